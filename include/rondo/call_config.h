@@ -1,0 +1,68 @@
+/** @file
+ * What one run is given, and what it reports. */
+#ifndef RONDO_CALL_CONFIG_H
+#define RONDO_CALL_CONFIG_H
+
+#include <rondo/types.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** Ring sizes; entry r is for scope depth r. Frozen. An entry of 0 falls through to
+ * PTO2_RING_TASK_WINDOW, PTO2_RING_HEAP or PTO2_RING_DEP_POOL (one value or four, read when the
+ * worker is created), then to the default of the linked platform. */
+typedef struct rondo_runtime_env {
+  uint64_t ring_task_window[RONDO_RING_COUNT]; /**< Tasks: a power of two, 4 to 2^26. */
+  uint64_t ring_heap[RONDO_RING_COUNT];        /**< Bytes: at least 1024. */
+  uint64_t ring_dep_pool[RONDO_RING_COUNT];    /**< Edges: 4 to INT32_MAX. */
+} rondo_runtime_env;
+
+/** Settings of one run. Grows. */
+typedef struct rondo_call_config {
+  uint32_t struct_size;          /**< sizeof(rondo_call_config). */
+  uint32_t diagnostics;          /**< Bit set of the diagnostics to write. */
+  rondo_runtime_env runtime_env; /**< Ring sizes. */
+  uint64_t timeout_ms;           /**< Queueing included; 0: none. */
+  const char* output_prefix;     /**< Where diagnostics go. */
+  rondo_cancel_token* cancel;    /**< Or NULL. */
+  void* run_data;                /**< Handed to this run's orchestration and kernels. */
+  /** Values that only kernels see (a token's position, a step size), so that replay survives a
+   * change. */
+  const uint64_t* run_scalars;
+  uint32_t run_scalar_count; /**< At most RONDO_MAX_SCALARS. */
+  uint32_t reserved;         /**< 0. */
+} rondo_call_config;
+
+/** Values of rondo_run_stats.replay_miss: why the orchestration ran. */
+enum {
+  RONDO_MISS_NONE = 0,       /**< It did not: the run was replayed, or never began. */
+  RONDO_MISS_NOT_STATIC = 1, /**< The callable lacks RONDO_CALLABLE_STATIC_GRAPH. */
+  RONDO_MISS_NEW_KEY = 2,    /**< No recording has these scalars and this geometry. */
+  RONDO_MISS_ALIASING = 3,   /**< The arguments overlap each other, or captured memory, anew. */
+  RONDO_MISS_FREED = 4,      /**< The recording used memory that rondo_free has taken back. */
+  RONDO_MISS_HEAP = 5,       /**< The recording does not fit this run's `ring_heap`. */
+  RONDO_MISS_WAITED = 6,     /**< The orchestration calls rondo_wait, so it is not recorded. */
+  RONDO_MISS_TOO_LARGE = 7,  /**< The graph outgrows `replay_cache_bytes`, or the allocator. */
+  RONDO_MISS_VERIFYING = 8,  /**< The callable has RONDO_CALLABLE_VERIFY_GRAPH. */
+  RONDO_MISS_UNWRITTEN = 9   /**< A task reads heap memory that only the orchestration filled. */
+};
+
+/** What a run did. Grows, and is filled on failure too. */
+typedef struct rondo_run_stats {
+  uint32_t struct_size;       /**< Set by the caller to sizeof(rondo_run_stats). */
+  uint32_t replayed;          /**< 1 if a recorded graph ran in place of the orchestration. */
+  uint64_t task_count;        /**< Tasks accepted; a group counts once. */
+  uint64_t host_wall_ns;      /**< From the call to its end, queueing included. */
+  uint64_t device_wall_ns;    /**< From the run's turn to its last task; modelled time on sim. */
+  rondo_runtime_env resolved; /**< The ring sizes in force. */
+  rondo_runtime_env peak;     /**< The most that each ring held at once. */
+  uint32_t replay_miss;       /**< Such as RONDO_MISS_NEW_KEY. */
+  uint32_t recorded;          /**< 1 if this run left a recording. */
+} rondo_run_stats;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

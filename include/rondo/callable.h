@@ -1,0 +1,77 @@
+/** @file
+ * Binding an orchestration and its kernels to a worker. */
+#ifndef RONDO_CALLABLE_H
+#define RONDO_CALLABLE_H
+
+#include <rondo/kernel.h>
+#include <rondo/orch.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** Values of rondo_kernel_desc.core_kind. Onboard, every core serves every kind. */
+enum {
+  RONDO_CORE_ANY = 0,    /**< Any core. */
+  RONDO_CORE_MATRIX = 1, /**< A matrix core. */
+  RONDO_CORE_VECTOR = 2  /**< A vector core. */
+};
+
+struct rondo_callable_desc;
+
+/** A kernel. Grows; an array's stride is its first `struct_size`. Exactly one of `fn`,
+ * `foreign_fn` (with `signature`) and `child` is set. */
+typedef struct rondo_kernel_desc {
+  uint32_t struct_size;     /**< sizeof(rondo_kernel_desc). */
+  uint32_t core_kind;       /**< Such as RONDO_CORE_ANY. */
+  const char* name;         /**< For messages, or NULL. */
+  rondo_kernel_fn fn;       /**< A kernel written for Rondo. */
+  void (*foreign_fn)(void); /**< Any C function, called through libffi. */
+  const char* signature;    /**< Such as "void(i32 t0.shape[0], f64 s0, f64* t0, i32 1)". */
+  const struct rondo_callable_desc* child; /**< On a host or pod: runs on the next level down. */
+  void* user_data;                         /**< Must live until the callable's `release`. */
+  uint64_t scratch_bytes;                  /**< Size of rondo_kernel_call.scratch. */
+} rondo_kernel_desc;
+
+/** Bits of rondo_callable_desc.flags. */
+enum {
+  /** A promise that the orchestration's calls depend only on its scalars and its tensors' geometry,
+   * so that a run may be recorded and replayed. */
+  RONDO_CALLABLE_STATIC_GRAPH = 1,
+  /** With the above: in place of a replay, run the orchestration again and compare. A difference is
+   * RONDO_ORCHESTRATION_FAILED, naming the first task that differs. */
+  RONDO_CALLABLE_VERIFY_GRAPH = 2
+};
+
+/** An orchestration and its kernels. Grows, and is copied by rondo_bind_callable. */
+typedef struct rondo_callable_desc {
+  uint32_t struct_size;                 /**< sizeof(rondo_callable_desc). */
+  uint32_t flags;                       /**< Such as RONDO_CALLABLE_STATIC_GRAPH. */
+  const char* name;                     /**< For messages, or the name to find in `library`. */
+  rondo_orchestration_fn orchestration; /**< Submits the tasks. */
+  const rondo_kernel_desc* kernels;     /**< `kernel_count` entries. */
+  uint32_t kernel_count;                /**< Entries of `kernels`. */
+  uint32_t reserved;                    /**< 0. */
+  void* user_data;                      /**< Passed to `orchestration` and `release`. */
+  void (*release)(void* user_data);     /**< Runs once: at unbind, or when binding fails. */
+  const char* library;           /**< In place of the above: the plugin that defines `name`. */
+  uint64_t replay_cache_bytes;   /**< Bound on the recordings kept; 0: 512 MiB. */
+  uint32_t replay_cache_entries; /**< Bound on their number; 0: 16. */
+  uint32_t reserved2;            /**< 0. */
+} rondo_callable_desc;
+
+/** Makes a callable, which the caller owns. Any thread; does not wait for runs.
+ * @return RONDO_OK, RONDO_INVALID_ARGUMENT, RONDO_INVALID_STATE, RONDO_NOT_FOUND,
+ * RONDO_UNSUPPORTED or RONDO_OUT_OF_MEMORY. */
+rondo_status rondo_bind_callable(rondo_worker* worker, const rondo_callable_desc* desc,
+                                 rondo_callable** out, rondo_error* error);
+
+/** Gives the callable up. Any thread, before or after the worker is destroyed; during a run, it
+ * takes effect at its end. NULL is ignored. */
+void rondo_unbind_callable(rondo_callable* callable);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

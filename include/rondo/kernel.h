@@ -1,0 +1,63 @@
+/** @file
+ * What a kernel is given, and what it may call.
+ *
+ * A function that takes a `call` is for the kernel that was given it, until that kernel returns. */
+#ifndef RONDO_KERNEL_H
+#define RONDO_KERNEL_H
+
+#include <rondo/tensor.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** One block of a task. Grows. The runtime owns it, and all it points to, until the kernel
+ * returns. */
+typedef struct rondo_kernel_call {
+  uint32_t struct_size; /**< The runtime's sizeof(rondo_kernel_call). */
+  uint32_t core;        /**< Below the worker's core count; no two running kernels share one. */
+  rondo_args args;      /**< The task's arguments. */
+  uint32_t block_index; /**< Below `block_count`. */
+  uint32_t block_count; /**< The task's SPMD width. */
+  void* user_data;      /**< The kernel desc's. */
+  void* run_data;       /**< The call config's. */
+  const uint64_t* run_scalars; /**< The call config's. */
+  void* scratch;               /**< The kernel desc's `scratch_bytes`, private to this core. */
+  rondo_task_id task;          /**< The task's id. */
+  uint32_t run_scalar_count;   /**< The call config's. */
+  uint32_t cube;               /**< The cube that `core` belongs to. */
+  uint32_t member_index;       /**< Position in the group; 0 outside one. */
+  uint32_t member_count;       /**< Size of the group; 1 outside one. */
+} rondo_kernel_call;
+
+/** A kernel. Non-zero fails the run with RONDO_KERNEL_FAILED, and so does a C++ exception. */
+typedef int32_t (*rondo_kernel_fn)(const rondo_kernel_call* call);
+
+/** Copies `message` as the failure's text, and returns `code`:
+ * `return rondo_kernel_fail(call, 3, "singular");` */
+int32_t rondo_kernel_fail(const rondo_kernel_call* call, int32_t code, const char* message);
+
+/** 1 once the run has failed, timed out or been cancelled: long kernels poll it. */
+int32_t rondo_kernel_cancelled(const rondo_kernel_call* call);
+
+/** Blocks until every block of a sync-start task or group has arrived here or returned.
+ * @return RONDO_OK; RONDO_CANCELLED if one of them has failed; RONDO_INVALID_STATE in any other
+ * kind of task. */
+rondo_status rondo_kernel_barrier(const rondo_kernel_call* call);
+
+/** Keeps the task open past the kernel's return, holding no core, until rondo_complete is called
+ * once, from any thread, before or after that return. The run waits for it even when failing.
+ * @return RONDO_OK, RONDO_INVALID_ARGUMENT, or RONDO_INVALID_STATE if this block has deferred. */
+rondo_status rondo_kernel_defer(const rondo_kernel_call* call, rondo_completion** out);
+
+/** 1 once the run has failed, timed out or been cancelled. Any thread, until rondo_complete. */
+int32_t rondo_completion_cancelled(const rondo_completion* completion);
+
+/** Ends the deferral and consumes `completion`; non-zero fails the run. Any thread. */
+void rondo_complete(rondo_completion* completion, int32_t user_code);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

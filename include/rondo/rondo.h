@@ -1,0 +1,17 @@
+/** @file
+ * Rondo's whole C surface. */
+#ifndef RONDO_RONDO_H
+#define RONDO_RONDO_H
+
+#include <rondo/call_config.h>
+#include <rondo/callable.h>
+#include <rondo/cancel_token.h>
+#include <rondo/kernel.h>
+#include <rondo/orch.h>
+#include <rondo/run.h>
+#include <rondo/status.h>
+#include <rondo/tensor.h>
+#include <rondo/types.h>
+#include <rondo/worker.h>
+
+#endif

@@ -1,0 +1,105 @@
+/** @file
+ * Workers, their cores, and memory that lasts across runs.
+ *
+ * Any thread may call these. In a forked child, an inherited worker answers RONDO_INVALID_STATE and
+ * can be destroyed. */
+#ifndef RONDO_WORKER_H
+#define RONDO_WORKER_H
+
+#include <rondo/call_config.h>
+#include <rondo/tensor.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** Values of rondo_worker_options.level: what the worker's executors are. */
+enum {
+  RONDO_LEVEL_CHIP = 0, /**< Cores. */
+  RONDO_LEVEL_HOST = 1, /**< Chip workers, one process each. */
+  RONDO_LEVEL_POD = 2   /**< Host workers, one MPI rank each. */
+};
+
+/** Bits of rondo_worker_options.flags. */
+enum {
+  RONDO_WORKER_FORK = 1, /**< A host's children are forked at the first run, not spawned. */
+  RONDO_WORKER_PIN = 2,  /**< Pin the worker's own threads, where the system allows it. */
+  /** Send every task through inference and the scheduler, however cheap its kernel has been. */
+  RONDO_WORKER_NO_INLINE = 4
+};
+
+/** A source of memory. Frozen. It is called from whichever threads call into the worker, and must
+ * last until the worker and its callables and runs have all been given up. */
+typedef struct rondo_allocator {
+  /** Returns memory, which need not be zeroed, or NULL. */
+  void* (*allocate)(void* context, size_t bytes, size_t alignment);
+  /** Takes back a block, with the size that was asked for. */
+  void (*deallocate)(void* context, void* memory, size_t bytes);
+  void* context; /**< Passed to both. */
+} rondo_allocator;
+
+/** Settings of a worker. Grows. */
+typedef struct rondo_worker_options {
+  uint32_t struct_size; /**< sizeof(rondo_worker_options). */
+  uint32_t level;       /**< Such as RONDO_LEVEL_CHIP. */
+  /** Per chip, the calling thread included, at most 4096; 0: what the process may use. */
+  uint32_t core_count;
+  uint32_t child_count;             /**< A host's chips. */
+  uint32_t flags;                   /**< Such as RONDO_WORKER_PIN. */
+  uint32_t reserved;                /**< 0. */
+  const char* platform_options;     /**< A JSON object for the linked platform, or NULL. */
+  const rondo_allocator* allocator; /**< The source of all the worker's memory, or NULL. */
+  uint32_t cube_count; /**< Split the cores evenly into this many cubes; 0: by shared cache. */
+  uint32_t reserved2;  /**< 0. */
+} rondo_worker_options;
+
+/** Makes a worker, which the caller owns, and starts its threads.
+ * @return RONDO_OK, RONDO_INVALID_ARGUMENT (also for a malformed PTO2_RING_* variable),
+ * RONDO_UNSUPPORTED or RONDO_OUT_OF_MEMORY. */
+rondo_status rondo_worker_create(const rondo_worker_options* options, rondo_worker** out,
+                                 rondo_error* error);
+
+/** Waits for runs in progress or queued, joins every thread, and frees what rondo_malloc gave. NULL
+ * is ignored.
+ * @return RONDO_OK, or RONDO_INVALID_STATE from inside one of those runs. */
+rondo_status rondo_worker_destroy(rondo_worker* worker);
+
+/** The number of cores, the caller's (core 0) included; 0 for NULL. */
+uint32_t rondo_worker_core_count(const rondo_worker* worker);
+
+/** The number of cubes; 0 for NULL. */
+uint32_t rondo_worker_cube_count(const rondo_worker* worker);
+
+/** The cores of a cube, which are consecutive. Either output may be NULL.
+ * @return RONDO_OK or RONDO_INVALID_ARGUMENT. */
+rondo_status rondo_worker_cube_cores(const rondo_worker* worker, uint32_t cube,
+                                     uint32_t* first_core, uint32_t* core_count);
+
+/** The ring sizes that a run under `config` would get. Does not block or allocate.
+ * @return RONDO_OK, or RONDO_INVALID_ARGUMENT as the run would. */
+rondo_status rondo_worker_resolve_rings(const rondo_worker* worker, const rondo_call_config* config,
+                                        rondo_runtime_env* out, rondo_error* error);
+
+/** Uninitialised row-major memory that lasts until rondo_free or the worker's end. Does not wait
+ * for runs.
+ * @return RONDO_OK, RONDO_INVALID_ARGUMENT, RONDO_INVALID_STATE or RONDO_OUT_OF_MEMORY. */
+rondo_status rondo_malloc(rondo_worker* worker, uint32_t space, uint32_t dtype, uint32_t ndim,
+                          const int64_t* shape, rondo_tensor* out, rondo_error* error);
+
+/** Copies between views of one shape and dtype, which may be strided and may overlap. Waits for
+ * the runs started before it, unless it is called from inside one.
+ * @return as rondo_malloc, or RONDO_STALE_TENSOR. */
+rondo_status rondo_copy(rondo_worker* worker, const rondo_tensor* to, const rondo_tensor* from,
+                        rondo_error* error);
+
+/** Frees the rondo_malloc block that `tensor` views, once the runs started before have ended. All
+ * views of it are then stale.
+ * @return RONDO_OK, RONDO_INVALID_ARGUMENT, RONDO_STALE_TENSOR, or RONDO_INVALID_STATE from inside
+ * a run. */
+rondo_status rondo_free(rondo_worker* worker, const rondo_tensor* tensor, rondo_error* error);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

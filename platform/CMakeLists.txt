@@ -1,0 +1,46 @@
+include(CMakePackageConfigHelpers)
+
+# Builds librondo_<name>, shared and static, from the core and the port in the folder <name>.
+function(rondo_add_platform name)
+  file(GLOB port_sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  add_library(rondo_${name}_port OBJECT ${port_sources})
+  target_link_libraries(rondo_${name}_port PRIVATE rondo_internal)
+  set(objects $<TARGET_OBJECTS:rondo_core> $<TARGET_OBJECTS:rondo_${name}_port>)
+
+  add_library(rondo_${name} SHARED ${objects})
+  set_target_properties(rondo_${name} PROPERTIES
+    VERSION 1.${PROJECT_VERSION_MINOR}.${PROJECT_VERSION_PATCH} SOVERSION 1
+    LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  target_link_options(rondo_${name} PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--gc-sections)
+
+  add_library(rondo_${name}_static STATIC ${objects})
+  target_link_libraries(rondo_${name}_static INTERFACE stdc++)
+
+  foreach(variant ${name} ${name}_static)
+    add_library(rondo::${variant} ALIAS rondo_${variant})
+    set_target_properties(rondo_${variant} PROPERTIES
+      OUTPUT_NAME rondo_${name} EXPORT_NAME ${variant} LINKER_LANGUAGE CXX)
+    target_include_directories(rondo_${variant} INTERFACE
+      $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    target_link_libraries(rondo_${variant} PRIVATE Threads::Threads)
+    install(TARGETS rondo_${variant} EXPORT rondo)
+  endforeach()
+
+  # Relative paths, so that an installed prefix can be moved.
+  set(pc_dir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
+  file(RELATIVE_PATH pc_to_includedir ${pc_dir} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  configure_file(rondo.pc.in rondo-${name}.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/rondo-${name}.pc
+          DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
+
+rondo_add_platform(onboard)
+
+set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/rondo)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/rondo TYPE INCLUDE)
+install(EXPORT rondo NAMESPACE rondo:: FILE rondo-targets.cmake DESTINATION ${package_dir})
+write_basic_package_version_file(rondo-config-version.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES rondo-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/rondo-config-version.cmake
+        DESTINATION ${package_dir})

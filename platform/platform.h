@@ -1,0 +1,123 @@
+// The port contract: all that the core asks of the machine under it. A port defines these
+// functions, and the linker chooses the port.
+//
+// The core never loops on a thread of its own. It hands the port a CoreProgram, whose steps the
+// port calls for each core, on real threads or in modelled time. Core 0 is the thread that has the
+// worker's turn, and works only inside serve().
+#pragma once
+
+#include <rondo/rondo.h>
+
+#include <atomic>
+#include <cstdint>
+
+#include "base/allocator.h"
+#include "base/status.h"
+
+namespace rondo::platform {
+
+constexpr uint64_t kForever = UINT64_MAX;
+constexpr uint32_t kMaxCores = 4096;
+constexpr uint32_t kAnyCube = UINT32_MAX;
+
+// ---- The process ----
+
+const char* name();
+rondo_runtime_env default_ring_sizes();
+const char* environment(const char* variable);  // Null if unset.
+Allocator system_allocator();
+uint64_t now_ns();  // Monotonic wall time.
+
+// Differs between a process and its forked children, once a chip has been created.
+uint32_t process_epoch();
+
+// A hint that all of a large block is about to be written.
+void expect_dense_use(void* memory, size_t bytes);
+
+// ---- Threads ----
+
+uintptr_t thread_id();  // Never 0.
+
+// Sleeps while `word` holds `expected`, for at most `timeout_ns`. It may return early.
+void sleep_on(std::atomic<uint32_t>& word, uint32_t expected, uint64_t timeout_ns);
+void wake_all(std::atomic<uint32_t>& word);
+
+// ---- Users' code ----
+
+// What a callback threw, if it did. `text` is left alone otherwise.
+struct Thrown {
+  bool happened = false;
+  char text[256];
+};
+
+int32_t call_orchestration(rondo_orchestration_fn orchestration, rondo_orch* orch,
+                           const rondo_args* args, void* user_data, Thrown& thrown);
+void call_release(void (*release)(void*), void* user_data);
+
+// ---- The chip ----
+
+struct Chip;
+
+struct CoreInfo {
+  uint32_t cube;  // Cubes are numbered from 0, and each is a consecutive range of cores.
+  uint32_t kind;  // RONDO_CORE_ANY serves every kind.
+};
+
+struct ChipInfo {
+  uint32_t core_count;
+  uint32_t cube_count;
+  const CoreInfo* cores;
+  bool runs_inline;  // Whether core 0 may run cheap tasks without scheduling them.
+  const std::atomic<uint32_t>* sleeper_count;  // While it is 0, wake_one has nothing to do.
+};
+
+// The scheduler, as the port sees it. Calls for one core never overlap.
+struct CoreProgram {
+  void* context;
+  // Takes a ready block, if there is one, and runs its kernel through launch().
+  bool (*start)(void* context, uint32_t core);
+  // Ends what start() began, which releases its dependants.
+  void (*finish)(void* context, uint32_t core);
+  // Asked once the core counts as a sleeper: 0 if it has work after all, else how long it may sleep
+  // unless woken. Whoever adds work later sees the sleeper, and wakes it.
+  uint64_t (*idle)(void* context, uint32_t core);
+};
+
+// What core 0 waits for in serve().
+struct Goal {
+  void* context;
+  // `idle` says that core 0 has just found nothing to run. Whoever makes it true wakes core 0.
+  bool (*reached)(void* context, bool idle);
+};
+
+// `options` is at this release's size, with its flags and counts checked.
+Status create_chip(const rondo_worker_options& options, const Allocator& allocator, Chip** out,
+                   rondo_error* error);
+const ChipInfo& chip_info(const Chip& chip);
+Status start_cores(Chip& chip, const CoreProgram& program, rondo_error* error);
+// Joins every thread, except in a forked child, where there are none.
+void stop_cores(Chip& chip);
+void destroy_chip(Chip* chip);
+
+// Starts the thread that stands in for the caller in asynchronous runs, once a chip. stop_cores()
+// joins it. RONDO_UNSUPPORTED if such runs must proceed on the threads that wait for them.
+Status start_driver(Chip& chip, void (*body)(void*), void* context);
+bool is_core_thread(const Chip& chip, uintptr_t thread);
+
+// The clock of device_wall_ns.
+uint64_t device_now_ns(const Chip& chip);
+
+// Works as core 0 until the goal is reached.
+void serve(Chip& chip, const Goal& goal);
+
+int32_t launch(Chip& chip, rondo_kernel_fn kernel, const rondo_kernel_call& call, Thrown& thrown);
+
+// Any thread may wake cores. wake_one picks a sleeper in `cube` that serves `kind`, if any.
+void wake_one(Chip& chip, uint32_t cube, uint32_t kind);
+void wake_core(Chip& chip, uint32_t core);
+
+// A kernel's wait for the other blocks of its gang: returns once `word` no longer holds `expected`.
+void await_gang(Chip& chip, uint32_t core, std::atomic<uint32_t>& word, uint32_t expected);
+void signal_gang(Chip& chip, std::atomic<uint32_t>& word);
+
+}  // namespace rondo::platform

@@ -1,0 +1,123 @@
+// Containers of plain data over an Allocator.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <span>
+#include <type_traits>
+
+#include "base/allocator.h"
+#include "base/checked.h"
+
+namespace rondo {
+
+// A block of fixed size.
+template <class T>
+class Array {
+  static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= kCacheLine);
+
+ public:
+  Array() = default;
+  Array(Array&& other) noexcept { swap(other); }
+  Array& operator=(Array&& other) noexcept {
+    Array(std::move(other)).swap(*this);
+    return *this;
+  }
+  ~Array() { allocator_.deallocate(data_, size_ * sizeof(T)); }
+
+  // Replaces the block, leaving the new one untouched so that unused pages never become resident.
+  // On failure the array is empty.
+  [[nodiscard]] bool reserve(const Allocator& allocator, uint64_t size) {
+    *this = Array();
+    if (size == 0) return true;
+    allocator_ = allocator;
+    data_ = static_cast<T*>(allocator.allocate(saturating_multiply(size, sizeof(T))));
+    size_ = data_ == nullptr ? 0 : static_cast<size_t>(size);
+    return data_ != nullptr;
+  }
+
+  // The same, with every element value-initialised.
+  [[nodiscard]] bool create(const Allocator& allocator, uint64_t size) {
+    if (!reserve(allocator, size)) return false;
+    std::uninitialized_value_construct_n(data_, size_);
+    return true;
+  }
+
+  [[nodiscard]] T* data() const { return data_; }
+  [[nodiscard]] size_t size() const { return size_; }
+  [[nodiscard]] size_t bytes() const { return size_ * sizeof(T); }
+  [[nodiscard]] T* begin() const { return data_; }
+  [[nodiscard]] T* end() const { return data_ + size_; }
+  T& operator[](size_t index) const { return data_[index]; }
+
+ private:
+  void swap(Array& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+    std::swap(allocator_, other.allocator_);
+  }
+
+  T* data_ = nullptr;
+  size_t size_ = 0;
+  Allocator allocator_;
+};
+
+// A list that grows by doubling. Not for use while a streamed run is under way.
+template <class T>
+class Vector {
+  static_assert(std::is_trivially_copyable_v<T>);
+
+ public:
+  explicit Vector(const Allocator& allocator) : allocator_(allocator) {}
+
+  [[nodiscard]] bool reserve(size_t capacity) {
+    if (capacity <= block_.size()) [[likely]]
+      return true;
+    Array<T> larger;
+    if (!larger.reserve(allocator_, std::max({capacity, 2 * block_.size(), size_t{4}})))
+      return false;
+    std::copy_n(block_.data(), size_, larger.data());
+    block_ = std::move(larger);
+    return true;
+  }
+
+  [[nodiscard]] bool push(const T& value) {
+    if (!reserve(size_ + 1)) return false;
+    block_[size_++] = value;
+    return true;
+  }
+
+  [[nodiscard]] bool append(std::span<const T> values) {
+    if (!reserve(size_ + values.size())) return false;
+    for (const T& value : values) block_[size_++] = value;
+    return true;
+  }
+
+  void truncate(size_t size) { size_ = size; }
+
+  [[nodiscard]] T* data() const { return block_.data(); }
+  [[nodiscard]] size_t size() const { return size_; }
+  [[nodiscard]] bool empty() const { return size_ == 0; }
+  [[nodiscard]] size_t bytes() const { return size_ * sizeof(T); }
+  [[nodiscard]] T* begin() const { return block_.data(); }
+  [[nodiscard]] T* end() const { return block_.data() + size_; }
+  [[nodiscard]] T& back() const { return block_[size_ - 1]; }
+  T& operator[](size_t index) const { return block_[index]; }
+
+ private:
+  Array<T> block_;
+  size_t size_ = 0;
+  Allocator allocator_;
+};
+
+// Owns a terminated copy of `text`; null copies as "".
+[[nodiscard]] inline bool copy_text(const Allocator& allocator, const char* text,
+                                    Array<char>& out) {
+  if (text == nullptr) text = "";
+  if (!out.reserve(allocator, std::strlen(text) + 1)) return false;
+  std::memcpy(out.data(), text, out.size());
+  return true;
+}
+
+}  // namespace rondo

@@ -1,0 +1,51 @@
+// Reading and writing the public structs that grow, whichever release the caller was built for.
+#pragma once
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/status.h"
+
+namespace rondo {
+
+// Refuses a `struct_size` that no release could have.
+inline Status check_struct_size(uint32_t size, const char* name, rondo_error* error) {
+  constexpr uint32_t kSmallest = 8;
+  constexpr uint32_t kLargest = 4096;
+  if (size >= kSmallest && size <= kLargest && size % 4 == 0) return RONDO_OK;
+  return fail(error, RONDO_INVALID_ARGUMENT, "%s.struct_size is %u; set it to sizeof(%s)", name,
+              size, name);
+}
+
+// Copies the caller's struct into `out`: fields that it lacks read as zero, and fields that this
+// release lacks must be zero. Null reads as all defaults.
+template <class T>
+Status read_sized(const T* in, T& out, const char* name, rondo_error* error) {
+  out = T{};
+  if (in != nullptr) {
+    const uint32_t size = in->struct_size;
+    RONDO_TRY(check_struct_size(size, name, error));
+    std::memcpy(&out, in, std::min<size_t>(size, sizeof(T)));
+    const auto* bytes = reinterpret_cast<const unsigned char*>(in);
+    for (size_t at = sizeof(T); at < size; ++at) {
+      if (bytes[at] == 0) continue;
+      return fail(error, RONDO_INVALID_ARGUMENT,
+                  "%s has a non-zero byte at offset %zu, past the struct_size of %zu that this "
+                  "library knows",
+                  name, at, sizeof(T));
+    }
+  }
+  out.struct_size = sizeof(T);
+  return RONDO_OK;
+}
+
+// Fills as much as the caller's struct holds. Its size has passed check_struct_size.
+template <class T>
+void write_sized(const T& in, T* out) {
+  const uint32_t size = out->struct_size;
+  std::memset(out, 0, size);
+  std::memcpy(out, &in, std::min<size_t>(size, sizeof(T)));
+  out->struct_size = size;
+}
+
+}  // namespace rondo

@@ -1,0 +1,64 @@
+# RONDO_SANITIZER is "address" or "thread" under those presets, which skip tests with the CTest
+# label "unsanitized".
+set(RONDO_SANITIZER "" CACHE STRING "The sanitizer that the compiler flags turn on, if any")
+
+# Linking rondo_catch gives "support/catch.h" and a main().
+find_package(Catch2 REQUIRED)
+add_library(rondo_catch INTERFACE)
+target_include_directories(rondo_catch INTERFACE
+  ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(rondo_catch INTERFACE
+  RONDO_CATCH_MAJOR=${Catch2_VERSION_MAJOR} CATCH_CONFIG_FAST_COMPILE)
+# Tests spend far longer in the compiler than on a core.
+target_compile_options(rondo_catch INTERFACE -O0 -Wno-missing-field-initializers)
+target_link_libraries(rondo_catch INTERFACE Threads::Threads ${CMAKE_DL_LIBS})
+if(Catch2_VERSION_MAJOR GREATER_EQUAL 3)
+  target_link_libraries(rondo_catch INTERFACE Catch2::Catch2WithMain)
+  set(allow_no_cases --allow-running-no-tests)
+else()
+  add_library(rondo_catch_main STATIC support/catch_main.cpp)
+  target_compile_options(rondo_catch_main PRIVATE -O0 -g0 -fno-sanitize=all)
+  target_link_libraries(rondo_catch_main PUBLIC Catch2::Catch2)
+  target_link_libraries(rondo_catch INTERFACE rondo_catch_main)
+endif()
+
+# Adds the CTest test <prefix>.<file> for the cases of each source file that match `tags`.
+function(rondo_add_cases prefix executable tags)
+  foreach(source ${ARGN})
+    get_filename_component(file ${source} NAME_WE)
+    add_test(NAME ${prefix}.${file}
+             COMMAND ${executable} --filenames-as-tags "[#${file}]${tags}" ${allow_no_cases})
+    set_tests_properties(${prefix}.${file} PROPERTIES TIMEOUT 240)
+  endforeach()
+endfunction()
+
+# Unit tests see the library's internals.
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(rondo_unit ${unit_sources})
+target_link_libraries(rondo_unit PRIVATE rondo_internal rondo::onboard_static rondo_catch)
+target_precompile_headers(rondo_unit PRIVATE support/catch.h)
+rondo_add_cases(unit rondo_unit "" ${unit_sources})
+
+# Conformance tests see the public headers alone; they are compiled once and linked per platform.
+file(GLOB conformance_sources CONFIGURE_DEPENDS conformance/*.cpp)
+add_library(rondo_conformance OBJECT ${conformance_sources})
+target_link_libraries(rondo_conformance PUBLIC rondo_catch)
+target_precompile_headers(rondo_conformance PRIVATE support/catch.h)
+
+function(rondo_add_conformance platform tags)
+  add_executable(rondo_conformance_${platform})
+  target_link_libraries(rondo_conformance_${platform} PRIVATE rondo_conformance rondo::${platform})
+  rondo_add_cases(${platform} rondo_conformance_${platform} "${tags}" ${conformance_sources})
+  add_test(NAME ${platform}.exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/conformance/exports.sh
+           $<TARGET_FILE:rondo::${platform}> ${PROJECT_SOURCE_DIR}/include/rondo)
+  set_tests_properties(${platform}.exports PROPERTIES TIMEOUT 60 LABELS unsanitized)
+endfunction()
+
+# Cases that need real threads or wall time are tagged [onboard]; other platforms pass ~[onboard].
+rondo_add_conformance(onboard "")
+
+file(GLOB folder_lists CONFIGURE_DEPENDS */CMakeLists.txt)
+foreach(folder_list ${folder_lists})
+  get_filename_component(folder ${folder_list} DIRECTORY)
+  add_subdirectory(${folder})
+endforeach()

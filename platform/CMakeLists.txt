@@ -25,6 +25,7 @@ function(rondo_add_platform name)
       $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
       $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
     target_link_libraries(rondo_${variant} PRIVATE Threads::Threads)
+    target_compile_definitions(rondo_${variant} INTERFACE RONDO_PLUGIN=0)
     install(TARGETS rondo_${variant} EXPORT rondo)
   endforeach()
 
@@ -38,9 +39,20 @@ endfunction()
 
 rondo_add_platform(onboard)
 
+# What a plugin compiles against: the headers, and no library.
+add_library(rondo_plugin INTERFACE)
+add_library(rondo::plugin ALIAS rondo_plugin)
+set_target_properties(rondo_plugin PROPERTIES EXPORT_NAME plugin)
+target_include_directories(rondo_plugin INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_definitions(rondo_plugin INTERFACE RONDO_PLUGIN=1)
+install(TARGETS rondo_plugin EXPORT rondo)
+include(rondo-plugin.cmake)
+
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/rondo)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/rondo TYPE INCLUDE)
 install(EXPORT rondo NAMESPACE rondo:: FILE rondo-targets.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(rondo-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES rondo-config.cmake ${CMAKE_CURRENT_BINARY_DIR}/rondo-config-version.cmake
+install(FILES rondo-config.cmake rondo-plugin.cmake
+              ${CMAKE_CURRENT_BINARY_DIR}/rondo-config-version.cmake
         DESTINATION ${package_dir})

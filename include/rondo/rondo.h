@@ -8,6 +8,7 @@
 #include <rondo/cancel_token.h>
 #include <rondo/kernel.h>
 #include <rondo/orch.h>
+#include <rondo/plugin_host.h>
 #include <rondo/run.h>
 #include <rondo/status.h>
 #include <rondo/tensor.h>

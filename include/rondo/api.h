@@ -1,0 +1,129 @@
+/** @file
+ * The whole C surface as one table, for code that does not link the runtime. */
+#ifndef RONDO_API_H
+#define RONDO_API_H
+
+#include <rondo/rondo.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/** Every function, in the table's order: F(result, name, parameters, arguments), or V(name,
+ * parameters, arguments) if it returns nothing. A new function goes at the end, and no row ever
+ * moves or changes. */
+/* clang-format off */
+#define RONDO_API_FUNCTIONS(F, V) \
+  F(const char*, status_name, (rondo_status status), (status)) \
+  F(const char*, platform_name, (void), ()) \
+  F(const char*, version, (void), ()) \
+  F(size_t, dtype_size, (uint32_t dtype), (dtype)) \
+  F(rondo_status, tensor_wrap, (rondo_tensor* out, void* data, uint32_t dtype, uint32_t ndim, \
+    const int64_t* shape), (out, data, dtype, ndim, shape)) \
+  F(rondo_status, tensor_view, (rondo_tensor* out, const rondo_tensor* in, const int64_t* offsets, \
+    const int64_t* shape), (out, in, offsets, shape)) \
+  F(rondo_status, tensor_slice, (rondo_tensor* out, const rondo_tensor* in, uint32_t dim, \
+    int64_t start, int64_t stop, int64_t step), (out, in, dim, start, stop, step)) \
+  F(rondo_status, tensor_transpose, (rondo_tensor* out, const rondo_tensor* in, uint32_t dim_a, \
+    uint32_t dim_b), (out, in, dim_a, dim_b)) \
+  F(rondo_status, tensor_reshape, (rondo_tensor* out, const rondo_tensor* in, uint32_t ndim, \
+    const int64_t* shape), (out, in, ndim, shape)) \
+  F(int32_t, kernel_fail, (const rondo_kernel_call* call, int32_t code, const char* message), \
+    (call, code, message)) \
+  F(int32_t, kernel_cancelled, (const rondo_kernel_call* call), (call)) \
+  F(rondo_status, kernel_barrier, (const rondo_kernel_call* call), (call)) \
+  F(rondo_status, kernel_defer, (const rondo_kernel_call* call, rondo_completion** out), \
+    (call, out)) \
+  F(int32_t, completion_cancelled, (const rondo_completion* completion), (completion)) \
+  V(complete, (rondo_completion* completion, int32_t user_code), (completion, user_code)) \
+  F(int32_t, orch_fail, (rondo_orch* orch, int32_t code, const char* message), \
+    (orch, code, message)) \
+  F(void*, orch_run_data, (const rondo_orch* orch), (orch)) \
+  F(rondo_status, submit, (rondo_orch* orch, const rondo_task* task, rondo_task_id* out_id), \
+    (orch, task, out_id)) \
+  F(rondo_status, submit_group, (rondo_orch* orch, const rondo_task* const* members, \
+    uint32_t count, uint32_t flags, rondo_task_id* out_id), (orch, members, count, flags, out_id)) \
+  F(rondo_status, scope_begin, (rondo_orch* orch, uint32_t flags), (orch, flags)) \
+  F(rondo_status, scope_end, (rondo_orch* orch), (orch)) \
+  F(rondo_status, alloc, (rondo_orch* orch, uint32_t dtype, uint32_t ndim, const int64_t* shape, \
+    rondo_tensor* out), (orch, dtype, ndim, shape, out)) \
+  F(rondo_status, wait, (rondo_orch* orch, const rondo_tensor* tensor, uint32_t access), \
+    (orch, tensor, access)) \
+  F(rondo_status, cancel_token_create, (rondo_cancel_token** out), (out)) \
+  V(cancel_token_trigger, (rondo_cancel_token* token), (token)) \
+  V(cancel_token_destroy, (rondo_cancel_token* token), (token)) \
+  F(rondo_status, worker_create, (const rondo_worker_options* options, rondo_worker** out, \
+    rondo_error* error), (options, out, error)) \
+  F(rondo_status, worker_destroy, (rondo_worker* worker), (worker)) \
+  F(uint32_t, worker_core_count, (const rondo_worker* worker), (worker)) \
+  F(uint32_t, worker_cube_count, (const rondo_worker* worker), (worker)) \
+  F(rondo_status, worker_cube_cores, (const rondo_worker* worker, uint32_t cube, \
+    uint32_t* first_core, uint32_t* core_count), (worker, cube, first_core, core_count)) \
+  F(rondo_status, worker_resolve_rings, (const rondo_worker* worker, \
+    const rondo_call_config* config, rondo_runtime_env* out, rondo_error* error), \
+    (worker, config, out, error)) \
+  F(rondo_status, malloc, (rondo_worker* worker, uint32_t space, uint32_t dtype, uint32_t ndim, \
+    const int64_t* shape, rondo_tensor* out, rondo_error* error), \
+    (worker, space, dtype, ndim, shape, out, error)) \
+  F(rondo_status, copy, (rondo_worker* worker, const rondo_tensor* to, const rondo_tensor* from, \
+    rondo_error* error), (worker, to, from, error)) \
+  F(rondo_status, free, (rondo_worker* worker, const rondo_tensor* tensor, rondo_error* error), \
+    (worker, tensor, error)) \
+  F(rondo_status, bind_callable, (rondo_worker* worker, const rondo_callable_desc* desc, \
+    rondo_callable** out, rondo_error* error), (worker, desc, out, error)) \
+  V(unbind_callable, (rondo_callable* callable), (callable)) \
+  F(rondo_status, prewarm, (rondo_callable* callable, const rondo_call_config* config, \
+    rondo_error* error), (callable, config, error)) \
+  F(rondo_status, run_prepared, (rondo_callable* callable, const rondo_args* args, \
+    const rondo_call_config* config, rondo_run_stats* stats, rondo_error* error), \
+    (callable, args, config, stats, error)) \
+  F(rondo_status, run_start, (rondo_callable* callable, const rondo_args* args, \
+    const rondo_call_config* config, rondo_run** out, rondo_error* error), \
+    (callable, args, config, out, error)) \
+  F(rondo_status, run_wait, (rondo_run* run, uint64_t patience_ns, rondo_run_stats* stats, \
+    rondo_error* error), (run, patience_ns, stats, error)) \
+  V(run_release, (rondo_run* run), (run)) \
+  F(const rondo_api*, get_api, (uint32_t abi_version), (abi_version)) \
+  F(uint64_t, callable_identity, (const rondo_callable* callable), (callable)) \
+  F(rondo_status, plugin_open, (const char* path, uint32_t flags, rondo_plugin** out, \
+    rondo_error* error), (path, flags, out, error)) \
+  V(plugin_close, (rondo_plugin* plugin), (plugin)) \
+  F(uint32_t, plugin_callable_count, (const rondo_plugin* plugin), (plugin)) \
+  F(rondo_status, plugin_callable, (const rondo_plugin* plugin, uint32_t index, \
+    rondo_callable_desc* out, uint64_t* identity, rondo_error* error), \
+    (plugin, index, out, identity, error)) \
+  F(rondo_status, plugin_kernel, (const rondo_plugin* plugin, uint32_t callable_index, \
+    uint32_t kernel_index, rondo_kernel_desc* out, rondo_error* error), \
+    (plugin, callable_index, kernel_index, out, error)) \
+  /* The end of the table. */
+/* clang-format on */
+
+/** The functions of one runtime library: `api->submit` is rondo_submit. Grows. */
+struct rondo_api {
+  uint32_t struct_size; /**< The library's sizeof(rondo_api); members past it do not exist. */
+  uint32_t abi_version; /**< The library's RONDO_ABI_VERSION. */
+/** @cond */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are parts of a declaration. */
+#define RONDO_API_MEMBER(result, name, parameters, arguments) result(*name) parameters;
+#define RONDO_API_VOID_MEMBER(name, parameters, arguments) void(*name) parameters;
+  /* NOLINTEND(bugprone-macro-parentheses) */
+  RONDO_API_FUNCTIONS(RONDO_API_MEMBER, RONDO_API_VOID_MEMBER)
+#undef RONDO_API_MEMBER
+#undef RONDO_API_VOID_MEMBER
+  /** @endcond */
+};
+
+/** Where a plugin keeps its table: plugin.h defines one, and the runtime fills it. Frozen. */
+typedef struct rondo_plugin_link {
+  uint32_t abi_version; /**< The plugin's RONDO_ABI_VERSION. */
+  uint32_t api_size;    /**< The plugin's sizeof(rondo_api). */
+  uint32_t lock;        /**< 1 while a runtime reads or writes the two fields below. */
+  uint32_t users;       /**< Callables that are bound through `api`. */
+  const rondo_api* api; /**< The runtime that the plugin's calls reach. */
+} rondo_plugin_link;
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

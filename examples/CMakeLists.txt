@@ -29,3 +29,9 @@ foreach(list IN LISTS lists)
     add_subdirectory(${folder})
   endif()
 endforeach()
+
+if(BUILD_TESTING)
+  add_test(NAME example.unknown_name COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run choleski)
+  set_tests_properties(example.unknown_name PROPERTIES
+    LABELS examples PASS_REGULAR_EXPRESSION "no example 'choleski'.*cholesky.*vector_add")
+endif()

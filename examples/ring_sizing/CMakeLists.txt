@@ -1,0 +1,1 @@
+rondo_add_example(ring_sizing SOURCES main.c)

@@ -1,0 +1,1 @@
+rondo_add_example(vector_add SOURCES main.c)

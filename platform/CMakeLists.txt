@@ -13,6 +13,8 @@ function(rondo_add_platform name)
     LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
   target_link_options(rondo_${name} PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--gc-sections)
+  # With two platforms in one process, each library must keep to its own functions.
+  target_link_options(rondo_${name} PRIVATE LINKER:-Bsymbolic-functions)
 
   add_library(rondo_${name}_static STATIC ${objects})
   target_link_libraries(rondo_${name}_static INTERFACE stdc++)
@@ -24,7 +26,8 @@ function(rondo_add_platform name)
     target_include_directories(rondo_${variant} INTERFACE
       $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
       $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-    target_link_libraries(rondo_${variant} PRIVATE Threads::Threads)
+    target_link_libraries(rondo_${variant} PRIVATE Threads::Threads ffi ${CMAKE_DL_LIBS})
+    target_link_directories(rondo_${variant} PUBLIC $<BUILD_INTERFACE:${RONDO_FFI_FOLDER}>)
     target_compile_definitions(rondo_${variant} INTERFACE RONDO_PLUGIN=0)
     install(TARGETS rondo_${variant} EXPORT rondo)
   endforeach()

@@ -13,3 +13,10 @@ list(TRANSFORM core_folders APPEND /*.cpp OUTPUT_VARIABLE core_patterns)
 file(GLOB core_sources CONFIGURE_DEPENDS ${core_patterns})
 add_library(rondo_core OBJECT ${core_sources})
 target_link_libraries(rondo_core PRIVATE rondo_internal)
+
+find_path(RONDO_FFI_INCLUDE_DIR ffi.h REQUIRED)
+target_include_directories(rondo_internal SYSTEM INTERFACE ${RONDO_FFI_INCLUDE_DIR})
+# By name, so that a `-static` link takes the archive; the folder is for a libffi in another prefix.
+find_library(RONDO_FFI_LIBRARY ffi REQUIRED)
+cmake_path(GET RONDO_FFI_LIBRARY PARENT_PATH ffi_folder)
+set(RONDO_FFI_FOLDER ${ffi_folder} PARENT_SCOPE)

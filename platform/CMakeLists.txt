@@ -19,6 +19,18 @@ function(rondo_add_platform name)
   add_library(rondo_${name}_static STATIC ${objects})
   target_link_libraries(rondo_${name}_static INTERFACE stdc++)
 
+  # Debian ships no libcjson.a, and naming cJSON would then fail every `-static` link, even one that
+  # reads no JSON. Only onboard can do without it: other ports read their options as JSON.
+  set(wants_cjson 1)
+  set(pc_cjson -lcjson)
+  if(name STREQUAL onboard AND NOT RONDO_CJSON_ARCHIVE)
+    set(wants_cjson $<NOT:$<IN_LIST:-static,$<TARGET_PROPERTY:LINK_OPTIONS>>>)
+    set(pc_cjson "")
+  endif()
+  target_link_libraries(rondo_${name} PRIVATE ${RONDO_CJSON_LIBRARY})
+  target_link_libraries(rondo_${name}_static INTERFACE
+    $<${wants_cjson}:$<BUILD_INTERFACE:${RONDO_CJSON_LIBRARY}>$<INSTALL_INTERFACE:cjson>>)
+
   foreach(variant ${name} ${name}_static)
     add_library(rondo::${variant} ALIAS rondo_${variant})
     set_target_properties(rondo_${variant} PROPERTIES

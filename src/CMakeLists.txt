@@ -7,6 +7,11 @@ target_compile_options(rondo_internal INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-fvisibility-inlines-hidden>)
 target_compile_definitions(rondo_internal INTERFACE RONDO_VERSION_TEXT="${PROJECT_VERSION}")
 
+find_path(RONDO_CJSON_INCLUDE_DIR cjson/cJSON.h REQUIRED)
+find_library(RONDO_CJSON_LIBRARY cjson REQUIRED)
+find_library(RONDO_CJSON_ARCHIVE libcjson.a)
+target_include_directories(rondo_internal SYSTEM INTERFACE ${RONDO_CJSON_INCLUDE_DIR})
+
 # The core is compiled once; each platform's library links the same objects.
 set(core_folders base tensor mesh config trace ring scheduler orchestrator callable worker api)
 list(TRANSFORM core_folders APPEND /*.cpp OUTPUT_VARIABLE core_patterns)

@@ -1,0 +1,8 @@
+# The program reaches the runtime through include/ alone. It compiles its own copy of the JSON
+# reader, which the library does not export. platform/ links these objects once a platform.
+file(GLOB cli_sources CONFIGURE_DEPENDS *.cpp ../base/json*.cpp ../base/status.cpp)
+add_library(rondo_cli OBJECT ${cli_sources})
+target_include_directories(rondo_cli PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(rondo_cli SYSTEM PRIVATE ${RONDO_CJSON_INCLUDE_DIR})
+target_compile_options(rondo_cli PRIVATE -Wshadow)
+target_link_libraries(rondo_cli PUBLIC ${RONDO_CJSON_LIBRARY})

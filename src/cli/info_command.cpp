@@ -1,0 +1,87 @@
+#include <rondo/plugin_host.h>
+
+#include <cinttypes>
+#include <cstdio>
+
+#include "cli/files.h"
+#include "cli/worker_options.h"
+
+namespace rondo::cli {
+namespace {
+
+constexpr Option kOptions[] = {kCoresOption, kPlatformOption};
+
+void print_platform(const Arguments& arguments) {
+  const Worker worker = create_worker(worker_options(arguments));
+  const uint32_t cube_count = rondo_worker_cube_count(worker.get());
+  std::printf("platform: %s\nversion: %s\ncores: %u\ncubes: %u\n", rondo_platform_name(),
+              rondo_version(), rondo_worker_core_count(worker.get()), cube_count);
+  for (uint32_t cube = 0; cube < cube_count; ++cube) {
+    uint32_t first = 0;
+    uint32_t count = 0;
+    (void)rondo_worker_cube_cores(worker.get(), cube, &first, &count);
+    if (count == 1) {
+      std::printf("  cube %u: core %u\n", cube, first);
+    } else {
+      std::printf("  cube %u: cores %u-%u\n", cube, first, first + count - 1);
+    }
+  }
+}
+
+const char* name_or_blank(const char* name) { return name == nullptr ? "(unnamed)" : name; }
+
+void print_kernel(uint32_t index, const rondo_kernel_desc& kernel) {
+  std::printf("  kernel %u: %s", index, name_or_blank(kernel.name));
+  if (kernel.core_kind == RONDO_CORE_MATRIX) std::printf(", matrix core");
+  if (kernel.core_kind == RONDO_CORE_VECTOR) std::printf(", vector core");
+  if (kernel.scratch_bytes != 0)
+    std::printf(", %" PRIu64 " bytes of scratch", kernel.scratch_bytes);
+  if (kernel.signature != nullptr) std::printf(", foreign %s", kernel.signature);
+  if (kernel.child != nullptr) std::printf(", a child callable");
+  std::printf("\n");
+}
+
+void print_plugin(const Path& path) {
+  rondo_plugin* opened = nullptr;
+  // Without a slash, the loader would search its own directories.
+  check(rondo_plugin_open, (Path(".") / path).c_str(), 0U, &opened);
+  const std::unique_ptr<rondo_plugin, decltype(&rondo_plugin_close)> plugin(opened,
+                                                                            rondo_plugin_close);
+  const uint32_t count = rondo_plugin_callable_count(opened);
+  if (count == 0) std::printf("%s is a plugin, but does not list its callables\n", path.c_str());
+  for (uint32_t index = 0; index < count; ++index) {
+    rondo_callable_desc callable{};
+    callable.struct_size = sizeof callable;
+    uint64_t identity = 0;
+    check(rondo_plugin_callable, opened, index, &callable, &identity);
+    std::printf("callable %s, identity %016" PRIx64 "%s\n", name_or_blank(callable.name), identity,
+                (callable.flags & RONDO_CALLABLE_STATIC_GRAPH) != 0 ? ", static graph" : "");
+    for (uint32_t kernel_index = 0; kernel_index < callable.kernel_count; ++kernel_index) {
+      rondo_kernel_desc kernel{};
+      kernel.struct_size = sizeof kernel;
+      check(rondo_plugin_kernel, opened, index, kernel_index, &kernel);
+      print_kernel(kernel_index, kernel);
+    }
+  }
+}
+
+void run(const Arguments& arguments) {
+  if (arguments.operands.empty()) {
+    print_platform(arguments);
+  } else {
+    print_plugin(arguments.operands[0]);
+  }
+}
+
+}  // namespace
+
+const Command kInfoCommand{
+    "info",
+    "[PLUGIN]",
+    0,
+    1,
+    "Print the platform's cores and cubes, or a plugin's callables and kernels",
+    kOptions,
+    run};
+
+}  // namespace rondo::cli

@@ -22,6 +22,15 @@ else()
   target_link_libraries(rondo_catch INTERFACE rondo_catch_main)
 endif()
 
+# Linking rondo_harness gives "support/harness.h". Its loops are the hot ones, so it is optimised.
+file(GLOB harness_sources CONFIGURE_DEPENDS support/*.cpp)
+list(FILTER harness_sources EXCLUDE REGEX catch_main)
+add_library(rondo_harness OBJECT ${harness_sources})
+target_include_directories(rondo_harness PUBLIC
+  ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(rondo_harness PRIVATE -O1 -Wno-missing-field-initializers)
+set_target_properties(rondo_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+
 # Adds the CTest test <prefix>.<file> for the cases of each source file that match `tags`.
 function(rondo_add_cases prefix executable tags)
   foreach(source ${ARGN})
@@ -35,7 +44,8 @@ endfunction()
 # Unit tests see the library's internals.
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(rondo_unit ${unit_sources})
-target_link_libraries(rondo_unit PRIVATE rondo_internal rondo::onboard_static rondo_catch)
+target_link_libraries(rondo_unit PRIVATE
+  rondo_internal rondo::onboard_static rondo_harness rondo_catch)
 target_precompile_headers(rondo_unit PRIVATE support/catch.h)
 rondo_add_cases(unit rondo_unit "" ${unit_sources})
 
@@ -43,11 +53,12 @@ rondo_add_cases(unit rondo_unit "" ${unit_sources})
 file(GLOB conformance_sources CONFIGURE_DEPENDS conformance/*.cpp)
 add_library(rondo_conformance OBJECT ${conformance_sources})
 target_link_libraries(rondo_conformance PUBLIC rondo_catch)
-target_precompile_headers(rondo_conformance PRIVATE support/catch.h)
+target_precompile_headers(rondo_conformance PRIVATE support/harness.h)
 
 function(rondo_add_conformance platform tags)
   add_executable(rondo_conformance_${platform})
-  target_link_libraries(rondo_conformance_${platform} PRIVATE rondo_conformance rondo::${platform})
+  target_link_libraries(rondo_conformance_${platform} PRIVATE
+    rondo_conformance rondo_harness rondo::${platform})
   rondo_add_cases(${platform} rondo_conformance_${platform} "${tags}" ${conformance_sources})
   add_test(NAME ${platform}.exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/conformance/exports.sh
            $<TARGET_FILE:rondo::${platform}> ${PROJECT_SOURCE_DIR}/include/rondo)

@@ -1,0 +1,93 @@
+// Guarantee 5: ready tasks reach idle cores.
+#include "support/harness.h"
+
+using namespace harness;
+
+TEST_CASE("independent tasks occupy every core, the caller's among them", "[onboard]") {
+  const uint32_t cores = GENERATE(2, 8);
+  const bool released_together = GENERATE(false, true);
+  Chip chip({.cores = cores});
+  nap_ms(5);  // Lets the cores fall asleep.
+  Meeting meeting(static_cast<int>(cores));
+  std::vector<std::thread::id> threads(cores);
+  int64_t x = 0;
+  CHECK_OK(chip.run([&](Orch& orch) {
+    if (released_together) orch.submit({out(word(x))}, [] { nap_ms(5); });
+    for (uint32_t i = 0; i < cores; ++i) {
+      orch.submit({in(word(x))}, [&](Call call) {
+        threads.at(call->core) = std::this_thread::get_id();
+        meeting.attend();
+      });
+    }
+  }));
+  CHECK(meeting.met());
+  CHECK(threads[0] == std::this_thread::get_id());
+  CHECK(std::count(threads.begin(), threads.end(), std::thread::id()) == 0);
+}
+
+TEST_CASE("tasks run though the orchestration never calls in again", "[onboard]") {
+  const int earlier = GENERATE(0, 3, 5000);
+  const uint32_t flags = GENERATE(0U, uint32_t{RONDO_WORKER_NO_INLINE});
+  std::atomic<bool> last_ran = false;
+  int64_t x = 0;
+  CHECK_OK(Chip({.flags = flags}).run([&](Orch& orch) {
+    for (int i = 0; i < earlier; ++i) orch.submit({inout(word(x))});
+    orch.submit({inout(word(x))}, [&] { last_ran = true; });
+    CHECK(eventually(last_ran));
+  }));
+}
+
+TEST_CASE("a completion releases dependants while the orchestration is away", "[onboard]") {
+  std::atomic<bool> dependant_ran = false;
+  int64_t x = 0;
+  CHECK_OK(Chip().run([&](Orch& orch) {
+    Gate gate = orch.hold({out(word(x))});
+    orch.submit({in(word(x))}, [&] { dependant_ran = true; });
+    CHECK(eventually([&] { return gate.reached(); }));
+    nap_ms(5);
+    gate.open();
+    CHECK(eventually(dependant_ran));
+  }));
+}
+
+TEST_CASE("a task does not stay queued behind a long one while a core is idle", "[onboard]") {
+  constexpr int kShortTasks = 200;
+  std::atomic<int> finished = 0;
+  bool overtaken = false;
+  CHECK_OK(Chip({.flags = RONDO_WORKER_NO_INLINE}).run([&](Orch& orch) {
+    for (int i = 0; i < kShortTasks; ++i) {
+      orch.submit({}, [&] { ++finished; });
+      if (i != kShortTasks / 2) continue;
+      orch.submit({}, [&] { overtaken = eventually([&] { return finished == kShortTasks; }); });
+    }
+  }));
+  CHECK(overtaken);
+}
+
+TEST_CASE("cheap tasks that turn long run in parallel again", "[onboard]") {
+  SlowWork slow;
+  CHECK_OK(Chip().run([&](Orch& orch) {
+    for (int i = 0; i < 20000; ++i) orch.submit();
+    for (int i = 0; i < 500; ++i) orch.submit({}, [&] { slow.run(); });
+  }));
+  CHECK(slow.overlapped());
+}
+
+TEST_CASE("a replayed graph whose cheap kernels turn slow uses other cores in that run",
+          "[onboard]") {
+  const int first_slow = GENERATE(0, 1500);
+  const Chip chip;
+  SlowWork slow;
+  bool turned = false;
+  Graph graph(chip, kStatic, [&](Orch& orch) {
+    for (int i = 0; i < 2000; ++i) {
+      orch.submit({}, [&, i] {
+        if (turned && i >= first_slow) slow.run();
+      });
+    }
+  });
+  for (int run = 0; run < 20; ++run) CHECK_OK(graph.run());
+  turned = true;
+  CHECK(graph.run().stats.replayed == 1);
+  CHECK(slow.overlapped());
+}

@@ -1,0 +1,25 @@
+// All that a test of the C surface needs.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <numeric>
+#include <stdexcept>
+#include <thread>
+#include <utility>
+
+#include "support/catch.h"
+#include "support/chip.h"
+#include "support/meeting.h"
+#include "support/tracking_allocator.h"
+
+// Checks an Outcome's status, and shows its message if that is wrong.
+#define CHECK_STATUS(outcome, expected)    \
+  do {                                     \
+    const harness::Outcome seen = outcome; \
+    INFO(seen.error.message);              \
+    CHECK(seen.status == (expected));      \
+  } while (false)
+
+#define CHECK_OK(...) CHECK_STATUS((__VA_ARGS__), RONDO_OK)

@@ -126,7 +126,7 @@ TEST_CASE("a block lives until the last task that was given it, even without a d
 TEST_CASE("a view used after its scope has ended is stale") {
   const int depth = GENERATE(0, 4);
   const int later_scopes = GENERATE(0, 1, 300);
-  const uint32_t access = GENERATE(RONDO_IN, RONDO_NO_DEP);
+  const uint32_t access = GENERATE(as<uint32_t>(), RONDO_IN, RONDO_NO_DEP);
   bool ran = false;
   const Outcome outcome = Chip().run(kSmallHeaps, [&](Orch& orch) {
     for (int i = 0; i < depth; ++i) rondo_scope_begin(orch, 0);

@@ -22,8 +22,8 @@ bool ordered(const Use& first, const Use& second) {
 }  // namespace
 
 TEST_CASE("two uses of a view are ordered unless both only read") {
-  const uint32_t first = GENERATE(RONDO_IN, RONDO_OUT, RONDO_INOUT);
-  const uint32_t second = GENERATE(RONDO_IN, RONDO_OUT, RONDO_INOUT);
+  const uint32_t first = GENERATE(as<uint32_t>(), RONDO_IN, RONDO_OUT, RONDO_INOUT);
+  const uint32_t second = GENERATE(as<uint32_t>(), RONDO_IN, RONDO_OUT, RONDO_INOUT);
   CAPTURE(first, second);
   int64_t x[6];
   const bool conflict = first != RONDO_IN || second != RONDO_IN;
@@ -63,7 +63,7 @@ TEST_CASE("a task with a large fan-in waits for every predecessor") {
   constexpr int kCount = 600;
   const uint64_t pool = GENERATE(0, 4);
   const int last_to_finish = GENERATE(0, 301, 599);
-  const uint32_t access = GENERATE(RONDO_IN, RONDO_OUT);
+  const uint32_t access = GENERATE(as<uint32_t>(), RONDO_IN, RONDO_OUT);
   CAPTURE(pool, last_to_finish, access);
   std::vector<int64_t> grid(size_t{3} * kCount);
   int finished = 0;

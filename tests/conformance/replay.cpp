@@ -133,7 +133,7 @@ TEST_CASE("captured memory replays at its own address, and an argument over it r
 
 TEST_CASE("heap intermediates replay within the same budget, and reuse waits for every user") {
   const uint32_t cores = GENERATE(1, 3);
-  const uint32_t reader_access = GENERATE(uint32_t{RONDO_IN}, uint32_t{RONDO_IN | RONDO_NO_DEP});
+  const uint32_t reader_access = GENERATE(as<uint32_t>(), RONDO_IN, RONDO_IN | RONDO_NO_DEP);
   const Chip chip({.cores = cores, .flags = RONDO_WORKER_NO_INLINE});
   Graph graph(chip, kStatic, [&](Orch& orch) {
     for (int64_t i = 0; i < 30; ++i) {

@@ -15,11 +15,11 @@
 #include "support/tracking_allocator.h"
 
 // Checks an Outcome's status, and shows its message if that is wrong.
-#define CHECK_STATUS(outcome, expected)    \
-  do {                                     \
-    const harness::Outcome seen = outcome; \
-    INFO(seen.error.message);              \
-    CHECK(seen.status == (expected));      \
+#define CHECK_STATUS(outcome, expected)               \
+  do {                                                \
+    const harness::Outcome checked_outcome = outcome; \
+    INFO(checked_outcome.error.message);              \
+    CHECK(checked_outcome.status == (expected));      \
   } while (false)
 
 #define CHECK_OK(...) CHECK_STATUS((__VA_ARGS__), RONDO_OK)

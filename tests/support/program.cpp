@@ -73,7 +73,7 @@ class Generator {
     const bool manual = random_.percent(30);
     scopes_.emplace_back().manual = manual;
     program_.steps.push_back(
-        {.kind = Step::kBeginScope, .flags = manual ? RONDO_SCOPE_MANUAL : 0U});
+        {.kind = Step::kBeginScope, .flags = manual ? uint32_t{RONDO_SCOPE_MANUAL} : 0});
   }
 
   void end_scope() {

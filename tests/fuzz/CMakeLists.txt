@@ -18,6 +18,8 @@ find_library(RONDO_CJSON_LIBRARY cjson REQUIRED)
 file(GLOB reader_sources CONFIGURE_DEPENDS
   ${root}/src/base/json*.cpp
   ${root}/src/base/status.cpp
+  ${root}/src/callable/foreign_arguments.cpp
+  ${root}/src/callable/signature*.cpp
   ${root}/src/config/config_json.cpp
   ${root}/src/config/ring_sizes.cpp
   ${root}/src/api/config_json.cpp

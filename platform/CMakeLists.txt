@@ -1,4 +1,5 @@
 include(CMakePackageConfigHelpers)
+include(cjson.cmake)
 
 # Builds librondo_<name>, shared and static, from the core and the port in the folder <name>.
 function(rondo_add_platform name)
@@ -19,17 +20,10 @@ function(rondo_add_platform name)
   add_library(rondo_${name}_static STATIC ${objects})
   target_link_libraries(rondo_${name}_static INTERFACE stdc++)
 
-  # Debian ships no libcjson.a, and naming cJSON would then fail every `-static` link, even one that
-  # reads no JSON. Only onboard can do without it: other ports read their options as JSON.
-  set(wants_cjson 1)
-  set(pc_cjson -lcjson)
-  if(name STREQUAL onboard AND NOT RONDO_CJSON_ARCHIVE)
-    set(wants_cjson $<NOT:$<IN_LIST:-static,$<TARGET_PROPERTY:LINK_OPTIONS>>>)
-    set(pc_cjson "")
-  endif()
   target_link_libraries(rondo_${name} PRIVATE ${RONDO_CJSON_LIBRARY})
-  target_link_libraries(rondo_${name}_static INTERFACE
-    $<${wants_cjson}:$<BUILD_INTERFACE:${RONDO_CJSON_LIBRARY}>$<INSTALL_INTERFACE:cjson>>)
+  target_link_libraries(rondo_${name}_static INTERFACE -lrondo_cjson)
+  target_link_directories(rondo_${name}_static INTERFACE
+    "$<BUILD_INTERFACE:${cjson_folders}>" $<INSTALL_INTERFACE:${CMAKE_INSTALL_LIBDIR}>)
 
   foreach(variant ${name} ${name}_static)
     add_library(rondo::${variant} ALIAS rondo_${variant})

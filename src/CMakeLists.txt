@@ -9,7 +9,6 @@ target_compile_definitions(rondo_internal INTERFACE RONDO_VERSION_TEXT="${PROJEC
 
 find_path(RONDO_CJSON_INCLUDE_DIR cjson/cJSON.h REQUIRED)
 find_library(RONDO_CJSON_LIBRARY cjson REQUIRED)
-find_library(RONDO_CJSON_ARCHIVE libcjson.a)
 target_include_directories(rondo_internal SYSTEM INTERFACE ${RONDO_CJSON_INCLUDE_DIR})
 
 # The core is compiled once; each platform's library links the same objects.

@@ -20,7 +20,7 @@ static inline void check_usage(int argc, char** argv, int most, const char* usag
 static inline int64_t count_argument(int argc, char** argv, int index, const char* name,
                                      int64_t fallback, int64_t most) {
   if (index >= argc) return fallback;
-  char* end = NULL;
+  char* end;
   const long long value = strtoll(argv[index], &end, 10);
   if (*end == '\0' && value >= 1 && value <= most) return value;
   fprintf(stderr, "%s must be a whole number from 1 to %lld, not '%s'\n", name, (long long)most,

@@ -1,0 +1,25 @@
+# Built with the tests so that they keep compiling. CTest never runs them: see the script `run`.
+if(NOT TARGET cholesky_parts)
+  return()
+endif()
+
+add_executable(rondo_bench main.cpp measure.cpp job.cpp workloads.cpp
+  columns.cpp inference.cpp peers.cpp replay.cpp)
+target_link_libraries(rondo_bench PRIVATE cholesky_parts)
+
+# The OpenMP side is a program of its own, so that neither runtime spins while the other is timed.
+find_package(OpenMP COMPONENTS C)
+if(OpenMP_C_FOUND)
+  add_executable(openmp_peer openmp_peer.c)
+  target_link_libraries(openmp_peer PRIVATE cholesky_parts OpenMP::OpenMP_C)
+  add_dependencies(rondo_bench openmp_peer)
+
+  # LLVM's library also implements the entry points that GCC calls.
+  find_library(RONDO_LLVM_OPENMP libomp.so.5)
+  if(RONDO_LLVM_OPENMP AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+    add_executable(openmp_peer_llvm openmp_peer.c)
+    target_compile_options(openmp_peer_llvm PRIVATE ${OpenMP_C_FLAGS})
+    target_link_libraries(openmp_peer_llvm PRIVATE cholesky_parts ${RONDO_LLVM_OPENMP})
+    add_dependencies(rondo_bench openmp_peer_llvm)
+  endif()
+endif()

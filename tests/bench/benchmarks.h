@@ -1,0 +1,16 @@
+// The benchmarks. Each prints its figures, and throws if a result is wrong.
+#pragma once
+
+namespace bench {
+
+void views();
+void scale();
+void scale_fresh();
+void columns();
+void latency();
+void cholesky();
+void record();
+void record_scale();
+void slowdown();
+
+}  // namespace bench

@@ -31,8 +31,9 @@ uint64_t now_ns();  // Monotonic wall time.
 // Differs between a process and its forked children, once a chip has been created.
 uint32_t process_epoch();
 
-// A hint that all of a large block is about to be written.
+// Hints that all of a large block is about to be written, or that little of it may ever be.
 void expect_dense_use(void* memory, size_t bytes);
+void expect_sparse_use(void* memory, size_t bytes);
 
 // ---- Threads ----
 
@@ -67,6 +68,7 @@ struct ChipInfo {
   uint32_t core_count;
   uint32_t cube_count;
   const CoreInfo* cores;
+  bool has_kinds;    // Whether any core is other than RONDO_CORE_ANY.
   bool runs_inline;  // Whether core 0 may run cheap tasks without scheduling them.
   const std::atomic<uint32_t>* sleeper_count;  // While it is 0, wake_one has nothing to do.
 };
@@ -112,8 +114,8 @@ void serve(Chip& chip, const Goal& goal);
 
 int32_t launch(Chip& chip, rondo_kernel_fn kernel, const rondo_kernel_call& call, Thrown& thrown);
 
-// Any thread may wake cores. wake_one picks a sleeper in `cube` that serves `kind`, if any.
-void wake_one(Chip& chip, uint32_t cube, uint32_t kind);
+// Any thread may wake cores. wake_one picks a sleeper in `cube` that serves `kind`; false if none.
+bool wake_one(Chip& chip, uint32_t cube, uint32_t kind);
 void wake_core(Chip& chip, uint32_t core);
 
 // A kernel's wait for the other blocks of its gang: returns once `word` no longer holds `expected`.

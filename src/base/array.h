@@ -94,10 +94,12 @@ class Vector {
     return true;
   }
 
+  // Shortens the list, or takes in reserved elements as they are.
   void truncate(size_t size) { size_ = size; }
 
   [[nodiscard]] T* data() const { return block_.data(); }
   [[nodiscard]] size_t size() const { return size_; }
+  [[nodiscard]] size_t capacity() const { return block_.size(); }
   [[nodiscard]] bool empty() const { return size_ == 0; }
   [[nodiscard]] size_t bytes() const { return size_ * sizeof(T); }
   [[nodiscard]] T* begin() const { return block_.data(); }

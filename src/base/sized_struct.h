@@ -17,24 +17,34 @@ inline Status check_struct_size(uint32_t size, const char* name, rondo_error* er
               size, name);
 }
 
-// Copies the caller's struct into `out`: fields that it lacks read as zero, and fields that this
-// release lacks must be zero. Null reads as all defaults.
+// Copies the caller's struct of `size` bytes into `out`: fields that it lacks read as zero, and
+// fields that this release lacks must be zero.
+template <class T>
+Status read_sized(const T* in, uint32_t size, T& out, const char* name, rondo_error* error) {
+  if (size == sizeof(T)) [[likely]] {
+    std::memcpy(&out, in, sizeof(T));
+    return RONDO_OK;
+  }
+  out = T{};
+  RONDO_TRY(check_struct_size(size, name, error));
+  std::memcpy(&out, in, std::min<size_t>(size, sizeof(T)));
+  out.struct_size = sizeof(T);
+  const auto* bytes = reinterpret_cast<const unsigned char*>(in);
+  for (size_t at = sizeof(T); at < size; ++at) {
+    if (bytes[at] == 0) continue;
+    return fail(
+        error, RONDO_INVALID_ARGUMENT,
+        "%s has a non-zero byte at offset %zu, past the struct_size of %zu that this library knows",
+        name, at, sizeof(T));
+  }
+  return RONDO_OK;
+}
+
+// The same at the size that it states. Null reads as all defaults.
 template <class T>
 Status read_sized(const T* in, T& out, const char* name, rondo_error* error) {
+  if (in != nullptr) return read_sized(in, in->struct_size, out, name, error);
   out = T{};
-  if (in != nullptr) {
-    const uint32_t size = in->struct_size;
-    RONDO_TRY(check_struct_size(size, name, error));
-    std::memcpy(&out, in, std::min<size_t>(size, sizeof(T)));
-    const auto* bytes = reinterpret_cast<const unsigned char*>(in);
-    for (size_t at = sizeof(T); at < size; ++at) {
-      if (bytes[at] == 0) continue;
-      return fail(error, RONDO_INVALID_ARGUMENT,
-                  "%s has a non-zero byte at offset %zu, past the struct_size of %zu that this "
-                  "library knows",
-                  name, at, sizeof(T));
-    }
-  }
   out.struct_size = sizeof(T);
   return RONDO_OK;
 }
@@ -43,7 +53,7 @@ Status read_sized(const T* in, T& out, const char* name, rondo_error* error) {
 template <class T>
 void write_sized(const T& in, T* out) {
   const uint32_t size = out->struct_size;
-  std::memset(out, 0, size);
+  if (size > sizeof(T)) std::memset(out, 0, size);
   std::memcpy(out, &in, std::min<size_t>(size, sizeof(T)));
   out->struct_size = size;
 }

@@ -1,0 +1,95 @@
+// The process-wide part of the port, for Linux.
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+#include <cstdlib>
+#include <ctime>
+
+#include "platform.h"
+
+namespace rondo::platform {
+namespace {
+
+constexpr uint64_t kNanosPerSecond = 1'000'000'000;
+
+// Blocks this large are mapped, so that they cost address space alone until they are touched.
+constexpr size_t kMappedBytes = size_t{128} << 10;
+
+void* allocate(void* /*context*/, size_t bytes, size_t alignment) {
+  void* memory = nullptr;
+  if (bytes < kMappedBytes)
+    return posix_memalign(&memory, alignment, bytes) == 0 ? memory : nullptr;
+  memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
+                -1, 0);
+  return memory == MAP_FAILED ? nullptr : memory;
+}
+
+void deallocate(void* /*context*/, void* memory, size_t bytes) {
+  if (bytes < kMappedBytes) {
+    std::free(memory);
+  } else {
+    munmap(memory, bytes);
+  }
+}
+
+// Advises on the whole pages of a block.
+void advise(void* memory, size_t bytes, int advice) {
+  const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
+  const size_t lead = (page - reinterpret_cast<uintptr_t>(memory) % page) % page;
+  if (bytes > lead + page)
+    madvise(static_cast<char*>(memory) + lead, (bytes - lead) / page * page, advice);
+}
+
+}  // namespace
+
+const char* name() { return "onboard"; }
+
+rondo_runtime_env default_ring_sizes() {
+  rondo_runtime_env sizes;
+  std::fill_n(sizes.ring_task_window, RONDO_RING_COUNT, 4096);
+  std::fill_n(sizes.ring_heap, RONDO_RING_COUNT, sizeof(void*) == 8 ? 64 << 20 : 4 << 20);
+  std::fill_n(sizes.ring_dep_pool, RONDO_RING_COUNT, 65536);
+  return sizes;
+}
+
+const char* environment(const char* variable) {
+  return std::getenv(variable);
+}  // NOLINT(concurrency-mt-unsafe)
+
+Allocator system_allocator() { return Allocator({allocate, deallocate, nullptr}); }
+
+uint64_t now_ns() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return static_cast<uint64_t>(now.tv_sec) * kNanosPerSecond + static_cast<uint64_t>(now.tv_nsec);
+}
+
+void expect_dense_use(void* memory, size_t bytes) {
+  constexpr size_t kHugePage = size_t{2} << 20;
+  if (bytes >= kHugePage) advise(memory, bytes, MADV_HUGEPAGE);
+}
+
+void expect_sparse_use(void* memory, size_t bytes) {
+  if (bytes >= kMappedBytes) advise(memory, bytes, MADV_NOHUGEPAGE);
+}
+
+uintptr_t thread_id() { return static_cast<uintptr_t>(pthread_self()); }
+
+void sleep_on(std::atomic<uint32_t>& word, uint32_t expected, uint64_t timeout_ns) {
+  const timespec timeout{
+      static_cast<time_t>(std::min<uint64_t>(timeout_ns / kNanosPerSecond, INT32_MAX)),
+      static_cast<long>(timeout_ns % kNanosPerSecond)};
+  syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, expected,
+          timeout_ns == kForever ? nullptr : &timeout);
+}
+
+void wake_all(std::atomic<uint32_t>& word) {
+  syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX);
+}
+
+}  // namespace rondo::platform

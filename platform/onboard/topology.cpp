@@ -1,0 +1,137 @@
+#include "onboard/topology.h"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include <cstdarg>
+#include <cstdio>
+#include <cstdlib>
+#include <tuple>
+
+#include "platform.h"
+
+namespace rondo::platform {
+namespace {
+
+constexpr size_t kPathBytes = 1024;
+
+// The start of a small text file; empty if it cannot be read. No stdio, which would allocate.
+class SystemFile {
+ public:
+  [[gnu::format(printf, 2, 3)]] explicit SystemFile(const char* path_format,
+                                                    ...) {  // NOLINT(cert-dcl50-cpp)
+    char path[kPathBytes];
+    va_list arguments;
+    va_start(arguments, path_format);
+    (void)std::vsnprintf(path, sizeof path, path_format, arguments);
+    va_end(arguments);
+    const int file = open(path, O_RDONLY | O_CLOEXEC);
+    if (file < 0) return;
+    if (read(file, text_, sizeof text_ - 1) < 0) text_[0] = '\0';
+    close(file);
+  }
+
+  char* text() { return text_; }
+
+  // The number in the given space-separated field, or -1.
+  int64_t number(int field = 0) {
+    const char* at = text_;
+    for (; field > 0 && at != nullptr; --field) at = std::strchr(at + 1, ' ');
+    if (at == nullptr) return -1;
+    char* end = nullptr;
+    const int64_t value = std::strtoll(at, &end, 10);
+    return end == at ? -1 : value;
+  }
+
+ private:
+  char text_[2048] = {};
+};
+
+uint32_t limit_of(int64_t quota, int64_t period) {
+  if (quota <= 0 || period <= 0) return UINT32_MAX;
+  return static_cast<uint32_t>(std::min<int64_t>((quota - 1) / period + 1, UINT32_MAX));
+}
+
+// The tightest quota of a group and its ancestors. `group` is consumed.
+uint32_t limit_along(const char* root, char* group, bool unified) {
+  uint32_t limit = UINT32_MAX;
+  while (true) {
+    if (unified) {
+      SystemFile both("%s/sys/fs/cgroup%s/cpu.max", root, group);
+      limit = std::min(limit, limit_of(both.number(0), both.number(1)));
+    } else {
+      SystemFile quota("%s/sys/fs/cgroup/cpu%s/cpu.cfs_quota_us", root, group);
+      SystemFile period("%s/sys/fs/cgroup/cpu%s/cpu.cfs_period_us", root, group);
+      limit = std::min(limit, limit_of(quota.number(), period.number()));
+    }
+    char* slash = std::strrchr(group, '/');
+    if (slash == nullptr) return limit;
+    *slash = '\0';
+  }
+}
+
+bool names_cpu_controller(char* controllers) {
+  char* rest = nullptr;
+  for (char* one = strtok_r(controllers, ",", &rest); one != nullptr;
+       one = strtok_r(nullptr, ",", &rest)) {
+    if (std::strcmp(one, "cpu") == 0) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Processor describe_processor(const char* root, uint32_t id) {
+  Processor processor{id, 0, false};
+  int64_t deepest = 0;
+  for (int index = 0;; ++index) {
+    const int64_t level =
+        SystemFile("%s/sys/devices/system/cpu/cpu%u/cache/index%d/level", root, id, index).number();
+    if (level < 0) break;
+    const int64_t first =
+        SystemFile("%s/sys/devices/system/cpu/cpu%u/cache/index%d/shared_cpu_list", root, id, index)
+            .number();
+    if (level <= deepest || first < 0) continue;
+    deepest = level;
+    processor.cache = static_cast<uint32_t>(first);
+  }
+  const int64_t sibling =
+      SystemFile("%s/sys/devices/system/cpu/cpu%u/topology/thread_siblings_list", root, id)
+          .number();
+  processor.is_secondary = sibling >= 0 && sibling != id;
+  return processor;
+}
+
+uint32_t cgroup_processor_limit(const char* root) {
+  SystemFile groups("%s/proc/self/cgroup", root);
+  uint32_t limit = UINT32_MAX;
+  char* rest = nullptr;
+  // Each line is id:controllers:path, and the unified hierarchy lists no controllers.
+  for (char* line = strtok_r(groups.text(), "\n", &rest); line != nullptr;
+       line = strtok_r(nullptr, "\n", &rest)) {
+    char* controllers = std::strchr(line, ':');
+    char* group = controllers == nullptr ? nullptr : std::strchr(++controllers, ':');
+    if (group == nullptr) continue;
+    *group++ = '\0';
+    const bool unified = *controllers == '\0';
+    if (unified || names_cpu_controller(controllers))
+      limit = std::min(limit, limit_along(root, group, unified));
+  }
+  return limit;
+}
+
+bool list_processors(Vector<Processor>& out) {
+  cpu_set_t allowed[kMaxCores / CPU_SETSIZE] = {};
+  if (sched_getaffinity(0, sizeof allowed, allowed) != 0) return out.push({0, 0, false});
+  for (uint32_t id = 0; id < kMaxCores; ++id) {
+    if (CPU_ISSET_S(id, sizeof allowed, allowed) && !out.push(describe_processor("", id)))
+      return false;
+  }
+  std::sort(out.begin(), out.end(), [](const Processor& a, const Processor& b) {
+    return std::tie(a.is_secondary, a.cache, a.id) < std::tie(b.is_secondary, b.cache, b.id);
+  });
+  return true;
+}
+
+}  // namespace rondo::platform

@@ -1,0 +1,40 @@
+#include "scheduler/scheduler.h"
+
+using namespace rondo;
+
+int32_t rondo_kernel_fail(const rondo_kernel_call* call, int32_t code, const char* message) {
+  if (call != nullptr) ActiveCall::of(call).set_message(message);
+  return code;
+}
+
+int32_t rondo_kernel_cancelled(const rondo_kernel_call* call) {
+  return call != nullptr && ActiveCall::of(call).kernel->scheduler->run().halted() ? 1 : 0;
+}
+
+rondo_status rondo_kernel_barrier(const rondo_kernel_call* call) {
+  if (call == nullptr) return RONDO_INVALID_ARGUMENT;
+  const ActiveCall& active = ActiveCall::of(call);
+  if (active.plan == nullptr || !active.plan->is_gang) return RONDO_INVALID_STATE;
+  Scheduler& scheduler = *active.kernel->scheduler;
+  scheduler.gangs().wait_at_barrier(*active.plan, call->core);
+  return scheduler.run().halted() ? RONDO_CANCELLED : RONDO_OK;
+}
+
+rondo_status rondo_kernel_defer(const rondo_kernel_call* call, rondo_completion** out) {
+  if (out != nullptr) *out = nullptr;
+  if (call == nullptr || out == nullptr) return RONDO_INVALID_ARGUMENT;
+  ActiveCall& active = ActiveCall::of(call);
+  if (active.deferred) return RONDO_INVALID_STATE;
+  *out = reinterpret_cast<rondo_completion*>(active.kernel->scheduler->defer(active));
+  return RONDO_OK;
+}
+
+int32_t rondo_completion_cancelled(const rondo_completion* completion) {
+  const auto* launch = reinterpret_cast<const TaskLaunch*>(completion);
+  return launch != nullptr && launch->kernel->scheduler->run().halted() ? 1 : 0;
+}
+
+void rondo_complete(rondo_completion* completion, int32_t user_code) {
+  auto* launch = reinterpret_cast<TaskLaunch*>(completion);
+  if (launch != nullptr) launch->kernel->scheduler->complete(*launch, user_code);
+}

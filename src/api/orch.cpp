@@ -1,0 +1,42 @@
+#include "api/handles.h"
+
+using namespace rondo;
+
+int32_t rondo_orch_fail(rondo_orch* orch, int32_t code, const char* message) {
+  if (orch != nullptr) unwrap(orch)->fail(code, message);
+  return code;
+}
+
+void* rondo_orch_run_data(const rondo_orch* orch) {
+  return orch != nullptr ? unwrap(orch)->run_data() : nullptr;
+}
+
+rondo_status rondo_submit(rondo_orch* orch, const rondo_task* task, rondo_task_id* out_id) {
+  return orch != nullptr ? unwrap(orch)->submit(task, out_id) : RONDO_INVALID_ARGUMENT;
+}
+
+rondo_status rondo_submit_group(rondo_orch* orch, const rondo_task* const* members, uint32_t count,
+                                uint32_t flags, rondo_task_id* out_id) {
+  return orch != nullptr ? unwrap(orch)->submit_checked(members, count, true, flags, out_id)
+                         : RONDO_INVALID_ARGUMENT;
+}
+
+rondo_status rondo_scope_begin(rondo_orch* orch, uint32_t flags) {
+  return orch != nullptr ? unwrap(orch)->scope_begin(flags) : RONDO_INVALID_ARGUMENT;
+}
+
+rondo_status rondo_scope_end(rondo_orch* orch) {
+  return orch != nullptr ? unwrap(orch)->scope_end() : RONDO_INVALID_ARGUMENT;
+}
+
+rondo_status rondo_alloc(rondo_orch* orch, uint32_t dtype, uint32_t ndim, const int64_t* shape,
+                         rondo_tensor* out) {
+  const Status status =
+      orch != nullptr ? unwrap(orch)->alloc(dtype, ndim, shape, out) : RONDO_INVALID_ARGUMENT;
+  if (status != RONDO_OK && out != nullptr) *out = {};
+  return status;
+}
+
+rondo_status rondo_wait(rondo_orch* orch, const rondo_tensor* tensor, uint32_t access) {
+  return orch != nullptr ? unwrap(orch)->wait(tensor, access) : RONDO_INVALID_ARGUMENT;
+}

@@ -1,0 +1,47 @@
+// A bound callable: the runtime's own copy of a desc, its kernels' scratch, and its recordings.
+#pragma once
+
+#include "orchestrator/recording_cache.h"
+
+namespace rondo {
+
+class Callable {
+ public:
+  explicit Callable(const Allocator& allocator) : allocator_(allocator), recordings_(allocator) {}
+  Callable(const Callable&) = delete;
+  Callable& operator=(const Callable&) = delete;
+  // Runs the desc's `release`, also if load() failed.
+  ~Callable();
+
+  // Runs `release` for a desc that no Callable will load, if it is readable that far.
+  static void release_unloaded(const rondo_callable_desc* desc);
+
+  Status load(const rondo_callable_desc* desc, Scheduler& scheduler, rondo_error* error);
+
+  [[nodiscard]] const char* name() const { return name_.data(); }
+  [[nodiscard]] rondo_orchestration_fn orchestration() const { return orchestration_; }
+  [[nodiscard]] void* user_data() const { return user_data_; }
+  [[nodiscard]] bool is_static() const { return is_static_; }
+  [[nodiscard]] KernelTable kernel_table() const {
+    return {{kernels_.data(), kernels_.size()}, {profiles_.data(), profiles_.size()}};
+  }
+  RecordingCache& recordings() { return recordings_; }
+
+ private:
+  Status load_kernels(const rondo_callable_desc& desc, Scheduler& scheduler, rondo_error* error);
+  Status load_kernel(const rondo_kernel_desc& desc, Kernel& kernel, rondo_error* error);
+
+  Allocator allocator_;
+  Array<char> name_;
+  rondo_orchestration_fn orchestration_ = nullptr;
+  void* user_data_ = nullptr;
+  void (*release_)(void*) = nullptr;
+  bool is_static_ = false;
+  Array<Kernel> kernels_;
+  Array<KernelProfile> profiles_;
+  Array<char> kernel_names_;
+  Array<char> scratch_;  // A stretch for each core, as long as the largest kernel needs.
+  RecordingCache recordings_;
+};
+
+}  // namespace rondo

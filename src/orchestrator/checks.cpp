@@ -1,0 +1,118 @@
+// The orchestrator's full checks, which name what is wrong.
+#include <cinttypes>
+
+#include "base/sized_struct.h"
+#include "orchestrator/orchestrator.h"
+
+namespace rondo {
+
+Status Orchestrator::check_view(const rondo_tensor* tensor, uint32_t access, bool has_turn,
+                                rondo_error* error) const {
+  if (tensor == nullptr) return rondo::fail(error, RONDO_INVALID_ARGUMENT, "tensor is null");
+  if (!is_valid_access(access))
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT, "access 0x%x is unknown", access);
+  if (!rondo::is_plainly_valid(*tensor)) RONDO_TRY(check_tensor(*tensor, error));
+  if (tensor->space != 0) {
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT,
+                       "space %u does not exist: a chip has only space 0", tensor->space);
+  }
+  if ((tensor->flags & RONDO_TENSOR_READ_ONLY) != 0 && writes(access)) {
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT,
+                       "the view is read-only, but its access writes");
+  }
+  const Origin origin(tensor->origin);
+  if ((has_turn || origin.is_block()) && !is_live(origin)) {
+    return rondo::fail(error, RONDO_STALE_TENSOR, "the view is stale: %s",
+                       origin.is_block() ? "rondo_free has freed its memory"
+                                         : "the scope that allocated it has ended");
+  }
+  return RONDO_OK;
+}
+
+Status Orchestrator::check_args(const rondo_args& args, bool has_turn, rondo_error* error) const {
+  if (args.tensor_count > RONDO_MAX_TENSORS) {
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT,
+                       "tensor_count %u is above RONDO_MAX_TENSORS (%d)", args.tensor_count,
+                       RONDO_MAX_TENSORS);
+  }
+  if (args.scalar_count > RONDO_MAX_SCALARS) {
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT,
+                       "scalar_count %u is above RONDO_MAX_SCALARS (%d)", args.scalar_count,
+                       RONDO_MAX_SCALARS);
+  }
+  if (args.tensors == nullptr && args.tensor_count != 0)
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT, "tensors is null");
+  if (args.scalars == nullptr && args.scalar_count != 0)
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT, "scalars is null");
+  for (uint32_t index = 0; index < args.tensor_count; ++index) {
+    const rondo_arg& arg = args.tensors[index];
+    const Status status = arg.reserved != 0
+                              ? rondo::fail(error, RONDO_INVALID_ARGUMENT, "reserved is not 0")
+                              : check_view(arg.tensor, arg.access, has_turn, error);
+    if (status != RONDO_OK) return prefix(error, status, "tensors[%u]: ", index);
+  }
+  return RONDO_OK;
+}
+
+Status Orchestrator::check_task(const rondo_task& task, rondo_error* error) const {
+  if ((task.flags & ~uint32_t{RONDO_TASK_SYNC_START}) != 0) {
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT, "flags 0x%x has unknown bits", task.flags);
+  }
+  if (task.reserved != 0) return rondo::fail(error, RONDO_INVALID_ARGUMENT, "reserved is not 0");
+  if (task.config != nullptr)
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT,
+                       "config is for a child callable, and a chip has none");
+  RONDO_TRY(check_args(task.args, true, error));
+
+  if (task.after == nullptr && task.after_count != 0)
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT, "after is null");
+  for (uint32_t index = 0; index < task.after_count; ++index) {
+    if (task.after[index] <= last_id_) continue;
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT,
+                       "after[%u] = %" PRIu64 " names no earlier task of this run", index,
+                       task.after[index]);
+  }
+
+  const platform::ChipInfo& chip = scheduler_.chip_info();
+  if (task.targets == nullptr && task.target_count != 0)
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT, "targets is null");
+  for (uint32_t index = 0; index < task.target_count; ++index) {
+    if (task.targets[index] < chip.cube_count) continue;
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT,
+                       "targets[%u] = %u is not below the cube count of %u", index,
+                       task.targets[index], chip.cube_count);
+  }
+  return RONDO_OK;
+}
+
+Status Orchestrator::read_members(const rondo_task* const* members, uint32_t count, bool is_group,
+                                  rondo_error* error) {
+  if (members == nullptr || count == 0)
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT, "members is null or empty");
+  if (count > members_.size()) {
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT,
+                       "the group has %u members, and the chip only %zu cores", count,
+                       members_.size());
+  }
+  const auto read = [&](const rondo_task* given, rondo_task& task) {
+    if (given == nullptr) return rondo::fail(error, RONDO_INVALID_ARGUMENT, "the task is null");
+    RONDO_TRY(read_sized(given, task, "rondo_task", error));
+    if (task.kernel >= table_.kernels.size()) {
+      return rondo::fail(error, RONDO_INVALID_ARGUMENT,
+                         "kernel %u is unknown: the callable has %zu", task.kernel,
+                         table_.kernels.size());
+    }
+    const Status status = check_task(task, error);
+    return status == RONDO_OK
+               ? status
+               : prefix(error, status, "kernel '%.100s': ", table_.kernels[task.kernel].name);
+  };
+  for (uint32_t index = 0; index < count; ++index) {
+    if (const Status status = read(members[index], members_[index])) {
+      return is_group ? prefix(error, status, "members[%u]: ", index) : status;
+    }
+  }
+  return RONDO_OK;
+}
+
+}  // namespace rondo

@@ -1,0 +1,69 @@
+// Runs cheap tasks on the submitting thread, and notices when they stop being cheap.
+//
+// With nothing in flight a task can have no predecessor, so it needs no slot and no inference.
+// Reading the clock costs more than such a task, so only some are timed; the Watch catches a long
+// one between two samples.
+#pragma once
+
+#include "orchestrator/task_window.h"
+
+namespace rondo {
+
+class InlineRunner {
+ public:
+  InlineRunner(Scheduler& scheduler, TaskWindow& window) : scheduler_(scheduler), window_(window) {}
+
+  void configure(bool enabled) {
+    enabled_ = enabled;
+    alone_ = scheduler_.chip_info().core_count == 1;
+  }
+  [[nodiscard]] bool enabled() const { return enabled_; }
+
+  // Whether the next plain task may run inline. It may first help the tasks in flight to finish.
+  bool accepts(const Kernel& kernel, std::span<const KernelProfile> profiles) {
+    if (!trusts(*kernel.profile)) {
+      cheap_streak_ = 0;
+      return false;
+    }
+    return window_.in_flight() == 0 || (++cheap_streak_ >= streak_wanted_ && catch_up(profiles));
+  }
+
+  // True if the task deferred.
+  bool run(const Kernel& kernel, const rondo_args& args, rondo_task_id id) {
+    if (alone_) return call(kernel, args, id);
+    const Watch& watch = scheduler_.watch();
+    if (until_sample_ == 0 || !watch.quiet()) [[unlikely]]
+      return run_timed(kernel, args, id);
+    --until_sample_;
+    const bool deferred = call(kernel, args, id);
+    if (watch.off()) [[unlikely]]
+      kernel.profile->observe(platform::now_ns() - stamp_ns_);
+    return deferred;
+  }
+
+ private:
+  static constexpr uint32_t kShortestStreak = 32;
+
+  [[nodiscard]] bool trusts(const KernelProfile& profile) const {
+    return enabled_ && (profile.distrust == 0 || alone_);
+  }
+  bool call(const Kernel& kernel, const rondo_args& args, rondo_task_id id) {
+    return scheduler_.run_here(kernel, args, id, window_.next_slot(), true);
+  }
+  bool run_timed(const Kernel& kernel, const rondo_args& args, rondo_task_id id);
+  bool catch_up(std::span<const KernelProfile> profiles);
+
+  Scheduler& scheduler_;
+  TaskWindow& window_;
+  bool enabled_ = false;
+  bool alone_ = false;
+  uint32_t until_sample_ = 0;
+  uint32_t close_samples_left_ = 0;
+  uint32_t unwatched_ = 0;
+  uint32_t slow_samples_ = 0;
+  uint64_t stamp_ns_ = 0;  // The end of the last sample.
+  uint32_t cheap_streak_ = 0;
+  uint32_t streak_wanted_ = kShortestStreak;
+};
+
+}  // namespace rondo

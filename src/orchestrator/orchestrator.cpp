@@ -1,0 +1,235 @@
+#include "orchestrator/orchestrator.h"
+
+#include <cinttypes>
+
+namespace rondo {
+
+bool Orchestrator::create(const Allocator& allocator, bool runs_inline) {
+  allocator_ = allocator;
+  inline_.configure(runs_inline);
+  return members_.reserve(allocator, scheduler_.chip_info().core_count);
+}
+
+Status Orchestrator::size_rings(const rondo_runtime_env& sizes, rondo_error* error) {
+  if (std::memcmp(&sizes, &sizes_, sizeof sizes) == 0) return RONDO_OK;
+  sizes_ = {};
+  for (int index = 0; index < RONDO_RING_COUNT; ++index) {
+    Ring& ring = rings_[index];
+    ring.task_window.set_limit(sizes.ring_task_window[index]);
+    ring.dep_pool.set_limit(sizes.ring_dep_pool[index]);
+    if (!ring.heap.reserve(allocator_, sizes.ring_heap[index])) {
+      return rondo::fail(error, RONDO_OUT_OF_MEMORY,
+                         "out of memory for ring_heap[%d] = %" PRIu64 ", which reserves twice that",
+                         index, sizes.ring_heap[index]);
+    }
+  }
+  if (!window_.reserve(allocator_, sizes)) {
+    return rondo::fail(
+        error, RONDO_OUT_OF_MEMORY,
+        "out of memory for the tables that ring_task_window and ring_dep_pool ask for");
+  }
+  sizes_ = sizes;
+  return RONDO_OK;
+}
+
+void Orchestrator::begin_run(const KernelTable& table, GraphLog* log) {
+  table_ = table;
+  log_ = log;
+  last_id_ = 0;
+  for (Ring& ring : rings_) {
+    ring.task_window.begin_run();
+    ring.dep_pool.begin_run();
+    ring.heap.begin_run(log != nullptr);
+  }
+  open_scope(false);
+  scheduler_.begin_run(window_.table());
+  is_open_ = in_run_ = true;
+}
+
+void Orchestrator::end_run() {
+  is_open_ = false;
+  window_.wait_until([&] { return window_.in_flight() == 0; });
+  window_.end_run();
+  in_run_ = false;
+  depth_ = 0;
+  scopes_[0].origin = 0;
+}
+
+rondo_runtime_env Orchestrator::peaks() const {
+  rondo_runtime_env peaks;
+  for (int ring = 0; ring < RONDO_RING_COUNT; ++ring) {
+    peaks.ring_task_window[ring] = rings_[ring].task_window.peak();
+    peaks.ring_heap[ring] = rings_[ring].heap.peak();
+    peaks.ring_dep_pool[ring] = rings_[ring].dep_pool.peak();
+  }
+  return peaks;
+}
+
+Status Orchestrator::enter() {
+  if (is_open_) return scheduler_.run().halted() ? scheduler_.run().status() : RONDO_OK;
+  if (!in_run_) return RONDO_INVALID_STATE;
+  rondo_error error;
+  rondo::fail(&error, RONDO_INVALID_STATE,
+              "a kernel called into the orchestration; only the orchestration may use `orch`");
+  return scheduler_.run().fail(error);
+}
+
+Status Orchestrator::refuse(rondo_error& error, const char* call) {
+  prefix(&error, error.status, "%s: ", call);
+  return scheduler_.run().fail(error);
+}
+
+void Orchestrator::fail(int32_t code, const char* message) {
+  if (code == 0 || !in_run_) return;
+  const bool has_text = message != nullptr && message[0] != '\0';
+  rondo_error error;
+  rondo::fail(&error, RONDO_ORCHESTRATION_FAILED, "the orchestration failed with code %d%s%s", code,
+              has_text ? ": " : "", has_text ? message : "");
+  error.user_code = code;
+  scheduler_.run().fail(error);
+}
+
+Status Orchestrator::submit_checked(const rondo_task* const* members, uint32_t count, bool is_group,
+                                    uint32_t flags, rondo_task_id* out_id) {
+  rondo_error error;
+  Status status = enter();
+  if (status == RONDO_OK) {
+    if ((flags & ~uint32_t{RONDO_GROUP_SAME_CUBE}) != 0) {
+      status = rondo::fail(&error, RONDO_INVALID_ARGUMENT, "flags 0x%x has unknown bits", flags);
+    } else {
+      status = read_members(members, count, is_group, &error);
+    }
+    if (status == RONDO_OK) {
+      const bool plain = !is_group && is_plain(members_[0], table_.kernels[members_[0].kernel]);
+      const Submission submission{
+          {members_.data(), count}, table_.kernels.data(), is_group, flags != 0, plain};
+      if (window_.could_hold(submission)) return dispatch(submission, out_id);
+      rondo::fail(&error, RONDO_INVALID_ARGUMENT,
+                  "too many arguments and targets (%" PRIu64
+                  " tensors) for the rings; raise ring_task_window",
+                  submission.tensor_count());
+    }
+    prefix(&error, error.status, "task %" PRIu64 ": ", error.task = last_id_ + 1);
+    status = refuse(error, is_group ? "rondo_submit_group" : "rondo_submit");
+  }
+  if (out_id != nullptr) *out_id = 0;
+  return status;
+}
+
+bool Orchestrator::schedule(const Submission& submission) {
+  if (!window_.add(submission, last_id_, *ring_, scopes_[depth_].manual)) {
+    rondo_error error;
+    rondo::fail(&error, RONDO_INVALID_ARGUMENT,
+                "task %" PRIu64
+                " (kernel '%.100s') has more blocks that must start together than there are "
+                "cores%s to run them; the chip has %u cores in %u cubes",
+                last_id_, submission.kernels[submission.members[0].kernel].name,
+                submission.same_cube ? " in one cube" : "", scheduler_.chip_info().core_count,
+                scheduler_.chip_info().cube_count);
+    error.task = last_id_--;
+    refuse(error, submission.is_group ? "rondo_submit_group" : "rondo_submit");
+    return false;
+  }
+  // A gang that needs this core would starve behind a stream of tasks that never fills a ring.
+  Gangs& gangs = scheduler_.gangs();
+  if (gangs.need_caller()) [[unlikely]] {
+    scheduler_.help_until([&](bool /*idle*/) { return !gangs.need_caller(); });
+  }
+  return true;
+}
+
+void Orchestrator::open_scope(bool manual) {
+  ring_ = &rings_[ring_index()];
+  scopes_[depth_] = {Origin::of_scope(blocks_.worker_tag(), depth_, ++scope_serial_).bits(),
+                     manual ? window_.map().new_manual_tag() : 0, ring_->heap.mark()};
+}
+
+Status Orchestrator::scope_begin(uint32_t flags) {
+  RONDO_TRY(enter());
+  rondo_error error;
+  if ((flags & ~uint32_t{RONDO_SCOPE_MANUAL}) != 0) {
+    rondo::fail(&error, RONDO_INVALID_ARGUMENT, "flags 0x%x has unknown bits", flags);
+    return refuse(error, "rondo_scope_begin");
+  }
+  if (depth_ == RONDO_MAX_SCOPE_DEPTH) {
+    rondo::fail(&error, RONDO_INVALID_ARGUMENT,
+                "the scope depth would pass RONDO_MAX_SCOPE_DEPTH (%d)", RONDO_MAX_SCOPE_DEPTH);
+    return refuse(error, "rondo_scope_begin");
+  }
+  window_.map().list_held_back(0);
+  ++depth_;
+  open_scope(flags != 0);
+  if (log_ != nullptr) log_->add_scope_begin(flags != 0);
+  return RONDO_OK;
+}
+
+Status Orchestrator::scope_end() {
+  RONDO_TRY(enter());
+  if (depth_ == 0) {
+    rondo_error error;
+    rondo::fail(&error, RONDO_INVALID_STATE, "no scope is open");
+    return refuse(error, "rondo_scope_end");
+  }
+  window_.map().list_held_back(scopes_[depth_].manual);
+  ring_->heap.restore(scopes_[depth_--].heap_mark);
+  ring_ = &rings_[ring_index()];
+  if (log_ != nullptr) log_->add_scope_end();
+  return RONDO_OK;
+}
+
+Status Orchestrator::alloc(uint32_t dtype, uint32_t ndim, const int64_t* shape, rondo_tensor* out) {
+  RONDO_TRY(enter());
+  rondo_error error;
+  uint64_t bytes = 0;
+  if (out == nullptr) rondo::fail(&error, RONDO_INVALID_ARGUMENT, "out is null");
+  if (out == nullptr || lay_out(*out, dtype, ndim, shape, bytes, &error) != RONDO_OK)
+    return refuse(error, "rondo_alloc");
+  Heap& heap = ring_->heap;
+  if (!heap.admits(bytes)) {
+    rondo::fail(&error, RONDO_HEAP_EXHAUSTED,
+                "%" PRIu64 " bytes were asked for while open scopes hold %" PRIu64
+                "; raise ring_heap[%u] from %" PRIu64,
+                bytes, heap.held(), ring_index(), heap.budget());
+    return refuse(error, "rondo_alloc");
+  }
+
+  out->data = heap.next_block();
+  if (heap.is_reused() && window_.in_flight() != 0) {
+    const Footprint block = footprint_of_range(address_of(*out), bytes);
+    const auto is_free = [&] { return !window_.map().in_use(block); };
+    if (!is_free() && (window_.reclaim(), !is_free())) {
+      if (heap.step_aside()) {
+        out->data = heap.next_block();
+      } else {
+        const Busy busy(*this);
+        window_.wait_until(is_free);
+        RONDO_TRY(scheduler_.run().status());
+      }
+    }
+  }
+  if (log_ != nullptr)
+    log_->add_alloc(ring_index(), address_of(*out) - heap.base(), bytes, heap.is_reused());
+  heap.take(bytes);
+  out->origin = scopes_[depth_].origin;
+  return RONDO_OK;
+}
+
+Status Orchestrator::wait(const rondo_tensor* tensor, uint32_t access) {
+  RONDO_TRY(enter());
+  rondo_error error;
+  if (access > RONDO_INOUT)
+    rondo::fail(&error, RONDO_INVALID_ARGUMENT,
+                "access 0x%x is not RONDO_IN, RONDO_OUT or RONDO_INOUT", access);
+  if (access > RONDO_INOUT || check_view(tensor, access, true, &error) != RONDO_OK)
+    return refuse(error, "rondo_wait");
+  if (log_ != nullptr) log_->abandon(RONDO_MISS_WAITED);
+  if (window_.in_flight() != 0) {
+    const Busy busy(*this);
+    TensorMap& map = window_.map();
+    map.query(map.intern(*tensor), writes(access));
+    window_.wait_until([&] { return map.unretired_predecessors() == 0; }, 1);
+  }
+  return enter();
+}
+
+}  // namespace rondo

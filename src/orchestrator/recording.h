@@ -1,0 +1,36 @@
+// One recorded run of a static-graph callable.
+#pragma once
+
+#include "orchestrator/replay_key.h"
+
+namespace rondo {
+
+struct Recording {
+  explicit Recording(const Allocator& allocator) : key(allocator) {}
+
+  void replay(const rondo_args& args, Rings rings, Scheduler& scheduler, bool runs_inline);
+
+  // Compares a fresh log of the same key with the one that was kept. The views have been moved to
+  // its run.
+  Status verify(const GraphLog& log, const Kernel* kernels, const Allocator& allocator,
+                rondo_error* error) const;
+
+  [[nodiscard]] uint64_t bytes() const {
+    return sizeof *this + key.bytes() + compiled.bytes() + words.bytes();
+  }
+
+  Recording* older = nullptr;
+  ReplayKey key;
+  // If set, a RONDO_MISS_* value: the entry only remembers that this key cannot be recorded.
+  uint32_t obstacle = RONDO_MISS_NONE;
+  CompiledGraph compiled;
+  uint64_t task_count = 0;
+  rondo_runtime_env peaks{};
+  Array<uint32_t> words;  // The log, kept only for verify().
+
+  // After its tasks have proved too dear to run in order, ever more runs go by before another try.
+  uint32_t runs_before_retry = 0;
+  uint32_t next_retry_gap = 0;
+};
+
+}  // namespace rondo

@@ -1,0 +1,47 @@
+// A callable's recordings, bounded in number and bytes; the least recently used goes first. Used
+// only by the thread that has the worker's turn.
+#pragma once
+
+#include "orchestrator/orchestrator.h"
+#include "orchestrator/recording.h"
+
+namespace rondo {
+
+class RecordingCache {
+ public:
+  static constexpr uint32_t kDefaultEntries = 16;
+  static constexpr uint64_t kDefaultBytes = uint64_t{512} << 20;
+
+  explicit RecordingCache(const Allocator& allocator) : allocator_(allocator) {}
+  RecordingCache(const RecordingCache&) = delete;
+  RecordingCache& operator=(const RecordingCache&) = delete;
+  ~RecordingCache();
+
+  // 0 is the default.
+  void configure(uint32_t entries, uint64_t bytes, bool verifies);
+  [[nodiscard]] uint64_t byte_limit() const { return byte_limit_; }
+  [[nodiscard]] bool verifies() const { return verifies_; }
+
+  // The entry for this run, or null with the reason in `miss`.
+  Recording* find(const rondo_args& args, Rings rings, const BlockTable& blocks, uint32_t& miss);
+
+  // Before the run that is to be logged, since its orchestration may change the caller's arguments.
+  // Null if there is no memory for it; else it goes to store() or discard().
+  Recording* begin(const rondo_args& args, Rings rings);
+
+  // After that run has succeeded. Returns what kept it from being recorded, or RONDO_MISS_NONE.
+  uint32_t store(Recording* recording, const GraphLog& log, const Kernel* kernels,
+                 const Orchestrator& orchestrator, Scheduler& scheduler, BlockTable& blocks);
+  void discard(Recording* recording) const { allocator_.destroy(recording); }
+
+ private:
+  void drop(Recording*& link) const { discard(std::exchange(link, link->older)); }
+
+  Allocator allocator_;
+  Recording* newest_ = nullptr;
+  uint32_t entry_limit_ = kDefaultEntries;
+  uint64_t byte_limit_ = kDefaultBytes;
+  bool verifies_ = false;
+};
+
+}  // namespace rondo

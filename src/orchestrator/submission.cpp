@@ -1,0 +1,46 @@
+#include "orchestrator/submission.h"
+
+namespace rondo {
+namespace {
+
+size_t ticket_room(const Submission& submission) {
+  return submission.is_gang() ? 0 : std::max<size_t>(submission.members[0].target_count, 1);
+}
+
+}  // namespace
+
+size_t Submission::plan_bytes() const {
+  size_t bytes = Carver::bytes_for<TaskPlan>(1) + Carver::bytes_for<Member>(members.size()) +
+                 Carver::bytes_for<Ticket>(ticket_room(*this));
+  for (const rondo_task& member : members) {
+    bytes += Carver::bytes_for<uint32_t>(member.target_count) +
+             Carver::bytes_for<rondo_arg>(member.args.tensor_count) +
+             Carver::bytes_for<uint64_t>(member.args.scalar_count);
+  }
+  return bytes;
+}
+
+TaskPlan* write_plan(const Submission& submission, Carver& spill) {
+  auto* plan = new (spill.take<TaskPlan>(1)) TaskPlan{};
+  plan->members = {spill.take<Member>(submission.members.size()), submission.members.size()};
+  plan->is_gang = submission.is_gang();
+  plan->same_cube = submission.same_cube;
+  plan->priority = INT32_MIN;
+  for (size_t index = 0; index < submission.members.size(); ++index) {
+    const rondo_task& task = submission.members[index];
+    uint32_t* cubes = spill.take<uint32_t>(task.target_count);
+    uint32_t* end = std::copy_n(task.targets, task.target_count, cubes);
+    std::sort(cubes, end);
+    const uint32_t blocks = std::max(task.block_count, 1U);
+    plan->members[index] = {
+        {}, &submission.kernels[task.kernel], {cubes, std::unique(cubes, end)}, blocks};
+    plan->block_count += blocks;
+    plan->priority = std::max(plan->priority, task.priority);
+  }
+  Ticket* tickets = spill.take<Ticket>(ticket_room(submission));
+  if (!plan->is_gang) plan->tickets = {tickets, std::max<size_t>(plan->members[0].cubes.size(), 1)};
+  for (Ticket& ticket : plan->tickets) ticket.plan = plan;
+  return plan;
+}
+
+}  // namespace rondo

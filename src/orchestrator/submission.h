@@ -1,0 +1,108 @@
+// One checked graph node, a task or a group, and how it is copied into a launch. Streaming and
+// recording both build their tasks with this.
+#pragma once
+
+#include <rondo/orch.h>
+
+#include "base/checked.h"
+#include "scheduler/task_plan.h"
+
+namespace rondo {
+
+struct Submission {
+  std::span<const rondo_task> members;
+  const Kernel* kernels;  // The callable's.
+  bool is_group = false;
+  bool same_cube = false;
+  bool is_plain = true;
+
+  [[nodiscard]] bool is_gang() const {
+    return is_group || (members[0].flags & RONDO_TASK_SYNC_START) != 0;
+  }
+
+  [[nodiscard]] uint64_t tensor_count() const {
+    uint64_t count = 0;
+    for (const rondo_task& member : members) count += member.args.tensor_count;
+    return count;
+  }
+
+  // What write_launch() needs beyond the launch itself and `inline_args` arguments.
+  [[nodiscard]] size_t spill_bytes(uint32_t inline_args) const {
+    if (!is_plain) return plan_bytes();
+    const rondo_args& args = members[0].args;
+    return (args.tensor_count > inline_args ? args.tensor_count * sizeof(rondo_arg) : 0) +
+           (args.scalar_count > TaskLaunch::kInlineScalars ? args.scalar_count * sizeof(uint64_t)
+                                                           : 0);
+  }
+
+  [[nodiscard]] size_t plan_bytes() const;
+};
+
+inline bool is_plain(const rondo_task& task, const Kernel& kernel) {
+  return task.block_count <= 1 && (task.flags | task.target_count | kernel.core_kind) == 0 &&
+         task.priority == 0;
+}
+
+// Cuts arrays from a block that was sized for them.
+class Carver {
+ public:
+  explicit Carver(void* memory) : next_(static_cast<std::byte*>(memory)) {}
+
+  template <class T>
+  static constexpr size_t bytes_for(size_t count) {
+    return static_cast<size_t>(align_up(count * sizeof(T), alignof(uint64_t)));
+  }
+
+  template <class T>
+  T* take(size_t count) {
+    return reinterpret_cast<T*>(std::exchange(next_, next_ + bytes_for<T>(count)));
+  }
+
+ private:
+  std::byte* next_;
+};
+
+// Lays out everything of a plan but its members' arguments.
+TaskPlan* write_plan(const Submission& submission, Carver& spill);
+
+// `intern(arg)` gives the lasting descriptor for each argument.
+template <class Intern>
+rondo_args copy_args(const rondo_args& from, rondo_arg* tensors, uint64_t* scalars,
+                     Intern& intern) {
+  for (uint32_t i = 0; i < from.tensor_count; ++i)
+    tensors[i] = {intern(from.tensors[i]), from.tensors[i].access, 0};
+  for (uint32_t i = 0; i < from.scalar_count; ++i) scalars[i] = from.scalars[i];
+  return {tensors, scalars, from.tensor_count, from.scalar_count};
+}
+
+template <class Intern>
+void write_launch(const Submission& submission, TaskIndex task, rondo_task_id id,
+                  TaskLaunch& launch, std::span<rondo_arg> inline_args, Carver& spill,
+                  Intern intern) {
+  launch.kernel = &submission.kernels[submission.members[0].kernel];
+  launch.id = id;
+  launch.plan = nullptr;
+  if (submission.is_plain) [[likely]] {
+    const rondo_args& args = submission.members[0].args;
+    rondo_arg* tensors = args.tensor_count > inline_args.size()
+                             ? spill.take<rondo_arg>(args.tensor_count)
+                             : inline_args.data();
+    uint64_t* scalars = args.scalar_count > TaskLaunch::kInlineScalars
+                            ? spill.take<uint64_t>(args.scalar_count)
+                            : launch.scalars;
+    launch.args = copy_args(args, tensors, scalars, intern);
+    return;
+  }
+  launch.args = {};
+  launch.plan = write_plan(submission, spill);
+  launch.plan->task = task;
+  launch.plan->id = id;
+  for (size_t index = 0; index < submission.members.size(); ++index) {
+    const rondo_args& args = submission.members[index].args;
+    rondo_arg* tensors = spill.take<rondo_arg>(args.tensor_count);
+    launch.plan->members[index].args =
+        copy_args(args, tensors, spill.take<uint64_t>(args.scalar_count), intern);
+  }
+}
+
+}  // namespace rondo

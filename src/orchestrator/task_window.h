@@ -1,0 +1,95 @@
+// The tasks in flight in a streamed run: their slots, their edges, and the return of both once a
+// core reports them finished. Only the submitting thread uses it.
+#pragma once
+
+#include "orchestrator/submission.h"
+#include "orchestrator/tensor_map.h"
+#include "ring/ring.h"
+#include "ring/spill_arena.h"
+#include "scheduler/scheduler.h"
+
+namespace rondo {
+
+class TaskWindow {
+ public:
+  explicit TaskWindow(Scheduler& scheduler) : scheduler_(scheduler) {}
+
+  // Grows the tables if `sizes` need more than they have.
+  [[nodiscard]] bool reserve(const Allocator& allocator, const rondo_runtime_env& sizes);
+  [[nodiscard]] TaskTable table() const {
+    return {states_.data(), launches_.data(), inline_args_.data()};
+  }
+  void end_run();
+
+  TensorMap& map() { return map_; }
+  [[nodiscard]] uint32_t in_flight() const { return free_slots_.in_use(); }
+  [[nodiscard]] TaskIndex next_slot() const { return free_slots_.peek(); }
+
+  // Whether the node would fit once all else has finished; only a huge group does not.
+  [[nodiscard]] bool could_hold(const Submission& submission) const;
+
+  // Infers the node's edges and lets it run, helping out while its ring is full. False if it is a
+  // gang that the chip has too few cores for.
+  [[nodiscard]] bool add(const Submission& submission, rondo_task_id id, Ring& ring,
+                         uint64_t manual);
+
+  // Gives next_slot() to the task that has just deferred while it ran inline.
+  void adopt(const rondo_task& task, const Kernel& kernel, rondo_task_id id, Ring& ring,
+             uint64_t manual);
+
+  void reclaim();
+
+  // Runs and reclaims tasks until `done()`, which only reclaiming may make true.
+  template <class Predicate>
+  void wait_until(Predicate done, uint32_t longest_batch = UINT32_MAX) {
+    if (done()) return;
+    reclaim();
+    if (done()) return;
+    // Each reclaim takes cache lines from every core, so short tasks are run a batch at a time.
+    uint32_t since_reclaim = 0;
+    scheduler_.help_until([&](bool idle) {
+      if (!idle && ++since_reclaim < std::min(batch_, longest_batch) &&
+          !scheduler_.tasks_are_long())
+        return false;
+      since_reclaim = 0;
+      reclaim();
+      return done();
+    });
+  }
+
+ private:
+  struct Slot {
+    SuccessorCursor cursor;
+    Ring* ring;
+    KernelProfile* profile;
+    void* spill;
+    rondo_task_id id;  // 0 while it is free.
+    uint32_t spill_bytes;
+    uint32_t edge_count;  // From its predecessors, charged to its ring.
+    TaskIndex next_by_id;
+  };
+
+  TaskIndex open_slot(const Kernel& kernel, rondo_task_id id, Ring& ring, uint64_t manual);
+  void add_explicit_edges(const Submission& submission);
+  void link(TaskIndex task, Ring& ring);
+  void free_slot(Finished finished);
+  TaskIndex& id_bucket(rondo_task_id id) { return by_id_[id & (by_id_.size() - 1)]; }
+
+  Scheduler& scheduler_;
+  Array<TaskSlotState> states_;
+  Array<TaskLaunch> launches_;
+  Array<InlineArgs> inline_args_;
+  Array<Slot> slots_;
+  IndexPool free_slots_;
+  Array<SuccessorChunk> chunks_;
+  IndexPool free_chunks_;
+  Array<TaskIndex> by_id_;  // Kept up only from the first explicit edge on.
+  bool indexes_ids_ = false;
+  uint32_t batch_ = 1;
+  uint64_t slot_capacity_ = 0;
+  uint64_t edge_capacity_ = 0;
+  TensorMap map_;
+  SpillArena spill_;
+};
+
+}  // namespace rondo

@@ -1,0 +1,189 @@
+#include "orchestrator/tensor_map.h"
+
+#include <tuple>
+
+#include "platform.h"
+
+namespace rondo {
+namespace {
+
+// Past this many, a new view replaces an idle one if it can, which keeps the table in the cache.
+constexpr uint32_t kViewsKept = 16384;
+// Small runs on ever new addresses may grow the table only this far.
+constexpr uint32_t kViewsKeptBySmallRuns = 4096;
+// Sliding windows would otherwise pile up idle views that every new one has to look at.
+constexpr uint32_t kIdleNeighboursKept = 32;
+constexpr uint64_t kNeighboursAView = 16;
+
+}  // namespace
+
+bool TensorMap::reserve(const Allocator& allocator, const Capacity& capacity) {
+  evicts_ = capacity.evicts;
+  neighbours_used_ = clock_hand_ = 0;
+  const uint64_t neighbours =
+      std::min<uint64_t>(capacity.views * (capacity.views < 1024 ? 4 : kNeighboursAView), 1U << 30);
+  const bool reserved =
+      views_.reserve(allocator, capacity.views) && states_.reserve(allocator, capacity.views) &&
+      free_views_.reserve(allocator, capacity.views) && index_.reserve(allocator, capacity.views) &&
+      neighbours_.reserve(allocator, neighbours) && uses_.reserve(allocator, capacity.uses) &&
+      free_uses_.reserve(allocator, capacity.uses) && tasks_.reserve(allocator, capacity.tasks) &&
+      predecessors_.reserve(allocator, capacity.tasks);
+  if (reserved && !evicts_) {
+    platform::expect_dense_use(uses_.data(), uses_.bytes());
+    platform::expect_dense_use(tasks_.data(), tasks_.bytes());
+  }
+  return reserved;
+}
+
+void TensorMap::end_run() {
+  const uint64_t born = births_ - std::exchange(births_before_run_, births_);
+  if (born == 0 || born > kViewsKeptBySmallRuns / 4 || views_.size() <= kViewsKeptBySmallRuns)
+    return;
+  if (views_.size() - born > kViewsKeptBySmallRuns)
+    return;  // A larger run has touched those pages.
+  views_.clear();
+  index_.clear();
+  free_views_.clear();
+  neighbours_used_ = clock_hand_ = 0;
+}
+
+ViewId TensorMap::add_view(const rondo_tensor& tensor, uint32_t hash) {
+  if (evicts_ && free_views_.in_use() == free_views_.touched()) make_room();
+  const ViewId view = free_views_.take();
+  views_.insert(view, tensor, hash);
+  states_[view] = {0, {kNoUse, kNoUse}, 0, 0, 0, false, ++births_, 0};
+  const Footprint print = footprint_of(tensor);
+  for (const ViewId neighbour : search_neighbours(view, print))
+    states_[neighbour].neighbour_count = kUnknown;
+  index_.insert(view, print);
+  return view;
+}
+
+// A clock: idle views that were used since the hand last passed are spared once.
+void TensorMap::make_room() {
+  const uint32_t count = free_views_.touched();
+  const bool may_grow = free_views_.room() != 0;
+  if (may_grow && count < kViewsKept) return;
+  for (uint32_t busy = 0; busy < 64 || !may_grow;) {
+    const ViewId view = std::exchange(clock_hand_, clock_hand_ + 1 == count ? 0 : clock_hand_ + 1);
+    ViewState& state = states_[view];
+    if (state.users != 0) {
+      ++busy;
+    } else if (!std::exchange(state.recent, false)) {
+      evict(view);
+      return;
+    }
+  }
+}
+
+void TensorMap::evict(ViewId view) {
+  views_.erase(view);
+  index_.erase(view);
+  free_views_.give_back(view);
+}
+
+std::span<ViewId> TensorMap::search_neighbours(ViewId view, const Footprint& print) {
+  std::span<ViewId> found = index_.search(print, views_);
+  uint32_t count = 0;
+  uint32_t idle = 0;
+  for (const ViewId other : found) {
+    if (other == view) continue;
+    if (evicts_ && states_[other].users == 0 && ++idle > kIdleNeighboursKept) {
+      evict(other);
+    } else {
+      found[count++] = other;
+    }
+  }
+  if (count > neighbours_.size() - neighbours_used_) {
+    for (ViewId other = 0; other < free_views_.touched(); ++other) {
+      if (states_[other].neighbour_count != 0) states_[other].neighbour_count = kUnknown;
+    }
+    neighbours_used_ = 0;
+  }
+  ViewState& state = states_[view];
+  state.first_neighbour = neighbours_used_;
+  state.neighbour_count = count;
+  state.listed = births_;
+  std::copy_n(found.data(), count, neighbours_.data() + neighbours_used_);
+  neighbours_used_ += count;
+  return found.first(count);
+}
+
+template <class Visit>
+void TensorMap::for_each_neighbour(ViewId view, Visit visit) {
+  const ViewState& state = states_[view];
+  if (state.neighbour_count == kUnknown) search_neighbours(view, footprint_of(views_[view]));
+  for (const ViewId other :
+       std::span(neighbours_.data() + state.first_neighbour, state.neighbour_count)) {
+    const ViewState& neighbour = states_[other];
+    if (neighbour.users != 0 && neighbour.born <= state.listed) visit(neighbour);
+  }
+}
+
+void TensorMap::collect_neighbours(ViewId view, bool write) {
+  const uint64_t horizon = states_[view].horizon;
+  for_each_neighbour(view, [&](const ViewState& neighbour) {
+    collect(neighbour, std::max(horizon, neighbour.horizon), write);
+  });
+}
+
+void TensorMap::query(ViewId view, bool write) {
+  list_held_back(0);
+  begin_query();
+  manual_ = 0;
+  find_conflicts(view, write);
+}
+
+std::span<TaskIndex> TensorMap::predecessors() {
+  if (unretired_predecessors_ != predecessor_count_) {
+    const auto retired = [&](TaskIndex task) { return tasks_[task].last_seen != sequence_; };
+    std::ignore =
+        std::remove_if(predecessors_.data(), predecessors_.data() + predecessor_count_, retired);
+    predecessor_count_ = unretired_predecessors_;
+  }
+  return {predecessors_.data(), predecessor_count_};
+}
+
+void TensorMap::retire(TaskIndex task) {
+  TaskState& state = tasks_[task];
+  if (std::exchange(state.last_seen, 0) == sequence_) --unretired_predecessors_;
+  for (uint32_t index = state.first_use; index != kNoUse; index = uses_[index].sibling) {
+    const Use& entry = uses_[index];
+    --states_[entry.view].users;
+    free_uses_.give_back(index);
+    if (entry.list == kUnlisted) continue;
+    (entry.newer == kNoUse ? head_of(entry) : uses_[entry.newer].older) = entry.older;
+    if (entry.older != kNoUse) uses_[entry.older].newer = entry.newer;
+  }
+}
+
+void TensorMap::move_held_back(uint64_t ended) {
+  uint32_t index = std::exchange(held_back_, kNoUse);
+  while (uses_[index].older != kNoUse) index = uses_[index].older;
+  while (index != kNoUse) {
+    Use& entry = uses_[index];
+    const uint32_t newer = entry.newer;
+    entry.held_back = false;
+    link(index);
+    // The write followed all that came before its scope, though not the scope's other tasks.
+    uint64_t& horizon = states_[entry.view].horizon;
+    if (entry.list == kWriters) horizon = std::max(horizon, ended);
+    index = newer;
+  }
+}
+
+bool TensorMap::in_use(const Footprint& print) {
+  const std::span<ViewId> found = index_.search(print, views_);
+  return std::any_of(found.begin(), found.end(),
+                     [&](ViewId view) { return states_[view].users != 0; });
+}
+
+bool TensorMap::has_writer(ViewId view) {
+  bool found = states_[view].newest[kWriters] != kNoUse;
+  if (!found)
+    for_each_neighbour(
+        view, [&](const ViewState& other) { found = found || other.newest[kWriters] != kNoUse; });
+  return found;
+}
+
+}  // namespace rondo

@@ -1,0 +1,70 @@
+#include "orchestrator/view_table.h"
+
+#include <bit>
+
+#include "base/cpu.h"
+
+namespace rondo {
+namespace {
+
+constexpr uint32_t kFirstBuckets = 64;
+
+}  // namespace
+
+bool ViewTable::reserve(const Allocator& allocator, uint64_t capacity) {
+  if (!descriptors_.reserve(allocator, capacity) || !links_.reserve(allocator, capacity) ||
+      !buckets_.reserve(allocator, std::max<uint64_t>(kFirstBuckets, std::bit_ceil(capacity)))) {
+    return false;
+  }
+  clear();
+  return true;
+}
+
+bool ViewTable::grow(const Allocator& allocator, uint64_t capacity) {
+  ViewTable larger;
+  if (!larger.reserve(allocator, capacity)) return false;
+  std::copy_n(descriptors_.data(), descriptors_.size(), larger.descriptors_.data());
+  std::copy_n(links_.data(), links_.size(), larger.links_.data());
+  if (size_ != 0) std::copy_n(buckets_.data(), mask_ + 1, larger.buckets_.data());
+  larger.mask_ = std::max(larger.mask_, mask_);
+  larger.size_ = size_;
+  *this = std::move(larger);
+  return true;
+}
+
+void ViewTable::clear() {
+  std::fill_n(buckets_.data(), kFirstBuckets, kNoView);
+  mask_ = kFirstBuckets - 1;
+  size_ = 0;
+}
+
+void ViewTable::insert(ViewId view, const rondo_tensor& tensor, uint32_t hash) {
+  if (++size_ > mask_ / 2 && mask_ + size_t{1} < buckets_.size()) {
+    const uint32_t half = mask_ + 1;
+    mask_ += half;
+    for (uint32_t bucket = 0; bucket < half; ++bucket) {
+      buckets_[bucket + half] = kNoView;
+      for (ViewId moved = std::exchange(buckets_[bucket], kNoView); moved != kNoView;) {
+        ViewId& head = buckets_[links_[moved].hash & mask_];
+        moved = std::exchange(links_[moved].next, std::exchange(head, moved));
+      }
+    }
+  }
+  links_[view] = {std::exchange(buckets_[hash & mask_], view), hash};
+  descriptors_[view] = tensor;
+  descriptors_[view].origin = 0;
+  // Views are mostly recycled in order, and another core read the old descriptor last.
+  if (view + size_t{4} < capacity()) {
+    prefetch_for_write(&descriptors_[view + 4]);
+    prefetch_for_write(&descriptors_[view + 4].origin);
+  }
+}
+
+void ViewTable::erase(ViewId view) {
+  ViewId* link = &buckets_[links_[view].hash & mask_];
+  while (*link != view) link = &links_[*link].next;
+  *link = links_[view].next;
+  --size_;
+}
+
+}  // namespace rondo

@@ -1,0 +1,46 @@
+// A ring: the budget of tasks, heap bytes and edges that one scope depth draws on. Slots and edges
+// come from tables that all rings share, and return in any order, so one slow task holds up
+// nothing.
+#pragma once
+
+#include "ring/heap.h"
+
+namespace rondo {
+
+class Quota {
+ public:
+  void set_limit(uint64_t limit) { limit_ = limit; }
+  void begin_run() { peak_ = 0; }
+
+  void take(uint64_t count) {
+    used_ += count;
+    peak_ = std::max(peak_, used_);
+  }
+  void give_back(uint64_t count) { used_ -= count; }
+
+  // A task that ran inline held its slot only for that moment.
+  void touch() { peak_ |= static_cast<uint64_t>(peak_ == 0); }
+
+  [[nodiscard]] uint64_t limit() const { return limit_; }
+  [[nodiscard]] uint64_t room() const { return limit_ - used_; }
+  [[nodiscard]] uint64_t peak() const { return peak_; }
+
+ private:
+  uint64_t limit_ = 0;
+  uint64_t used_ = 0;
+  uint64_t peak_ = 0;
+};
+
+struct Ring {
+  Quota task_window;
+  Quota dep_pool;
+  Heap heap;
+};
+
+struct Scope {
+  uint64_t origin;  // The stamp on its allocations.
+  uint64_t manual;  // The TensorMap's tag for it if it is manual, else 0.
+  Heap::Mark heap_mark;
+};
+
+}  // namespace rondo

@@ -1,0 +1,120 @@
+// A task as the cores see it: two cache lines, one that they change and one that they only read.
+// Streamed and recorded graphs share these types, and so share the scheduler.
+#pragma once
+
+#include <rondo/tensor.h>
+
+#include <atomic>
+
+#include "base/allocator.h"
+
+namespace rondo {
+
+struct Kernel;
+struct TaskPlan;
+
+using TaskIndex = uint32_t;
+constexpr TaskIndex kNoTask = UINT32_MAX;
+
+struct alignas(kCacheLine) SuccessorChunk {
+  static constexpr uint32_t kCapacity = 14;
+  SuccessorChunk* next;
+  TaskIndex successors[kCapacity];
+};
+
+struct alignas(kCacheLine) TaskSlotState {
+  static constexpr uint32_t kInlineSuccessors = 7;
+  static constexpr uint32_t kClosed = 1U << 31;
+
+  // Unfinished predecessors. Decrements are acq_rel, so whoever reaches 0 has seen all their work.
+  std::atomic<uint32_t> pending;
+  // The submitter writes an entry, then counts it with a release. The finisher sets kClosed with an
+  // acquire, and so sees just the entries counted before; a later one is void.
+  std::atomic<uint32_t> successor_count;
+  // Unfinished blocks and deferrals, for a task that has several. Decrements are acq_rel too.
+  std::atomic<uint64_t> holds;
+  SuccessorChunk* more_successors;
+  TaskIndex next_overflow;
+  uint32_t predecessor_count;  // Recorded only: what `pending` returns to.
+  uint32_t rank;               // Recorded only: the longest path from here on.
+  TaskIndex successors[kInlineSuccessors];
+
+  // Touches nothing of the task once the last visit has begun, since that may end the run.
+  template <class Visit>
+  void for_each_successor(uint32_t count, Visit visit) const {
+    const TaskIndex* entries = successors;
+    SuccessorChunk* const* link = &more_successors;
+    for (uint32_t room = kInlineSuccessors; count != 0; --count, --room) {
+      if (room == 0) {
+        entries = (*link)->successors;
+        link = &(*link)->next;
+        room = SuccessorChunk::kCapacity;
+      }
+      visit(*entries++);
+    }
+  }
+};
+
+// Where the builder of a graph writes a task's next successor.
+struct SuccessorCursor {
+  SuccessorChunk* last_chunk;
+  uint32_t count;
+
+  [[nodiscard]] bool needs_chunk() const {
+    return count >= TaskSlotState::kInlineSuccessors && offset() == 0;
+  }
+
+  // `take_chunk` is called if needs_chunk().
+  template <class TakeChunk>
+  void append(TaskSlotState& state, TaskIndex successor, TakeChunk take_chunk) {
+    if (count < TaskSlotState::kInlineSuccessors) {
+      state.successors[count++] = successor;
+      return;
+    }
+    if (offset() == 0) {
+      SuccessorChunk*& link =
+          count == TaskSlotState::kInlineSuccessors ? state.more_successors : last_chunk->next;
+      last_chunk = link = take_chunk();
+    }
+    last_chunk->successors[offset()] = successor;
+    ++count;
+  }
+
+  static constexpr uint32_t chunks_for(uint32_t successors) {
+    constexpr uint32_t kSpare = SuccessorChunk::kCapacity - 1 - TaskSlotState::kInlineSuccessors;
+    return (successors + kSpare) / SuccessorChunk::kCapacity;
+  }
+
+ private:
+  [[nodiscard]] uint32_t offset() const {
+    return (count - TaskSlotState::kInlineSuccessors) % SuccessorChunk::kCapacity;
+  }
+};
+
+struct alignas(kCacheLine) TaskLaunch {
+  static constexpr uint32_t kInlineScalars = 2;
+
+  rondo_args args;
+  const Kernel* kernel;  // A group's first.
+  rondo_task_id id;
+  TaskPlan* plan;  // Null for a plain task: one block, priority 0, any core.
+  uint64_t scalars[kInlineScalars];
+};
+
+struct alignas(kCacheLine) InlineArgs {
+  static constexpr uint32_t kCapacity = 4;
+  rondo_arg args[kCapacity];
+};
+
+static_assert(sizeof(TaskSlotState) == kCacheLine && sizeof(TaskLaunch) == kCacheLine);
+
+// The tasks of the run in progress.
+struct TaskTable {
+  TaskSlotState* states = nullptr;
+  TaskLaunch* launches = nullptr;
+  const InlineArgs* inline_args = nullptr;  // Null for a recorded graph.
+
+  [[nodiscard]] bool is_recorded() const { return inline_args == nullptr; }
+};
+
+}  // namespace rondo

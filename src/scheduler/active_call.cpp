@@ -1,0 +1,37 @@
+#include "scheduler/active_call.h"
+
+#include <cinttypes>
+#include <cstdio>
+#include <utility>
+
+namespace rondo {
+
+void ActiveCall::set_message(const char* text) {
+  (void)std::snprintf(message, sizeof message, "%s", text == nullptr ? "" : text);
+}
+
+void ActiveCall::explain_failure(int32_t code, rondo_error& error) {
+  if (std::exchange(thrown.happened, false)) {
+    fail(&error, RONDO_KERNEL_FAILED, "threw an exception: %s", thrown.text);
+  } else if (refusal != RONDO_OK) {
+    fail(&error, refusal, "was refused: %s", message);
+    code = 0;
+  } else {
+    fail(&error, RONDO_KERNEL_FAILED, "failed with code %d%s%s", code,
+         message[0] == '\0' ? "" : ": ", message);
+  }
+  if (call.block_count > 1) prefix(&error, error.status, "block %u ", call.block_index);
+  prefix(&error, error.status, "task %" PRIu64 " (kernel '%.100s') ", call.task, kernel->name);
+  error.task = call.task;
+  error.user_code = code;
+  refusal = RONDO_OK;
+}
+
+int32_t refuse_call(const rondo_kernel_call* call, Status status, const char* message) {
+  ActiveCall& active = ActiveCall::of(call);
+  active.refusal = status;
+  active.set_message(message);
+  return -1;
+}
+
+}  // namespace rondo

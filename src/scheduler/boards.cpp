@@ -1,0 +1,159 @@
+#include "scheduler/boards.h"
+
+namespace rondo {
+namespace {
+
+Ticket* meld(Ticket* a, Ticket* b) {
+  if (a == nullptr || b == nullptr) return a != nullptr ? a : b;
+  if (b->plan->starts_before(*a->plan)) std::swap(a, b);
+  b->sibling = a->child;
+  if (b->sibling != nullptr) b->sibling->previous = b;
+  b->previous = a;
+  a->child = b;
+  return a;
+}
+
+// The two passes of a pairing heap: pairs from the left, then those from the right.
+Ticket* meld_siblings(Ticket* first) {
+  Ticket* pairs = nullptr;
+  while (first != nullptr) {
+    Ticket* second = first->sibling;
+    Ticket* rest = second == nullptr ? nullptr : second->sibling;
+    Ticket* pair = meld(first, second);
+    pair->sibling = std::exchange(pairs, pair);
+    first = rest;
+  }
+  Ticket* root = nullptr;
+  while (pairs != nullptr) root = meld(root, std::exchange(pairs, pairs->sibling));
+  return root;
+}
+
+}  // namespace
+
+void Boards::Board::insert(Ticket& ticket) {
+  ticket.child = nullptr;
+  ticket.listed = true;
+  root = meld(root, &ticket);
+  priority.store(root->plan->priority);
+}
+
+void Boards::Board::remove(Ticket& ticket) {
+  ticket.listed = false;
+  if (&ticket == root) {
+    root = nullptr;
+  } else {
+    (ticket.previous->child == &ticket ? ticket.previous->child : ticket.previous->sibling) =
+        ticket.sibling;
+    if (ticket.sibling != nullptr) ticket.sibling->previous = ticket.previous;
+  }
+  root = meld(root, meld_siblings(ticket.child));
+  priority.store(root == nullptr ? kNoPriority : root->plan->priority);
+}
+
+bool Boards::create(const Allocator& allocator, platform::Chip& chip) {
+  constexpr uint32_t kCoresAPlace = 8, kMostSharedPlaces = 8;
+  chip_ = &chip;
+  info_ = platform::chip_info(chip);
+  shared_places_ = std::min((info_.core_count - 1) / kCoresAPlace + 1, kMostSharedPlaces);
+  kind_count_ = info_.has_kinds ? RONDO_CORE_VECTOR + 1 : 1;
+  if (!boards_.create(allocator, uint64_t{shared_places_ + info_.cube_count} * kind_count_))
+    return false;
+  for (uint32_t index = 0; index < boards_.size(); ++index) {
+    const uint32_t place = index / kind_count_;
+    if (place >= shared_places_) boards_[index].cube = place - shared_places_;
+    boards_[index].kind = index % kind_count_;
+  }
+  return true;
+}
+
+template <class Visit>
+void Boards::for_each_board_of(uint32_t core, Visit visit) const {
+  const platform::CoreInfo self = info_.cores[core];
+  for (uint32_t turn = 0; turn <= shared_places_; ++turn) {
+    const uint32_t place =
+        turn == 0 ? shared_places_ + self.cube : (core + turn - 1) % shared_places_;
+    for (uint32_t kind = kind_count_; kind-- > 0;) {
+      if (kind == RONDO_CORE_ANY || self.kind == RONDO_CORE_ANY || kind == self.kind)
+        visit(place * kind_count_ + kind);
+    }
+  }
+}
+
+void Boards::post(TaskPlan& plan, uint32_t core) {
+  const Member& member = plan.members[0];
+  const std::span<Ticket> tickets = plan.tickets;
+  const uint64_t wanted_cores = std::min<uint64_t>(plan.block_count, info_.core_count);
+  plan.next_block.store(0, std::memory_order_relaxed);
+  // All locks are held at once, in ascending order, so no ticket is posted after its withdrawal.
+  // The task cannot finish, and free its plan, before the last is released.
+  for (size_t i = 0; i < tickets.size(); ++i) {
+    const uint32_t place =
+        member.cubes.empty() ? core % shared_places_ : shared_places_ + member.cubes[i];
+    tickets[i].board = place * kind_count_ + member.kernel->core_kind;
+    boards_[tickets[i].board].mutex.lock();
+    boards_[tickets[i].board].insert(tickets[i]);
+  }
+  for (const Ticket& ticket : tickets) {
+    Board& board = boards_[ticket.board];
+    board.mutex.unlock();
+    for (uint64_t woken = 0; woken < wanted_cores && info_.sleeper_count->load() != 0; ++woken) {
+      if (!platform::wake_one(*chip_, board.cube, board.kind)) break;
+    }
+  }
+}
+
+Boards::Offer Boards::best_offer(uint32_t core) const {
+  Offer best;
+  for_each_board_of(core, [&](uint32_t index) {
+    const int64_t priority = boards_[index].priority.load();
+    if (priority > best.priority) best = {priority, index};
+  });
+  return best;
+}
+
+Claim Boards::take(uint32_t index) {
+  Board& board = boards_[index];
+  TaskPlan* plan = nullptr;
+  uint64_t block = 0;
+  {
+    const Lock lock(board.mutex);
+    if (board.root == nullptr) return {};
+    plan = board.root->plan;
+    block = plan->next_block.fetch_add(1, std::memory_order_relaxed);
+    if (block + 1 >= plan->block_count) board.remove(*board.root);
+    if (block >= plan->block_count) return {};
+  }
+  if (block + 1 == plan->block_count && plan->tickets.size() > 1) withdraw(*plan);
+  return {plan, 0, static_cast<uint32_t>(block)};
+}
+
+Claim Boards::take_next(TaskPlan& plan) {
+  const uint64_t block = plan.next_block.fetch_add(1, std::memory_order_relaxed);
+  if (block >= plan.block_count) return {};
+  if (block + 1 == plan.block_count) withdraw(plan);
+  return {&plan, 0, static_cast<uint32_t>(block)};
+}
+
+uint64_t Boards::take_rest(TaskPlan& plan) {
+  const uint64_t block = plan.next_block.exchange(plan.block_count, std::memory_order_relaxed);
+  if (block >= plan.block_count) return 0;
+  withdraw(plan);
+  return plan.block_count - block;
+}
+
+void Boards::withdraw(TaskPlan& plan) {
+  for (Ticket& ticket : plan.tickets) {
+    Board& board = boards_[ticket.board];
+    const Lock lock(board.mutex);
+    if (ticket.listed) board.remove(ticket);
+  }
+}
+
+void Boards::pass_on(uint32_t core) {
+  for_each_board_of(core, [&](uint32_t index) {
+    const Board& board = boards_[index];
+    if (board.priority.load() != kNoPriority) platform::wake_one(*chip_, board.cube, board.kind);
+  });
+}
+
+}  // namespace rondo

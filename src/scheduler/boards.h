@@ -1,0 +1,66 @@
+// Ready tasks that have a priority, several blocks or a placement.
+//
+// A board is a locked heap. There is one for each cube, and a few for the whole chip so that cores
+// post to different locks; where cores differ in kind, each of these comes once for every kind. A
+// task that names several cubes has a ticket on each one's board, until its last block is claimed.
+#pragma once
+
+#include "base/array.h"
+#include "scheduler/mutex.h"
+#include "scheduler/task_plan.h"
+
+namespace rondo {
+
+class Boards {
+ public:
+  static constexpr int64_t kNoPriority = INT64_MIN;
+
+  struct Offer {
+    int64_t priority = kNoPriority;
+    uint32_t board = 0;
+  };
+
+  [[nodiscard]] bool create(const Allocator& allocator, platform::Chip& chip);
+
+  void post(TaskPlan& plan, uint32_t core);
+
+  // The most urgent board that `core` may take from.
+  [[nodiscard]] Offer best_offer(uint32_t core) const;
+
+  // Empty if another core was quicker.
+  Claim take(uint32_t board);
+
+  // Claims a further block, without the lock, for a core that still holds one of this task.
+  Claim take_next(TaskPlan& plan);
+
+  // Claims every block that is left, for the same, and returns how many those were.
+  uint64_t take_rest(TaskPlan& plan);
+
+  // Wakes a core for each board that `core` could have taken from, in case it was woken for one.
+  void pass_on(uint32_t core);
+
+ private:
+  struct alignas(kCacheLine) Board {
+    // Sequentially consistent, for the same reason as ReadyQueue's tail.
+    std::atomic<int64_t> priority{kNoPriority};
+    Mutex mutex;
+    Ticket* root = nullptr;
+    uint32_t cube = platform::kAnyCube;
+    uint32_t kind = RONDO_CORE_ANY;
+
+    void insert(Ticket& ticket);
+    void remove(Ticket& ticket);
+  };
+
+  template <class Visit>
+  void for_each_board_of(uint32_t core, Visit visit) const;
+  void withdraw(TaskPlan& plan);
+
+  Array<Board> boards_;  // Indexed by place * kind_count_ + kind; cubes follow the shared places.
+  platform::Chip* chip_ = nullptr;
+  platform::ChipInfo info_{};
+  uint32_t shared_places_ = 0;
+  uint32_t kind_count_ = 0;
+};
+
+}  // namespace rondo

@@ -1,0 +1,63 @@
+// How one core tells core 0 which tasks it has finished. One writer, one reader.
+#pragma once
+
+#include <bit>
+
+#include "base/array.h"
+#include "base/cpu.h"
+#include "ring/task_slot.h"
+
+namespace rondo {
+
+struct Finished {
+  TaskIndex task;
+  uint32_t kernel_ns;  // 0 if it was not timed.
+};
+
+// Both counts are stored and loaded with sequential consistency: that publishes the tasks' work,
+// and pairs with the count of sleepers so that core 0 never sleeps through the last task.
+class FinishedLog {
+ public:
+  // A slot is in at most one entry, so a log of `slot_count` never fills. Only between runs.
+  [[nodiscard]] bool reserve(const Allocator& allocator, uint64_t slot_count) {
+    rewind();
+    mask_ = static_cast<uint32_t>(std::bit_ceil(slot_count) - 1);
+    return entries_.reserve(allocator, uint64_t{mask_} + 1);
+  }
+
+  // Keeps short runs on the first pages. Only between runs.
+  void rewind_if_far() {
+    if (read_ > 512) rewind();
+  }
+
+  void add(Finished finished) {
+    const uint32_t written = written_.load(std::memory_order_relaxed);
+    entries_[written & mask_] = finished;
+    written_.store(written + 1);
+    prefetch_for_write(&entries_[(written + 16) & mask_]);
+  }
+
+  template <class Visit>
+  void drain(Visit visit) {
+    for (const uint32_t written = written_.load(); read_ != written; ++read_)
+      visit(entries_[read_ & mask_]);
+  }
+
+  // A recorded graph has no slots to free, and is over when its sinks are.
+  void add_sink() { sinks_.store(sinks_.load(std::memory_order_relaxed) + 1); }
+  [[nodiscard]] uint64_t sinks() const { return sinks_.load(); }
+
+ private:
+  void rewind() {
+    read_ = 0;
+    written_.store(0, std::memory_order_relaxed);
+  }
+
+  alignas(kCacheLine) Array<Finished> entries_;
+  uint32_t mask_ = 0;
+  alignas(kCacheLine) std::atomic<uint32_t> written_{0};
+  std::atomic<uint64_t> sinks_{0};
+  alignas(kCacheLine) uint32_t read_ = 0;
+};
+
+}  // namespace rondo

@@ -1,0 +1,115 @@
+// A core's plain ready tasks, oldest first. Only its owner pushes; any core takes.
+#pragma once
+
+#include <bit>
+
+#include "base/array.h"
+#include "ring/task_slot.h"
+#include "scheduler/mutex.h"
+
+namespace rondo {
+
+// Publishing and the test for emptiness are sequentially consistent: they pair with each other, and
+// with the count of sleepers, so that no core sleeps on a task that it could run.
+class ReadyQueue {
+ public:
+  [[nodiscard]] bool reserve(const Allocator& allocator, uint32_t capacity) {
+    mask_ = std::bit_ceil(capacity) - 1;
+    return entries_.reserve(allocator, uint64_t{mask_} + 1);
+  }
+
+  // The owner's. Others see the task after publish().
+  void stage(TaskIndex task, TaskSlotState* states) {
+    // Acquire pairs with the takers' exchange of `head_`, made after they have read their entries.
+    if (staged_ - head_.load(std::memory_order_acquire) > mask_) [[unlikely]] {
+      overflow(task, states);
+    } else {
+      entry(staged_++).store(task, std::memory_order_relaxed);
+    }
+  }
+  void publish() { tail_.store(staged_); }
+
+  // The owner's.
+  TaskIndex pop() {
+    uint64_t head = head_.load(std::memory_order_relaxed);
+    while (head != staged_) {
+      const TaskIndex task = entry(head).load(std::memory_order_relaxed);
+      // Relaxed: only this thread reuses the entry, and it wrote or stole the task itself.
+      if (head_.compare_exchange_weak(head, head + 1, std::memory_order_relaxed)) return task;
+    }
+    return kNoTask;
+  }
+
+  // The owner's: a task that it will probably pop soon, though a thief may have it by now.
+  TaskIndex peek(uint32_t ahead) {
+    const uint64_t at = head_.load(std::memory_order_relaxed) + ahead;
+    return at < staged_ ? entry(at).load(std::memory_order_relaxed) : kNoTask;
+  }
+
+  // The owner's, when pop() has found nothing. Returns one of the victim's tasks, and moves up to
+  // half of the rest here, unpublished. The victim may be this queue, for its overflow.
+  TaskIndex steal_from(ReadyQueue& victim, const TaskTable& tasks) {
+    const uint64_t most = std::min(kMostStolen, mask_);
+    while (true) {
+      uint64_t head = victim.head_.load();
+      const uint64_t tail = victim.tail_.load();
+      if (tail <= head) return take_overflow(victim, tasks, most);
+      const uint64_t count = std::min((tail - head + 1) / 2, most);
+      const TaskIndex first = victim.entry(head).load(std::memory_order_relaxed);
+      for (uint64_t i = 1; i < count; ++i) {
+        entry(staged_ + i - 1)
+            .store(victim.entry(head + i).load(std::memory_order_relaxed),
+                   std::memory_order_relaxed);
+      }
+      if (victim.head_.compare_exchange_strong(head, head + count)) {
+        staged_ += count - 1;
+        return first;
+      }
+    }
+  }
+
+  [[nodiscard]] bool empty() const { return head_.load() >= tail_.load() && !overflowed_.load(); }
+  [[nodiscard]] uint64_t staged_count() const {
+    return staged_ - head_.load(std::memory_order_relaxed);
+  }
+
+ private:
+  static constexpr uint32_t kMostStolen = 128;
+
+  std::atomic<TaskIndex>& entry(uint64_t position) { return entries_[position & mask_]; }
+
+  [[gnu::noinline]] void overflow(TaskIndex task, TaskSlotState* states) {
+    const Lock lock(overflow_mutex_);
+    states[task].next_overflow = kNoTask;
+    (overflow_first_ == kNoTask ? overflow_first_ : states[overflow_last_].next_overflow) = task;
+    overflow_last_ = task;
+    overflowed_.store(true);
+  }
+
+  // `tasks` is read only once a task proves that a run is in progress.
+  TaskIndex take_overflow(ReadyQueue& victim, const TaskTable& tasks, uint64_t most) {
+    if (!victim.overflowed_.load()) return kNoTask;
+    const Lock lock(victim.overflow_mutex_);
+    const TaskIndex first = victim.overflow_first_;
+    if (first == kNoTask) return kNoTask;
+    TaskIndex next = tasks.states[first].next_overflow;
+    for (; next != kNoTask && --most != 0; next = tasks.states[next].next_overflow) {
+      entry(staged_++).store(next, std::memory_order_relaxed);
+    }
+    victim.overflow_first_ = next;
+    victim.overflowed_.store(next != kNoTask);
+    return first;
+  }
+
+  alignas(kCacheLine) std::atomic<uint64_t> head_{0};
+  std::atomic<uint64_t> tail_{0};
+  std::atomic<bool> overflowed_{false};
+  Mutex overflow_mutex_;  // Guards the list, which is linked through the tasks.
+  TaskIndex overflow_first_ = kNoTask;
+  TaskIndex overflow_last_ = kNoTask;
+  uint64_t staged_ = 0;
+  alignas(kCacheLine) Array<std::atomic<TaskIndex>> entries_;
+  uint32_t mask_ = 0;
+};
+
+}  // namespace rondo

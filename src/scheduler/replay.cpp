@@ -1,0 +1,142 @@
+// Running a recorded graph. Its counters put themselves back as tasks finish, and after a failure
+// the remaining tasks still pass through unrun, so a graph is always ready for its next run.
+#include "scheduler/scheduler.h"
+
+namespace rondo {
+namespace {
+
+// Judges, a stretch of tasks at a time, whether sharing them out would pay.
+class Pace {
+ public:
+  static constexpr uint32_t kStretch = 64;
+
+  bool is_slow(uint32_t done) {
+    constexpr uint64_t kCheapTaskNs = 110, kWakeUpNs = 3000, kHopelessNs = 100'000;
+    const uint64_t now = platform::now_ns();
+    const uint64_t elapsed = now - std::exchange(stamp_ns_, now);
+    const bool slow =
+        elapsed > std::max(kWakeUpNs, kCheapTaskNs * (done - std::exchange(done_, done)));
+    // One slow stretch may be an interrupt.
+    return (std::exchange(was_slow_, slow) && slow) || elapsed > kHopelessNs;
+  }
+
+  [[nodiscard]] bool was_slow() const { return was_slow_; }
+
+ private:
+  uint64_t stamp_ns_ = platform::now_ns();
+  uint32_t done_ = 0;
+  bool was_slow_ = false;
+};
+
+uint64_t count_sinks(const Graph& graph, uint32_t from) {
+  uint64_t sinks = graph.sink_count;
+  for (uint32_t task = 0; task < from; ++task) {
+    sinks -= static_cast<uint64_t>(
+        graph.tasks.states[task].successor_count.load(std::memory_order_relaxed) == 0);
+  }
+  return sinks;
+}
+
+}  // namespace
+
+uint64_t Scheduler::replay_in_parallel(const Graph& graph) {
+  const auto all_samples = [&] {
+    uint64_t sum = 0;
+    for (const Core& core : cores_) sum += core.samples.load(std::memory_order_relaxed);
+    return sum;
+  };
+  const uint64_t before = all_samples();
+  if (graph.has_plans) expect_plans();
+  spread(cores_[0], graph, 0, 0);
+  await_sinks(graph.sink_count);
+  const uint64_t samples = all_samples() - before;
+  const uint64_t count = samples & 0xFFFFFF;
+  return count == 0 ? 0 : (samples >> 24) / count;
+}
+
+bool Scheduler::replay_in_order(const Graph& graph) {
+  const bool watched = info_.core_count > 1 && graph.task_count > 1;
+  const TaskLaunch* launches = graph.tasks.launches;
+  Pace pace;
+  if (watched) {
+    graph_ = &graph;
+    cursor_.store(0, std::memory_order_release);  // Pairs with the exchange in take_over_replay().
+    if (!watch_.quiet()) watch_.wind(*chip_);
+  }
+
+  // Tasks below `done` have finished. If `open`, the one at `done` has returned but deferred.
+  uint32_t done = 0;
+  bool open = false;
+  bool slow = false;
+  while (done < graph.task_count && !slow && !run_.halted()) {
+    // Release publishes the finished tasks' work to take_over_replay().
+    if (watched && cursor_.fetch_add(1, std::memory_order_release) >= kCursorShut) break;
+    const TaskLaunch& launch = launches[done];
+    open = run_here(*launch.kernel, launch.args, launch.id, done, false);
+    if (open) break;
+    ++done;
+    if (watched && (done % Pace::kStretch == 0 || !watch_.quiet())) [[unlikely]] {
+      slow = pace.is_slow(done);
+      if (!watch_.quiet()) watch_.wind(*chip_);
+    }
+  }
+
+  if (watched && cursor_.exchange(kCursorShut, std::memory_order_relaxed) >= kCursorShut) {
+    // The watcher has spread all that follows the last task claimed here, and counts as a sink.
+    const uint32_t last = open ? done : done - 1;
+    finish_here();
+    await_sinks(count_sinks(graph, last) + 1);
+    return false;
+  }
+  if (open || (slow && done < graph.task_count)) {
+    spread(cores_[0], graph, done, done + static_cast<uint32_t>(open));
+    if (open) finish_here();
+    await_sinks(count_sinks(graph, done));
+    return false;
+  }
+  return !watched || !(slow || pace.is_slow(done) ||
+                       (graph.task_count < 2 * Pace::kStretch && pace.was_slow()));
+}
+
+void Scheduler::take_over_replay(Core& core) {
+  uint64_t claimed = cursor_.load(std::memory_order_relaxed);
+  if (claimed == 0 || claimed >= kCursorShut) return;
+  // Acquire pairs with the releases in replay_in_order().
+  if (!cursor_.compare_exchange_strong(claimed, kCursorShut, std::memory_order_acquire)) return;
+  spread(core, *graph_, static_cast<uint32_t>(claimed - 1), static_cast<uint32_t>(claimed));
+  core.finished.add_sink();
+  platform::wake_core(*chip_, 0);
+}
+
+// Hands the tasks from `unclaimed` on to the cores, given that those below `done` have finished.
+void Scheduler::spread(Core& core, const Graph& graph, uint32_t done, uint32_t unclaimed) {
+  constexpr uint64_t kBatch = 256;
+  uint64_t queued = 0;
+  const auto release = [&](TaskIndex task) {
+    if (enqueue(core, task) && ++queued == kBatch) publish(core, std::exchange(queued, 0));
+  };
+  for (const TaskIndex root : graph.roots) {
+    if (root >= unclaimed) release(root);
+  }
+  for (uint32_t task = 0; task < done; ++task) {
+    const TaskSlotState& state = graph.tasks.states[task];
+    state.for_each_successor(state.successor_count.load(std::memory_order_relaxed),
+                             [&](TaskIndex successor) {
+                               if (successor >= unclaimed && count_down(core, successor, 1))
+                                 release(successor);
+                             });
+  }
+  if (queued != 0) publish(core, queued);
+}
+
+void Scheduler::await_sinks(uint64_t count) {
+  sinks_awaited_ += count;
+  const auto all_done = [&] {
+    uint64_t sinks = 0;
+    for (const Core& core : cores_) sinks += core.finished.sinks();
+    return sinks == sinks_awaited_;
+  };
+  help_until([&](bool idle) { return idle && all_done(); });
+}
+
+}  // namespace rondo

@@ -1,0 +1,66 @@
+// What the cores know of the run in progress, and its first failure.
+#pragma once
+
+#include <atomic>
+
+#include "base/status.h"
+#include "platform.h"
+
+struct rondo_cancel_token {
+  // Relaxed throughout: it orders no other memory.
+  std::atomic<uint32_t> triggered{0};
+  std::atomic<uint32_t> references{1};
+};
+
+namespace rondo {
+
+void retain(rondo_cancel_token* token);
+void release(rondo_cancel_token* token);
+
+// The reasons for which a run may end from outside.
+struct Interrupts {
+  const rondo_cancel_token* token = nullptr;
+  uint64_t deadline_ns = platform::kForever;
+  uint64_t timeout_ms = 0;
+
+  [[nodiscard]] bool any() const { return token != nullptr || deadline_ns != platform::kForever; }
+  Status check(rondo_error* error) const;
+};
+
+class RunState {
+ public:
+  void begin(const rondo_call_config& config, const Interrupts& interrupts) {
+    status_.store(RONDO_OK, std::memory_order_relaxed);
+    polls_ = interrupts.any();
+    interrupts_ = interrupts;
+    run_data = config.run_data;
+    run_scalars = config.run_scalars;
+    run_scalar_count = config.run_scalar_count;
+  }
+
+  // Relaxed: a failure reaches a dependant through the edge that releases it.
+  [[nodiscard]] Status status() const { return status_.load(std::memory_order_relaxed); }
+
+  // Whether no more tasks may start. This is where a token or timeout becomes the run's failure.
+  bool halted() { return status() != RONDO_OK || (polls_ && poll()); }
+
+  // Keeps only the first failure, and returns that one's status.
+  [[gnu::cold]] Status fail(const rondo_error& error);
+
+  // Complete once every task has finished.
+  [[nodiscard]] const rondo_error& error() const { return error_; }
+
+  void* run_data = nullptr;
+  const uint64_t* run_scalars = nullptr;
+  uint32_t run_scalar_count = 0;
+
+ private:
+  bool poll();
+
+  std::atomic<Status> status_{RONDO_OK};
+  bool polls_ = false;
+  Interrupts interrupts_;
+  rondo_error error_{};
+};
+
+}  // namespace rondo

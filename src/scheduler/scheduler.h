@@ -1,0 +1,195 @@
+// Moves ready tasks to cores, and finished tasks' dependants to ready.
+//
+// There is no scheduling thread and no central queue. The core that finishes a task counts its
+// successors down, keeps those that become ready, and is robbed by cores that have none. Tasks with
+// a plan go through Boards or Gangs instead, which cost nothing in a run that has no such task.
+// Methods are for core 0 unless they say otherwise.
+#pragma once
+
+#include "scheduler/active_call.h"
+#include "scheduler/boards.h"
+#include "scheduler/finished_log.h"
+#include "scheduler/gangs.h"
+#include "scheduler/ready_queue.h"
+#include "scheduler/run_state.h"
+#include "scheduler/watch.h"
+
+namespace rondo {
+
+// A recorded graph, in an order in which it could run serially.
+struct Graph {
+  TaskTable tasks;
+  std::span<const TaskIndex> roots;  // Most critical first.
+  uint32_t task_count = 0;
+  uint32_t sink_count = 0;
+  bool has_plans = false;
+};
+
+class Scheduler {
+ public:
+  Scheduler() = default;
+  Scheduler(const Scheduler&) = delete;
+  Scheduler& operator=(const Scheduler&) = delete;
+  ~Scheduler();
+
+  [[nodiscard]] bool create(const Allocator& allocator, platform::Chip& chip,
+                            uint32_t queue_capacity);
+  platform::CoreProgram program();
+  // Waits out a thread that is still returning from complete().
+  void let_outsiders_leave() { const Lock lock(outsider_mutex_); }
+
+  [[nodiscard]] const platform::ChipInfo& chip_info() const { return info_; }
+  platform::Chip& chip() { return *chip_; }
+  RunState& run() { return run_; }
+  Gangs& gangs() { return gangs_; }
+  Watch& watch() { return watch_; }
+
+  // ---- Streamed runs ----
+
+  [[nodiscard]] bool reserve_slots(const Allocator& allocator, uint64_t slot_count);
+  void begin_run(const TaskTable& tasks);
+  void end_run();
+  // Before the run's first task with a plan is linked.
+  void expect_plans() {
+    if (!has_plans_.load(std::memory_order_relaxed)) has_plans_.store(true);
+  }
+  void make_ready(TaskIndex task);
+
+  // Runs a plain task here and now. True if it deferred: it then occupies `task`, holding it until
+  // finish_here().
+  bool run_here(const Kernel& kernel, const rondo_args& args, rondo_task_id id, TaskIndex task,
+                bool slot_is_blank) {
+    ActiveCall& active = cores_[0].active;
+    active.task = task;
+    active.slot_is_blank = slot_is_blank;
+    call_kernel(active, kernel, args, id);
+    return active.deferred;
+  }
+  void finish_here();
+
+  // Runs tasks until `reached(idle)`, which is asked after each and whenever there is none.
+  template <class Predicate>
+  void help_until(Predicate reached) {
+    help({&reached,
+          [](void* context, bool idle) { return (*static_cast<Predicate*>(context))(idle); }});
+  }
+  // The same for a brief wait that nobody will signal: it spins, and never sleeps.
+  template <class Predicate>
+  void help_while(Predicate worthwhile) {
+    while (worthwhile(!try_one_task())) relax();
+    stop_helping();
+  }
+  // Whether core 0's tasks take long enough that looking round after each costs nothing.
+  [[nodiscard]] bool tasks_are_long() const { return cores_[0].last_sample_ns > kLongNs; }
+
+  template <class Visit>
+  void drain_finished(Visit visit) {
+    for (Core& core : cores_) core.finished.drain(visit);
+  }
+
+  // ---- Recorded graphs ----
+
+  // Returns the mean time of the kernels that were timed, each counted as 4 us at most.
+  uint64_t replay_in_parallel(const Graph& graph);
+  // Runs a graph without plans in order on core 0, for as long as its tasks are too cheap to share,
+  // and the rest in parallel. False if they were not that cheap.
+  bool replay_in_order(const Graph& graph);
+
+  // ---- For kernels and completions, on any thread ----
+
+  TaskLaunch* defer(ActiveCall& active);
+  void complete(TaskLaunch& launch, int32_t user_code);
+
+ private:
+  static constexpr uint32_t kLongNs = 4000;
+
+  struct Core {
+    ActiveCall active;
+    uint32_t index = 0;
+    TaskIndex next = kNoTask;  // Ready, and kept from the queue since this core runs it next.
+    Claim next_block;
+    // Decrements put off while the next task has the same successor, which could not start anyway.
+    TaskIndex creditor = kNoTask;
+    uint32_t debt = 0;
+    uint32_t until_sample = 0;
+    uint32_t last_sample_ns = 0;
+    uint32_t sample_ns = 0;  // Of the current task, or 0.
+    uint32_t next_victim = 0;
+    // Relaxed, and only statistics: time << 24 | count.
+    std::atomic<uint64_t> samples{0};
+    ReadyQueue queue;
+    FinishedLog finished;
+  };
+
+  void call_kernel(ActiveCall& active, const Kernel& kernel, const rondo_args& args,
+                   rondo_task_id id) {
+    rondo_kernel_call& call = active.call;
+    call.args = args;
+    call.user_data = kernel.user_data;
+    call.run_data = run_.run_data;
+    call.run_scalars = run_.run_scalars;
+    call.run_scalar_count = run_.run_scalar_count;
+    call.scratch = kernel.scratch + call.core * kernel.scratch_stride;
+    call.task = id;
+    active.kernel = &kernel;
+    active.deferred = false;
+    active.message[0] = '\0';
+    const int32_t code = platform::launch(*chip_, kernel.fn, call, active.thrown);
+    if (code != 0) [[unlikely]]
+      fail_call(active, code);
+  }
+  [[gnu::cold]] void fail_call(ActiveCall& active, int32_t code);
+
+  bool start(Core& core);
+  bool start_plain(Core& core);
+  bool start_planned(Core& core);
+  void start_block(Core& core, Claim claim);
+  void call_and_sample(Core& core, const Kernel& kernel, const rondo_args& args, rondo_task_id id);
+  void prefetch_around(Core& core, TaskIndex task);
+  TaskIndex steal(Core& core);
+  void finish(Core& core);
+  void retire(Core& core, TaskIndex task);
+  bool count_down(Core& core, TaskIndex task, uint32_t count);
+  bool enqueue(Core& core, TaskIndex task);
+  void publish(Core& core, uint64_t new_tasks);
+  void pay_debt(Core& core);
+  void hand_back(Core& core);
+  void wake(uint64_t count);
+  void pass_on(Core& core);
+  bool queues_hold_work();
+  uint64_t idle(Core& core);
+  void help(const platform::Goal& goal);
+  bool try_one_task();
+  void stop_helping();
+
+  void take_over_replay(Core& core);
+  void spread(Core& core, const Graph& graph, uint32_t done, uint32_t unclaimed);
+  void await_sinks(uint64_t count);
+
+  // Read by every core for every task, and written only between runs.
+  platform::Chip* chip_ = nullptr;
+  platform::ChipInfo info_{};
+  // After the real cores comes one that stands for outside threads, under `outsider_mutex_`.
+  std::span<Core> cores_;
+  // A bit for each queue that may hold tasks, so that thieves skip the rest. Sequentially
+  // consistent; the owner sets it after publishing, and only a core about to sleep clears it.
+  Array<std::atomic<uint64_t>> stocked_;
+  std::atomic<bool> has_plans_{false};  // Sequentially consistent, for the same reason as a tail.
+  alignas(kCacheLine) TaskTable tasks_;
+  RunState run_;
+
+  alignas(kCacheLine) Boards boards_;
+  alignas(kCacheLine) Gangs gangs_;
+  Watch watch_;
+
+  // The next task of a replay in order, which core 0 claims and the watcher may take over.
+  static constexpr uint64_t kCursorShut = uint64_t{1} << 63;
+  alignas(kCacheLine) std::atomic<uint64_t> cursor_{kCursorShut};
+  const Graph* graph_ = nullptr;
+  uint64_t sinks_awaited_ = 0;
+
+  alignas(kCacheLine) Mutex outsider_mutex_;
+  Allocator allocator_;
+};
+
+}  // namespace rondo

@@ -1,0 +1,63 @@
+// The rest of a task that is not plain: its blocks, priority, placement and members.
+#pragma once
+
+#include <span>
+
+#include "platform.h"
+#include "ring/task_slot.h"
+#include "scheduler/kernel.h"
+
+namespace rondo {
+
+struct Member {
+  rondo_args args;
+  const Kernel* kernel;
+  std::span<uint32_t> cubes;  // Ascending; empty for all.
+  uint32_t block_count;
+
+  [[nodiscard]] bool runs_on(platform::CoreInfo core) const {
+    const uint32_t kind = kernel->core_kind;
+    return (kind == RONDO_CORE_ANY || core.kind == RONDO_CORE_ANY || kind == core.kind) &&
+           (cubes.empty() || std::binary_search(cubes.begin(), cubes.end(), core.cube));
+  }
+};
+
+// A task's entry on one board: a node of its pairing heap, guarded by its lock.
+struct Ticket {
+  TaskPlan* plan;
+  Ticket* child;
+  Ticket* sibling;
+  Ticket* previous;  // The parent of a first child.
+  uint32_t board;
+  bool listed;
+};
+
+struct TaskPlan {
+  std::span<Member> members;
+  std::span<Ticket> tickets;  // One for each cube named, or just one; none for a gang.
+  rondo_task_id id;
+  uint64_t block_count;  // Of all members together.
+  TaskIndex task;
+  int32_t priority;
+  bool is_gang;  // All blocks start together.
+  bool same_cube;
+  bool needs_caller;  // A gang that cannot start without core 0.
+
+  std::atomic<uint64_t> next_block;  // Relaxed: the board's lock publishes the task.
+  TaskPlan* next_gang;
+  std::atomic<uint64_t> barrier_counts;  // Blocks waiting << 32 | blocks still running.
+  std::atomic<uint32_t> barrier_round;
+
+  [[nodiscard]] bool starts_before(const TaskPlan& other) const {
+    return priority != other.priority ? priority > other.priority : id < other.id;
+  }
+};
+
+// One block that a core has claimed.
+struct Claim {
+  TaskPlan* plan = nullptr;
+  uint32_t member = 0;
+  uint32_t block = 0;
+};
+
+}  // namespace rondo

@@ -1,0 +1,199 @@
+// The life of a run.
+#include "worker/engine.h"
+
+#include "base/sized_struct.h"
+#include "config/ring_sizes.h"
+
+namespace rondo {
+namespace {
+
+// Never 0. The address keeps two copies of the library in one process from counting alike.
+uint16_t new_worker_tag() {
+  static std::atomic<uint32_t> count{0};
+  const uint64_t first = reinterpret_cast<uintptr_t>(&count) * kHashFactor >> 48;
+  return static_cast<uint16_t>(
+      (first + count.fetch_add(1, std::memory_order_relaxed)) % UINT16_MAX + 1);
+}
+
+}  // namespace
+
+Engine::Engine(const Allocator& allocator)
+    : allocator_(allocator),
+      blocks_(allocator, new_worker_tag()),
+      orchestrator_(scheduler_, blocks_) {}
+
+Engine::~Engine() {
+  if (chip_ == nullptr) return;
+  if (epoch_ == platform::process_epoch()) scheduler_.let_outsiders_leave();
+  platform::stop_cores(*chip_);
+  platform::destroy_chip(chip_);
+}
+
+Status Engine::start(const rondo_worker_options& options, rondo_error* error) {
+  constexpr uint64_t kSmallestQueue = 64, kLargestQueue = 4096;
+  RONDO_TRY(read_ring_variables(default_sizes_, error));
+  default_sizes_ = layer_ring_sizes(default_sizes_, platform::default_ring_sizes());
+  RONDO_TRY(platform::create_chip(options, allocator_, &chip_, error));
+  epoch_ = platform::process_epoch();
+  const auto queue = static_cast<uint32_t>(
+      std::clamp(default_sizes_.ring_task_window[0], kSmallestQueue, kLargestQueue));
+  const bool runs_inline =
+      platform::chip_info(*chip_).runs_inline && (options.flags & RONDO_WORKER_NO_INLINE) == 0;
+  if (!scheduler_.create(allocator_, *chip_, queue) ||
+      !orchestrator_.create(allocator_, runs_inline)) {
+    return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the scheduler");
+  }
+  return platform::start_cores(*chip_, scheduler_.program(), error);
+}
+
+Status Engine::read_config(const rondo_call_config* given, rondo_call_config& out,
+                           rondo_error* error) const {
+  RONDO_TRY(read_sized(given, out, "rondo_call_config", error));
+  if (given == nullptr) {
+    out.runtime_env = default_sizes_;
+    return RONDO_OK;
+  }
+  const rondo_runtime_env none{};
+  const bool overrides = std::memcmp(&out.runtime_env, &none, sizeof none) != 0;
+  out.runtime_env = overrides ? layer_ring_sizes(out.runtime_env, default_sizes_) : default_sizes_;
+  if (overrides) RONDO_TRY(check_ring_sizes(out.runtime_env, error));
+  if (out.reserved != 0)
+    return fail(error, RONDO_INVALID_ARGUMENT, "rondo_call_config.reserved is not 0");
+  constexpr uint32_t kDiagnosticBits = 0x1F;
+  if ((out.diagnostics & ~kDiagnosticBits) != 0)
+    return fail(error, RONDO_INVALID_ARGUMENT, "diagnostics 0x%x has unknown bits",
+                out.diagnostics);
+  if (out.run_scalar_count > RONDO_MAX_SCALARS) {
+    return fail(error, RONDO_INVALID_ARGUMENT,
+                "run_scalar_count %u is above RONDO_MAX_SCALARS (%d)", out.run_scalar_count,
+                RONDO_MAX_SCALARS);
+  }
+  if (out.run_scalars == nullptr && out.run_scalar_count != 0)
+    return fail(error, RONDO_INVALID_ARGUMENT, "run_scalars is null");
+  return RONDO_OK;
+}
+
+Status Engine::read_request(const rondo_args* args, const rondo_call_config* config, bool timed,
+                            RunRequest& out, rondo_error* error) const {
+  constexpr uint64_t kNanosPerMilli = 1'000'000;
+  out.began_ns = timed ? platform::now_ns() : 0;
+  RONDO_TRY(read_config(config, out.config, error));
+  if (out.config.diagnostics != 0)
+    return fail(error, RONDO_UNSUPPORTED, "diagnostics is set, but this build writes none");
+  out.interrupts = {out.config.cancel, platform::kForever, out.config.timeout_ms};
+  if (out.config.timeout_ms != 0) {
+    out.interrupts.deadline_ns = saturating_add(
+        platform::now_ns(), saturating_multiply(out.config.timeout_ms, kNanosPerMilli));
+  }
+  out.args = args != nullptr ? *args : rondo_args{};
+  const Status status = orchestrator_.check_args(out.args, false, error);
+  return status == RONDO_OK ? status : prefix(error, status, "the run's arguments: ");
+}
+
+Status Engine::run(Callable& callable, const RunRequest& request, rondo_run_stats* stats,
+                   rondo_error* error) {
+  if (request.interrupts.any()) RONDO_TRY(request.interrupts.check(error));
+  for (uint32_t index = 0; index < request.args.tensor_count; ++index) {
+    const rondo_arg& arg = request.args.tensors[index];
+    if (arg.tensor->origin == 0) continue;
+    if (const Status status = orchestrator_.check_view(arg.tensor, arg.access, true, error)) {
+      return prefix(error, status, "the run's arguments: tensors[%u]: ", index);
+    }
+  }
+  RONDO_TRY(prewarm(request.config, error));
+
+  RunState& state = scheduler_.run();
+  state.begin(request.config, request.interrupts);
+  const uint64_t began_ns = stats != nullptr ? platform::device_now_ns(*chip_) : 0;
+  if (callable.is_static()) {
+    rondo_run_stats unwanted;
+    run_static(callable, request, stats != nullptr ? *stats : unwanted);
+  } else {
+    stream(callable, request.args, nullptr, stats);
+    if (stats != nullptr) stats->replay_miss = RONDO_MISS_NOT_STATIC;
+  }
+  scheduler_.end_run();
+  if (stats != nullptr) stats->device_wall_ns = platform::device_now_ns(*chip_) - began_ns;
+  if (state.status() == RONDO_OK) return succeed(error);
+  if (error != nullptr) *error = state.error();
+  return state.status();
+}
+
+void Engine::stream(Callable& callable, const rondo_args& args, GraphLog* log,
+                    rondo_run_stats* stats) {
+  orchestrator_.begin_run(callable.kernel_table(), log);
+  platform::Thrown thrown;
+  const int32_t code = platform::call_orchestration(callable.orchestration(),
+                                                    reinterpret_cast<rondo_orch*>(&orchestrator_),
+                                                    &args, callable.user_data(), thrown);
+  if (thrown.happened) {
+    rondo_error error;
+    fail(&error, RONDO_ORCHESTRATION_FAILED, "the orchestration threw an exception: %s",
+         thrown.text);
+    error.user_code = code;
+    scheduler_.run().fail(error);
+  } else if (code != 0) {
+    orchestrator_.fail(code, nullptr);
+  }
+  orchestrator_.end_run();
+  scheduler_.run().halted();  // A last look at the token and the clock.
+  if (stats == nullptr) return;
+  stats->task_count = orchestrator_.task_count();
+  stats->peak = orchestrator_.peaks();
+}
+
+void Engine::run_static(Callable& callable, const RunRequest& request, rondo_run_stats& stats) {
+  Recording* recording =
+      callable.recordings().find(request.args, orchestrator_.rings(), blocks_, stats.replay_miss);
+  if (recording == nullptr) {
+    record(callable, request.args, stats);
+  } else if (stats.replay_miss == RONDO_MISS_VERIFYING) {
+    verify(callable, *recording, request.args, stats);
+  } else if (stats.replay_miss != RONDO_MISS_NONE) {
+    stream(callable, request.args, nullptr, &stats);
+  } else {
+    recording->replay(request.args, orchestrator_.rings(), scheduler_, orchestrator_.runs_inline());
+    scheduler_.run().halted();
+    stats.replayed = 1;
+    stats.task_count = recording->task_count;
+    for (const RingField& field : kRingFields) {
+      for (int ring = 0; ring < RONDO_RING_COUNT; ++ring) {
+        (stats.peak.*field.entries)[ring] =
+            std::min((recording->peaks.*field.entries)[ring],
+                     (request.config.runtime_env.*field.entries)[ring]);
+      }
+    }
+  }
+}
+
+void Engine::record(Callable& callable, const rondo_args& args, rondo_run_stats& stats) {
+  RecordingCache& cache = callable.recordings();
+  Recording* recording = cache.begin(args, orchestrator_.rings());
+  GraphLog log(allocator_, cache.byte_limit());
+  stream(callable, args, recording != nullptr ? &log : nullptr, &stats);
+  if (scheduler_.run().status() != RONDO_OK) {
+    cache.discard(recording);
+    return;
+  }
+  const uint32_t obstacle =
+      recording == nullptr ? uint32_t{RONDO_MISS_TOO_LARGE}
+                           : cache.store(recording, log, callable.kernel_table().kernels.data(),
+                                         orchestrator_, scheduler_, blocks_);
+  stats.recorded = obstacle == RONDO_MISS_NONE ? 1 : 0;
+  if (obstacle != RONDO_MISS_NONE) stats.replay_miss = obstacle;
+}
+
+void Engine::verify(Callable& callable, Recording& recording, const rondo_args& args,
+                    rondo_run_stats& stats) {
+  recording.key.move_views(args, orchestrator_.rings(), recording.compiled.descriptors);
+  GraphLog log(allocator_, callable.recordings().byte_limit());
+  stream(callable, args, &log, &stats);
+  rondo_error error;
+  if (scheduler_.run().status() == RONDO_OK &&
+      recording.verify(log, callable.kernel_table().kernels.data(), allocator_, &error) !=
+          RONDO_OK) {
+    scheduler_.run().fail(error);
+  }
+}
+
+}  // namespace rondo

@@ -1,0 +1,67 @@
+// The part of a worker that runs graphs: its chip, scheduler, orchestrator and memory. Methods are
+// for the thread that has the turn, unless they are const.
+#pragma once
+
+#include "callable/callable.h"
+
+namespace rondo {
+
+// A run whose config has been read and checked.
+struct RunRequest {
+  rondo_args args;
+  rondo_call_config config;  // With `runtime_env` resolved.
+  Interrupts interrupts;
+  uint64_t began_ns;  // 0 if nobody wants the times.
+};
+
+class Engine {
+ public:
+  explicit Engine(const Allocator& allocator);
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
+  ~Engine();
+
+  Status start(const rondo_worker_options& options, rondo_error* error);
+
+  Status read_config(const rondo_call_config* given, rondo_call_config& out,
+                     rondo_error* error) const;
+  Status read_request(const rondo_args* args, const rondo_call_config* config, bool timed,
+                      RunRequest& out, rondo_error* error) const;
+
+  Status prewarm(const rondo_call_config& config, rondo_error* error) {
+    return orchestrator_.size_rings(config.runtime_env, error);
+  }
+
+  // Fills all of `stats` but `resolved` and `host_wall_ns`.
+  Status run(Callable& callable, const RunRequest& request, rondo_run_stats* stats,
+             rondo_error* error);
+
+  // Any thread.
+  Status allocate(uint32_t space, uint32_t dtype, uint32_t ndim, const int64_t* shape,
+                  rondo_tensor& out, rondo_error* error);
+  // `has_turn` is false in a kernel or orchestration.
+  Status copy(const rondo_tensor* to, const rondo_tensor* from, bool has_turn,
+              rondo_error* error) const;
+  Status free(const rondo_tensor* tensor, rondo_error* error);
+
+  [[nodiscard]] platform::Chip& chip() const { return *chip_; }
+  [[nodiscard]] const platform::ChipInfo& chip_info() const { return scheduler_.chip_info(); }
+  Scheduler& scheduler() { return scheduler_; }
+
+ private:
+  void stream(Callable& callable, const rondo_args& args, GraphLog* log, rondo_run_stats* stats);
+  void run_static(Callable& callable, const RunRequest& request, rondo_run_stats& stats);
+  void record(Callable& callable, const rondo_args& args, rondo_run_stats& stats);
+  void verify(Callable& callable, Recording& recording, const rondo_args& args,
+              rondo_run_stats& stats);
+
+  Allocator allocator_;
+  platform::Chip* chip_ = nullptr;
+  uint32_t epoch_ = 0;
+  rondo_runtime_env default_sizes_{};
+  BlockTable blocks_;
+  Scheduler scheduler_;
+  Orchestrator orchestrator_;
+};
+
+}  // namespace rondo

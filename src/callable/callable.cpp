@@ -4,13 +4,24 @@
 #include <cstddef>
 
 #include "base/sized_struct.h"
+#include "callable/identity.h"
 
 namespace rondo {
 namespace {
 
-bool reaches_release(const rondo_callable_desc* desc) {
-  return desc != nullptr && desc->struct_size >= offsetof(rondo_callable_desc, library);
+Status read_desc(const rondo_callable_desc* given, rondo_callable_desc& out, rondo_error* error) {
+  if (given == nullptr) return fail(error, RONDO_INVALID_ARGUMENT, "desc is null");
+  RONDO_TRY(read_sized(given, out, "rondo_callable_desc", error));
+  if ((out.flags & ~uint32_t{RONDO_CALLABLE_STATIC_GRAPH | RONDO_CALLABLE_VERIFY_GRAPH}) != 0) {
+    return fail(error, RONDO_INVALID_ARGUMENT, "the callable's flags 0x%x has unknown bits",
+                out.flags);
+  }
+  if ((out.reserved | out.reserved2) != 0)
+    return fail(error, RONDO_INVALID_ARGUMENT, "a reserved field of the callable is not 0");
+  return RONDO_OK;
 }
+
+}  // namespace
 
 Status read_kernel(const rondo_callable_desc& desc, uint32_t index, rondo_kernel_desc& out,
                    rondo_error* error) {
@@ -22,37 +33,64 @@ Status read_kernel(const rondo_callable_desc& desc, uint32_t index, rondo_kernel
   return RONDO_OK;
 }
 
-}  // namespace
+Callable::Release Callable::Release::of(const rondo_callable_desc* desc) {
+  if (desc == nullptr || desc->struct_size < offsetof(rondo_callable_desc, library)) return {};
+  return {desc->release, desc->user_data};
+}
+
+void Callable::Release::run() const {
+  if (function != nullptr) platform::call_release(function, user_data);
+}
 
 Callable::~Callable() {
-  if (release_ != nullptr) platform::call_release(release_, user_data_);
+  for (ForeignKernel* kernel : foreign_kernels_) allocator_.destroy(kernel);
+  plugin_release_.run();
+  release_.run();
 }
 
-void Callable::release_unloaded(const rondo_callable_desc* desc) {
-  if (reaches_release(desc) && desc->release != nullptr)
-    platform::call_release(desc->release, desc->user_data);
-}
+void Callable::release_unloaded(const rondo_callable_desc* desc) { Release::of(desc).run(); }
 
 Status Callable::load(const rondo_callable_desc* given, Scheduler& scheduler, rondo_error* error) {
-  if (given == nullptr) return fail(error, RONDO_INVALID_ARGUMENT, "desc is null");
-  if (reaches_release(given)) {
-    release_ = given->release;
-    user_data_ = given->user_data;
-  }
+  release_ = Release::of(given);
   rondo_callable_desc desc;
-  RONDO_TRY(read_sized(given, desc, "rondo_callable_desc", error));
-  if ((desc.flags & ~uint32_t{RONDO_CALLABLE_STATIC_GRAPH | RONDO_CALLABLE_VERIFY_GRAPH}) != 0) {
-    return fail(error, RONDO_INVALID_ARGUMENT, "the callable's flags 0x%x has unknown bits",
-                desc.flags);
-  }
+  RONDO_TRY(read_desc(given, desc, error));
+  if (desc.library != nullptr)
+    return blame_plugin(desc.library, load_from_plugin(desc, scheduler, error), error);
+  identity_ = callable_identity(kEmptyHash, desc.name);
+  return load_definition(desc, scheduler, error);
+}
+
+Status Callable::load_from_plugin(const rondo_callable_desc& request, Scheduler& scheduler,
+                                  rondo_error* error) {
+  if (request.name == nullptr)
+    return fail(error, RONDO_INVALID_ARGUMENT,
+                "library is set, but the name to find in it is null");
+  if (request.orchestration != nullptr || request.kernels != nullptr || request.kernel_count != 0)
+    return fail(error, RONDO_INVALID_ARGUMENT,
+                "library is set, so orchestration and kernels must not be");
+  RONDO_TRY(plugin_.open(request.library, error));
+  const rondo_callable_desc* found = nullptr;
+  RONDO_TRY(plugin_.resolve(request.name, &found, error));
+  plugin_release_ = Release::of(found);
+  identity_ = plugin_.identity(request.name);
+
+  rondo_callable_desc desc;
+  RONDO_TRY(read_desc(found, desc, error));
+  if (desc.library != nullptr)
+    return fail(error, RONDO_INVALID_ARGUMENT, "its callable refers to a library in turn");
+  desc.name = request.name;
+  desc.flags |= request.flags;
+  if (request.replay_cache_bytes != 0) desc.replay_cache_bytes = request.replay_cache_bytes;
+  if (request.replay_cache_entries != 0) desc.replay_cache_entries = request.replay_cache_entries;
+  return load_definition(desc, scheduler, error);
+}
+
+Status Callable::load_definition(const rondo_callable_desc& desc, Scheduler& scheduler,
+                                 rondo_error* error) {
   if (desc.flags == RONDO_CALLABLE_VERIFY_GRAPH) {
     return fail(error, RONDO_INVALID_ARGUMENT,
                 "the flag RONDO_CALLABLE_VERIFY_GRAPH needs RONDO_CALLABLE_STATIC_GRAPH");
   }
-  if ((desc.reserved | desc.reserved2) != 0)
-    return fail(error, RONDO_INVALID_ARGUMENT, "a reserved field of the callable is not 0");
-  if (desc.library != nullptr)
-    return fail(error, RONDO_UNSUPPORTED, "library is set, but this build loads no plugins");
   if (desc.orchestration == nullptr)
     return fail(error, RONDO_INVALID_ARGUMENT, "orchestration is null");
   if (desc.kernels == nullptr && desc.kernel_count != 0)
@@ -122,12 +160,22 @@ Status Callable::load_kernel(const rondo_kernel_desc& desc, Kernel& kernel, rond
   }
   if (desc.child != nullptr)
     return fail(error, RONDO_UNSUPPORTED, "child is set, but a chip has no level below it");
-  if (desc.foreign_fn != nullptr)
-    return fail(error, RONDO_UNSUPPORTED,
-                "foreign_fn is set, but this build calls no foreign kernels");
+  if (desc.foreign_fn != nullptr) return load_foreign_kernel(desc, kernel, error);
   kernel.fn = desc.fn;
   kernel.user_data = desc.user_data;
   return RONDO_OK;
+}
+
+Status Callable::load_foreign_kernel(const rondo_kernel_desc& desc, Kernel& kernel,
+                                     rondo_error* error) {
+  auto* foreign = allocator_.create<ForeignKernel>();
+  if (foreign == nullptr || !foreign_kernels_.push(foreign)) {
+    allocator_.destroy(foreign);
+    return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for a foreign kernel");
+  }
+  kernel.fn = ForeignKernel::trampoline;
+  kernel.user_data = foreign;
+  return foreign->prepare(allocator_, desc, error);
 }
 
 }  // namespace rondo

@@ -1,13 +1,20 @@
 // A bound callable: the runtime's own copy of a desc, its kernels' scratch, and its recordings.
 #pragma once
 
+#include "callable/foreign_kernel.h"
+#include "callable/plugin.h"
 #include "orchestrator/recording_cache.h"
 
 namespace rondo {
 
+// Copies `desc.kernels[index]`, whichever release the array was built for. It always has a name.
+Status read_kernel(const rondo_callable_desc& desc, uint32_t index, rondo_kernel_desc& out,
+                   rondo_error* error);
+
 class Callable {
  public:
-  explicit Callable(const Allocator& allocator) : allocator_(allocator), recordings_(allocator) {}
+  explicit Callable(const Allocator& allocator)
+      : allocator_(allocator), foreign_kernels_(allocator), recordings_(allocator) {}
   Callable(const Callable&) = delete;
   Callable& operator=(const Callable&) = delete;
   // Runs the desc's `release`, also if load() failed.
@@ -19,6 +26,7 @@ class Callable {
   Status load(const rondo_callable_desc* desc, Scheduler& scheduler, rondo_error* error);
 
   [[nodiscard]] const char* name() const { return name_.data(); }
+  [[nodiscard]] uint64_t identity() const { return identity_; }
   [[nodiscard]] rondo_orchestration_fn orchestration() const { return orchestration_; }
   [[nodiscard]] void* user_data() const { return user_data_; }
   [[nodiscard]] bool is_static() const { return is_static_; }
@@ -28,16 +36,33 @@ class Callable {
   RecordingCache& recordings() { return recordings_; }
 
  private:
+  // A desc's `release`, with its argument.
+  struct Release {
+    void (*function)(void*) = nullptr;
+    void* user_data = nullptr;
+
+    static Release of(const rondo_callable_desc* desc);
+    void run() const;
+  };
+
+  Status load_from_plugin(const rondo_callable_desc& request, Scheduler& scheduler,
+                          rondo_error* error);
+  Status load_definition(const rondo_callable_desc& desc, Scheduler& scheduler, rondo_error* error);
   Status load_kernels(const rondo_callable_desc& desc, Scheduler& scheduler, rondo_error* error);
   Status load_kernel(const rondo_kernel_desc& desc, Kernel& kernel, rondo_error* error);
+  Status load_foreign_kernel(const rondo_kernel_desc& desc, Kernel& kernel, rondo_error* error);
 
+  Plugin plugin_;  // First, so that its code outlasts the rest.
   Allocator allocator_;
+  uint64_t identity_ = 0;
   Array<char> name_;
   rondo_orchestration_fn orchestration_ = nullptr;
   void* user_data_ = nullptr;
-  void (*release_)(void*) = nullptr;
+  Release release_;
+  Release plugin_release_;
   bool is_static_ = false;
   Array<Kernel> kernels_;
+  Vector<ForeignKernel*> foreign_kernels_;
   Array<KernelProfile> profiles_;
   Array<char> kernel_names_;
   Array<char> scratch_;  // A stretch for each core, as long as the largest kernel needs.

@@ -36,7 +36,7 @@ ffi_type* result_type(const Signature& signature) {
 Status prepare_ffi(const Allocator& allocator, const Signature& signature, Array<std::byte>& out,
                    rondo_error* error) {
   if (!out.reserve(allocator, sizeof(Prepared))) {
-    return fail(error, RONDO_OUT_OF_MEMORY, "no memory for a foreign kernel");
+    return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for a foreign kernel");
   }
   auto* prepared = new (out.data()) Prepared{};
   ffi_type** next = prepared->parameters;

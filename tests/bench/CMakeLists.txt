@@ -4,8 +4,9 @@ if(NOT TARGET cholesky_parts)
 endif()
 
 add_executable(rondo_bench main.cpp measure.cpp job.cpp workloads.cpp
-  columns.cpp inference.cpp peers.cpp replay.cpp)
-target_link_libraries(rondo_bench PRIVATE cholesky_parts)
+  columns.cpp ffi.cpp inference.cpp peers.cpp replay.cpp)
+target_link_libraries(rondo_bench PRIVATE cholesky_parts ffi)
+target_include_directories(rondo_bench SYSTEM PRIVATE ${RONDO_FFI_INCLUDE_DIR})
 
 # The OpenMP side is a program of its own, so that neither runtime spins while the other is timed.
 find_package(OpenMP COMPONENTS C)

@@ -12,5 +12,6 @@ void cholesky();
 void record();
 void record_scale();
 void slowdown();
+void ffi();
 
 }  // namespace bench

@@ -19,7 +19,7 @@ constexpr Benchmark kBenchmarks[] = {
     {"scale", bench::scale},       {"scale_fresh", bench::scale_fresh},
     {"columns", bench::columns},   {"cholesky", bench::cholesky},
     {"record", bench::record},     {"record_scale", bench::record_scale},
-    {"slowdown", bench::slowdown},
+    {"slowdown", bench::slowdown}, {"ffi", bench::ffi},
 };
 
 }  // namespace

@@ -1,0 +1,177 @@
+#include <bit>
+#include <cmath>
+#include <tuple>
+
+#include "support/harness.h"
+
+using namespace harness;
+
+namespace {
+
+int32_t submit_one(rondo_orch* orch, const rondo_args* args, void* blocks) {
+  auto task = sized<rondo_task>();
+  task.args = *args;
+  task.block_count = *static_cast<uint32_t*>(blocks);
+  return rondo_submit(orch, &task, nullptr);
+}
+
+struct Setup {
+  uint32_t blocks = 1;
+  uint64_t scratch_bytes = 0;
+  std::vector<uint64_t> run_scalars;
+  const rondo_allocator* allocator = nullptr;
+};
+
+// Binds `function` as the only kernel, and runs one task of it. A refused bind is the outcome too.
+template <class Function>
+Outcome call(Function* function, const char* signature, const Arguments& arguments = {},
+             Setup setup = {}) {
+  auto kernel = sized<rondo_kernel_desc>();
+  kernel.name = "foreign";
+  kernel.foreign_fn = reinterpret_cast<void (*)()>(function);
+  std::string text = signature;
+  kernel.signature = text.c_str();
+  kernel.scratch_bytes = setup.scratch_bytes;
+  auto desc = sized<rondo_callable_desc>();
+  desc.orchestration = submit_one;
+  desc.user_data = &setup.blocks;
+  desc.kernels = &kernel;
+  desc.kernel_count = 1;
+
+  Chip chip({.cores = 1, .allocator = setup.allocator});
+  Outcome outcome;
+  rondo_callable* callable = nullptr;
+  outcome.status = rondo_bind_callable(chip, &desc, &callable, &outcome.error);
+  if (outcome.status != RONDO_OK) return outcome;
+  std::fill(text.begin(), text.end(), '#');  // Binding has copied it.
+  auto config = rings();
+  config.run_scalars = setup.run_scalars.data();
+  config.run_scalar_count = setup.run_scalars.size();
+  outcome.status = rondo_run_prepared(callable, arguments.get(), &config, nullptr, &outcome.error);
+  rondo_unbind_callable(callable);
+  return outcome;
+}
+
+// A function of any parameters, which remembers each call.
+template <class... Parameters>
+struct Spy {
+  using Calls = std::vector<std::tuple<Parameters...>>;
+  static inline Calls calls;
+  Spy() { calls.clear(); }
+  static void function(Parameters... values) { calls.emplace_back(values...); }
+  bool saw(const Calls& expected) const { return calls == expected; }
+};
+
+uint64_t bits(double value) { return std::bit_cast<uint64_t>(value); }
+uint64_t bits(int64_t value) { return static_cast<uint64_t>(value); }
+
+}  // namespace
+
+TEST_CASE("every number type reaches a foreign function, in registers and on the stack") {
+  const Spy<int8_t, int16_t, int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t, float, double,
+            char>
+      spy;
+  CHECK_OK(
+      call(spy.function,
+           "void(i8 s0, i16 s0, i32 s0, i64 s0, u8 s1, u16 s1, u32 s1, u64 s0, f32 s2, f64 r0, "
+           "char s1)",
+           {{}, {bits(int64_t{-128}), 255, bits(0.25)}}, {.run_scalars = {bits(-1e300)}}));
+  CHECK_OK(call(spy.function,
+                "void(i8 -1, i16 -2, i32 -3, i64 -4, u8 5, u16 6, u32 7, u64 8, f32 -0.5, f64 10, "
+                "char 'L')"));
+  CHECK(spy.saw({{-128, -128, -128, -128, 255, 255, 255, UINT64_MAX - 127, 0.25F, -1e300, '\xFF'},
+                 {-1, -2, -3, -4, 5, 6, 7, 8, -0.5F, 10.0, 'L'}}));
+}
+
+TEST_CASE("a foreign function is given a view's data and geometry") {
+  double data[100];
+  const Spy<double*, void*, int32_t, int64_t, double, int32_t, void*> spy;
+  CHECK_OK(call(
+      spy.function,
+      "void(f64* t0, ptr t0, i32 t0.shape[1], i64 t0.strides[0], f64 t0.size, i32 t0.ld, ptr 0)",
+      {{inout(strided(data + 50, RONDO_F64, {2, 3, 4}, {-40, 10, 1}))}}));
+  CHECK(spy.saw({{data + 50, data + 50, 3, -40, 24.0, 10, nullptr}}));
+}
+
+TEST_CASE("each block is given its index, scratch memory, and fresh copies by reference") {
+  static std::vector<int> seen;
+  seen.clear();
+  auto* function = +[](int index, int* count, double* literal, int64_t* scratch) {
+    *scratch = 1;
+    seen.push_back(index + 10 * *count + 100 * static_cast<int>(*literal));
+    *count = 0;
+    *literal = 0;
+  };
+  CHECK_OK(call(function, "void(i32 block_index, i32& block_count, f64& 7, i64* scratch)", {},
+                {.blocks = 3, .scratch_bytes = 8}));
+  std::sort(seen.begin(), seen.end());
+  CHECK(seen == std::vector{730, 731, 732});
+}
+
+TEST_CASE("only a status result can fail the run") {
+  auto* echo = +[](int code) { return code; };
+  CHECK_OK(call(echo, "status(i32 0)"));
+  CHECK_OK(call(echo, "i32(i32 5)"));
+  CHECK_OK(call(
+      +[] { return 2.5; }, "f64()"));
+  const Outcome outcome = call(echo, "status(i32 -4)");
+  CHECK(outcome.status == RONDO_KERNEL_FAILED);
+  CHECK(outcome.error.user_code == -4);
+  CHECK(outcome.error.task == 1);
+}
+
+TEST_CASE("a bad argument is refused before the foreign function is called") {
+  float data[12];
+  const Arguments arguments({in(strided(data, RONDO_F32, {3, 4}, {1, 3})),
+                             in(strided(data, RONDO_F32, {int64_t{1} << 31}, {0})),
+                             in(strided(data + 3, RONDO_F32, {4}, {-1}))},
+                            {uint64_t{1} << 31, bits(int64_t{-1}), bits(1e39)});
+  const std::pair<const char*, const char*> cases[] = {
+      {"void(f64* t0)", "parameter 1 (f64* t0): the tensor's dtype is f32, not f64"},
+      {"void(i8 1, ptr t3 )", "parameter 2 (ptr t3): missing"},
+      {"void(i32 s3)", "the task's scalar count is 3"},
+      {"void(i32 r0)", "the run's scalar count is 0"},
+      {"void(i32 t0.shape[2])", "ndim is 2"},
+      {"void(i32 t0.ld)", "the last stride is 3"},
+      {"void(i32 t1.ld)", "has no rows"},
+      {"void(i32& s0)", "2147483648 does not fit i32"},
+      {"void(u32 s1)", "-1 does not fit u32"},
+      {"void(char s0)", "does not fit char"},
+      {"void(f32 s2)", "does not fit f32"},
+      {"void(i32 t1.size)", "2147483648 does not fit i32"},
+      {"void(u64 t2.strides[0])", "-1 does not fit u64"}};
+  const Spy<> spy;
+  for (const auto& [signature, message] : cases) {
+    const Outcome outcome = call(spy.function, signature, arguments);
+    CHECK(outcome.status == RONDO_INVALID_ARGUMENT);
+    CHECK(outcome.error.task == 1);
+    CHECK_THAT(outcome.message(), contains(message));
+  }
+  CHECK(spy.saw({}));
+}
+
+TEST_CASE("infinity fits f32") {
+  const Spy<float> spy;
+  CHECK_OK(call(spy.function, "void(f32 s0)", {{}, {bits(double{INFINITY})}}));
+  CHECK(spy.saw({{INFINITY}}));
+}
+
+TEST_CASE("a bad signature is refused at bind, with its kernel and column") {
+  for (const char* signature : {"void(i33 1)", "void(ptr scratch)"}) {
+    const Outcome outcome = call(Spy<>::function, signature);
+    CHECK(outcome.status == RONDO_INVALID_ARGUMENT);
+    CHECK(outcome.error.task == 0);
+    CHECK_THAT(outcome.message(), contains("foreign"));
+    CHECK_THAT(outcome.message(), contains("column 6"));
+  }
+}
+
+TEST_CASE("a foreign call allocates nothing") {
+  TrackingAllocator once;
+  TrackingAllocator often;
+  auto* function = +[](int) {};
+  CHECK_OK(call(function, "void(i32 block_index)", {}, {.blocks = 2, .allocator = once.hooks()}));
+  CHECK_OK(call(function, "void(i32 block_index)", {}, {.blocks = 99, .allocator = often.hooks()}));
+  CHECK(once.request_count() == often.request_count());
+  CHECK(often.balanced());
+}

@@ -1,12 +1,20 @@
 include(CMakePackageConfigHelpers)
 include(cjson.cmake)
 
-# Builds librondo_<name>, shared and static, from the core and the port in the folder <name>.
+# A part of a port, compiled once for all the platforms that use it.
+function(rondo_add_part part)
+  add_library(rondo_${part} OBJECT ${ARGN})
+  target_link_libraries(rondo_${part} PRIVATE rondo_internal)
+endfunction()
+
+rondo_add_part(process onboard/process.cpp)
+rondo_add_part(threads onboard/chip.cpp onboard/cores.cpp onboard/topology.cpp)
+rondo_add_part(callbacks onboard/callbacks.cpp)
+
+# Builds librondo_<name>, shared and static, from the core and the parts that follow the name.
 function(rondo_add_platform name)
-  file(GLOB port_sources CONFIGURE_DEPENDS ${name}/*.cpp)
-  add_library(rondo_${name}_port OBJECT ${port_sources})
-  target_link_libraries(rondo_${name}_port PRIVATE rondo_internal)
-  set(objects $<TARGET_OBJECTS:rondo_core> $<TARGET_OBJECTS:rondo_${name}_port>)
+  set(parts core ${ARGN})
+  list(TRANSFORM parts REPLACE .+ "$<TARGET_OBJECTS:rondo_\\0>" OUTPUT_VARIABLE objects)
 
   add_library(rondo_${name} SHARED ${objects})
   set_target_properties(rondo_${name} PROPERTIES
@@ -46,7 +54,8 @@ function(rondo_add_platform name)
           DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 
-rondo_add_platform(onboard)
+rondo_add_part(onboard_port onboard/identity.cpp onboard/launch.cpp)
+rondo_add_platform(onboard onboard_port process threads callbacks)
 
 # What a plugin compiles against: the headers, and no library.
 add_library(rondo_plugin INTERFACE)

@@ -47,19 +47,9 @@ void advise(void* memory, size_t bytes, int advice) {
 
 }  // namespace
 
-const char* name() { return "onboard"; }
-
-rondo_runtime_env default_ring_sizes() {
-  rondo_runtime_env sizes;
-  std::fill_n(sizes.ring_task_window, RONDO_RING_COUNT, 4096);
-  std::fill_n(sizes.ring_heap, RONDO_RING_COUNT, sizeof(void*) == 8 ? 64 << 20 : 4 << 20);
-  std::fill_n(sizes.ring_dep_pool, RONDO_RING_COUNT, 65536);
-  return sizes;
-}
-
 const char* environment(const char* variable) {
-  return std::getenv(variable);
-}  // NOLINT(concurrency-mt-unsafe)
+  return std::getenv(variable);  // NOLINT(concurrency-mt-unsafe)
+}
 
 Allocator system_allocator() { return Allocator({allocate, deallocate, nullptr}); }
 

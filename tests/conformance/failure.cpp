@@ -232,8 +232,16 @@ TEST_CASE("a timeout ends a run wherever it is", "[onboard]") {
   CHECK_STATUS(chip.run(config, endless), RONDO_TIMED_OUT);
 
   int64_t x = 0;
+  std::jthread outsider;
   const Script waiting = [&](Orch& orch) {
-    const Gate gate = orch.hold({out(word(x))});
+    orch.submit({out(word(x))}, [&](Call call) {
+      rondo_completion* completion = nullptr;
+      rondo_kernel_defer(call, &completion);
+      outsider = std::jthread([completion] {
+        eventually([=] { return rondo_completion_cancelled(completion) == 1; });
+        rondo_complete(completion, 0);
+      });
+    });
     CHECK(orch.wait(in(word(x))) == RONDO_TIMED_OUT);
   };
   CHECK_STATUS(chip.run(config, waiting), RONDO_TIMED_OUT);

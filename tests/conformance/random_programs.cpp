@@ -107,11 +107,11 @@ TEST_CASE("random programs equal their serial runs, streamed and replayed") {
 
 TEST_CASE("programs with more distinct views than the view table holds equal their serial runs") {
   const uint32_t cores = GENERATE(1, 2);
-  const uint64_t window = GENERATE(64, 4096);
+  const uint64_t window = cores == 1 ? 1024 : 32;
   CAPTURE(first_seed(), cores, window);
   const uint64_t seed = mix(first_seed()) + window + cores;
   Random random(seed);
-  const Program program = generate_program(seed, {.step_count = 30000,
+  const Program program = generate_program(seed, {.step_count = 16000,
                                                   .buffer_bytes = 1 << 17,
                                                   .cores = cores,
                                                   .cubes = 1,

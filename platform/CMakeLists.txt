@@ -54,8 +54,20 @@ function(rondo_add_platform name)
           DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 
+# Builds the program <program>, linked with the platform <name>. Its target is rondo_<name>_program.
+function(rondo_add_program program name)
+  add_executable(rondo_${name}_program)
+  target_link_libraries(rondo_${name}_program PRIVATE rondo_cli rondo::${name})
+  file(RELATIVE_PATH bin_to_libdir ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+  set_target_properties(rondo_${name}_program PROPERTIES
+    OUTPUT_NAME ${program} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+    INSTALL_RPATH "$ORIGIN/${bin_to_libdir}")
+  install(TARGETS rondo_${name}_program)
+endfunction()
+
 rondo_add_part(onboard_port onboard/identity.cpp onboard/launch.cpp)
 rondo_add_platform(onboard onboard_port process threads callbacks)
+rondo_add_program(rondo onboard)
 
 # What a plugin compiles against: the headers, and no library.
 add_library(rondo_plugin INTERFACE)

@@ -24,3 +24,5 @@ target_include_directories(rondo_internal SYSTEM INTERFACE ${RONDO_FFI_INCLUDE_D
 find_library(RONDO_FFI_LIBRARY ffi REQUIRED)
 cmake_path(GET RONDO_FFI_LIBRARY PARENT_PATH ffi_folder)
 set(RONDO_FFI_FOLDER ${ffi_folder} PARENT_SCOPE)
+
+add_subdirectory(cli)

@@ -43,7 +43,7 @@ uint32_t read_access(const json::Value& value) {
   constexpr const char* kNames[] = {"in", "out", "inout"};
   constexpr uint32_t kAccesses[] = {RONDO_IN, RONDO_OUT, RONDO_INOUT};
   size_t choice = 0;
-  check(json::read_choice, value, kNames, choice);
+  check(json::read_choice, value, json::Names(kNames), choice);
   return kAccesses[choice];
 }
 

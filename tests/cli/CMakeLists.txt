@@ -1,0 +1,24 @@
+# The program, driven as a user would, on files that NumPy writes.
+rondo_add_plugin(cli_plugin plugin.c)
+
+# The system's interpreter comes first, since it is the one that sees a packaged NumPy.
+find_program(RONDO_NUMPY_PYTHON python3 HINTS /usr/bin REQUIRED)
+file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
+foreach(script ${scripts})
+  cmake_path(GET script STEM stem)
+  string(REPLACE test_ cli. name ${stem})
+  add_test(NAME ${name} COMMAND ${RONDO_NUMPY_PYTHON} -B -m unittest ${stem}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 240 ENVIRONMENT
+    "RONDO_PROGRAM=$<TARGET_FILE:rondo_onboard_program>;RONDO_TEST_PLUGIN=$<TARGET_FILE:cli_plugin>;OPENBLAS_NUM_THREADS=1")
+endforeach()
+
+# The JSON reader in a process whose decimal point is a comma.
+add_executable(json_locale json_locale.c)
+target_link_libraries(json_locale PRIVATE rondo::onboard)
+add_test(NAME cli.locale.build
+         COMMAND localedef -i de_DE -f ISO-8859-1 ${CMAKE_CURRENT_BINARY_DIR}/de_DE)
+add_test(NAME cli.locale COMMAND json_locale)
+set_tests_properties(cli.locale.build PROPERTIES FIXTURES_SETUP comma_locale)
+set_tests_properties(cli.locale PROPERTIES
+  FIXTURES_REQUIRED comma_locale LABELS unsanitized ENVIRONMENT LOCPATH=${CMAKE_CURRENT_BINARY_DIR})

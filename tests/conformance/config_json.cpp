@@ -111,6 +111,7 @@ TEST_CASE("a config is written as JSON whole or not at all") {
 TEST_CASE("threads that read JSON at once each get their own error") {
   std::atomic<int> right{0};
   std::vector<std::jthread> threads;
+  threads.reserve(4);
   for (int indent = 0; indent < 4; ++indent) {
     threads.emplace_back([&right, indent] {
       const std::string place = "c.json:1:" + std::to_string(indent + 4) + ":";

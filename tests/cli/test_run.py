@@ -83,7 +83,9 @@ class Rounds(ProgramTest):
     def test_each_round_starts_from_the_inputs(self):
         np.save(self.folder / "ones.npy", np.ones(3))
         for tensor, result in (FRESH, 3), ({"input": "ones.npy"}, 4):
-            scene = self.scene({**tensor, "output": "o.npy"}, callable="add", scalars=[{"f64": 1}, 2])
+            scene = self.scene(
+                {**tensor, "output": "o.npy"}, callable="add", scalars=[{"f64": 1}, 2]
+            )
             printed = self.rondo("run", scene, "--rounds", 3)
             rows = [line.split()[0] for line in printed.stdout.splitlines()]
             self.assertEqual(rows[:7], ["round", "1", "2", "3", "min", "median", "max"])
@@ -128,7 +130,9 @@ class Outputs(ProgramTest):
             resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
 
         scene = self.scene(self.tensor, {"dtype": "u8", "shape": [8192], "output": "big.npy"})
-        self.assert_refused("big.npy: File too large", "run", scene, code=4, preexec_fn=limit_file_size)
+        self.assert_refused(
+            "big.npy: File too large", "run", scene, code=4, preexec_fn=limit_file_size
+        )
         self.assertFalse((self.folder / "big.npy").exists())
         self.assert_untouched()
 

@@ -26,7 +26,8 @@ class Npy(ProgramTest):
             np.testing.assert_array_equal(back, array)
 
     def test_every_dtype_in_both_byte_orders(self):
-        values = np.array([0, 1, -2, 127, 100])
+        # These wrap in narrow and unsigned types, to numbers that a double still holds exactly.
+        values = np.array([0, 1, -2048, 127, 200])
         cases = [values.astype(order + kind) for kind in KINDS for order in "<>"]
         cases.append(np.array([1 + 2j, -3j], ">c8"))
         cases.append(np.arange(1 << 16, dtype="u2").view("f2"))

@@ -14,8 +14,9 @@ namespace {
 
 struct Parsed {
   explicit Parsed(const std::string& text, int allocations = INT32_MAX) : left(allocations) {
-    const Allocator allocator({[](void* left, size_t bytes, size_t) {
-                                 return (*static_cast<int*>(left))-- > 0 ? malloc(bytes) : nullptr;
+    const Allocator allocator({[](void* context, size_t bytes, size_t) {
+                                 return (*static_cast<int*>(context))-- > 0 ? malloc(bytes)
+                                                                            : nullptr;
                                },
                                [](void*, void* memory, size_t) { free(memory); }, &left});
     status = document.parse(allocator, text, "f.json", &error);

@@ -26,7 +26,7 @@ function(rondo_add_platform name)
   target_link_options(rondo_${name} PRIVATE LINKER:-Bsymbolic-functions)
 
   add_library(rondo_${name}_static STATIC ${objects})
-  target_link_libraries(rondo_${name}_static INTERFACE stdc++)
+  target_link_libraries(rondo_${name}_static INTERFACE stdc++ m)
 
   target_link_libraries(rondo_${name} PRIVATE ${RONDO_CJSON_LIBRARY})
   target_link_libraries(rondo_${name}_static INTERFACE -lrondo_cjson)

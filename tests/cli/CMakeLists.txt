@@ -22,3 +22,11 @@ add_test(NAME cli.locale COMMAND json_locale)
 set_tests_properties(cli.locale.build PROPERTIES FIXTURES_SETUP comma_locale)
 set_tests_properties(cli.locale PROPERTIES
   FIXTURES_REQUIRED comma_locale LABELS unsanitized ENVIRONMENT LOCPATH=${CMAKE_CURRENT_BINARY_DIR})
+
+# The sanitizers' runtimes cannot be linked with -static.
+if(NOT RONDO_SANITIZER AND NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  add_executable(without_json without_json.c)
+  target_link_libraries(without_json PRIVATE rondo::onboard_static)
+  target_link_options(without_json PRIVATE -static)
+  add_test(NAME cli.static_without_json COMMAND without_json)
+endif()

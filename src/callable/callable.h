@@ -23,7 +23,7 @@ class Callable {
   // Runs `release` for a desc that no Callable will load, if it is readable that far.
   static void release_unloaded(const rondo_callable_desc* desc);
 
-  Status load(const rondo_callable_desc* desc, Scheduler& scheduler, rondo_error* error);
+  Status load(const rondo_callable_desc* given, Scheduler& scheduler, rondo_error* error);
 
   [[nodiscard]] const char* name() const { return name_.data(); }
   [[nodiscard]] uint64_t identity() const { return identity_; }

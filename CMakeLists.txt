@@ -11,6 +11,7 @@ include(GNUInstallDirs)
 
 option(RONDO_BUILD_EXAMPLES "Build the examples, which need OpenBLAS" OFF)
 option(RONDO_BUILD_BENCHMARKS "Build tests/bench and the examples, even without the tests" OFF)
+option(RONDO_MINIMAL_ONLY "Build only librondo_minimal, which needs no other library" OFF)
 option(RONDO_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -21,6 +22,13 @@ find_package(Threads REQUIRED)
 
 add_subdirectory(src)
 add_subdirectory(platform)
+
+if(RONDO_MINIMAL_ONLY)
+  if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)
+    add_subdirectory(tests/minimal)
+  endif()
+  return()
+endif()
 
 if(RONDO_BUILD_EXAMPLES OR RONDO_BUILD_BENCHMARKS OR (PROJECT_IS_TOP_LEVEL AND BUILD_TESTING))
   add_subdirectory(examples)

@@ -2,11 +2,14 @@ set(RONDO_EXAMPLES "" CACHE STRING "The examples to build, by folder name; empty
 
 # Builds the target example_<name> as the program <name>, and tests it with TEST_ARGS.
 function(rondo_add_example name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES;TEST_ARGS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PLATFORM" "SOURCES;LIBRARIES;TEST_ARGS")
+  if(NOT arg_PLATFORM)
+    set(arg_PLATFORM onboard)
+  endif()
   add_executable(example_${name} ${arg_SOURCES})
   set_target_properties(example_${name} PROPERTIES OUTPUT_NAME ${name} C_STANDARD 99)
   target_include_directories(example_${name} PRIVATE ${PROJECT_SOURCE_DIR}/examples)
-  target_link_libraries(example_${name} PRIVATE rondo::onboard m ${arg_LIBRARIES})
+  target_link_libraries(example_${name} PRIVATE rondo::${arg_PLATFORM} m ${arg_LIBRARIES})
   if(BUILD_TESTING)
     add_test(NAME example.${name} COMMAND example_${name} ${arg_TEST_ARGS})
     set_tests_properties(example.${name} PROPERTIES LABELS examples TIMEOUT 120)

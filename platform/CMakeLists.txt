@@ -1,5 +1,4 @@
 include(CMakePackageConfigHelpers)
-include(cjson.cmake)
 
 # A part of a port, compiled once for all the platforms that use it.
 function(rondo_add_part part)
@@ -7,9 +6,25 @@ function(rondo_add_part part)
   target_link_libraries(rondo_${part} PRIVATE rondo_internal)
 endfunction()
 
-rondo_add_part(process onboard/process.cpp)
-rondo_add_part(threads onboard/chip.cpp onboard/cores.cpp onboard/topology.cpp)
-rondo_add_part(callbacks onboard/callbacks.cpp)
+# Makes the library target rondo_<variant> of a platform usable, here and once installed.
+function(rondo_publish name variant)
+  add_library(rondo::${variant} ALIAS rondo_${variant})
+  set_target_properties(rondo_${variant} PROPERTIES OUTPUT_NAME rondo_${name} EXPORT_NAME ${variant})
+  target_include_directories(rondo_${variant} INTERFACE
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_compile_definitions(rondo_${variant} INTERFACE RONDO_PLUGIN=0)
+  install(TARGETS rondo_${variant} EXPORT rondo)
+endfunction()
+
+function(rondo_install_pc name pc_libs pc_static_libs)
+  # Relative paths, so that an installed prefix can be moved.
+  set(pc_dir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
+  file(RELATIVE_PATH pc_to_includedir ${pc_dir} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
+  configure_file(rondo.pc.in rondo-${name}.pc @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/rondo-${name}.pc
+          DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+endfunction()
 
 # Builds librondo_<name>, shared and static, from the core and the parts that follow the name.
 function(rondo_add_platform name)
@@ -34,24 +49,12 @@ function(rondo_add_platform name)
     "$<BUILD_INTERFACE:${cjson_folders}>" $<INSTALL_INTERFACE:${CMAKE_INSTALL_LIBDIR}>)
 
   foreach(variant ${name} ${name}_static)
-    add_library(rondo::${variant} ALIAS rondo_${variant})
-    set_target_properties(rondo_${variant} PROPERTIES
-      OUTPUT_NAME rondo_${name} EXPORT_NAME ${variant} LINKER_LANGUAGE CXX)
-    target_include_directories(rondo_${variant} INTERFACE
-      $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-      $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+    rondo_publish(${name} ${variant})
+    set_target_properties(rondo_${variant} PROPERTIES LINKER_LANGUAGE CXX)
     target_link_libraries(rondo_${variant} PRIVATE Threads::Threads ffi ${CMAKE_DL_LIBS})
     target_link_directories(rondo_${variant} PUBLIC $<BUILD_INTERFACE:${RONDO_FFI_FOLDER}>)
-    target_compile_definitions(rondo_${variant} INTERFACE RONDO_PLUGIN=0)
-    install(TARGETS rondo_${variant} EXPORT rondo)
   endforeach()
-
-  # Relative paths, so that an installed prefix can be moved.
-  set(pc_dir ${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig)
-  file(RELATIVE_PATH pc_to_includedir ${pc_dir} ${CMAKE_INSTALL_FULL_INCLUDEDIR})
-  configure_file(rondo.pc.in rondo-${name}.pc @ONLY)
-  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/rondo-${name}.pc
-          DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
+  rondo_install_pc(${name} "" "-lrondo_cjson -lstdc++ -lm -lffi -ldl -pthread")
 endfunction()
 
 # Builds the program <program>, linked with the platform <name>. Its target is rondo_<name>_program.
@@ -65,9 +68,19 @@ function(rondo_add_program program name)
   install(TARGETS rondo_${name}_program)
 endfunction()
 
-rondo_add_part(onboard_port onboard/identity.cpp onboard/launch.cpp)
-rondo_add_platform(onboard onboard_port process threads callbacks)
-rondo_add_program(rondo onboard)
+if(NOT RONDO_MINIMAL_ONLY)
+  include(cjson.cmake)
+  rondo_add_part(process onboard/process.cpp)
+  rondo_add_part(threads onboard/chip.cpp onboard/cores.cpp onboard/topology.cpp)
+  rondo_add_part(callbacks onboard/callbacks.cpp)
+
+  rondo_add_part(onboard_port onboard/identity.cpp onboard/launch.cpp)
+  rondo_add_platform(onboard onboard_port process threads callbacks)
+  rondo_add_program(rondo onboard)
+endif()
+if(NOT RONDO_SANITIZER) # Their runtimes cannot be linked statically.
+  include(minimal/minimal.cmake)
+endif()
 
 # What a plugin compiles against: the headers, and no library.
 add_library(rondo_plugin INTERFACE)

@@ -26,7 +26,8 @@ const char* name();
 rondo_runtime_env default_ring_sizes();
 const char* environment(const char* variable);  // Null if unset.
 Allocator system_allocator();
-uint64_t now_ns();  // Monotonic wall time.
+Allocator page_allocator();  // Never calls malloc, and costs nothing until its memory is touched.
+uint64_t now_ns();           // Monotonic wall time.
 
 // Differs between a process and its forked children, once a chip has been created.
 uint32_t process_epoch();

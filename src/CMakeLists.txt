@@ -7,14 +7,31 @@ target_compile_options(rondo_internal INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-fvisibility-inlines-hidden>)
 target_compile_definitions(rondo_internal INTERFACE RONDO_VERSION_TEXT="${PROJECT_VERSION}")
 
+set(core_folders base tensor mesh config trace ring scheduler orchestrator callable worker api)
+list(TRANSFORM core_folders APPEND /*.cpp OUTPUT_VARIABLE core_patterns)
+file(GLOB core_sources CONFIGURE_DEPENDS ${core_patterns})
+
+# The minimal library leaves out the files that need more than the C library, or serve only those
+# that do. A file NAME_absent.cpp takes the place of NAME.cpp there, and answers RONDO_UNSUPPORTED.
+set(stand_ins ${core_sources})
+list(FILTER stand_ins INCLUDE REGEX "_absent[.]cpp$")
+list(REMOVE_ITEM core_sources ${stand_ins})
+list(TRANSFORM stand_ins REPLACE "_absent[.]cpp$" .cpp OUTPUT_VARIABLE replaced)
+set(self_contained ${core_sources})
+list(REMOVE_ITEM self_contained ${replaced})
+list(FILTER self_contained EXCLUDE REGEX
+  "/(base/json|config/config_json|callable/(foreign|plugin|signature)|mesh/|trace/)[^/]*$")
+set(RONDO_STAND_IN_SOURCES ${stand_ins} PARENT_SCOPE)
+set(RONDO_SELF_CONTAINED_SOURCES ${self_contained} PARENT_SCOPE)
+if(RONDO_MINIMAL_ONLY)
+  return()
+endif()
+
 find_path(RONDO_CJSON_INCLUDE_DIR cjson/cJSON.h REQUIRED)
 find_library(RONDO_CJSON_LIBRARY cjson REQUIRED)
 target_include_directories(rondo_internal SYSTEM INTERFACE ${RONDO_CJSON_INCLUDE_DIR})
 
-# The core is compiled once; each platform's library links the same objects.
-set(core_folders base tensor mesh config trace ring scheduler orchestrator callable worker api)
-list(TRANSFORM core_folders APPEND /*.cpp OUTPUT_VARIABLE core_patterns)
-file(GLOB core_sources CONFIGURE_DEPENDS ${core_patterns})
+# The core is compiled once; the other platforms' libraries link the same objects.
 add_library(rondo_core OBJECT ${core_sources})
 target_link_libraries(rondo_core PRIVATE rondo_internal)
 

@@ -95,6 +95,9 @@ extern "C" {
   F(rondo_status, plugin_kernel, (const rondo_plugin* plugin, uint32_t callable_index, \
     uint32_t kernel_index, rondo_kernel_desc* out, rondo_error* error), \
     (plugin, callable_index, kernel_index, out, error)) \
+  F(rondo_status, worker_bytes_needed, (const rondo_worker_options* options, \
+    const rondo_callable_desc* desc, const rondo_call_config* config, uint64_t* out_bytes, \
+    rondo_error* error), (options, desc, config, out_bytes, error)) \
   /* The end of the table. */
 /* clang-format on */
 

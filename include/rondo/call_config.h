@@ -11,7 +11,7 @@ extern "C" {
 
 /** Ring sizes; entry r is for scope depth r. Frozen. An entry of 0 falls through to
  * PTO2_RING_TASK_WINDOW, PTO2_RING_HEAP or PTO2_RING_DEP_POOL (one value or four, read when the
- * worker is created), then to the default of the linked platform. */
+ * worker is created), then to rondo_default_ring_sizes, then to the linked platform's default. */
 typedef struct rondo_runtime_env {
   uint64_t ring_task_window[RONDO_RING_COUNT]; /**< Tasks: a power of two, 4 to 2^26. */
   uint64_t ring_heap[RONDO_RING_COUNT];        /**< Bytes: at least 1024. */

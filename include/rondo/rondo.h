@@ -11,6 +11,7 @@
 #include <rondo/orch.h>
 #include <rondo/plugin_host.h>
 #include <rondo/run.h>
+#include <rondo/sizing.h>
 #include <rondo/status.h>
 #include <rondo/tensor.h>
 #include <rondo/types.h>

@@ -20,20 +20,25 @@ constexpr uint64_t kNanosPerSecond = 1'000'000'000;
 // Blocks this large are mapped, so that they cost address space alone until they are touched.
 constexpr size_t kMappedBytes = size_t{128} << 10;
 
-void* allocate(void* /*context*/, size_t bytes, size_t alignment) {
-  void* memory = nullptr;
-  if (bytes < kMappedBytes)
-    return posix_memalign(&memory, alignment, bytes) == 0 ? memory : nullptr;
-  memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
-                -1, 0);
+void* map_pages(void* /*context*/, size_t bytes, size_t /*alignment*/) {
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   return memory == MAP_FAILED ? nullptr : memory;
 }
 
-void deallocate(void* /*context*/, void* memory, size_t bytes) {
+void unmap_pages(void* /*context*/, void* memory, size_t bytes) { munmap(memory, bytes); }
+
+void* allocate(void* context, size_t bytes, size_t alignment) {
+  if (bytes >= kMappedBytes) return map_pages(context, bytes, alignment);
+  void* memory = nullptr;
+  return posix_memalign(&memory, alignment, bytes) == 0 ? memory : nullptr;
+}
+
+void deallocate(void* context, void* memory, size_t bytes) {
   if (bytes < kMappedBytes) {
     std::free(memory);
   } else {
-    munmap(memory, bytes);
+    unmap_pages(context, memory, bytes);
   }
 }
 
@@ -53,6 +58,8 @@ const char* environment(const char* variable) {
 
 Allocator system_allocator() { return Allocator({allocate, deallocate, nullptr}); }
 
+Allocator page_allocator() { return Allocator({map_pages, unmap_pages, nullptr}); }
+
 uint64_t now_ns() {
   timespec now{};
   clock_gettime(CLOCK_MONOTONIC, &now);
@@ -71,11 +78,12 @@ void expect_sparse_use(void* memory, size_t bytes) {
 uintptr_t thread_id() { return static_cast<uintptr_t>(pthread_self()); }
 
 void sleep_on(std::atomic<uint32_t>& word, uint32_t expected, uint64_t timeout_ns) {
-  const timespec timeout{
-      static_cast<time_t>(std::min<uint64_t>(timeout_ns / kNanosPerSecond, INT32_MAX)),
+  // Not a timespec: on a 32-bit target its seconds may be wider than this call takes.
+  const long timeout[2] = {
+      static_cast<long>(std::min<uint64_t>(timeout_ns / kNanosPerSecond, INT32_MAX)),
       static_cast<long>(timeout_ns % kNanosPerSecond)};
   syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, expected,
-          timeout_ns == kForever ? nullptr : &timeout);
+          timeout_ns == kForever ? nullptr : timeout);
 }
 
 void wake_all(std::atomic<uint32_t>& word) {

@@ -8,6 +8,10 @@
 #include "base/checked.h"
 #include "platform.h"
 
+// Its address is null unless the program defines it.
+// NOLINTNEXTLINE(readability-redundant-declaration): this one makes it weak.
+extern "C" [[gnu::weak]] const rondo_runtime_env rondo_default_ring_sizes;
+
 namespace rondo {
 namespace {
 
@@ -77,6 +81,17 @@ Status read_ring_variables(rondo_runtime_env& out, rondo_error* error) {
       return prefix(error, status, "%s=\"%.200s\": ", field.variable, text);
     }
   }
+  return RONDO_OK;
+}
+
+Status read_default_ring_sizes(rondo_runtime_env& out, rondo_error* error) {
+  RONDO_TRY(read_ring_variables(out, error));
+  if (&rondo_default_ring_sizes != nullptr) {
+    if (const Status status = check_ring_sizes(rondo_default_ring_sizes, error))
+      return prefix(error, status, "rondo_default_ring_sizes: ");
+    out = layer_ring_sizes(out, rondo_default_ring_sizes);
+  }
+  out = layer_ring_sizes(out, platform::default_ring_sizes());
   return RONDO_OK;
 }
 

@@ -29,6 +29,9 @@ inline constexpr RingField kRingFields[] = {
 // The PTO2_RING_* variables, with 0 wherever they say nothing.
 Status read_ring_variables(rondo_runtime_env& out, rondo_error* error);
 
+// The variables, over the program's rondo_default_ring_sizes, over the platform's defaults.
+Status read_default_ring_sizes(rondo_runtime_env& out, rondo_error* error);
+
 // Each non-zero entry of `upper`, else that of `lower`.
 rondo_runtime_env layer_ring_sizes(const rondo_runtime_env& upper, const rondo_runtime_env& lower);
 

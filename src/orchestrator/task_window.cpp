@@ -30,7 +30,7 @@ bool TaskWindow::reserve(const Allocator& allocator, const rondo_runtime_env& si
   const uint64_t chunks = edges / SuccessorChunk::kCapacity + 2 * slots;
   const uint64_t cores = scheduler_.chip_info().core_count;
   const uint64_t large_tasks = std::min<uint64_t>(cores, 4);
-  const uint64_t uses = kUsesASlot * slots + RONDO_MAX_TENSORS * large_tasks;
+  const uint64_t uses = std::max(kUsesASlot * slots, RONDO_MAX_TENSORS * large_tasks);
   const uint64_t spill = std::bit_ceil(
       kSpillBytesASlot * slots + kSpillBytesOfLargestTask * large_tasks + kSpillBytesACore * cores);
   if (!states_.reserve(allocator, slots) || !launches_.reserve(allocator, slots) ||

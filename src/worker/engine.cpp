@@ -31,8 +31,7 @@ Engine::~Engine() {
 
 Status Engine::start(const rondo_worker_options& options, rondo_error* error) {
   constexpr uint64_t kSmallestQueue = 64, kLargestQueue = 4096;
-  RONDO_TRY(read_ring_variables(default_sizes_, error));
-  default_sizes_ = layer_ring_sizes(default_sizes_, platform::default_ring_sizes());
+  RONDO_TRY(read_default_ring_sizes(default_sizes_, error));
   RONDO_TRY(platform::create_chip(options, allocator_, &chip_, error));
   epoch_ = platform::process_epoch();
   const auto queue = static_cast<uint32_t>(

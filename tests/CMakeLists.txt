@@ -8,7 +8,8 @@ add_library(rondo_catch INTERFACE)
 target_include_directories(rondo_catch INTERFACE
   ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(rondo_catch INTERFACE
-  RONDO_CATCH_MAJOR=${Catch2_VERSION_MAJOR} CATCH_CONFIG_FAST_COMPILE)
+  RONDO_CATCH_MAJOR=${Catch2_VERSION_MAJOR} CATCH_CONFIG_FAST_COMPILE
+  $<$<BOOL:${RONDO_SANITIZER}>:RONDO_TESTS_SANITIZED>)
 # Tests spend far longer in the compiler than on a core.
 target_compile_options(rondo_catch INTERFACE -O0 -Wno-missing-field-initializers)
 target_link_libraries(rondo_catch INTERFACE Threads::Threads ${CMAKE_DL_LIBS})

@@ -8,16 +8,11 @@
 #include <fstream>
 
 #include "support/harness.h"
+#include "support/sanitized.h"
 
 using namespace harness;
 
 namespace {
-
-#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
-constexpr bool kSanitized = true;
-#else
-constexpr bool kSanitized = false;
-#endif
 
 // A number from /proc/self/status.
 int64_t process_status(const std::string& key) {

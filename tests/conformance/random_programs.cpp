@@ -2,6 +2,7 @@
 #include "support/harness.h"
 #include "support/program_runner.h"
 #include "support/random.h"
+#include "support/sanitized.h"
 
 using namespace harness;
 
@@ -84,7 +85,9 @@ TEST_CASE("random programs equal their serial runs, streamed and replayed") {
   const uint32_t flags = GENERATE(0U, uint32_t{RONDO_WORKER_NO_INLINE});
   const uint32_t cubes = std::min(cores, 2U);
   Chip chip({.cores = cores, .flags = flags, .cubes = cubes});
-  const uint64_t program_count = cores == 1 ? 60 : 24;
+  // Sanitizers are slow, and have the least to find on one core.
+  const uint64_t on_one_core = kSanitized ? 8 : 60;
+  const uint64_t program_count = cores == 1 ? on_one_core : 24;
   for (uint64_t index = 0; index < program_count; ++index) {
     const uint64_t seed =
         mix(first_seed()) + uint64_t{1000} * cores + uint64_t{100} * flags + index;
@@ -107,11 +110,11 @@ TEST_CASE("random programs equal their serial runs, streamed and replayed") {
 
 TEST_CASE("programs with more distinct views than the view table holds equal their serial runs") {
   const uint32_t cores = GENERATE(1, 2);
-  const uint64_t window = cores == 1 ? 1024 : 32;
+  const uint64_t window = cores == 1 && !kSanitized ? 1024 : 32;  // It sizes the view table.
   CAPTURE(first_seed(), cores, window);
   const uint64_t seed = mix(first_seed()) + window + cores;
   Random random(seed);
-  const Program program = generate_program(seed, {.step_count = 16000,
+  const Program program = generate_program(seed, {.step_count = kSanitized ? 3000 : 16000,
                                                   .buffer_bytes = 1 << 17,
                                                   .cores = cores,
                                                   .cubes = 1,

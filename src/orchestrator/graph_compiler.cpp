@@ -73,18 +73,20 @@ class Compiler {
     const uint64_t nodes = totals.nodes + joins;
     if (!out_.tables.reserve(allocator_, nodes * (sizeof(TaskSlotState) + sizeof(TaskLaunch)) +
                                              views * sizeof(rondo_tensor) + totals.spill_bytes) ||
-        !map_.reserve(allocator_, {nodes, totals.uses, views, false}) ||
+        !map_.reserve(allocator_, {nodes, views, false}) ||
+        !uses_.reserve(allocator_, tracks_lifetimes_ ? 2 * totals.uses + joins : totals.uses) ||
         !nodes_.reserve(allocator_, nodes + 1) || !memory_.reserve(allocator_, views) ||
         !edges_.reserve(totals.uses)) {
       return false;
     }
-    if (tracks_lifetimes_ &&
-        (!lifetimes_.reserve(allocator_, {nodes, totals.uses + joins, views + joins, false}) ||
-         !node_of_task_.reserve(allocator_, totals.nodes))) {
+    if (tracks_lifetimes_ && (!lifetimes_.reserve(allocator_, {nodes, views + joins, false}) ||
+                              !node_of_task_.reserve(allocator_, totals.nodes))) {
       return false;
     }
     platform::expect_dense_use(out_.tables.data(), out_.tables.bytes());
     platform::expect_dense_use(nodes_.data(), nodes_.bytes());
+    platform::expect_dense_use(uses_.data(), uses_.bytes());
+    next_use_ = uses_.data();
     platform::expect_dense_use(edges_.data(), edges_.capacity() * sizeof(TaskIndex));
     carver_ = Carver(out_.tables.data());
     out_.graph.tasks.states = carver_.take<TaskSlotState>(nodes);
@@ -101,23 +103,28 @@ class Compiler {
     return true;
   }
 
-  TaskIndex begin_node(uint64_t manual) {
+  TaskIndex begin_node(uint64_t manual, uint64_t uses, uint64_t heap_uses) {
     const TaskIndex node = out_.graph.task_count++;
-    map_.begin_task(node, manual);
-    if (tracks_lifetimes_) lifetimes_.begin_task(node, 0);
+    map_.begin_task(node, manual, std::exchange(next_use_, next_use_ + uses));
+    if (tracks_lifetimes_)
+      lifetimes_.begin_task(node, 0, std::exchange(next_use_, next_use_ + heap_uses));
     return node;
   }
 
   void add_task(const Submission& submission) {
-    const TaskIndex node = begin_node(manual_[depth_]);
+    const TaskIndex node =
+        begin_node(manual_[depth_], submission.tensor_count(), submission.tensor_count());
     if (tracks_lifetimes_) node_of_task_[task_count_] = node;
     TaskLaunch& launch = out_.graph.tasks.launches[node];
-    write_launch(submission, node, ++task_count_, launch, {}, carver_, [&](const rondo_arg& arg) {
-      const auto view = static_cast<ViewId>(arg.tensor - out_.descriptors.data());
-      if (memory_[view] != Memory::kOutside) use_heap(view, arg.access);
-      map_.use(view, arg.access);
-      return arg.tensor;
-    });
+    write_launch(submission, node, ++task_count_, launch, {}, carver_,
+                 [&](const rondo_args& args, rondo_arg* kept) {
+                   for (const rondo_arg& arg : std::span(args.tensors, args.tensor_count)) {
+                     const auto view = static_cast<ViewId>(arg.tensor - out_.descriptors.data());
+                     if (memory_[view] != Memory::kOutside) use_heap(view, arg.access);
+                     map_.use(view, arg.access);
+                     *kept++ = {arg.tensor, arg.access, 0};
+                   }
+                 });
     if (launch.plan != nullptr && launch.plan->is_gang) scheduler_.gangs().admit(*launch.plan);
     for (const rondo_task& member : submission.members) {
       for (const rondo_task_id id : std::span(member.after, member.after_count)) {
@@ -144,7 +151,7 @@ class Compiler {
   // In `lifetimes_` every use of the heap reads and every allocation writes, so all users of a
   // block's bytes follow all users of the blocks that had them before.
   void add_join(const GraphLog::Alloc& alloc) {
-    const TaskIndex node = begin_node(0);
+    const TaskIndex node = begin_node(0, 0, 1);
     out_.graph.tasks.launches[node] = {{}, &kJoinKernel, 0, nullptr, {}};
     rondo_tensor block{};
     block.data = reinterpret_cast<void*>(
@@ -222,8 +229,10 @@ class Compiler {
       const std::span own(successors.data() + list_end[node], nodes_[node].successor_count);
       sort_by_rank(own);
       SuccessorCursor cursor{};
-      for (const TaskIndex successor : own)
-        cursor.append(state, successor, [&] { return next_chunk++; });
+      for (const TaskIndex successor : own) {
+        cursor.append(state, {successor, graph.tasks.states[successor].predecessor_count == 1},
+                      [&] { return next_chunk++; });
+      }
       for (const TaskIndex earlier : predecessors_of(node)) {
         successors[--list_end[earlier]] = node;
         nodes_[earlier].longest_tail = std::max(nodes_[earlier].longest_tail, state.rank);
@@ -255,6 +264,8 @@ class Compiler {
 
   Carver carver_{nullptr};
   TensorMap map_;
+  Array<TensorMap::Use> uses_;
+  TensorMap::Use* next_use_ = nullptr;
   Array<Node> nodes_;
   Vector<TaskIndex> edges_;
   Array<Memory> memory_;  // By view.

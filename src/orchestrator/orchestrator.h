@@ -107,7 +107,7 @@ class Orchestrator {
         !scheduler_.run().status()) {
       ring_->task_window.touch();
       if (inline_.run(kernel, task.args, id)) [[unlikely]]
-        window_.adopt(task, kernel, id, *ring_, scopes_[depth_].manual);
+        window_.adopt(submission, id, *ring_, scopes_[depth_].manual);
     } else if (!schedule(submission)) [[unlikely]] {
       if (out_id != nullptr) *out_id = 0;
       return scheduler_.run().status();

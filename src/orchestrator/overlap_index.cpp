@@ -81,8 +81,7 @@ uint64_t OverlapIndex::best_pitch(const Footprint& print) {
   return best;
 }
 
-uint8_t OverlapIndex::grid_for(uint64_t pitch, const Rectangle& box) {
-  constexpr uint8_t kLast = kGridCount - 1;
+uint8_t OverlapIndex::grid_for(const Footprint& print, uint64_t pitch, const Rectangle& box) {
   Grid wanted{
       pitch, UINT64_MAX, 0, 0, 0, kNoView, 0, floor_log2(box.rows), floor_log2(box.columns)};
   for (uint64_t bits = grids_in_use_; bits != 0; bits &= bits - 1) {
@@ -92,8 +91,13 @@ uint8_t OverlapIndex::grid_for(uint64_t pitch, const Rectangle& box) {
       return static_cast<uint8_t>(std::countr_zero(bits));
     }
   }
-  const auto index = static_cast<uint8_t>(std::countr_one(grids_in_use_ & ~(uint64_t{1} << kLast)));
-  if (index == kLast) wanted = {0, UINT64_MAX, 0, 0, 0, kNoView, 0, 0, 63};
+  auto index = static_cast<uint8_t>(std::countr_one(grids_in_use_));
+  if (index >= kGridCount - kSpareGrids) {
+    const auto size_class =
+        static_cast<uint8_t>(std::min(floor_log2(print.end - print.begin) / 3, kSpareGrids - 1));
+    index = static_cast<uint8_t>(kGridCount - kSpareGrids + size_class);
+    wanted = {0, UINT64_MAX, 0, 0, 0, kNoView, 0, 0, static_cast<uint8_t>(3 * size_class + 1)};
+  }
   if ((grids_in_use_ >> index & 1) == 0) grids_[index] = wanted;
   grids_in_use_ |= uint64_t{1} << index;
   return index;
@@ -130,7 +134,7 @@ void OverlapIndex::insert(ViewId view, const Footprint& print) {
 
   const uint64_t pitch = best_pitch(print);
   Folded folded = fold(print, pitch);
-  entry.grid = grid_for(pitch, folded.box);
+  entry.grid = grid_for(print, pitch, folded.box);
   Grid& grid = grids_[entry.grid];
   if (grid.pitch != pitch) folded = fold(print, grid.pitch);
   entry.box = folded.box;

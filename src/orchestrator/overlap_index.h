@@ -66,13 +66,14 @@ class OverlapIndex {
 
   struct Search;
 
-  // The last one takes any view, in two cells, when all the others are in use.
   static constexpr uint8_t kGridCount = 64;
+  // When all others are in use, the last few take any view by its range of addresses.
+  static constexpr int kSpareGrids = 12;
   static constexpr uint8_t kNoGrid = 0xFF;
 
   static Folded fold(const Footprint& print, uint64_t pitch);
   static uint64_t best_pitch(const Footprint& print);
-  uint8_t grid_for(uint64_t pitch, const Rectangle& box);
+  uint8_t grid_for(const Footprint& print, uint64_t pitch, const Rectangle& box);
   void link(ViewId view, ViewId& head, Links Entry::*list);
   void unlink(ViewId view, ViewId& head, Links Entry::*list);
   void double_cells();

@@ -65,12 +65,11 @@ class Carver {
 // Lays out everything of a plan but its members' arguments.
 TaskPlan* write_plan(const Submission& submission, Carver& spill);
 
-// `intern(arg)` gives the lasting descriptor for each argument.
+// `intern(from, tensors)` writes the arguments with descriptors that will last.
 template <class Intern>
-rondo_args copy_args(const rondo_args& from, rondo_arg* tensors, uint64_t* scalars,
-                     Intern& intern) {
-  for (uint32_t i = 0; i < from.tensor_count; ++i)
-    tensors[i] = {intern(from.tensors[i]), from.tensors[i].access, 0};
+[[gnu::always_inline]] inline rondo_args copy_args(const rondo_args& from, rondo_arg* tensors,
+                                                   uint64_t* scalars, Intern& intern) {
+  intern(from, tensors);
   for (uint32_t i = 0; i < from.scalar_count; ++i) scalars[i] = from.scalars[i];
   return {tensors, scalars, from.tensor_count, from.scalar_count};
 }

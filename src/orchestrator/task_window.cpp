@@ -6,8 +6,10 @@ namespace {
 // Room for arguments is shared by all slots: so much for each, and enough for the largest task.
 constexpr uint64_t kUsesASlot = 4;
 constexpr uint64_t kSpillBytesASlot = 256;
-constexpr uint64_t kSpillBytesOfLargestTask = 8192;
+constexpr uint64_t kSpillBytesOfLargestTask = 16384;
 constexpr uint64_t kSpillBytesACore = 512;
+
+constexpr uint32_t kSlotsFetchedAhead = 10;
 
 }  // namespace
 
@@ -39,12 +41,14 @@ bool TaskWindow::reserve(const Allocator& allocator, const rondo_runtime_env& si
       !free_chunks_.reserve(allocator, chunks) ||
       !by_id_.reserve(allocator, std::bit_floor(std::min<uint64_t>(slots, 1 << 16))) ||
       !spill_.reserve(allocator, spill) ||
-      !map_.reserve(allocator, {slots, uses, uses + uses / 8, true}) ||
+      !inline_uses_.reserve(allocator, slots * InlineArgs::kCapacity) ||
+      !map_.reserve(allocator, {slots, uses + uses / 8, true}) ||
       !scheduler_.reserve_slots(allocator, slots)) {
     return false;
   }
   slot_capacity_ = slots;
   edge_capacity_ = edges;
+  use_capacity_ = uses;
   return true;
 }
 
@@ -55,52 +59,64 @@ void TaskWindow::end_run() {
   map_.end_run();
 }
 
-bool TaskWindow::could_hold(const Submission& submission) const {
-  return submission.tensor_count() <= map_.use_capacity() &&
-         spill_.could_hold(submission.spill_bytes(0));
+inline size_t TaskWindow::spill_bytes_for(const Submission& submission) {
+  const auto uses = static_cast<size_t>(submission.tensor_count());
+  return submission.spill_bytes(InlineArgs::kCapacity) +
+         (uses > InlineArgs::kCapacity ? Carver::bytes_for<TensorMap::Use>(uses) : 0);
 }
 
-TaskIndex TaskWindow::open_slot(const Kernel& kernel, rondo_task_id id, Ring& ring,
-                                uint64_t manual) {
+bool TaskWindow::could_hold(const Submission& submission) const {
+  return submission.tensor_count() <= use_capacity_ &&
+         spill_.could_hold(spill_bytes_for(submission));
+}
+
+// Another core had these lines last.
+inline void TaskWindow::prefetch_slot(uint32_t ahead) {
+  const TaskIndex coming = free_slots_.peek(ahead);
+  if (coming >= slot_capacity_) return;
+  prefetch_for_write(&states_[coming]);
+  prefetch_for_write(&launches_[coming]);
+  prefetch_for_write(&inline_args_[coming]);
+}
+
+// Waits for room, and begins the task in the map. `spill` then has what write_launch() needs.
+[[gnu::always_inline]] inline TaskIndex TaskWindow::open_slot(const Submission& submission,
+                                                              rondo_task_id id, Ring& ring,
+                                                              uint64_t manual, Carver& spill) {
+  const auto use_count = static_cast<uint32_t>(submission.tensor_count());
+  const size_t spill_bytes = spill_bytes_for(submission);
+  void* block = nullptr;
+  wait_until([&] {
+    if (ring.task_window.room() == 0 || use_count_ + use_count > use_capacity_) return false;
+    return spill_bytes == 0 || (block = spill_.take(spill_bytes)) != nullptr;
+  });
+
   const TaskIndex task = free_slots_.take();
-  const TaskIndex coming = free_slots_.peek(4);
-  if (coming < slot_capacity_) {
-    prefetch_for_write(&states_[coming]);
-    prefetch_for_write(&launches_[coming]);
-    prefetch_for_write(&inline_args_[coming]);
-  }
-  slots_[task] = {{nullptr, 0}, &ring, kernel.profile, nullptr, id, 0, 0, kNoTask};
+  prefetch_slot(kSlotsFetchedAhead - 1);
+  KernelProfile* profile = submission.kernels[submission.members[0].kernel].profile;
+  slots_[task] = {{nullptr, 0}, &ring, profile, block, id, static_cast<uint32_t>(spill_bytes),
+                  use_count,    0,     kNoTask};
   if (indexes_ids_) slots_[task].next_by_id = std::exchange(id_bucket(id), task);
   states_[task].successor_count.store(0, std::memory_order_relaxed);
-  ++kernel.profile->in_flight;
+  ++profile->in_flight;
+  use_count_ += use_count;
   ring.task_window.take(1);
-  map_.begin_task(task, manual);
+  spill = Carver(block);
+  map_.begin_task(task, manual,
+                  use_count > InlineArgs::kCapacity
+                      ? spill.take<TensorMap::Use>(use_count)
+                      : &inline_uses_[size_t{task} * InlineArgs::kCapacity]);
   return task;
 }
 
 bool TaskWindow::add(const Submission& submission, rondo_task_id id, Ring& ring, uint64_t manual) {
   constexpr uint64_t kTasksBetweenReclaims = 64;
   if (id % kTasksBetweenReclaims == 0) reclaim();
-  const uint64_t tensor_count = submission.tensor_count();
-  const size_t spill_bytes = submission.spill_bytes(InlineArgs::kCapacity);
-  void* spill = nullptr;
-  wait_until([&] {
-    if (ring.task_window.room() == 0 || map_.use_room() < tensor_count) return false;
-    return spill_bytes == 0 || (spill = spill_.take(spill_bytes)) != nullptr;
-  });
-
-  const TaskIndex task =
-      open_slot(submission.kernels[submission.members[0].kernel], id, ring, manual);
-  slots_[task].spill = spill;
-  slots_[task].spill_bytes = static_cast<uint32_t>(spill_bytes);
-  Carver carver(spill);
+  Carver spill(nullptr);
+  const TaskIndex task = open_slot(submission, id, ring, manual, spill);
   TaskLaunch& launch = launches_[task];
-  write_launch(submission, task, id, launch, inline_args_[task].args, carver,
-               [&](const rondo_arg& arg) {
-                 const ViewId view = map_.intern(*arg.tensor);
-                 map_.use(view, arg.access);
-                 return &map_.descriptor(view);
-               });
+  write_launch(submission, task, id, launch, inline_args_[task].args, spill,
+               [&](const rondo_args& args, rondo_arg* interned) { map_.use_all(args, interned); });
   if (launch.plan != nullptr) [[unlikely]] {
     // The refusal fails the run, so the uses just recorded can mislead no later task.
     if (launch.plan->is_gang && !scheduler_.gangs().admit(*launch.plan)) {
@@ -114,15 +130,16 @@ bool TaskWindow::add(const Submission& submission, rondo_task_id id, Ring& ring,
   return true;
 }
 
-void TaskWindow::adopt(const rondo_task& task, const Kernel& kernel, rondo_task_id id, Ring& ring,
+void TaskWindow::adopt(const Submission& submission, rondo_task_id id, Ring& ring,
                        uint64_t manual) {
-  open_slot(kernel, id, ring, manual);
-  for (const rondo_arg& arg : std::span(task.args.tensors, task.args.tensor_count))
-    map_.use(map_.intern(*arg.tensor), arg.access);
+  Carver spill(nullptr);
+  open_slot(submission, id, ring, manual, spill);
+  rondo_arg unused[RONDO_MAX_TENSORS];
+  map_.use_all(submission.members[0].args, unused);
   scheduler_.finish_here();
 }
 
-void TaskWindow::add_explicit_edges(const Submission& submission) {
+inline void TaskWindow::add_explicit_edges(const Submission& submission) {
   for (const rondo_task& member : submission.members) {
     if (member.after_count == 0) continue;
     if (!std::exchange(indexes_ids_, true)) {
@@ -140,7 +157,7 @@ void TaskWindow::add_explicit_edges(const Submission& submission) {
   }
 }
 
-void TaskWindow::link(TaskIndex task, Ring& ring) {
+[[gnu::always_inline]] inline void TaskWindow::link(TaskIndex task, Ring& ring) {
   // No edge is dropped for want of room: the task waits here until few enough are left.
   wait_until([&] {
     return map_.unretired_predecessors() <=
@@ -150,10 +167,15 @@ void TaskWindow::link(TaskIndex task, Ring& ring) {
   const auto count = static_cast<uint32_t>(predecessors.size());
   std::atomic<uint32_t>& pending = states_[task].pending;
   pending.store(count, std::memory_order_relaxed);
+  for (const TaskIndex predecessor : predecessors) prefetch_for_write(&states_[predecessor]);
   uint32_t finished = 0;
   for (const TaskIndex predecessor : predecessors) {
     TaskSlotState& state = states_[predecessor];
-    slots_[predecessor].cursor.append(state, task, [&] { return &chunks_[free_chunks_.take()]; });
+    slots_[predecessor].cursor.append(state, {task, count == 1}, [&] {
+      SuccessorChunk* chunk = &chunks_[free_chunks_.take()];
+      if (free_chunks_.room() != 0) prefetch_for_write(&chunks_[free_chunks_.peek()]);
+      return chunk;
+    });
     finished += static_cast<uint32_t>(
         state.successor_count.fetch_add(1, std::memory_order_acq_rel) >= TaskSlotState::kClosed);
   }
@@ -166,12 +188,17 @@ void TaskWindow::link(TaskIndex task, Ring& ring) {
 }
 
 void TaskWindow::reclaim() {
-  if (in_flight() != 0) scheduler_.drain_finished([&](Finished finished) { free_slot(finished); });
+  const uint32_t before = in_flight();
+  if (before == 0) return;
+  scheduler_.drain_finished([&](Finished finished) { free_slot(finished); });
+  for (uint32_t ahead = 0; ahead < std::min(before - in_flight(), kSlotsFetchedAhead); ++ahead)
+    prefetch_slot(ahead);
 }
 
 void TaskWindow::free_slot(Finished finished) {
   Slot& slot = slots_[finished.task];
   map_.retire(finished.task);
+  use_count_ -= slot.use_count;
   slot.ring->task_window.give_back(1);
   slot.ring->dep_pool.give_back(slot.edge_count);
   if (slot.spill != nullptr) spill_.give_back(slot.spill, slot.spill_bytes);

@@ -34,15 +34,20 @@ class TaskWindow {
                          uint64_t manual);
 
   // Gives next_slot() to the task that has just deferred while it ran inline.
-  void adopt(const rondo_task& task, const Kernel& kernel, rondo_task_id id, Ring& ring,
-             uint64_t manual);
+  void adopt(const Submission& submission, rondo_task_id id, Ring& ring, uint64_t manual);
 
   void reclaim();
 
   // Runs and reclaims tasks until `done()`, which only reclaiming may make true.
   template <class Predicate>
   void wait_until(Predicate done, uint32_t longest_batch = UINT32_MAX) {
-    if (done()) return;
+    if (!done()) [[unlikely]]
+      help_until(done, longest_batch);
+  }
+
+ private:
+  template <class Predicate>
+  [[gnu::noinline]] void help_until(Predicate done, uint32_t longest_batch) {
     reclaim();
     if (done()) return;
     // Each reclaim takes cache lines from every core, so short tasks are run a batch at a time.
@@ -57,7 +62,6 @@ class TaskWindow {
     });
   }
 
- private:
   struct Slot {
     SuccessorCursor cursor;
     Ring* ring;
@@ -65,11 +69,15 @@ class TaskWindow {
     void* spill;
     rondo_task_id id;  // 0 while it is free.
     uint32_t spill_bytes;
+    uint32_t use_count;
     uint32_t edge_count;  // From its predecessors, charged to its ring.
     TaskIndex next_by_id;
   };
 
-  TaskIndex open_slot(const Kernel& kernel, rondo_task_id id, Ring& ring, uint64_t manual);
+  static size_t spill_bytes_for(const Submission& submission);
+  TaskIndex open_slot(const Submission& submission, rondo_task_id id, Ring& ring, uint64_t manual,
+                      Carver& spill);
+  void prefetch_slot(uint32_t ahead);
   void add_explicit_edges(const Submission& submission);
   void link(TaskIndex task, Ring& ring);
   void free_slot(Finished finished);
@@ -80,6 +88,7 @@ class TaskWindow {
   Array<TaskLaunch> launches_;
   Array<InlineArgs> inline_args_;
   Array<Slot> slots_;
+  Array<TensorMap::Use> inline_uses_;
   IndexPool free_slots_;
   Array<SuccessorChunk> chunks_;
   IndexPool free_chunks_;
@@ -88,6 +97,8 @@ class TaskWindow {
   uint32_t batch_ = 1;
   uint64_t slot_capacity_ = 0;
   uint64_t edge_capacity_ = 0;
+  uint64_t use_capacity_ = 0;  // Bounds the views that cannot be evicted.
+  uint64_t use_count_ = 0;
   TensorMap map_;
   SpillArena spill_;
 };

@@ -25,11 +25,9 @@ bool TensorMap::reserve(const Allocator& allocator, const Capacity& capacity) {
   const bool reserved =
       views_.reserve(allocator, capacity.views) && states_.reserve(allocator, capacity.views) &&
       free_views_.reserve(allocator, capacity.views) && index_.reserve(allocator, capacity.views) &&
-      neighbours_.reserve(allocator, neighbours) && uses_.reserve(allocator, capacity.uses) &&
-      free_uses_.reserve(allocator, capacity.uses) && tasks_.reserve(allocator, capacity.tasks) &&
+      neighbours_.reserve(allocator, neighbours) && tasks_.reserve(allocator, capacity.tasks) &&
       predecessors_.reserve(allocator, capacity.tasks);
   if (reserved && !evicts_) {
-    platform::expect_dense_use(uses_.data(), uses_.bytes());
     platform::expect_dense_use(tasks_.data(), tasks_.bytes());
   }
   return reserved;
@@ -51,8 +49,8 @@ ViewId TensorMap::add_view(const rondo_tensor& tensor, uint32_t hash) {
   if (evicts_ && free_views_.in_use() == free_views_.touched()) make_room();
   const ViewId view = free_views_.take();
   views_.insert(view, tensor, hash);
-  states_[view] = {0, {kNoUse, kNoUse}, 0, 0, 0, false, ++births_, 0};
   const Footprint print = footprint_of(tensor);
+  states_[view] = {1, {&no_use_, &no_use_}, 0, 0, 0, false, print.empty(), ++births_, 0};
   for (const ViewId neighbour : search_neighbours(view, print))
     states_[neighbour].neighbour_count = kUnknown;
   index_.insert(view, print);
@@ -109,6 +107,88 @@ std::span<ViewId> TensorMap::search_neighbours(ViewId view, const Footprint& pri
   return found.first(count);
 }
 
+inline void TensorMap::link(Use& use, Use*& head) {
+  use.older = head;
+  use.link = &head;
+  use.older->link = &use.older;
+  head = &use;
+}
+
+[[gnu::always_inline]] inline void TensorMap::collect(const ViewState& state, uint64_t horizon,
+                                                      bool write) {
+  const uint64_t manual = manual_;
+  uint64_t newest_reader = 0;
+  if (write) {
+    for (const Use* use = state.newest[kReaders]; use->task->sequence >= horizon;
+         use = use->older) {
+      TaskState& reader = *use->task;
+      if (manual != 0 && reader.manual == manual) continue;
+      newest_reader = std::max(newest_reader, reader.sequence);
+      add_predecessor(reader);
+    }
+  }
+  for (const Use* use = state.newest[kWriters]; use->task->sequence >= horizon; use = use->older) {
+    TaskState& writer = *use->task;
+    // A later reader waits for the writer already, unless they share a manual scope.
+    if (writer.manual == 0 ? writer.sequence >= newest_reader : writer.manual != manual)
+      add_predecessor(writer);
+    if (writer.sequence == horizon) break;
+  }
+}
+
+[[gnu::always_inline]] inline void TensorMap::find_conflicts(ViewId view, bool write) {
+  const ViewState& state = states_[view];
+  collect(state, state.horizon, write);
+  if (state.neighbour_count != 0) collect_neighbours(view, write);
+}
+
+[[gnu::always_inline]] inline void TensorMap::use_pinned(ViewId view, uint32_t access) {
+  ViewState& state = states_[view];
+  Use& use = *task_->uses_end++;
+  use.task = task_;
+  use.view = &state;
+  state.recent = true;
+  if ((access & RONDO_NO_DEP) != 0 || state.is_empty) [[unlikely]] {
+    use.older = &no_use_;
+    use.link = &use.older;
+    return;
+  }
+  const bool write = (access & RONDO_OUT) != 0;
+  find_conflicts(view, write);
+  if (manual_ != 0) [[unlikely]] {
+    link(use, held_back_[write ? kWriters : kReaders]);
+  } else if (write) {
+    state.horizon = sequence_;
+    link(use, state.newest[kWriters]);
+  } else {
+    link(use, state.newest[kReaders]);
+  }
+}
+
+void TensorMap::use(ViewId view, uint32_t access) {
+  ++states_[view].users;
+  use_pinned(view, access);
+}
+
+// In passes, so that the lookups overlap: where stores may not be bypassed, as in many virtual
+// machines, one store to a looked-up address stalls every later load.
+void TensorMap::use_all(const rondo_args& args, rondo_arg* interned) {
+  ViewId found[RONDO_MAX_TENSORS];
+  const uint32_t count = args.tensor_count;
+  const rondo_arg* given = args.tensors;
+  for (uint32_t i = 0; i < count; ++i)
+    found[i] = views_.find(*given[i].tensor, ViewTable::hash_of(*given[i].tensor));
+  // Pinned first, since a new view may evict an idle one.
+  for (uint32_t i = 0; i < count; ++i) {
+    if (found[i] != kNoView) ++states_[found[i]].users;
+  }
+  for (uint32_t i = 0; i < count; ++i) {
+    if (found[i] == kNoView) ++states_[found[i] = intern(*given[i].tensor)].users;
+    interned[i] = {&views_[found[i]], given[i].access, 0};
+    use_pinned(found[i], given[i].access);
+  }
+}
+
 template <class Visit>
 void TensorMap::for_each_neighbour(ViewId view, Visit visit) {
   const ViewState& state = states_[view];
@@ -134,41 +214,34 @@ void TensorMap::query(ViewId view, bool write) {
   find_conflicts(view, write);
 }
 
-std::span<TaskIndex> TensorMap::predecessors() {
-  if (unretired_predecessors_ != predecessor_count_) {
-    const auto retired = [&](TaskIndex task) { return tasks_[task].last_seen != sequence_; };
-    std::ignore =
-        std::remove_if(predecessors_.data(), predecessors_.data() + predecessor_count_, retired);
-    predecessor_count_ = unretired_predecessors_;
-  }
-  return {predecessors_.data(), predecessor_count_};
+void TensorMap::drop_retired_predecessors() {
+  const auto retired = [&](TaskIndex task) { return tasks_[task].last_seen != sequence_; };
+  std::ignore =
+      std::remove_if(predecessors_.data(), predecessors_.data() + predecessor_count_, retired);
+  predecessor_count_ = unretired_predecessors_;
 }
 
 void TensorMap::retire(TaskIndex task) {
   TaskState& state = tasks_[task];
   if (std::exchange(state.last_seen, 0) == sequence_) --unretired_predecessors_;
-  for (uint32_t index = state.first_use; index != kNoUse; index = uses_[index].sibling) {
-    const Use& entry = uses_[index];
-    --states_[entry.view].users;
-    free_uses_.give_back(index);
-    if (entry.list == kUnlisted) continue;
-    (entry.newer == kNoUse ? head_of(entry) : uses_[entry.newer].older) = entry.older;
-    if (entry.older != kNoUse) uses_[entry.older].newer = entry.newer;
+  for (const Use& use : std::span(state.uses, state.uses_end)) {
+    --use.view->users;
+    *use.link = use.older;
+    use.older->link = use.link;
   }
 }
 
-void TensorMap::move_held_back(uint64_t ended) {
-  uint32_t index = std::exchange(held_back_, kNoUse);
-  while (uses_[index].older != kNoUse) index = uses_[index].older;
-  while (index != kNoUse) {
-    Use& entry = uses_[index];
-    const uint32_t newer = entry.newer;
-    entry.held_back = false;
-    link(index);
-    // The write followed all that came before its scope, though not the scope's other tasks.
-    uint64_t& horizon = states_[entry.view].horizon;
-    if (entry.list == kWriters) horizon = std::max(horizon, ended);
-    index = newer;
+// A manual scope's write follows all that came before the scope, though not the scope's other
+// tasks.
+void TensorMap::move_held_back(List list, uint64_t horizon) {
+  Use* oldest_first = &no_use_;
+  for (Use* use = std::exchange(held_back_[list], &no_use_); use != &no_use_;) {
+    use = std::exchange(use->older, std::exchange(oldest_first, use));
+  }
+  while (oldest_first != &no_use_) {
+    Use& use = *std::exchange(oldest_first, oldest_first->older);
+    link(use, use.view->newest[list]);
+    use.view->horizon = std::max(use.view->horizon, horizon);
   }
 }
 
@@ -179,10 +252,10 @@ bool TensorMap::in_use(const Footprint& print) {
 }
 
 bool TensorMap::has_writer(ViewId view) {
-  bool found = states_[view].newest[kWriters] != kNoUse;
+  bool found = states_[view].newest[kWriters] != &no_use_;
   if (!found)
     for_each_neighbour(
-        view, [&](const ViewState& other) { found = found || other.newest[kWriters] != kNoUse; });
+        view, [&](const ViewState& other) { found = found || other.newest[kWriters] != &no_use_; });
   return found;
 }
 

@@ -13,19 +13,30 @@
 namespace rondo {
 
 class TensorMap {
+  struct TaskState;
+  struct ViewState;
+
  public:
   struct Capacity {
     uint64_t tasks;
-    uint64_t uses;   // Arguments of unretired tasks.
-    uint64_t views;  // Above `uses` if views are to be evicted.
+    uint64_t views;  // If it evicts, more than its unretired tasks ever have arguments.
     bool evicts;     // If not, views are numbered 0, 1, 2... in the order of interning.
   };
 
+  // One argument of one task. The caller lends the memory until the task is retired.
+  struct Use {
+    Use* older;
+    Use** link;  // What points to this one.
+    TaskState* task;
+    ViewState* view;
+  };
+
+  TensorMap() = default;
+  TensorMap(const TensorMap&) = delete;
+  TensorMap& operator=(const TensorMap&) = delete;
+
   [[nodiscard]] bool reserve(const Allocator& allocator, const Capacity& capacity);
   void end_run();
-
-  [[nodiscard]] size_t use_capacity() const { return free_uses_.capacity(); }
-  [[nodiscard]] size_t use_room() const { return free_uses_.room(); }
 
   // The id holds until the next call, or for as long as a task uses it.
   ViewId intern(const rondo_tensor& tensor) {
@@ -33,51 +44,33 @@ class TensorMap {
     const ViewId view = views_.find(tensor, hash);
     return view != kNoView ? view : add_view(tensor, hash);
   }
-  [[nodiscard]] const rondo_tensor& descriptor(ViewId view) const { return views_[view]; }
 
   // ---- One task: begin, then its uses and explicit edges, then read its predecessors ----
 
-  // `manual` is the tag of the manual scope that the task is directly in, or 0.
-  void begin_task(TaskIndex task, uint64_t manual) {
+  // `manual` is the tag of the manual scope that the task is directly in, or 0. `uses` has room for
+  // all of its arguments.
+  void begin_task(TaskIndex task, uint64_t manual, Use* uses) {
     begin_query();
-    task_ = task;
     manual_ = manual;
-    tasks_[task] = {sequence_, sequence_, manual, kNoUse};
+    task_ = &tasks_[task];
+    *task_ = {sequence_, sequence_, manual, uses, uses};
   }
 
-  void use(ViewId view, uint32_t access) {
-    ViewState& state = states_[view];
-    ++state.users;
-    state.recent = true;
-    const uint32_t index = free_uses_.take();
-    Use& entry = uses_[index];
-    entry.view = view;
-    entry.task = task_;
-    entry.sibling = std::exchange(tasks_[task_].first_use, index);
-    entry.list = kUnlisted;
-    if ((access & RONDO_NO_DEP) != 0) [[unlikely]]
-      return;
+  // Interns and uses each view, and writes the same arguments with their lasting descriptors.
+  void use_all(const rondo_args& args, rondo_arg* interned);
+  void use(ViewId view, uint32_t access);
 
-    const bool write = (access & RONDO_OUT) != 0;
-    find_conflicts(view, write);
-    entry.list = write ? kWriters : kReaders;
-    entry.held_back = manual_ != 0;
-    if (write && manual_ == 0) state.horizon = sequence_;
-    link(index);
-  }
-
-  void add_predecessor(TaskIndex task) {
-    if (std::exchange(tasks_[task].last_seen, sequence_) == sequence_) return;
-    predecessors_[predecessor_count_++] = task;
-    ++unretired_predecessors_;
-  }
+  void add_predecessor(TaskIndex task) { add_predecessor(tasks_[task]); }
 
   // In place of a task: finds what the orchestration must wait for before it touches the view.
   void query(ViewId view, bool write);
 
   [[nodiscard]] uint32_t unretired_predecessors() const { return unretired_predecessors_; }
   // Those that have been retired since they were found are left out.
-  std::span<TaskIndex> predecessors();
+  std::span<TaskIndex> predecessors() {
+    if (unretired_predecessors_ != predecessor_count_) drop_retired_predecessors();
+    return {predecessors_.data(), predecessor_count_};
+  }
 
   void retire(TaskIndex task);
 
@@ -88,7 +81,8 @@ class TensorMap {
   uint64_t new_manual_tag() { return ++sequence_; }
   // `ended` is the tag of the manual scope that has just ended, or 0.
   void list_held_back(uint64_t ended) {
-    if (held_back_ != kNoUse) move_held_back(ended);
+    if (held_back_[kWriters] != &no_use_) move_held_back(kWriters, ended);
+    if (held_back_[kReaders] != &no_use_) move_held_back(kReaders, 0);
   }
 
   // Whether an unretired task was given any of these bytes, with or without RONDO_NO_DEP.
@@ -97,35 +91,26 @@ class TensorMap {
   bool has_writer(ViewId view);
 
  private:
-  static constexpr uint32_t kNoUse = UINT32_MAX;
   static constexpr uint32_t kUnknown = UINT32_MAX;
-  enum List : uint8_t { kWriters, kReaders, kUnlisted };
+  enum List : uint8_t { kReaders, kWriters };
 
-  struct Use {
-    uint32_t older;
-    uint32_t newer;
-    uint32_t sibling;  // Of the same task.
-    ViewId view;
-    TaskIndex task;
-    List list;
-    bool held_back;
-  };
-
-  // Sequence numbers order tasks and manual scopes over the map's whole life.
+  // Sequence numbers, from 1, order tasks and manual scopes over the map's whole life.
   struct TaskState {
     uint64_t sequence;
     uint64_t last_seen;  // By the task with this sequence number, as a predecessor.
     uint64_t manual;
-    uint32_t first_use;
+    Use* uses;
+    Use* uses_end;
   };
 
-  struct ViewState {
+  struct alignas(kCacheLine) ViewState {
     uint64_t horizon;  // Uses before it, of any view that overlaps, precede a write of this one.
-    uint32_t newest[2];
+    Use* newest[2];
     uint32_t users;
     uint32_t neighbour_count;  // kUnknown once a new view has come to overlap it.
     uint32_t first_neighbour;
     bool recent;
+    bool is_empty;
     // An id in a list of neighbours is void if that view was born after the list was made.
     uint64_t born;
     uint64_t listed;
@@ -136,64 +121,42 @@ class TensorMap {
     predecessor_count_ = unretired_predecessors_ = 0;
   }
 
-  uint32_t& head_of(const Use& entry) {
-    return entry.held_back ? held_back_ : states_[entry.view].newest[entry.list];
+  void add_predecessor(TaskState& task) {
+    if (task.last_seen == sequence_) return;
+    task.last_seen = sequence_;
+    predecessors_[predecessor_count_++] = static_cast<TaskIndex>(&task - tasks_.data());
+    ++unretired_predecessors_;
   }
 
-  void link(uint32_t index) {
-    Use& entry = uses_[index];
-    entry.newer = kNoUse;
-    entry.older = std::exchange(head_of(entry), index);
-    if (entry.older != kNoUse) uses_[entry.older].newer = index;
-  }
-
-  void find_conflicts(ViewId view, bool write) {
-    const ViewState& state = states_[view];
-    collect(state, state.horizon, write);
-    if (state.neighbour_count != 0) collect_neighbours(view, write);
-  }
-
-  void collect(const ViewState& state, uint64_t horizon, bool write) {
-    uint64_t newest_reader = 0;
-    for (uint32_t at = write ? state.newest[kReaders] : kNoUse; at != kNoUse;
-         at = uses_[at].older) {
-      const TaskState& reader = tasks_[uses_[at].task];
-      if (reader.sequence < horizon) break;
-      if (manual_ != 0 && reader.manual == manual_) continue;
-      newest_reader = std::max(newest_reader, reader.sequence);
-      add_predecessor(uses_[at].task);
-    }
-    for (uint32_t at = state.newest[kWriters]; at != kNoUse; at = uses_[at].older) {
-      const TaskState& writer = tasks_[uses_[at].task];
-      if (writer.sequence < horizon) break;
-      // A later reader waits for the writer already, unless they share a manual scope.
-      if (writer.manual == 0 ? writer.sequence >= newest_reader : writer.manual != manual_)
-        add_predecessor(uses_[at].task);
-      if (writer.sequence == horizon) break;
-    }
-  }
-
+  static void link(Use& use, Use*& head);
+  void use_pinned(ViewId view, uint32_t access);
+  void find_conflicts(ViewId view, bool write);
+  void collect(const ViewState& state, uint64_t horizon, bool write);
   template <class Visit>
   void for_each_neighbour(ViewId view, Visit visit);
   void collect_neighbours(ViewId view, bool write);
   std::span<ViewId> search_neighbours(ViewId view, const Footprint& print);
   ViewId add_view(const rondo_tensor& tensor, uint32_t hash);
+  void drop_retired_predecessors();
   void make_room();
   void evict(ViewId view);
-  void move_held_back(uint64_t ended);
+  void move_held_back(List list, uint64_t horizon);
 
   ViewTable views_;
   Array<ViewState> states_;
-  Array<Use> uses_;
+
   Array<TaskState> tasks_;
   Array<TaskIndex> predecessors_;
-  IndexPool free_uses_;
+
   uint64_t sequence_ = 0;
   uint64_t manual_ = 0;
-  TaskIndex task_ = kNoTask;
+  TaskState* task_ = nullptr;
   uint32_t predecessor_count_ = 0;
   uint32_t unretired_predecessors_ = 0;
-  uint32_t held_back_ = kNoUse;
+  // Ends every list, with a task from before every horizon, so that walks need no other test.
+  TaskState no_task_{};
+  Use no_use_{nullptr, nullptr, &no_task_, nullptr};
+  Use* held_back_[2] = {&no_use_, &no_use_};
 
   IndexPool free_views_;
   Array<ViewId> neighbours_;  // Lists are never edited; when it is full, all are forgotten.

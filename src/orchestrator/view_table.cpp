@@ -39,7 +39,7 @@ void ViewTable::clear() {
 }
 
 void ViewTable::insert(ViewId view, const rondo_tensor& tensor, uint32_t hash) {
-  if (++size_ > mask_ / 2 && mask_ + size_t{1} < buckets_.size()) {
+  if (++size_ > mask_ / 4 && mask_ + size_t{1} < buckets_.size()) {
     const uint32_t half = mask_ + 1;
     mask_ += half;
     for (uint32_t bucket = 0; bucket < half; ++bucket) {

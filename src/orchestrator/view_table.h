@@ -19,14 +19,16 @@ class ViewTable {
   [[nodiscard]] bool grow(const Allocator& allocator, uint64_t capacity);
   void clear();
 
+  // Views at one address seldom agree in their first and last dimensions and differ between them.
   static uint32_t hash_of(const rondo_tensor& tensor) {
-    uint64_t shape = 0;
-    for (uint32_t d = 0; d < tensor.ndim; ++d) {
-      shape = shape * 0x100003 + static_cast<uint64_t>(tensor.shape[d]) +
-              (static_cast<uint64_t>(tensor.strides[d]) << 10);
+    uint64_t key = address_of(tensor);
+    if (tensor.ndim != 0) {
+      key += (static_cast<uint64_t>(tensor.shape[0]) << 44) +
+             (static_cast<uint64_t>(tensor.shape[tensor.ndim - 1]) << 33) +
+             (static_cast<uint64_t>(tensor.strides[0]) << 22);
     }
-    const uint64_t mixed = (address_of(tensor) + shape * 0x10000019B) * kHashFactor;
-    return static_cast<uint32_t>((mixed ^ mixed >> 32) * kHashFactor >> 32);
+    // The product's best bits are its highest.
+    return static_cast<uint32_t>(__builtin_bswap64(key * kHashFactor));
   }
 
   [[nodiscard]] ViewId find(const rondo_tensor& tensor, uint32_t hash) const {

@@ -4,9 +4,12 @@
 
 #include <rondo/tensor.h>
 
+#include <algorithm>
 #include <atomic>
+#include <span>
 
 #include "base/allocator.h"
+#include "base/cpu.h"
 
 namespace rondo {
 
@@ -16,10 +19,25 @@ struct TaskPlan;
 using TaskIndex = uint32_t;
 constexpr TaskIndex kNoTask = UINT32_MAX;
 
+// An entry in a task's list of successors.
+class Successor {
+ public:
+  Successor() = default;
+  Successor(TaskIndex task, bool waits_for_no_other)
+      : bits_(task << 1 | static_cast<uint32_t>(waits_for_no_other)) {}
+
+  [[nodiscard]] TaskIndex task() const { return bits_ >> 1; }
+  // It is then released without a count, and so without fetching its line from another core.
+  [[nodiscard]] bool waits_for_no_other() const { return (bits_ & 1) != 0; }
+
+ private:
+  uint32_t bits_;
+};
+
 struct alignas(kCacheLine) SuccessorChunk {
   static constexpr uint32_t kCapacity = 14;
   SuccessorChunk* next;
-  TaskIndex successors[kCapacity];
+  Successor successors[kCapacity];
 };
 
 struct alignas(kCacheLine) TaskSlotState {
@@ -37,20 +55,21 @@ struct alignas(kCacheLine) TaskSlotState {
   TaskIndex next_overflow;
   uint32_t predecessor_count;  // Recorded only: what `pending` returns to.
   uint32_t rank;               // Recorded only: the longest path from here on.
-  TaskIndex successors[kInlineSuccessors];
+  Successor successors[kInlineSuccessors];
 
-  // Touches nothing of the task once the last visit has begun, since that may end the run.
+  // Visits the first `count` in spans. Touches nothing of the task once the last visit has begun,
+  // since that may end the run.
   template <class Visit>
-  void for_each_successor(uint32_t count, Visit visit) const {
-    const TaskIndex* entries = successors;
+  void for_each_successor_span(uint32_t count, Visit visit) const {
+    std::span<const Successor> span(successors, std::min(count, kInlineSuccessors));
     SuccessorChunk* const* link = &more_successors;
-    for (uint32_t room = kInlineSuccessors; count != 0; --count, --room) {
-      if (room == 0) {
-        entries = (*link)->successors;
-        link = &(*link)->next;
-        room = SuccessorChunk::kCapacity;
-      }
-      visit(*entries++);
+    while (true) {
+      count -= static_cast<uint32_t>(span.size());
+      if (count != 0) prefetch(*link);
+      visit(span);
+      if (count == 0) return;
+      span = {(*link)->successors, std::min(count, SuccessorChunk::kCapacity)};
+      link = &(*link)->next;
     }
   }
 };
@@ -66,7 +85,7 @@ struct SuccessorCursor {
 
   // `take_chunk` is called if needs_chunk().
   template <class TakeChunk>
-  void append(TaskSlotState& state, TaskIndex successor, TakeChunk take_chunk) {
+  void append(TaskSlotState& state, Successor successor, TakeChunk take_chunk) {
     if (count < TaskSlotState::kInlineSuccessors) {
       state.successors[count++] = successor;
       return;

@@ -120,11 +120,15 @@ void Scheduler::spread(Core& core, const Graph& graph, uint32_t done, uint32_t u
   }
   for (uint32_t task = 0; task < done; ++task) {
     const TaskSlotState& state = graph.tasks.states[task];
-    state.for_each_successor(state.successor_count.load(std::memory_order_relaxed),
-                             [&](TaskIndex successor) {
-                               if (successor >= unclaimed && count_down(core, successor, 1))
-                                 release(successor);
-                             });
+    state.for_each_successor_span(
+        state.successor_count.load(std::memory_order_relaxed),
+        [&](std::span<const Successor> successors) {
+          for (const Successor successor : successors) {
+            if (successor.task() < unclaimed) continue;
+            if (successor.waits_for_no_other() || count_down(core, successor.task(), 1))
+              release(successor.task());
+          }
+        });
   }
   if (queued != 0) publish(core, queued);
 }

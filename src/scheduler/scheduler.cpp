@@ -78,7 +78,7 @@ bool Scheduler::start_plain(Core& core) {
     const TaskSlotState& state = tasks_.states[task];
     // Acquire pairs with the submitter's release of the entry.
     const bool shares = state.successor_count.load(std::memory_order_acquire) != 0 &&
-                        state.successors[0] == core.creditor;
+                        state.successors[0].task() == core.creditor;
     if (!shares) pay_debt(core);
   }
   if (has_plans_.load(std::memory_order_relaxed)) pass_on(core);
@@ -154,20 +154,42 @@ void Scheduler::prefetch_around(Core& core, TaskIndex task) {
   // Acquire pairs with the submitter's release of the entries.
   const uint32_t known = std::min(state.successor_count.load(std::memory_order_acquire),
                                   TaskSlotState::kInlineSuccessors);
-  for (uint32_t i = 0; i < known; ++i) {
-    if (state.successors[i] != core.creditor)
-      prefetch_for_write(&tasks_.states[state.successors[i]]);
-  }
-  for (const uint32_t ahead : {0, 1}) {
-    const TaskIndex coming = core.queue.peek(ahead);
-    if (coming == kNoTask) break;
-    prefetch_for_write(&tasks_.states[coming]);
-    prefetch(&tasks_.launches[coming]);
-    if (!tasks_.is_recorded()) {
+  prefetch_counters(core, {state.successors, known});
+  const TaskIndex soon = core.queue.peek(2);
+  if (soon != kNoTask) prefetch(&tasks_.launches[soon]);
+  const TaskIndex next = core.queue.peek(0);
+  if (next == kNoTask) return;
+  const TaskIndex after_next = core.queue.peek(1);
+  if (!tasks_.is_recorded()) {
+    for (const TaskIndex coming : {next, after_next}) {
+      if (coming == kNoTask) break;
+      prefetch_for_write(&tasks_.states[coming]);
+      prefetch(&tasks_.launches[coming]);
       prefetch(&tasks_.inline_args[coming]);
-    } else if (ahead == 0) {
-      prefetch(tasks_.launches[coming].args.tensors);
     }
+    return;
+  }
+  // A recorded task can be read even if a thief has it by now, and a ready task's data is final.
+  if (after_next != kNoTask) {
+    prefetch(&tasks_.states[after_next]);
+    prefetch(tasks_.launches[after_next].args.tensors);
+  }
+  const rondo_args& args = tasks_.launches[next].args;
+  for (const rondo_arg& arg :
+       std::span(args.tensors, std::min(args.tensor_count, InlineArgs::kCapacity))) {
+    if (arg.access == RONDO_IN) {
+      prefetch(arg.tensor->data);
+    } else if (arg.access <= RONDO_INOUT) {
+      prefetch_for_write(arg.tensor->data);
+    }
+  }
+}
+
+inline void Scheduler::prefetch_counters(const Core& core,
+                                         std::span<const Successor> successors) const {
+  for (const Successor successor : successors) {
+    if (!successor.waits_for_no_other() && successor.task() != core.creditor)
+      prefetch_for_write(&tasks_.states[successor.task()]);
   }
 }
 
@@ -229,32 +251,13 @@ void Scheduler::retire(Core& core, TaskIndex task) {
   uint32_t count = 0;
   if (recorded) {
     count = state.successor_count.load(std::memory_order_relaxed);
-    state.pending.store(state.predecessor_count, std::memory_order_relaxed);
+    if (state.predecessor_count > 1)
+      state.pending.store(state.predecessor_count, std::memory_order_relaxed);
   } else {
     count = state.successor_count.fetch_add(TaskSlotState::kClosed, std::memory_order_acq_rel);
   }
-
-  const bool had_backlog = core.queue.staged_count() != 0;
-  uint64_t queued = 0;
-  if (count == 1 && had_backlog && (core.debt == 0 || core.creditor == state.successors[0]) &&
-      tasks_.states[state.successors[0]].pending.load(std::memory_order_relaxed) > core.debt + 1) {
-    core.creditor = state.successors[0];
-    ++core.debt;
-  } else {
-    state.for_each_successor(count, [&](TaskIndex successor) {
-      const uint32_t owed = successor == core.creditor ? std::exchange(core.debt, 0) : 0;
-      if (!count_down(core, successor, owed + 1)) return;
-      const TaskIndex waiting = core.queue.peek(0);
-      const bool goes_first = waiting == kNoTask || (recorded && tasks_.states[successor].rank >
-                                                                     tasks_.states[waiting].rank);
-      if (goes_first && core.next == kNoTask && !has_plans_.load(std::memory_order_relaxed)) {
-        core.next = successor;
-      } else {
-        queued += static_cast<uint64_t>(enqueue(core, successor));
-      }
-    });
-    if (queued != 0) publish(core, queued);
-  }
+  if (count > 1 || (count == 1 && !put_off(core, state.successors[0])))
+    release_successors(core, state, count);
 
   if (!recorded) {
     core.finished.add({task, core.sample_ns});
@@ -264,6 +267,45 @@ void Scheduler::retire(Core& core, TaskIndex task) {
     return;
   }
   if (core.index != 0 && info_.sleeper_count->load() != 0) platform::wake_core(*chip_, 0);
+}
+
+// Many tasks that join in one would otherwise pass its counter from core to core, once each.
+inline bool Scheduler::put_off(Core& core, Successor successor) {
+  if (successor.waits_for_no_other() || core.queue.staged_count() == 0) return false;
+  // Any debt is to this successor, or start_plain() would have paid it.
+  if (core.debt == 0 &&
+      tasks_.states[successor.task()].pending.load(std::memory_order_relaxed) <= 4)
+    return false;
+  core.creditor = successor.task();
+  ++core.debt;
+  return true;
+}
+
+inline void Scheduler::release_successors(Core& core, const TaskSlotState& state, uint32_t count) {
+  constexpr uint64_t kBatch = 28;
+  const bool recorded = tasks_.is_recorded();
+  bool may_keep_one = core.next == kNoTask && !has_plans_.load(std::memory_order_relaxed);
+  uint64_t queued = 0;
+  state.for_each_successor_span(count, [&](std::span<const Successor> successors) {
+    if (queued >= kBatch) publish(core, std::exchange(queued, 0));
+    if (count > TaskSlotState::kInlineSuccessors) prefetch_counters(core, successors);
+    for (const Successor successor : successors) {
+      const TaskIndex task = successor.task();
+      const uint32_t owed = task == core.creditor ? std::exchange(core.debt, 0) : 0;
+      if (!successor.waits_for_no_other() && !count_down(core, task, owed + 1)) continue;
+      // A recorded task lists its most critical successor first.
+      if (std::exchange(may_keep_one, false)) {
+        const TaskIndex waiting = core.queue.peek(0);
+        if (waiting == kNoTask ||
+            (recorded && tasks_.states[task].rank > tasks_.states[waiting].rank)) {
+          core.next = task;
+          continue;
+        }
+      }
+      queued += static_cast<uint64_t>(enqueue(core, task));
+    }
+  });
+  if (queued != 0) publish(core, queued);
 }
 
 bool Scheduler::count_down(Core& core, TaskIndex task, uint32_t count) {

@@ -146,9 +146,12 @@ class Scheduler {
   void start_block(Core& core, Claim claim);
   void call_and_sample(Core& core, const Kernel& kernel, const rondo_args& args, rondo_task_id id);
   void prefetch_around(Core& core, TaskIndex task);
+  void prefetch_counters(const Core& core, std::span<const Successor> successors) const;
   TaskIndex steal(Core& core);
   void finish(Core& core);
   void retire(Core& core, TaskIndex task);
+  bool put_off(Core& core, Successor successor);
+  void release_successors(Core& core, const TaskSlotState& state, uint32_t count);
   bool count_down(Core& core, TaskIndex task, uint32_t count);
   bool enqueue(Core& core, TaskIndex task);
   void publish(Core& core, uint64_t new_tasks);

@@ -11,15 +11,17 @@ bool AsyncRun::keep(const RunRequest& given, const Allocator& allocator) {
       Carver::bytes_for<uint64_t>(args.scalar_count + given.config.run_scalar_count);
   if (bytes > storage.size() && !storage.reserve(allocator, bytes)) return false;
   Carver carver(storage.data());
-  auto keep_view = [&](const rondo_arg& arg) {
-    return new (carver.take<rondo_tensor>(1)) rondo_tensor(*arg.tensor);
+  auto keep_views = [&](const rondo_args& from, rondo_arg* kept) {
+    for (const rondo_arg& arg : std::span(from.tensors, from.tensor_count)) {
+      *kept++ = {new (carver.take<rondo_tensor>(1)) rondo_tensor(*arg.tensor), arg.access, 0};
+    }
   };
   auto* tensors = carver.take<rondo_arg>(args.tensor_count);
   auto* scalars = carver.take<uint64_t>(args.scalar_count);
   auto* run_scalars = carver.take<uint64_t>(given.config.run_scalar_count);
   std::copy_n(given.config.run_scalars, given.config.run_scalar_count, run_scalars);
   request = given;
-  request.args = copy_args(args, tensors, scalars, keep_view);
+  request.args = copy_args(args, tensors, scalars, keep_views);
   request.config.run_scalars = given.config.run_scalars == nullptr ? nullptr : run_scalars;
   request.config.output_prefix = nullptr;
   return true;

@@ -45,7 +45,7 @@ enum {
   RONDO_MISS_WAITED = 6,     /**< The orchestration calls rondo_wait, so it is not recorded. */
   RONDO_MISS_TOO_LARGE = 7,  /**< The graph outgrows `replay_cache_bytes`, or the allocator. */
   RONDO_MISS_VERIFYING = 8,  /**< The callable has RONDO_CALLABLE_VERIFY_GRAPH. */
-  RONDO_MISS_UNWRITTEN = 9   /**< A task reads heap memory that only the orchestration filled. */
+  RONDO_MISS_FILLED = 9      /**< The orchestration itself stores in rondo_alloc memory. */
 };
 
 /** What a run did. Grows, and is filled on failure too. */

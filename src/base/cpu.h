@@ -11,6 +11,9 @@ inline void relax() {
 #endif
 }
 
+// Tells threads apart without a call.
+inline void* thread_pointer() { return __builtin_thread_pointer(); }
+
 inline void prefetch(const void* address) { __builtin_prefetch(address); }
 
 inline void prefetch_for_write(const void* address) {

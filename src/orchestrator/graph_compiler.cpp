@@ -25,7 +25,8 @@ class Compiler {
         allocator_(allocator),
         byte_limit_(byte_limit),
         out_(out),
-        edges_(allocator) {}
+        edges_(allocator),
+        blocks_(allocator) {}
 
   Compilation compile(const Kernel* kernels) {
     GraphLogReader reader;
@@ -55,8 +56,6 @@ class Compiler {
   }
 
  private:
-  enum class Memory : uint8_t { kOutside, kUnwrittenHeap, kHeap };
-
   struct Node {
     uint32_t first_edge;  // Its predecessors are in `edges_`, up to the next node's.
     uint32_t implied_for;
@@ -67,19 +66,17 @@ class Compiler {
   bool reserve() {
     const GraphLog::Totals& totals = log_.totals();
     const uint32_t views = log_.views().size();
-    // Hazards order the reuse of heap memory by themselves, except for RONDO_NO_DEP.
-    tracks_lifetimes_ = totals.reuses_heap && totals.has_no_dep;
+    tracks_lifetimes_ = totals.reuses_heap;
     const uint64_t joins = tracks_lifetimes_ ? totals.allocs : 0;
     const uint64_t nodes = totals.nodes + joins;
     if (!out_.tables.reserve(allocator_, nodes * (sizeof(TaskSlotState) + sizeof(TaskLaunch)) +
                                              views * sizeof(rondo_tensor) + totals.spill_bytes) ||
         !map_.reserve(allocator_, {nodes, views, false}) ||
         !uses_.reserve(allocator_, tracks_lifetimes_ ? 2 * totals.uses + joins : totals.uses) ||
-        !nodes_.reserve(allocator_, nodes + 1) || !memory_.reserve(allocator_, views) ||
-        !edges_.reserve(totals.uses)) {
+        !nodes_.reserve(allocator_, nodes + 1) || !edges_.reserve(totals.uses)) {
       return false;
     }
-    if (tracks_lifetimes_ && (!lifetimes_.reserve(allocator_, {nodes, views + joins, false}) ||
+    if (tracks_lifetimes_ && (!lifetimes_.reserve(allocator_, {nodes, joins, false}) ||
                               !node_of_task_.reserve(allocator_, totals.nodes))) {
       return false;
     }
@@ -94,10 +91,7 @@ class Compiler {
     out_.descriptors = {carver_.take<rondo_tensor>(views), views};
     out_.graph.has_plans = totals.has_plans;
     for (ViewId view = 0; view < views; ++view) {
-      const rondo_tensor& tensor = out_.descriptors[view] = log_.views()[view];
-      map_.intern(tensor);
-      const bool in_heap = !is_empty(tensor) && ring_holding(rings_, address_of(tensor)) >= 0;
-      memory_[view] = in_heap ? Memory::kUnwrittenHeap : Memory::kOutside;
+      map_.intern(out_.descriptors[view] = log_.views()[view]);
     }
     nodes_[0].first_edge = 0;
     return true;
@@ -120,7 +114,10 @@ class Compiler {
                  [&](const rondo_args& args, rondo_arg* kept) {
                    for (const rondo_arg& arg : std::span(args.tensors, args.tensor_count)) {
                      const auto view = static_cast<ViewId>(arg.tensor - out_.descriptors.data());
-                     if (memory_[view] != Memory::kOutside) use_heap(view, arg.access);
+                     if (const HeapBlocks::Block* block =
+                             tracks_lifetimes_ ? blocks_.find(address_of(*arg.tensor)) : nullptr) {
+                       use_block(block->memory, block->bytes, RONDO_IN);
+                     }
                      map_.use(view, arg.access);
                      *kept++ = {arg.tensor, arg.access, 0};
                    }
@@ -136,33 +133,25 @@ class Compiler {
     end_node(node);
   }
 
-  void use_heap(ViewId view, uint32_t access) {
-    if (tracks_lifetimes_) lifetimes_.use(lifetimes_.intern(out_.descriptors[view]), RONDO_IN);
-    // What the orchestration stored there itself would be missing in a replay.
-    const bool sees_every_writer = manual_[depth_] == 0 && !has_unordered_writer_;
-    if (memory_[view] == Memory::kUnwrittenHeap && (access & ~uint32_t{RONDO_OUT}) == RONDO_IN &&
-        sees_every_writer && !map_.has_writer(view)) {
-      result_ = Compilation::kReadsUnwritten;
-    }
-    has_unordered_writer_ |= writes(access) && (access & RONDO_NO_DEP) != 0;
-    memory_[view] = Memory::kHeap;
+  // In `lifetimes_` any use of a block reads all of it and its allocation writes, so the users of a
+  // block follow those of the blocks that had its bytes before, whatever their access.
+  void use_block(std::byte* memory, uint64_t bytes, uint32_t access) {
+    rondo_tensor block{};
+    block.data = memory;
+    block.dtype = RONDO_U8;
+    block.ndim = 1;
+    block.shape[0] = static_cast<int64_t>(bytes);
+    block.strides[0] = 1;
+    lifetimes_.use(lifetimes_.intern(block), access);
   }
 
-  // In `lifetimes_` every use of the heap reads and every allocation writes, so all users of a
-  // block's bytes follow all users of the blocks that had them before.
   void add_join(const GraphLog::Alloc& alloc) {
     const TaskIndex node = begin_node(0, 0, 1);
     out_.graph.tasks.launches[node] = {{}, &kJoinKernel, 0, nullptr, {}};
-    rondo_tensor block{};
-    block.data = reinterpret_cast<void*>(
-        rings_[alloc.ring].heap.base() +
-        static_cast<uintptr_t>(alloc.offset));  // NOLINT(performance-no-int-to-ptr)
-    block.dtype = RONDO_U8;
-    block.ndim = 1;
-    block.shape[0] = static_cast<int64_t>(alloc.bytes);
-    block.strides[0] = 1;
-    lifetimes_.use(lifetimes_.intern(block), RONDO_OUT);
+    std::byte* memory = rings_[alloc.ring].heap.at(alloc.offset);
+    use_block(memory, alloc.bytes, RONDO_OUT);
     end_node(node);
+    if (!blocks_.add(alloc.ring, memory, alloc.bytes)) result_ = Compilation::kOutOfMemory;
   }
 
   [[nodiscard]] std::span<TaskIndex> predecessors_of(TaskIndex node) const {
@@ -190,7 +179,11 @@ class Compiler {
     }
     nodes_[node] = {nodes_[node].first_edge, kNoTask, 0, 0};
     nodes_[node + 1].first_edge = static_cast<uint32_t>(edges_.size());
-    if (edges_.size() > INT32_MAX || log_.compiled_bytes() + edges_.bytes() > byte_limit_)
+    // Edges can be quadratic in tasks where nothing ever retires; such a graph streams instead.
+    constexpr uint64_t kEdgesAlwaysAllowed = 1 << 22, kEdgesAUse = 64;
+    const uint64_t most_edges =
+        std::min<uint64_t>(kEdgesAlwaysAllowed + kEdgesAUse * log_.totals().uses, INT32_MAX);
+    if (edges_.size() > most_edges || log_.compiled_bytes() + edges_.bytes() > byte_limit_)
       result_ = Compilation::kTooLarge;
   }
 
@@ -268,14 +261,14 @@ class Compiler {
   TensorMap::Use* next_use_ = nullptr;
   Array<Node> nodes_;
   Vector<TaskIndex> edges_;
-  Array<Memory> memory_;  // By view.
+
   uint64_t task_count_ = 0;
   uint64_t manual_[RONDO_MAX_SCOPE_DEPTH + 1] = {};
   uint32_t depth_ = 0;
-  bool has_unordered_writer_ = false;
 
   bool tracks_lifetimes_ = false;
   TensorMap lifetimes_;
+  HeapBlocks blocks_;
   Array<TaskIndex> node_of_task_;
 };
 

@@ -24,7 +24,7 @@ struct CompiledGraph {
   [[nodiscard]] uint64_t bytes() const { return tables.bytes() + chunks.bytes() + roots.bytes(); }
 };
 
-enum class Compilation { kDone, kOutOfMemory, kTooLarge, kReadsUnwritten };
+enum class Compilation { kDone, kOutOfMemory, kTooLarge };
 
 // `rings` are as the logged run left them.
 Compilation compile_graph(const GraphLog& log, const Kernel* kernels, Rings rings,

@@ -3,6 +3,8 @@
 // node is plain, and then its views with their access, scalars, explicit edges and targets.
 #include "orchestrator/graph_log.h"
 
+#include "tensor/origin.h"
+
 namespace rondo {
 namespace {
 
@@ -12,6 +14,8 @@ constexpr uint32_t kPlain = 4, kGroup = 8, kSameCube = 16, kMemberShift = 5;
 constexpr uint32_t kAccessBits = 3;
 constexpr uint64_t kMostViews = uint64_t{1} << (32 - kAccessBits - 1);
 constexpr uint64_t kMostEntries = uint64_t{1} << 30;
+
+constexpr std::byte kUnfilled{0xA7};
 
 uint32_t* write_wide(uint32_t* at, uint64_t value) {
   std::memcpy(at, &value, sizeof value);
@@ -47,19 +51,32 @@ uint32_t* GraphLog::extend(size_t words) {
   return words_.end() - words;
 }
 
-ViewId GraphLog::intern(const rondo_tensor& tensor) {
+inline ViewId GraphLog::intern(const rondo_tensor& tensor) {
   const uint32_t hash = ViewTable::hash_of(tensor);
-  if (const ViewId known = views_.size() == 0 ? kNoView : views_.find(tensor, hash);
-      known != kNoView)
-    return known;
-  const ViewId view = views_.size();
-  if (view == views_.capacity() &&
-      (view >= kMostViews || !views_.grow(allocator_, std::max(4 * view, 16U)))) {
-    run_out_of_memory();
-    return 0;
+  ViewId view = views_.size() == 0 ? kNoView : views_.find(tensor, hash);
+  if (view == kNoView) [[unlikely]] {
+    view = views_.size();
+    if ((view == views_.capacity() &&
+         (view >= kMostViews || !views_.grow(allocator_, std::max(4 * view, 16U)))) ||
+        !sources_.push(0)) {
+      run_out_of_memory();
+      return 0;
+    }
+    views_.insert(view, tensor, hash);
   }
-  views_.insert(view, tensor, hash);
+  const Source source = tensor.origin == Origin::kArgument ? kFromArgument : kFromElsewhere;
+  if ((sources_[view] & source) == 0) sources_[view] |= source;
   return view;
+}
+
+// What the orchestration itself stored in a block would be missing in a replay.
+void GraphLog::check_unfilled(const rondo_tensor& tensor) {
+  HeapBlocks::Block* block = blocks_.find(address_of(tensor));
+  if (block == nullptr || std::exchange(block->used, true)) return;
+  --unused_blocks_;
+  const bool uniform =
+      std::memcmp(block->memory, block->memory + 1, static_cast<size_t>(block->bytes - 1)) == 0;
+  if (!uniform || block->memory[0] != kUnfilled) abandon(RONDO_MISS_FILLED);
 }
 
 void GraphLog::add_node(const Submission& submission) {
@@ -85,7 +102,7 @@ void GraphLog::add_node(const Submission& submission) {
     }
     for (const rondo_arg& arg : std::span(member.args.tensors, member.args.tensor_count)) {
       *at++ = intern(*arg.tensor) << kAccessBits | arg.access;
-      totals_.has_no_dep |= (arg.access & RONDO_NO_DEP) != 0;
+      if (unused_blocks_ != 0) check_unfilled(*arg.tensor);
     }
     for (const uint64_t scalar : std::span(member.args.scalars, member.args.scalar_count))
       at = write_wide(at, scalar);
@@ -110,13 +127,16 @@ void GraphLog::add_scope_end() {
   if (uint32_t* at = extend(1)) *at = static_cast<uint32_t>(Event::kScopeEnd);
 }
 
-void GraphLog::add_alloc(uint32_t ring, uint64_t offset, uint64_t bytes, bool reused) {
+void GraphLog::add_alloc(uint32_t ring, const Heap& heap, std::byte* memory, uint64_t bytes) {
   uint32_t* at = extend(5);
   if (at == nullptr) return;
   *at++ = static_cast<uint32_t>(Event::kAlloc) | ring << 2;
-  write_wide(write_wide(at, offset), bytes);
+  write_wide(write_wide(at, static_cast<uint64_t>(memory - heap.at(0))), bytes);
   ++totals_.allocs;
-  totals_.reuses_heap |= reused;
+  totals_.reuses_heap |= heap.is_reused();
+  std::fill_n(memory, bytes, kUnfilled);
+  ++unused_blocks_;
+  if (!blocks_.add(ring, memory, bytes)) run_out_of_memory();
 }
 
 bool GraphLogReader::open(const Allocator& allocator, std::span<const uint32_t> words,

@@ -2,8 +2,10 @@
 // this is written, and compile_graph() works out the edges afterwards.
 #pragma once
 
+#include "orchestrator/heap_blocks.h"
 #include "orchestrator/submission.h"
 #include "orchestrator/view_table.h"
+#include "ring/heap.h"
 
 namespace rondo {
 
@@ -26,16 +28,20 @@ class GraphLog {
     uint64_t widest_node = 0;  // Its members, and the words of its lists.
     bool has_plans = false;
     bool reuses_heap = false;
-    bool has_no_dep = false;
   };
 
   GraphLog(const Allocator& allocator, uint64_t byte_limit)
-      : allocator_(allocator), byte_limit_(byte_limit), words_(allocator) {}
+      : allocator_(allocator),
+        byte_limit_(byte_limit),
+        words_(allocator),
+        blocks_(allocator),
+        sources_(allocator) {}
 
   void add_node(const Submission& submission);
   void add_scope_begin(bool manual);
   void add_scope_end();
-  void add_alloc(uint32_t ring, uint64_t offset, uint64_t bytes, bool reused);
+  // Before the heap takes the block, which no task may be using.
+  void add_alloc(uint32_t ring, const Heap& heap, std::byte* memory, uint64_t bytes);
 
   // Stops logging; `reason` is a RONDO_MISS_* value.
   void abandon(uint32_t reason) {
@@ -47,18 +53,25 @@ class GraphLog {
   [[nodiscard]] const Totals& totals() const { return totals_; }
   [[nodiscard]] const ViewTable& views() const { return views_; }  // Numbered by first use.
   [[nodiscard]] std::span<const uint32_t> words() const { return {words_.data(), words_.size()}; }
+  // How each view was made: bits of Source.
+  enum Source : uint8_t { kFromArgument = 1, kFromElsewhere = 2 };
+  [[nodiscard]] uint8_t sources_of(ViewId view) const { return sources_[view]; }
   // Of the compiled graph, less its long lists of successors.
   [[nodiscard]] uint64_t compiled_bytes() const;
 
  private:
   uint32_t* extend(size_t words);
   ViewId intern(const rondo_tensor& tensor);
+  void check_unfilled(const rondo_tensor& tensor);
   void run_out_of_memory();
 
   Allocator allocator_;
   uint64_t byte_limit_;
   Vector<uint32_t> words_;
   ViewTable views_;
+  HeapBlocks blocks_;
+  uint64_t unused_blocks_ = 0;
+  Vector<uint8_t> sources_;
   Totals totals_;
   uint32_t abandoned_ = RONDO_MISS_NONE;
   bool out_of_memory_ = false;

@@ -30,21 +30,29 @@ bool InlineRunner::run_timed(const Kernel& kernel, const rondo_args& args, rondo
   slow_samples_ = ns > kWorthSharingNs ? slow_samples_ + 1 : 0;
   if (slow_samples_ >= 4) profile.distrust = std::max(profile.distrust, kRetryAfterTasks);
   if (slow_samples_ > 1 || ns <= KernelProfile::kCostlyNs || ns > kSuspiciousGapNs / 4)
-    profile.observe(ns);
+    observe(kernel, ns);
   close_samples_left_ -= static_cast<uint32_t>(close_samples_left_ != 0);
   until_sample_ = close_samples_left_ + slow_samples_ != 0 ? 0 : kTasksBetweenSamples;
   return deferred;
 }
 
+void InlineRunner::observe(const Kernel& kernel, uint64_t ns) {
+  kernel.profile->observe(ns);
+  if (ns < Watch::kPeriodNs) return;
+  // Whatever made this kernel long may have done the same to the others.
+  for (KernelProfile& profile : profiles_)
+    profile.distrust = std::max(profile.distrust, KernelProfile{}.distrust);
+}
+
 // A stream of dependent tasks never drains by itself while more keep coming.
-bool InlineRunner::catch_up(std::span<const KernelProfile> profiles) {
+bool InlineRunner::catch_up() {
   constexpr uint64_t kPatienceNs = 10'000;
   constexpr uint32_t kLongestStreak = 1U << 14;
   cheap_streak_ = 0;
   window_.reclaim();
   // Taking up a long task would hold the orchestration back from the other cores.
   const auto all_cheap = [&] {
-    return std::all_of(profiles.begin(), profiles.end(),
+    return std::all_of(profiles_.begin(), profiles_.end(),
                        [&](const KernelProfile& one) { return one.in_flight == 0 || trusts(one); });
   };
   if (window_.in_flight() != 0 && all_cheap()) {

@@ -17,15 +17,16 @@ class InlineRunner {
     enabled_ = enabled;
     alone_ = scheduler_.chip_info().core_count == 1;
   }
+  void begin_run(std::span<KernelProfile> profiles) { profiles_ = profiles; }
   [[nodiscard]] bool enabled() const { return enabled_; }
 
   // Whether the next plain task may run inline. It may first help the tasks in flight to finish.
-  bool accepts(const Kernel& kernel, std::span<const KernelProfile> profiles) {
+  bool accepts(const Kernel& kernel) {
     if (!trusts(*kernel.profile)) {
       cheap_streak_ = 0;
       return false;
     }
-    return window_.in_flight() == 0 || (++cheap_streak_ >= streak_wanted_ && catch_up(profiles));
+    return window_.in_flight() == 0 || (++cheap_streak_ >= streak_wanted_ && catch_up());
   }
 
   // True if the task deferred.
@@ -37,7 +38,7 @@ class InlineRunner {
     --until_sample_;
     const bool deferred = call(kernel, args, id);
     if (watch.off()) [[unlikely]]
-      kernel.profile->observe(platform::now_ns() - stamp_ns_);
+      observe(kernel, platform::now_ns() - stamp_ns_);
     return deferred;
   }
 
@@ -51,10 +52,12 @@ class InlineRunner {
     return scheduler_.run_here(kernel, args, id, window_.next_slot(), true);
   }
   bool run_timed(const Kernel& kernel, const rondo_args& args, rondo_task_id id);
-  bool catch_up(std::span<const KernelProfile> profiles);
+  void observe(const Kernel& kernel, uint64_t ns);
+  bool catch_up();
 
   Scheduler& scheduler_;
   TaskWindow& window_;
+  std::span<KernelProfile> profiles_;
   bool enabled_ = false;
   bool alone_ = false;
   uint32_t until_sample_ = 0;

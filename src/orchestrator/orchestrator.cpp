@@ -35,6 +35,7 @@ Status Orchestrator::size_rings(const rondo_runtime_env& sizes, rondo_error* err
 void Orchestrator::begin_run(const KernelTable& table, GraphLog* log) {
   table_ = table;
   log_ = log;
+  inline_.begin_run(table.profiles);
   last_id_ = 0;
   for (Ring& ring : rings_) {
     ring.task_window.begin_run();
@@ -195,7 +196,7 @@ Status Orchestrator::alloc(uint32_t dtype, uint32_t ndim, const int64_t* shape, 
 
   out->data = heap.next_block();
   if (heap.is_reused() && window_.in_flight() != 0) {
-    const Footprint block = footprint_of_range(address_of(*out), bytes);
+    const Footprint block = footprint_of_range(address_of(*out), heap.reused_bytes(bytes));
     const auto is_free = [&] { return !window_.map().in_use(block); };
     if (!is_free() && (window_.reclaim(), !is_free())) {
       if (heap.step_aside()) {
@@ -208,7 +209,7 @@ Status Orchestrator::alloc(uint32_t dtype, uint32_t ndim, const int64_t* shape, 
     }
   }
   if (log_ != nullptr)
-    log_->add_alloc(ring_index(), address_of(*out) - heap.base(), bytes, heap.is_reused());
+    log_->add_alloc(ring_index(), heap, static_cast<std::byte*>(out->data), bytes);
   heap.take(bytes);
   out->origin = scopes_[depth_].origin;
   return RONDO_OK;

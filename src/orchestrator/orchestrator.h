@@ -10,7 +10,7 @@ namespace rondo {
 
 struct KernelTable {
   std::span<const Kernel> kernels;
-  std::span<const KernelProfile> profiles;
+  std::span<KernelProfile> profiles;
 };
 
 class Orchestrator {
@@ -29,6 +29,12 @@ class Orchestrator {
   void end_run();  // Returns once every task has finished.
   [[nodiscard]] uint64_t task_count() const { return last_id_; }
   [[nodiscard]] rondo_runtime_env peaks() const;
+  // Whether this thread is inside a call on `orch`, which an orchestration may lend to any thread.
+  [[nodiscard]] bool is_busy_here() const {
+    return busy_thread_.load(std::memory_order_relaxed) == thread_pointer();
+  }
+  // For the thread that has the turn: whether it is in the orchestration, and in no kernel.
+  [[nodiscard]] bool is_open() const { return is_open_; }
 
   // Stamps of scopes are judged only on the thread that has the turn; see `has_turn`.
   Status check_args(const rondo_args& args, bool has_turn, rondo_error* error) const;
@@ -56,13 +62,19 @@ class Orchestrator {
   // Shuts the orchestrator for the length of a call that may run kernels, which must not call in.
   class Busy {
    public:
-    explicit Busy(Orchestrator& owner) : is_open_(owner.is_open_) { is_open_ = false; }
+    explicit Busy(Orchestrator& owner) : owner_(owner) {
+      owner_.is_open_ = false;
+      owner_.busy_thread_.store(thread_pointer(), std::memory_order_relaxed);
+    }
     Busy(const Busy&) = delete;
     Busy& operator=(const Busy&) = delete;
-    ~Busy() { is_open_ = true; }
+    ~Busy() {
+      owner_.busy_thread_.store(nullptr, std::memory_order_relaxed);
+      owner_.is_open_ = true;
+    }
 
    private:
-    bool& is_open_;
+    Orchestrator& owner_;
   };
 
   [[nodiscard]] bool is_live(Origin origin) const {
@@ -103,8 +115,7 @@ class Orchestrator {
     const Kernel& kernel = submission.kernels[task.kernel];
     const rondo_task_id id = ++last_id_;
     if (log_ != nullptr) log_->add_node(submission);
-    if (submission.is_plain && inline_.accepts(kernel, table_.profiles) &&
-        !scheduler_.run().status()) {
+    if (submission.is_plain && inline_.accepts(kernel) && !scheduler_.run().status()) {
       ring_->task_window.touch();
       if (inline_.run(kernel, task.args, id)) [[unlikely]]
         window_.adopt(submission, id, *ring_, scopes_[depth_].manual);
@@ -136,6 +147,7 @@ class Orchestrator {
   uint32_t depth_ = 0;
   bool is_open_ = false;
   bool in_run_ = false;
+  std::atomic<void*> busy_thread_{nullptr};  // Relaxed: a thread looks only for itself.
   TaskWindow window_;
   InlineRunner inline_;
   Ring rings_[RONDO_RING_COUNT];

@@ -61,9 +61,9 @@ uint32_t RecordingCache::store(Recording* recording, const GraphLog& log, const 
                                              allocator_, byte_limit_, recording->compiled);
     out_of_memory = result == Compilation::kOutOfMemory ||
                     (result == Compilation::kDone &&
-                     (!recording->key.set_views(log.views(), orchestrator.rings(), blocks) ||
+                     (!recording->key.set_views(log, orchestrator.rings(), blocks) ||
                       !recording->words.reserve(allocator_, verifies_ ? log.words().size() : 0)));
-    if (result == Compilation::kReadsUnwritten) obstacle = RONDO_MISS_UNWRITTEN;
+
     if (result == Compilation::kTooLarge || recording->bytes() > byte_limit_)
       obstacle = RONDO_MISS_TOO_LARGE;
   }

@@ -29,6 +29,7 @@ void find_leaders(const rondo_args& args, uint32_t* leaders) {
 
 bool ReplayKey::set_args(const rondo_args& args, Rings rings) {
   if (!arguments_.reserve(allocator_, args.tensor_count) ||
+      !marked_.reserve(allocator_, args.tensor_count) ||
       !scalars_.reserve(allocator_, args.scalar_count))
     return false;
   std::copy_n(args.scalars, args.scalar_count, scalars_.data());
@@ -37,10 +38,36 @@ bool ReplayKey::set_args(const rondo_args& args, Rings rings) {
   for (uint32_t index = 0; index < args.tensor_count; ++index) {
     arguments_[index] = {*args.tensors[index].tensor, args.tensors[index].access, leaders[index],
                          false};
+    rondo_tensor& kept = arguments_[index].tensor;
+    if (kept.origin == 0) kept.origin = Origin::kArgument;
+    marked_[index] = {&kept, args.tensors[index].access, 0};
   }
   for (int ring = 0; ring < RONDO_RING_COUNT; ++ring)
     heaps_[ring] = {rings[ring].heap.base(), rings[ring].heap.budget(), 0, 0};
   return true;
+}
+
+rondo_args ReplayKey::marked_args() const {
+  return {marked_.data(), scalars_.data(), static_cast<uint32_t>(marked_.size()),
+          static_cast<uint32_t>(scalars_.size())};
+}
+
+// An orchestration that copies an argument's descriptor has no reason to build the same view anew,
+// so such a view came from captured memory that the argument happens to lie on.
+void ReplayKey::pin_where_also_captured(const GraphLog& log, std::span<const Footprint> spans) {
+  bool copied[RONDO_MAX_TENSORS] = {};
+  bool rebuilt[RONDO_MAX_TENSORS] = {};
+  for (ViewId view = 0; view < owners_.size(); ++view) {
+    const uint16_t owner = owners_[view];
+    if (owner >= kFirstHeap) continue;
+    const uint8_t sources = log.sources_of(view);
+    copied[owner] |= (sources & GraphLog::kFromArgument) != 0;
+    if ((sources & GraphLog::kFromElsewhere) != 0) {
+      const Footprint print = footprint_of(log.views()[view]);
+      rebuilt[owner] |= print.begin == spans[owner].begin && print.end == spans[owner].end;
+    }
+    arguments_[owner].pinned |= copied[owner] && rebuilt[owner];
+  }
 }
 
 void ReplayKey::pin_what_overlaps(const ReplayKey& other) {
@@ -70,7 +97,8 @@ uint16_t ReplayKey::owner_of(const rondo_tensor& view, std::span<const Footprint
   return owner;
 }
 
-bool ReplayKey::set_views(const ViewTable& views, Rings rings, BlockTable& blocks) {
+bool ReplayKey::set_views(const GraphLog& log, Rings rings, BlockTable& blocks) {
+  const ViewTable& views = log.views();
   const size_t count = arguments_.size();
   Array<Footprint> spans;
   if (!spans.reserve(allocator_, 2 * count) || !owners_.reserve(allocator_, views.size()))
@@ -86,6 +114,7 @@ bool ReplayKey::set_views(const ViewTable& views, Rings rings, BlockTable& block
     owners_[view] = ring >= 0 ? static_cast<uint16_t>(kFirstHeap + ring)
                               : owner_of(views[view], {spans.data(), spans.size()});
   }
+  pin_where_also_captured(log, {spans.data(), count});
   for (ViewId view = 0; view < views.size(); ++view) {
     if (owners_[view] < kFirstHeap && arguments_[owners_[view]].pinned) owners_[view] = kFixed;
     if (owners_[view] == kFixed && !is_empty(views[view]) &&
@@ -197,7 +226,7 @@ bool ReplayKey::uses_freed_memory(const BlockTable& blocks) const {
 }
 
 uint64_t ReplayKey::bytes() const {
-  return arguments_.bytes() + scalars_.bytes() + owners_.bytes() +
+  return arguments_.bytes() + marked_.bytes() + scalars_.bytes() + owners_.bytes() +
          captured_.capacity() * sizeof(Captured) + blocks_.capacity() * sizeof(uint64_t);
 }
 

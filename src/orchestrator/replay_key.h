@@ -20,8 +20,10 @@ class ReplayKey {
 
   // First the arguments, then any pins, then, for a run that was logged whole, the views.
   [[nodiscard]] bool set_args(const rondo_args& args, Rings rings);
+  // The same arguments for the orchestration, marked so that views copied from them can be told.
+  [[nodiscard]] rondo_args marked_args() const;
   void pin_what_overlaps(const ReplayKey& other);
-  [[nodiscard]] bool set_views(const ViewTable& views, Rings rings, BlockTable& blocks);
+  [[nodiscard]] bool set_views(const GraphLog& log, Rings rings, BlockTable& blocks);
 
   // Scalars, geometry and access.
   [[nodiscard]] bool has_signature(const rondo_args& args) const;
@@ -60,10 +62,12 @@ class ReplayKey {
 
   [[nodiscard]] bool is_at(const rondo_args& args) const;
   [[nodiscard]] bool overlaps_captured(const Footprint& print) const;
+  void pin_where_also_captured(const GraphLog& log, std::span<const Footprint> spans);
   uint16_t owner_of(const rondo_tensor& view, std::span<const Footprint> spans);
 
   Allocator allocator_;
   Array<Argument> arguments_;
+  Array<rondo_arg> marked_;
   Array<uint64_t> scalars_;
   HeapPlan heaps_[RONDO_RING_COUNT] = {};
   Array<uint16_t> owners_;     // By view.

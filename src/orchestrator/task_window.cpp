@@ -4,8 +4,12 @@ namespace rondo {
 namespace {
 
 // Room for arguments is shared by all slots: so much for each, and enough for the largest task.
-constexpr uint64_t kUsesASlot = 4;
-constexpr uint64_t kSpillBytesASlot = 256;
+// Small rings are for small machines, where unused room is not just address space.
+constexpr uint64_t kMostSlotsOfSmallRings = 128;
+constexpr uint64_t kUsesASmallSlot = 4;
+constexpr uint64_t kUsesASlot = 16;
+constexpr uint64_t kMostUses = uint64_t{1} << 28;
+constexpr uint64_t kSpillBytesAUse = 64;
 constexpr uint64_t kSpillBytesOfLargestTask = 16384;
 constexpr uint64_t kSpillBytesACore = 512;
 
@@ -32,9 +36,12 @@ bool TaskWindow::reserve(const Allocator& allocator, const rondo_runtime_env& si
   const uint64_t chunks = edges / SuccessorChunk::kCapacity + 2 * slots;
   const uint64_t cores = scheduler_.chip_info().core_count;
   const uint64_t large_tasks = std::min<uint64_t>(cores, 4);
-  const uint64_t uses = std::max(kUsesASlot * slots, RONDO_MAX_TENSORS * large_tasks);
-  const uint64_t spill = std::bit_ceil(
-      kSpillBytesASlot * slots + kSpillBytesOfLargestTask * large_tasks + kSpillBytesACore * cores);
+  const uint64_t shared_uses =
+      std::min((slots > kMostSlotsOfSmallRings ? kUsesASlot : kUsesASmallSlot) * slots, kMostUses);
+  const uint64_t uses = std::max(shared_uses, RONDO_MAX_TENSORS * large_tasks);
+  const uint64_t spill =
+      std::bit_ceil(kSpillBytesAUse * shared_uses + kSpillBytesOfLargestTask * large_tasks +
+                    kSpillBytesACore * cores);
   if (!states_.reserve(allocator, slots) || !launches_.reserve(allocator, slots) ||
       !inline_args_.reserve(allocator, slots) || !slots_.reserve(allocator, slots) ||
       !free_slots_.reserve(allocator, slots) || !chunks_.reserve(allocator, chunks) ||

@@ -189,22 +189,15 @@ void TensorMap::use_all(const rondo_args& args, rondo_arg* interned) {
   }
 }
 
-template <class Visit>
-void TensorMap::for_each_neighbour(ViewId view, Visit visit) {
+void TensorMap::collect_neighbours(ViewId view, bool write) {
   const ViewState& state = states_[view];
   if (state.neighbour_count == kUnknown) search_neighbours(view, footprint_of(views_[view]));
   for (const ViewId other :
        std::span(neighbours_.data() + state.first_neighbour, state.neighbour_count)) {
     const ViewState& neighbour = states_[other];
-    if (neighbour.users != 0 && neighbour.born <= state.listed) visit(neighbour);
+    if (neighbour.users != 0 && neighbour.born <= state.listed)
+      collect(neighbour, std::max(state.horizon, neighbour.horizon), write);
   }
-}
-
-void TensorMap::collect_neighbours(ViewId view, bool write) {
-  const uint64_t horizon = states_[view].horizon;
-  for_each_neighbour(view, [&](const ViewState& neighbour) {
-    collect(neighbour, std::max(horizon, neighbour.horizon), write);
-  });
 }
 
 void TensorMap::query(ViewId view, bool write) {
@@ -249,14 +242,6 @@ bool TensorMap::in_use(const Footprint& print) {
   const std::span<ViewId> found = index_.search(print, views_);
   return std::any_of(found.begin(), found.end(),
                      [&](ViewId view) { return states_[view].users != 0; });
-}
-
-bool TensorMap::has_writer(ViewId view) {
-  bool found = states_[view].newest[kWriters] != &no_use_;
-  if (!found)
-    for_each_neighbour(
-        view, [&](const ViewState& other) { found = found || other.newest[kWriters] != &no_use_; });
-  return found;
 }
 
 }  // namespace rondo

@@ -87,8 +87,6 @@ class TensorMap {
 
   // Whether an unretired task was given any of these bytes, with or without RONDO_NO_DEP.
   bool in_use(const Footprint& print);
-  // Whether an unretired task outside an open manual scope writes any of the view.
-  bool has_writer(ViewId view);
 
  private:
   static constexpr uint32_t kUnknown = UINT32_MAX;
@@ -132,8 +130,7 @@ class TensorMap {
   void use_pinned(ViewId view, uint32_t access);
   void find_conflicts(ViewId view, bool write);
   void collect(const ViewState& state, uint64_t horizon, bool write);
-  template <class Visit>
-  void for_each_neighbour(ViewId view, Visit visit);
+
   void collect_neighbours(ViewId view, bool write);
   std::span<ViewId> search_neighbours(ViewId view, const Footprint& print);
   ViewId add_view(const rondo_tensor& tensor, uint32_t hash);

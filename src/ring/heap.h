@@ -7,6 +7,8 @@
 // tasks.
 #pragma once
 
+#include <bit>
+
 #include "base/array.h"
 #include "platform.h"
 
@@ -27,7 +29,11 @@ class Heap {
   // Keeps the memory if it is large enough already.
   [[nodiscard]] bool reserve(const Allocator& allocator, uint64_t budget) {
     if (reservation_for(budget) > memory_.size()) {
-      if (!memory_.reserve(allocator, reservation_for(budget))) return false;
+      if (!memory_.reserve(allocator, reservation_for(budget)) ||
+          !block_starts_.reserve(allocator, memory_.size() / kBytesAWord + 1)) {
+        memory_ = {};
+        return false;
+      }
       platform::expect_sparse_use(memory_.data(), memory_.size());
     }
     budget_ = budget;
@@ -51,6 +57,22 @@ class Heap {
   }
   [[nodiscard]] bool is_reused() const { return top_ < reach_; }
 
+  // A next block of `bytes`, and the rest of the last earlier block under it: a task that was given
+  // any view of a block keeps all of it.
+  [[nodiscard]] uint64_t reused_bytes(uint64_t bytes) const {
+    uint64_t end = top_ + align_up(bytes, RONDO_HEAP_ALIGN);
+    while (end < reach_) {
+      const uint64_t later_starts = block_starts_[end / kBytesAWord] >> bit_of(end);
+      if (later_starts != 0)
+        return std::min(
+                   end + static_cast<uint64_t>(std::countr_zero(later_starts)) * RONDO_HEAP_ALIGN,
+                   reach_) -
+               top_;
+      end = align_up(end + 1, kBytesAWord);
+    }
+    return reach_ - top_;
+  }
+
   // Moves the next block to untouched memory, if the budget allows.
   bool step_aside() {
     if (lap_ == budget_ || reach_ - held_ > budget_) return false;
@@ -61,7 +83,15 @@ class Heap {
 
   void take(uint64_t bytes) {
     const uint64_t aligned = align_up(bytes, RONDO_HEAP_ALIGN);
-    floor_ = top_ += aligned;
+    const uint64_t end = top_ + aligned;
+    for (uint64_t at = top_; at < end; at = align_up(at + 1, kBytesAWord)) {
+      const uint64_t bits = std::min(end - at, kBytesAWord - at % kBytesAWord) / RONDO_HEAP_ALIGN;
+      uint64_t& word = block_starts_[at / kBytesAWord];
+      if (at >= reach_ && bit_of(at) == 0) word = 0;  // The run's first use of it.
+      word &= ~(UINT64_MAX >> (64 - bits) << bit_of(at));
+      if (at == top_) word |= uint64_t{1} << bit_of(at);
+    }
+    floor_ = top_ = end;
     held_ += aligned;
     reach_ = std::max(reach_, top_);
     peak_ = std::max(peak_, held_);
@@ -74,8 +104,8 @@ class Heap {
   }
 
   [[nodiscard]] uintptr_t base() const { return reinterpret_cast<uintptr_t>(memory_.data()); }
-  // The end counts, since an empty block may lie there.
-  [[nodiscard]] bool contains(uint64_t address) const { return address - base() <= reach_; }
+  [[nodiscard]] std::byte* at(uint64_t offset) const { return memory_.data() + offset; }
+  [[nodiscard]] bool contains(uint64_t address) const { return address - base() < reach_; }
   [[nodiscard]] uint64_t budget() const { return budget_; }
   [[nodiscard]] uint64_t held() const { return held_; }
   [[nodiscard]] uint64_t peak() const { return peak_; }
@@ -84,7 +114,11 @@ class Heap {
  private:
   static constexpr uint64_t kFirstLap = 64 << 10;
 
+  static constexpr uint64_t kBytesAWord = uint64_t{64} * RONDO_HEAP_ALIGN;
+  static uint64_t bit_of(uint64_t offset) { return offset % kBytesAWord / RONDO_HEAP_ALIGN; }
+
   Array<std::byte> memory_;
+  Array<uint64_t> block_starts_;  // A bit for each aligned offset below `reach_`.
   uint64_t budget_ = 0;
   uint64_t held_ = 0;   // By open scopes.
   uint64_t floor_ = 0;  // The end of their last block.

@@ -33,8 +33,8 @@ class FinishedLog {
   void add(Finished finished) {
     const uint32_t written = written_.load(std::memory_order_relaxed);
     entries_[written & mask_] = finished;
-    written_.store(written + 1);
     prefetch_for_write(&entries_[(written + 16) & mask_]);
+    written_.store(written + 1);
   }
 
   template <class Visit>

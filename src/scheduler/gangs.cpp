@@ -23,6 +23,7 @@ bool Gangs::admit(TaskPlan& plan) {
 }
 
 void Gangs::post(TaskPlan& plan) {
+  plan.verdict.store(TaskPlan::Verdict::kOpen, std::memory_order_relaxed);
   plan.barrier_counts.store(plan.block_count, std::memory_order_relaxed);
   const Lock lock(mutex_);
   TaskPlan** link =

@@ -41,8 +41,7 @@ bool Scheduler::queues_hold_work() {
 uint64_t Scheduler::idle(Core& core) {
   if (has_plans_.load()) {
     const int64_t priority = boards_.best_offer(core.index).priority;
-    const auto verdict =
-        gangs_.concern(core.index) ? gangs_.consult(core.index, priority) : Gangs::Verdict::kFree;
+    const auto verdict = consult_gangs(core, priority);
     if (verdict == Gangs::Verdict::kStandBy) return platform::kForever;
     if (verdict == Gangs::Verdict::kSeated || priority != Boards::kNoPriority) return 0;
   }

@@ -100,6 +100,7 @@ bool Scheduler::replay_in_order(const Graph& graph) {
 
 void Scheduler::take_over_replay(Core& core) {
   uint64_t claimed = cursor_.load(std::memory_order_relaxed);
+  if (claimed == 0) watch_.wind(*chip_);  // Core 0 was held up before its first task.
   if (claimed == 0 || claimed >= kCursorShut) return;
   // Acquire pairs with the releases in replay_in_order().
   if (!cursor_.compare_exchange_strong(claimed, kCursorShut, std::memory_order_acquire)) return;

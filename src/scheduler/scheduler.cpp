@@ -85,8 +85,13 @@ bool Scheduler::start_plain(Core& core) {
   prefetch_around(core, task);
   const TaskLaunch& launch = tasks_.launches[task];
   core.active.task = task;
-  call_and_sample(core, *launch.kernel, launch.args, launch.id);
+  call_and_sample(core, *launch.kernel, launch.args, launch.id, run_.halted());
   return true;
+}
+
+Gangs::Verdict Scheduler::consult_gangs(Core& core, int64_t board_priority) {
+  if (!gangs_.concern(core.index)) return Gangs::Verdict::kFree;
+  return gangs_.consult(core.index, board_priority < 0 && queues_hold_work() ? 0 : board_priority);
 }
 
 bool Scheduler::start_planned(Core& core) {
@@ -94,8 +99,7 @@ bool Scheduler::start_planned(Core& core) {
   Claim claim = std::exchange(core.next_block, {});
   while (claim.plan == nullptr) {
     const Boards::Offer offer = boards_.best_offer(core.index);
-    const auto verdict = gangs_.concern(core.index) ? gangs_.consult(core.index, offer.priority)
-                                                    : Gangs::Verdict::kFree;
+    const auto verdict = consult_gangs(core, offer.priority);
     if (verdict == Gangs::Verdict::kStandBy) return false;
     if (verdict == Gangs::Verdict::kSeated) {
       claim = gangs_.take_seat(core.index);
@@ -119,18 +123,25 @@ void Scheduler::start_block(Core& core, Claim claim) {
   call.block_count = member.block_count;
   call.member_index = claim.member;
   call.member_count = static_cast<uint32_t>(claim.plan->members.size());
-  call_and_sample(core, *member.kernel, member.args, claim.plan->id);
+  bool skip = run_.halted();
+  if (claim.plan->is_gang) {
+    auto first = TaskPlan::Verdict::kOpen;
+    const auto own = skip ? TaskPlan::Verdict::kSkip : TaskPlan::Verdict::kRun;
+    if (!claim.plan->verdict.compare_exchange_strong(first, own, std::memory_order_relaxed))
+      skip = first == TaskPlan::Verdict::kSkip;
+  }
+  call_and_sample(core, *member.kernel, member.args, claim.plan->id, skip);
   call.block_index = call.member_index = 0;
   call.block_count = call.member_count = 1;
   if (claim.plan->is_gang) gangs_.drop_from_barrier(*claim.plan);
 }
 
 void Scheduler::call_and_sample(Core& core, const Kernel& kernel, const rondo_args& args,
-                                rondo_task_id id) {
+                                rondo_task_id id, bool skip) {
   constexpr uint32_t kTasksBetweenSamples = 12;
   core.sample_ns = 0;
   core.active.slot_is_blank = false;
-  if (run_.halted()) [[unlikely]] {
+  if (skip) [[unlikely]] {
     core.active.deferred = false;
   } else if (core.until_sample != 0) {
     --core.until_sample;

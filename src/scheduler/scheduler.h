@@ -144,7 +144,9 @@ class Scheduler {
   bool start_plain(Core& core);
   bool start_planned(Core& core);
   void start_block(Core& core, Claim claim);
-  void call_and_sample(Core& core, const Kernel& kernel, const rondo_args& args, rondo_task_id id);
+  void call_and_sample(Core& core, const Kernel& kernel, const rondo_args& args, rondo_task_id id,
+                       bool skip);
+  Gangs::Verdict consult_gangs(Core& core, int64_t board_priority);
   void prefetch_around(Core& core, TaskIndex task);
   void prefetch_counters(const Core& core, std::span<const Successor> successors) const;
   TaskIndex steal(Core& core);

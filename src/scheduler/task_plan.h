@@ -45,6 +45,9 @@ struct TaskPlan {
 
   std::atomic<uint64_t> next_block;  // Relaxed: the board's lock publishes the task.
   TaskPlan* next_gang;
+  // A gang runs whole or not at all, as its first block finds. Relaxed: it orders nothing.
+  enum class Verdict : uint8_t { kOpen, kRun, kSkip };
+  std::atomic<Verdict> verdict;
   std::atomic<uint64_t> barrier_counts;  // Blocks waiting << 32 | blocks still running.
   std::atomic<uint32_t> barrier_round;
 

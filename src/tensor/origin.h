@@ -12,6 +12,9 @@ class Origin {
  public:
   static constexpr uint32_t kMaxBlocks = 1U << 24;
 
+  // Of no worker: marks the arguments of a run being recorded, and so all views copied from them.
+  static constexpr uint64_t kArgument = 1;
+
   explicit constexpr Origin(uint64_t bits) : bits_(bits) {}
 
   static constexpr Origin of_scope(uint16_t worker, uint32_t depth, uint64_t serial) {

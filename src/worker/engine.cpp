@@ -169,7 +169,8 @@ void Engine::record(Callable& callable, const rondo_args& args, rondo_run_stats&
   RecordingCache& cache = callable.recordings();
   Recording* recording = cache.begin(args, orchestrator_.rings());
   GraphLog log(allocator_, cache.byte_limit());
-  stream(callable, args, recording != nullptr ? &log : nullptr, &stats);
+  stream(callable, recording != nullptr ? recording->key.marked_args() : args,
+         recording != nullptr ? &log : nullptr, &stats);
   if (scheduler_.run().status() != RONDO_OK) {
     cache.discard(recording);
     return;

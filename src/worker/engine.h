@@ -39,13 +39,14 @@ class Engine {
   // Any thread.
   Status allocate(uint32_t space, uint32_t dtype, uint32_t ndim, const int64_t* shape,
                   rondo_tensor& out, rondo_error* error);
-  // `has_turn` is false in a kernel or orchestration.
+  // `has_turn` is false in a kernel, whose views outlive their scopes.
   Status copy(const rondo_tensor* to, const rondo_tensor* from, bool has_turn,
               rondo_error* error) const;
   Status free(const rondo_tensor* tensor, rondo_error* error);
 
   [[nodiscard]] platform::Chip& chip() const { return *chip_; }
   [[nodiscard]] const platform::ChipInfo& chip_info() const { return scheduler_.chip_info(); }
+  [[nodiscard]] const Orchestrator& orchestrator() const { return orchestrator_; }
   Scheduler& scheduler() { return scheduler_; }
 
  private:

@@ -6,7 +6,8 @@ namespace rondo {
 bool Worker::is_inside_run() const {
   if (turn_holder_ == 0) return false;
   const uintptr_t self = platform::thread_id();
-  return turn_holder_ == self || platform::is_core_thread(engine_->chip(), self);
+  return turn_holder_ == self || engine_->orchestrator().is_busy_here() ||
+         platform::is_core_thread(engine_->chip(), self);
 }
 
 void Worker::enqueue(Waiter& waiter) {

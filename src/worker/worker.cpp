@@ -152,8 +152,9 @@ Status Worker::copy(const rondo_tensor* to, const rondo_tensor* from, rondo_erro
   RONDO_TRY(check_process(error));
   mutex_.lock();
   const bool inside = is_inside_run();
+  const bool has_turn = turn_holder_ == platform::thread_id();
   mutex_.unlock();
-  if (inside) return engine_->copy(to, from, false, error);
+  if (inside) return engine_->copy(to, from, has_turn && engine_->orchestrator().is_open(), error);
   return in_turn(error, [&] { return engine_->copy(to, from, true, error); });
 }
 

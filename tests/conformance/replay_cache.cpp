@@ -121,7 +121,7 @@ TEST_CASE("an orchestration that touches data itself is run every time") {
   });
   for (int run = 0; run < 2; ++run) {
     CHECK(miss(waits.run()) == RONDO_MISS_WAITED);
-    CHECK(miss(fills.run()) == RONDO_MISS_UNWRITTEN);
+    CHECK(miss(fills.run()) == RONDO_MISS_FILLED);
   }
   CHECK(x == 22);
 }

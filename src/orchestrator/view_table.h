@@ -27,12 +27,11 @@ class ViewTable {
              (static_cast<uint64_t>(tensor.shape[tensor.ndim - 1]) << 33) +
              (static_cast<uint64_t>(tensor.strides[0]) << 22);
     }
-    // The product's best bits are its highest.
-    return static_cast<uint32_t>(__builtin_bswap64(key * kHashFactor));
+    return static_cast<uint32_t>(key * kHashFactor >> 32);
   }
 
   [[nodiscard]] ViewId find(const rondo_tensor& tensor, uint32_t hash) const {
-    ViewId view = buckets_[hash & mask_];
+    ViewId view = buckets_[hash >> shift_];
     while (view != kNoView &&
            !(links_[view].hash == hash && descriptors_[view].data == tensor.data &&
              same_geometry(descriptors_[view], tensor))) {
@@ -55,10 +54,14 @@ class ViewTable {
     uint32_t hash;
   };
 
+  [[nodiscard]] uint32_t bucket_count() const { return (UINT32_MAX >> shift_) + 1; }
+
   Array<rondo_tensor> descriptors_;
   Array<Link> links_;
-  Array<ViewId> buckets_;  // Only the first `mask_ + 1` are in use.
-  uint32_t mask_ = 0;
+  // A hash's highest bits choose the bucket, which spreads evenly spaced views with hardly a
+  // collision. Only the first bucket_count() are in use.
+  Array<ViewId> buckets_;
+  uint32_t shift_ = 0;
   uint32_t size_ = 0;
 };
 

@@ -267,8 +267,7 @@ void Scheduler::retire(Core& core, TaskIndex task) {
   } else {
     count = state.successor_count.fetch_add(TaskSlotState::kClosed, std::memory_order_acq_rel);
   }
-  if (count > 1 || (count == 1 && !put_off(core, state.successors[0])))
-    release_successors(core, state, count);
+  if (count != 0) release_successors(core, state, count);
 
   if (!recorded) {
     core.finished.add({task, core.sample_ns});
@@ -297,7 +296,9 @@ inline void Scheduler::release_successors(Core& core, const TaskSlotState& state
   const bool recorded = tasks_.is_recorded();
   bool may_keep_one = core.next == kNoTask && !has_plans_.load(std::memory_order_relaxed);
   uint64_t queued = 0;
+  bool skip_first = put_off(core, state.successors[0]);
   state.for_each_successor_span(count, [&](std::span<const Successor> successors) {
+    if (std::exchange(skip_first, false)) successors = successors.subspan(1);
     if (queued >= kBatch) publish(core, std::exchange(queued, 0));
     if (count > TaskSlotState::kInlineSuccessors) prefetch_counters(core, successors);
     for (const Successor successor : successors) {

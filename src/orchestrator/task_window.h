@@ -46,19 +46,21 @@ class TaskWindow {
   }
 
  private:
+  // Turning between running and submitting costs cache misses, so short tasks go a batch at a time.
   template <class Predicate>
   [[gnu::noinline]] void help_until(Predicate done, uint32_t longest_batch) {
     reclaim();
     if (done()) return;
-    // Each reclaim takes cache lines from every core, so short tasks are run a batch at a time.
-    uint32_t since_reclaim = 0;
+    uint32_t ran = 0;
+    uint32_t unfetched = 0;
     scheduler_.help_until([&](bool idle) {
-      if (!idle && ++since_reclaim < std::min(batch_, longest_batch) &&
-          !scheduler_.tasks_are_long())
-        return false;
-      since_reclaim = 0;
-      reclaim();
-      return done();
+      if (idle || ++ran >= std::min(batch_, longest_batch) || scheduler_.tasks_are_long()) {
+        ran = 0;
+        reclaim();
+        return done();
+      }
+      prepare_next_batch(ran, unfetched);
+      return false;
     });
   }
 
@@ -78,6 +80,7 @@ class TaskWindow {
   TaskIndex open_slot(const Submission& submission, rondo_task_id id, Ring& ring, uint64_t manual,
                       Carver& spill);
   void prefetch_slot(uint32_t ahead);
+  void prepare_next_batch(uint32_t ran, uint32_t& unfetched);
   void add_explicit_edges(const Submission& submission);
   void link(TaskIndex task, Ring& ring);
   void free_slot(Finished finished);

@@ -37,6 +37,12 @@ class FinishedLog {
     written_.store(written + 1);
   }
 
+  void prefetch_news() const {
+    prefetch(&written_);
+    prefetch(&entries_[read_ & mask_]);
+    prefetch(&entries_[(read_ + kCacheLine / sizeof(Finished)) & mask_]);
+  }
+
   template <class Visit>
   void drain(Visit visit) {
     for (const uint32_t written = written_.load(); read_ != written; ++read_)

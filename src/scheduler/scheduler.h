@@ -87,6 +87,10 @@ class Scheduler {
     for (Core& core : cores_) core.finished.drain(visit);
   }
 
+  void prefetch_finished() const {
+    for (const Core& core : cores_) core.finished.prefetch_news();
+  }
+
   // ---- Recorded graphs ----
 
   // Returns the mean time of the kernels that were timed, each counted as 4 us at most.

@@ -214,3 +214,33 @@ TEST_CASE("targets keep even cheap tasks to the named cubes") {
   };
   in_every_mode(chip, script, [&] { CHECK(in_place.exchange(0) == 1350); });
 }
+
+TEST_CASE("every block of a gang starts, even if one fails at once") {
+  Chip chip({.cores = 3});
+  for (int round = 0; round < 10; ++round) {
+    std::atomic<int> told = 0;
+    const auto block = [&](Call call) {
+      if (call->block_index == 0) return 7;
+      told += rondo_kernel_barrier(call) == RONDO_CANCELLED ? 1 : 0;
+      return 0;
+    };
+    CHECK_STATUS(chip.run([&](Orch& orch) {
+      orch.submit({}, block, {.blocks = 3, .flags = RONDO_TASK_SYNC_START});
+    }),
+                 RONDO_KERNEL_FAILED);
+    CHECK(told == 2);
+  }
+}
+
+TEST_CASE("a gang of low priority starts after ready plain tasks") {
+  Chip chip(kQueuedCore);
+  int64_t gate = 0;
+  std::string order;
+  CHECK_OK(chip.run([&](Orch& orch) {
+    orch.submit({out(word(gate))});
+    orch.submit({in(word(gate))}, [&] { order += 'g'; },
+                {.flags = RONDO_TASK_SYNC_START, .priority = -5});
+    orch.submit({in(word(gate))}, [&] { order += 'p'; });
+  }));
+  CHECK(order == "pg");
+}

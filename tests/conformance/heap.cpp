@@ -159,3 +159,39 @@ TEST_CASE("a heap view is stale in the next run") {
   CHECK_STATUS(after_alloc([&](Orch& orch) { orch.wait(in(escaped)); }), RONDO_STALE_TENSOR);
   CHECK_STATUS(Graph(chip, {}, [](Orch&) {}).run({{in(escaped)}}), RONDO_STALE_TENSOR);
 }
+
+TEST_CASE("a view of a block's last word keeps all of the block") {
+  Chip chip(kQueuedCore);
+  int64_t seen = 0;
+  Graph graph(chip, kStatic, [&](Orch& orch) {
+    orch.scope([&] {
+      const rondo_tensor block = orch.alloc_words(128);
+      orch.submit({out(block)}, [](Call call) { at(tensor(call, 0)) = 5; });
+      orch.submit({in(element(block, 127))}, [&](Call call) { seen = at(tensor(call, 0), -127); },
+                  {.priority = -1});
+    });
+    for (int scope = 0; scope < 4; ++scope) {
+      orch.scope([&] {
+        orch.submit({out(orch.alloc_words(64))}, [](Call call) { at(tensor(call, 0)) = 9; });
+      });
+    }
+  });
+  for (const uint32_t replayed : {0, 1}) {
+    seen = 0;
+    CHECK(graph.run({}, rings({.heap = 1024})).stats.replayed == replayed);
+    CHECK(seen == 5);
+  }
+}
+
+TEST_CASE("rondo_copy in an orchestration refuses a view whose scope has ended") {
+  Chip chip;
+  int64_t value = 1;
+  rondo_status status = RONDO_OK;
+  CHECK_OK(chip.run([&](Orch& orch) {
+    rondo_tensor escaped{};
+    orch.scope([&] { escaped = orch.alloc_words(1); });
+    const rondo_tensor from = word(value);
+    status = rondo_copy(chip, &escaped, &from, nullptr);
+  }));
+  CHECK(status == RONDO_STALE_TENSOR);
+}

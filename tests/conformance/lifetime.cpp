@@ -151,3 +151,13 @@ TEST_CASE("a desc is copied, and an unbind during a run releases once at its end
   CHECK_THAT(error.message, contains("original"));
   CHECK(state.releases == 1);
 }
+
+TEST_CASE("a run from a kernel is refused on a thread that was lent the orch", "[onboard]") {
+  Chip chip({.cores = 1});
+  Graph inner(chip, {}, [](Orch&) {});
+  rondo_status status = RONDO_OK;
+  CHECK_OK(chip.run([&](Orch& orch) {
+    std::thread([&] { orch.submit({}, [&] { status = inner.run().status; }); }).join();
+  }));
+  CHECK(status == RONDO_INVALID_STATE);
+}

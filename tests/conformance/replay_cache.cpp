@@ -174,3 +174,51 @@ TEST_CASE("the cache keeps to its bytes, and a graph too large for it streams") 
   CHECK(allocator.peak_bytes() <= baseline + 8 * kBytes);
   CHECK(miss(run(300)) == RONDO_MISS_NONE);
 }
+
+TEST_CASE("an argument that lay on captured memory in the first run does not take it along") {
+  Chip chip;
+  int64_t captured = 0;
+  int64_t other = 0;
+  const auto increment = [](Call call) { ++at(tensor(call, 0)); };
+  Graph graph(chip, kStatic, [&](Orch& orch) {
+    orch.submit({inout(orch.tensor(0))}, increment);
+    orch.submit({inout(word(captured))}, increment);
+  });
+  CHECK_OK(graph.run({{inout(word(captured))}}));
+  CHECK(graph.run({{inout(word(other))}}).stats.replay_miss == RONDO_MISS_ALIASING);
+  CHECK(captured == 3);
+  CHECK(other == 1);
+}
+
+TEST_CASE("only the orchestration's own stores keep heap memory from replaying") {
+  Chip chip;
+  for (const bool stores : {false, true}) {
+    Graph graph(chip, kStatic, [&](Orch& orch) {
+      orch.scope(
+          [&] {
+            const rondo_tensor block = orch.alloc_words(4);
+            if (stores) at(block, 3) = 0;
+            orch.submit({inout(block)}, [](Call call) { at(tensor(call, 0)) = 1; });
+          },
+          RONDO_SCOPE_MANUAL);
+    });
+    CHECK_OK(graph.run());
+    CHECK(graph.run().stats.replay_miss == (stores ? RONDO_MISS_FILLED : RONDO_MISS_NONE));
+  }
+}
+
+TEST_CASE("an argument that begins where the used heap ends moves like any other") {
+  Chip chip;
+  rondo_tensor block{};
+  Graph graph(chip, kStatic, [&](Orch& orch) {
+    block = orch.alloc_words(8);
+    orch.submit({out(orch.tensor(0))}, [](Call call) { at(tensor(call, 0)) = 3; });
+  });
+  int64_t first = 0;
+  int64_t second = 0;
+  CHECK_OK(graph.run({{inout(word(first))}}));
+  // The reserved heap stands in for memory mapped right behind it; another access is another key.
+  CHECK_OK(graph.run({{out(word(at(block, 8)))}}));
+  CHECK(graph.run({{out(word(second))}}).stats.replayed == 1);
+  CHECK(second == 3);
+}

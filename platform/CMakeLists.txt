@@ -70,13 +70,20 @@ endfunction()
 
 if(NOT RONDO_MINIMAL_ONLY)
   include(cjson.cmake)
-  rondo_add_part(process onboard/process.cpp)
-  rondo_add_part(threads onboard/chip.cpp onboard/cores.cpp onboard/topology.cpp)
+  rondo_add_part(process onboard/process.cpp onboard/spawn.cpp)
+  rondo_add_part(threads
+    onboard/chip.cpp onboard/cores.cpp onboard/topology.cpp onboard/unmodelled.cpp)
   rondo_add_part(callbacks onboard/callbacks.cpp)
+  rondo_add_part(ring_defaults onboard/ring_defaults.cpp)
 
   rondo_add_part(onboard_port onboard/identity.cpp onboard/launch.cpp)
-  rondo_add_platform(onboard onboard_port process threads callbacks)
+  rondo_add_platform(onboard onboard_port process threads callbacks ring_defaults)
   rondo_add_program(rondo onboard)
+
+  file(GLOB sim_sources CONFIGURE_DEPENDS sim/*.cpp)
+  rondo_add_part(sim_port ${sim_sources})
+  rondo_add_platform(sim sim_port process callbacks ring_defaults)
+  rondo_add_program(rondo-sim sim)
 endif()
 if(NOT RONDO_SANITIZER) # Their runtimes cannot be linked statically.
   include(minimal/minimal.cmake)

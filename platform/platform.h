@@ -10,6 +10,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <span>
 
 #include "base/allocator.h"
 #include "base/status.h"
@@ -72,6 +73,7 @@ struct ChipInfo {
   bool has_kinds;    // Whether any core is other than RONDO_CORE_ANY.
   bool runs_inline;  // Whether core 0 may run cheap tasks without scheduling them.
   const std::atomic<uint32_t>* sleeper_count;  // While it is 0, wake_one has nothing to do.
+  bool is_modelled = false;                    // Whether the last part of this file applies.
 };
 
 // The scheduler, as the port sees it. Calls for one core never overlap.
@@ -122,5 +124,55 @@ void wake_core(Chip& chip, uint32_t core);
 // A kernel's wait for the other blocks of its gang: returns once `word` no longer holds `expected`.
 void await_gang(Chip& chip, uint32_t core, std::atomic<uint32_t>& word, uint32_t expected);
 void signal_gang(Chip& chip, std::atomic<uint32_t>& word);
+
+// ---- Modelled chips ----
+//
+// The core uses none of this unless ChipInfo.is_modelled. There, the steps of all cores run one at
+// a time, and launch() only takes note of the kernel: the port calls it later, before finish().
+
+// The block that start() has just launched.
+struct Block {
+  rondo_kernel_call* call;
+  const char* kernel_name;
+  uint64_t (*cost_ns)(const rondo_kernel_call*);  // Or null.
+  void* cost_user_data;                           // What `cost_ns` expects in the call.
+  uint64_t task_block_count;                      // Of all members together.
+  uint32_t member_count;
+  bool is_gang;
+};
+
+// A run, and the further steps that the scheduler offers while it lasts.
+struct ModelledRun {
+  void* context;
+  Block (*block)(void* context, uint32_t core);
+  rondo_args (*member_args)(void* context, uint32_t core, uint32_t member);
+  // Follows every start(), with the kernel's result or 0. True if the block has deferred.
+  bool (*returned)(void* context, uint32_t core, int32_t code);
+  void (*fail)(void* context, const rondo_error& error);
+  bool (*overlap)(const rondo_tensor& a, const rondo_tensor& b);  // Never a false "no".
+  rondo_args args;
+  std::span<std::byte> heaps[RONDO_RING_COUNT];
+};
+
+// A task or group that is about to get its edges.
+struct Submitted {
+  std::span<const rondo_task> members;
+  rondo_task_id id;
+  const char* kernel_name;
+  uint64_t manual_scope;        // The tag of its own scope if that is manual, else 0.
+  uint64_t outer_manual_scope;  // That of the outermost manual scope that is open, or 0.
+};
+
+void begin_modelled_run(Chip& chip, const ModelledRun& run);
+// Adds the model's figures, and its seed if the run has `failed`. Either pointer may be null.
+void end_modelled_run(Chip& chip, rondo_run_stats* stats, rondo_error* failed);
+
+// What the orchestration has just done. The other cores advance while a submit takes its time.
+void note_submit(Chip& chip, const Submitted& submitted);
+void note_alloc(Chip& chip, std::span<std::byte> memory);
+void note_wait(Chip& chip, const rondo_tensor& tensor, uint32_t access);
+
+// A number fixed by the seed and `key`, to choose by; 0 asks for the usual choice. Any thread.
+uint64_t seeded_choice(const Chip& chip, uint64_t key);
 
 }  // namespace rondo::platform

@@ -70,6 +70,7 @@ endfunction()
 
 # Cases that need real threads or wall time are tagged [onboard]; other platforms pass ~[onboard].
 rondo_add_conformance(onboard "")
+rondo_add_conformance(sim "~[onboard]")
 
 file(GLOB folder_lists CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(folder_list ${folder_lists})

@@ -59,6 +59,9 @@ typedef struct rondo_run_stats {
   rondo_runtime_env peak;     /**< The most that each ring held at once. */
   uint32_t replay_miss;       /**< Such as RONDO_MISS_NEW_KEY. */
   uint32_t recorded;          /**< 1 if this run left a recording. */
+  /** On sim, by core kind (such as RONDO_CORE_MATRIX): the share of `device_wall_ns` that those
+   * cores spent in kernels, from 0 to 1. RONDO_CORE_ANY is the whole chip. Zeros onboard. */
+  double utilisation[3];
 } rondo_run_stats;
 
 #ifdef __cplusplus

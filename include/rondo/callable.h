@@ -31,6 +31,12 @@ typedef struct rondo_kernel_desc {
   const struct rondo_callable_desc* child; /**< On a host or pod: runs on the next level down. */
   void* user_data;                         /**< Must live until the callable's `release`. */
   uint64_t scratch_bytes;                  /**< Size of rondo_kernel_call.scratch. */
+  /** On sim, the modelled time of one block, or NULL. It is asked before the kernel runs, and may
+   * read `call` but not the tensors' data. Onboard never calls it. */
+  uint64_t (*cost_ns)(const rondo_kernel_call* call);
+#if UINTPTR_MAX == UINT32_MAX
+  uint32_t cost_padding; /**< Ignored. */
+#endif
 } rondo_kernel_desc;
 
 /** Bits of rondo_callable_desc.flags. */

@@ -1,6 +1,7 @@
 # librondo_minimal.a compiles the core again, for size: at -O3 it is nearly twice as large.
 set(minimal_sources ${RONDO_SELF_CONTAINED_SOURCES}
-  onboard/chip.cpp onboard/cores.cpp onboard/process.cpp onboard/topology.cpp)
+  onboard/chip.cpp onboard/cores.cpp onboard/process.cpp onboard/spawn.cpp onboard/topology.cpp
+  onboard/unmodelled.cpp)
 set(minimal_only_sources ${RONDO_STAND_IN_SOURCES} minimal/callbacks.cpp minimal/identity.cpp)
 
 rondo_add_part(minimal_core ${minimal_sources})

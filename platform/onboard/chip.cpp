@@ -3,9 +3,9 @@
 
 #include <sched.h>
 
-#include <csignal>
 #include <tuple>
 
+#include "onboard/spawn.h"
 #include "onboard/topology.h"
 
 namespace rondo::platform {
@@ -15,19 +15,6 @@ namespace {
 // than processors, a spinning thread keeps a working one waiting.
 constexpr uint64_t kSpinNs = 60'000;
 constexpr uint64_t kCrowdedSpinNs = 2'000;
-
-std::atomic<uint32_t> fork_count{0};
-
-// The C library drops the handler when this library is unloaded.
-bool count_forks() {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  static bool counting = false;
-  pthread_once(&once, [] {
-    counting = pthread_atfork(nullptr, nullptr,
-                              [] { fork_count.fetch_add(1, std::memory_order_relaxed); }) == 0;
-  });
-  return counting;
-}
 
 // This platform has no settings of its own, and must not ignore another's.
 Status check_platform_options(const char* text, rondo_error* error) {
@@ -72,19 +59,6 @@ void place_cores(Chip& chip, Vector<Processor>& processors, uint32_t cube_count)
                &chip.sleeper_count};
 }
 
-// Signals meant for the process stay with the host's threads; faults must still be delivered.
-int spawn(pthread_t& thread, void* (*body)(void*), void* context) {
-  sigset_t blocked;
-  sigset_t before;
-  sigfillset(&blocked);
-  for (const int kept : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGABRT, SIGPROF})
-    sigdelset(&blocked, kept);
-  pthread_sigmask(SIG_BLOCK, &blocked, &before);
-  const int failure = pthread_create(&thread, nullptr, body, context);
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return failure;
-}
-
 void* run_core(void* context) {
   const CoreThread& self = *static_cast<CoreThread*>(context);
   pthread_setname_np(pthread_self(), "rondo-core");
@@ -105,8 +79,6 @@ void* run_driver(void* context) {
 }
 
 }  // namespace
-
-uint32_t process_epoch() { return fork_count.load(std::memory_order_relaxed); }
 
 Status create_chip(const rondo_worker_options& options, const Allocator& allocator, Chip** out,
                    rondo_error* error) {

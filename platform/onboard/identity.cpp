@@ -1,18 +1,8 @@
 // What sets this port apart from those that share its files.
-#include <algorithm>
-
 #include "platform.h"
 
 namespace rondo::platform {
 
 const char* name() { return "onboard"; }
-
-rondo_runtime_env default_ring_sizes() {
-  rondo_runtime_env sizes;
-  std::fill_n(sizes.ring_task_window, RONDO_RING_COUNT, 4096);
-  std::fill_n(sizes.ring_heap, RONDO_RING_COUNT, sizeof(void*) == 8 ? 64 << 20 : 4 << 20);
-  std::fill_n(sizes.ring_dep_pool, RONDO_RING_COUNT, 65536);
-  return sizes;
-}
 
 }  // namespace rondo::platform

@@ -142,6 +142,8 @@ Status Callable::load_kernels(const rondo_callable_desc& desc, Scheduler& schedu
     kernel.core_kind = chip.has_kinds ? given.core_kind : uint32_t{RONDO_CORE_ANY};
     kernel.scheduler = &scheduler;
     kernel.profile = &profiles_[index];
+    kernel.cost_ns = given.cost_ns;
+    kernel.cost_user_data = given.user_data;
     if (const Status status = load_kernel(given, kernel, error))
       return prefix(error, status, "kernels[%u] ('%.100s'): ", index, kernel.name);
   }

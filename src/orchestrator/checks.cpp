@@ -5,6 +5,21 @@
 #include "orchestrator/orchestrator.h"
 
 namespace rondo {
+namespace {
+
+bool some_core_serves(const platform::ChipInfo& chip, const rondo_task& task, uint32_t kind) {
+  const std::span cores(chip.cores, chip.core_count);
+  const auto serves = [&](platform::CoreInfo core) {
+    return core.kind == RONDO_CORE_ANY || core.kind == kind;
+  };
+  if (task.target_count == 0) return std::ranges::any_of(cores, serves);
+  return std::any_of(task.targets, task.targets + task.target_count, [&](uint32_t cube) {
+    return std::ranges::any_of(std::ranges::equal_range(cores, cube, {}, &platform::CoreInfo::cube),
+                               serves);
+  });
+}
+
+}  // namespace
 
 Status Orchestrator::check_view(const rondo_tensor* tensor, uint32_t access, bool has_turn,
                                 rondo_error* error) const {
@@ -81,6 +96,13 @@ Status Orchestrator::check_task(const rondo_task& task, rondo_error* error) cons
     return rondo::fail(error, RONDO_INVALID_ARGUMENT,
                        "targets[%u] = %u is not below the cube count of %u", index,
                        task.targets[index], chip.cube_count);
+  }
+  const uint32_t kind = table_.kernels[task.kernel].core_kind;
+  if (kind != RONDO_CORE_ANY && !some_core_serves(chip, task, kind)) {
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT,
+                       "core_kind asks for a %s core, and there is none in %s",
+                       kind == RONDO_CORE_MATRIX ? "matrix" : "vector",
+                       task.target_count == 0 ? "the chip" : "its targets");
   }
   return RONDO_OK;
 }

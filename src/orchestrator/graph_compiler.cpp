@@ -13,6 +13,8 @@ constexpr Kernel kJoinKernel{[](const rondo_kernel_call*) { return 0; },
                              "join",
                              RONDO_CORE_ANY,
                              nullptr,
+                             nullptr,
+                             nullptr,
                              nullptr};
 
 class Compiler {

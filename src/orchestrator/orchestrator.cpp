@@ -118,6 +118,8 @@ Status Orchestrator::submit_checked(const rondo_task* const* members, uint32_t c
 }
 
 bool Orchestrator::schedule(const Submission& submission) {
+  if (scheduler_.chip_info().is_modelled) [[unlikely]]
+    note_submit(submission);
   if (!window_.add(submission, last_id_, *ring_, scopes_[depth_].manual)) {
     rondo_error error;
     rondo::fail(&error, RONDO_INVALID_ARGUMENT,
@@ -210,6 +212,9 @@ Status Orchestrator::alloc(uint32_t dtype, uint32_t ndim, const int64_t* shape, 
   }
   if (log_ != nullptr)
     log_->add_alloc(ring_index(), heap, static_cast<std::byte*>(out->data), bytes);
+  if (scheduler_.chip_info().is_modelled) [[unlikely]]
+    platform::note_alloc(scheduler_.chip(),
+                         {static_cast<std::byte*>(out->data), static_cast<size_t>(bytes)});
   heap.take(bytes);
   out->origin = scopes_[depth_].origin;
   return RONDO_OK;
@@ -230,6 +235,7 @@ Status Orchestrator::wait(const rondo_tensor* tensor, uint32_t access) {
     map.query(map.intern(*tensor), writes(access));
     window_.wait_until([&] { return map.unretired_predecessors() == 0; }, 1);
   }
+  if (scheduler_.chip_info().is_modelled) platform::note_wait(scheduler_.chip(), *tensor, access);
   return enter();
 }
 

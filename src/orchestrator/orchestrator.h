@@ -26,7 +26,8 @@ class Orchestrator {
   [[nodiscard]] std::span<const Ring, RONDO_RING_COUNT> rings() const { return rings_; }
 
   void begin_run(const KernelTable& table, GraphLog* log);
-  void end_run();  // Returns once every task has finished.
+  void begin_modelled_run(const rondo_args& args);  // Before a replay too.
+  void end_run();                                   // Returns once every task has finished.
   [[nodiscard]] uint64_t task_count() const { return last_id_; }
   [[nodiscard]] rondo_runtime_env peaks() const;
   // Whether this thread is inside a call on `orch`, which an orchestration may lend to any thread.
@@ -128,6 +129,7 @@ class Orchestrator {
   }
 
   bool schedule(const Submission& submission);
+  void note_submit(const Submission& submission);
   Status enter();
   [[gnu::cold]] Status refuse(rondo_error& error, const char* call);
   Status check_task(const rondo_task& task, rondo_error* error) const;

@@ -104,6 +104,9 @@ class Heap {
   }
 
   [[nodiscard]] uintptr_t base() const { return reinterpret_cast<uintptr_t>(memory_.data()); }
+  [[nodiscard]] std::span<std::byte> reservation() const {
+    return {memory_.data(), memory_.size()};
+  }
   [[nodiscard]] std::byte* at(uint64_t offset) const { return memory_.data() + offset; }
   [[nodiscard]] bool contains(uint64_t address) const { return address - base() < reach_; }
   [[nodiscard]] uint64_t budget() const { return budget_; }

@@ -53,6 +53,13 @@ class FinishedLog {
   void add_sink() { sinks_.store(sinks_.load(std::memory_order_relaxed) + 1); }
   [[nodiscard]] uint64_t sinks() const { return sinks_.load(); }
 
+  // Only on a modelled chip, where one thread at a time uses both logs.
+  void move_to(FinishedLog& other) {
+    drain([&](Finished finished) { other.add(finished); });
+    rewind();
+    if (sinks() != 0) other.sinks_.fetch_add(sinks_.exchange(0));
+  }
+
  private:
   void rewind() {
     read_ = 0;

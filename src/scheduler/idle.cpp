@@ -53,7 +53,11 @@ uint64_t Scheduler::idle(Core& core) {
 }
 
 void Scheduler::help(const platform::Goal& goal) {
-  platform::serve(*chip_, goal);
+  if (info_.is_modelled) {
+    help_modelled(goal);
+  } else {
+    platform::serve(*chip_, goal);
+  }
   stop_helping();
 }
 

@@ -43,6 +43,8 @@ struct Kernel {
   uint32_t core_kind;  // RONDO_CORE_ANY wherever all cores are alike.
   Scheduler* scheduler;
   KernelProfile* profile;
+  uint64_t (*cost_ns)(const rondo_kernel_call*);
+  void* cost_user_data;  // The desc's, which a foreign kernel's `user_data` is not.
 };
 
 }  // namespace rondo

@@ -68,6 +68,15 @@ class ReadyQueue {
     }
   }
 
+  // Brings a published task to the front. Only on a modelled chip, where takers never overlap.
+  void promote(uint64_t choice) {
+    const uint64_t head = head_.load();
+    const uint64_t tail = tail_.load();
+    if (tail <= head + 1) return;
+    std::atomic<TaskIndex>& chosen = entry(head + choice % (tail - head));
+    chosen.store(entry(head).exchange(chosen.load()));
+  }
+
   [[nodiscard]] bool empty() const { return head_.load() >= tail_.load() && !overflowed_.load(); }
   [[nodiscard]] uint64_t staged_count() const {
     return staged_ - head_.load(std::memory_order_relaxed);

@@ -138,7 +138,8 @@ void Scheduler::await_sinks(uint64_t count) {
   sinks_awaited_ += count;
   const auto all_done = [&] {
     uint64_t sinks = 0;
-    for (const Core& core : cores_) sinks += core.finished.sinks();
+    for (size_t core = 0; core < cores_.size(); core += log_stride_)
+      sinks += cores_[core].finished.sinks();
     return sinks == sinks_awaited_;
   };
   help_until([&](bool idle) { return idle && all_done(); });

@@ -34,6 +34,7 @@ bool Scheduler::create(const Allocator& allocator, platform::Chip& chip, uint32_
 }
 
 platform::CoreProgram Scheduler::program() {
+  if (info_.is_modelled) return modelled_program();
   static constexpr auto kOf = [](void* context) { return static_cast<Scheduler*>(context); };
   return {this, [](void* self, uint32_t core) { return kOf(self)->start(kOf(self)->cores_[core]); },
           [](void* self, uint32_t core) { kOf(self)->finish(kOf(self)->cores_[core]); },
@@ -131,9 +132,14 @@ void Scheduler::start_block(Core& core, Claim claim) {
       skip = first == TaskPlan::Verdict::kSkip;
   }
   call_and_sample(core, *member.kernel, member.args, claim.plan->id, skip);
+  if (!info_.is_modelled) end_block(core);
+}
+
+void Scheduler::end_block(Core& core) {
+  rondo_kernel_call& call = core.active.call;
   call.block_index = call.member_index = 0;
   call.block_count = call.member_count = 1;
-  if (claim.plan->is_gang) gangs_.drop_from_barrier(*claim.plan);
+  if (core.active.plan->is_gang) gangs_.drop_from_barrier(*core.active.plan);
 }
 
 void Scheduler::call_and_sample(Core& core, const Kernel& kernel, const rondo_args& args,

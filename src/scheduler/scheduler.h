@@ -84,12 +84,19 @@ class Scheduler {
 
   template <class Visit>
   void drain_finished(Visit visit) {
-    for (Core& core : cores_) core.finished.drain(visit);
+    for (size_t core = 0; core < cores_.size(); core += log_stride_)
+      cores_[core].finished.drain(visit);
   }
 
   void prefetch_finished() const {
-    for (const Core& core : cores_) core.finished.prefetch_news();
+    for (size_t core = 0; core < cores_.size(); core += log_stride_)
+      cores_[core].finished.prefetch_news();
   }
+
+  // ---- Modelled chips ----
+
+  // `run` has all but the scheduler's steps.
+  void begin_modelled_run(platform::ModelledRun run);
 
   // ---- Recorded graphs ----
 
@@ -148,6 +155,7 @@ class Scheduler {
   bool start_plain(Core& core);
   bool start_planned(Core& core);
   void start_block(Core& core, Claim claim);
+  void end_block(Core& core);
   void call_and_sample(Core& core, const Kernel& kernel, const rondo_args& args, rondo_task_id id,
                        bool skip);
   Gangs::Verdict consult_gangs(Core& core, int64_t board_priority);
@@ -171,6 +179,10 @@ class Scheduler {
   bool try_one_task();
   void stop_helping();
 
+  platform::CoreProgram modelled_program();
+  void shuffle(Core& core);
+  void help_modelled(const platform::Goal& goal);
+
   void take_over_replay(Core& core);
   void spread(Core& core, const Graph& graph, uint32_t done, uint32_t unclaimed);
   void await_sinks(uint64_t count);
@@ -180,6 +192,7 @@ class Scheduler {
   platform::ChipInfo info_{};
   // After the real cores comes one that stands for outside threads, under `outsider_mutex_`.
   std::span<Core> cores_;
+  uint32_t log_stride_ = 1;  // Between the cores whose logs of finished tasks may hold any.
   // A bit for each queue that may hold tasks, so that thieves skip the rest. Sequentially
   // consistent; the owner sets it after publishing, and only a core about to sleep clears it.
   Array<std::atomic<uint64_t>> stocked_;
@@ -196,6 +209,7 @@ class Scheduler {
   alignas(kCacheLine) std::atomic<uint64_t> cursor_{kCursorShut};
   const Graph* graph_ = nullptr;
   uint64_t sinks_awaited_ = 0;
+  uint64_t choice_key_ = 0;
 
   alignas(kCacheLine) Mutex outsider_mutex_;
   Allocator allocator_;

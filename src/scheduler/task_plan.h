@@ -36,6 +36,7 @@ struct TaskPlan {
   std::span<Member> members;
   std::span<Ticket> tickets;  // One for each cube named, or just one; none for a gang.
   rondo_task_id id;
+  uint64_t order;        // Among equal priorities: the id, unless a seed chooses.
   uint64_t block_count;  // Of all members together.
   TaskIndex task;
   int32_t priority;
@@ -52,7 +53,7 @@ struct TaskPlan {
   std::atomic<uint32_t> barrier_round;
 
   [[nodiscard]] bool starts_before(const TaskPlan& other) const {
-    return priority != other.priority ? priority > other.priority : id < other.id;
+    return priority != other.priority ? priority > other.priority : order < other.order;
   }
 };
 

@@ -103,6 +103,8 @@ Status Engine::run(Callable& callable, const RunRequest& request, rondo_run_stat
 
   RunState& state = scheduler_.run();
   state.begin(request.config, request.interrupts);
+  const bool is_modelled = chip_info().is_modelled;
+  if (is_modelled) orchestrator_.begin_modelled_run(request.args);
   const uint64_t began_ns = stats != nullptr ? platform::device_now_ns(*chip_) : 0;
   if (callable.is_static()) {
     rondo_run_stats unwanted;
@@ -113,9 +115,10 @@ Status Engine::run(Callable& callable, const RunRequest& request, rondo_run_stat
   }
   scheduler_.end_run();
   if (stats != nullptr) stats->device_wall_ns = platform::device_now_ns(*chip_) - began_ns;
-  if (state.status() == RONDO_OK) return succeed(error);
-  if (error != nullptr) *error = state.error();
-  return state.status();
+  const Status status = state.status();
+  if (status != RONDO_OK && error != nullptr) *error = state.error();
+  if (is_modelled) platform::end_modelled_run(*chip_, stats, status != RONDO_OK ? error : nullptr);
+  return status == RONDO_OK ? succeed(error) : status;
 }
 
 void Engine::stream(Callable& callable, const rondo_args& args, GraphLog* log,

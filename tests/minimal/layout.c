@@ -45,7 +45,7 @@ FIELD(rondo_call_config, run_scalars, 124, 136);
 FIELD(rondo_call_config, run_scalar_count, 128, 144);
 FIELD(rondo_call_config, reserved, 132, 148);
 
-SIZE(rondo_run_stats, 232, 232);
+SIZE(rondo_run_stats, 256, 256);
 FIELD(rondo_run_stats, replayed, 4, 4);
 FIELD(rondo_run_stats, task_count, 8, 8);
 FIELD(rondo_run_stats, host_wall_ns, 16, 16);
@@ -54,6 +54,7 @@ FIELD(rondo_run_stats, resolved, 32, 32);
 FIELD(rondo_run_stats, peak, 128, 128);
 FIELD(rondo_run_stats, replay_miss, 224, 224);
 FIELD(rondo_run_stats, recorded, 228, 228);
+FIELD(rondo_run_stats, utilisation, 232, 232);
 
 SIZE(rondo_allocator, 12, 24);
 FIELD(rondo_allocator, deallocate, 4, 8);
@@ -98,7 +99,7 @@ FIELD(rondo_task, target_count, 48, 64);
 FIELD(rondo_task, reserved, 52, 68);
 FIELD(rondo_task, config, 56, 72);
 
-SIZE(rondo_kernel_desc, 40, 64);
+SIZE(rondo_kernel_desc, 48, 72);
 FIELD(rondo_kernel_desc, core_kind, 4, 4);
 FIELD(rondo_kernel_desc, name, 8, 8);
 FIELD(rondo_kernel_desc, fn, 12, 16);
@@ -107,6 +108,7 @@ FIELD(rondo_kernel_desc, signature, 20, 32);
 FIELD(rondo_kernel_desc, child, 24, 40);
 FIELD(rondo_kernel_desc, user_data, 28, 48);
 FIELD(rondo_kernel_desc, scratch_bytes, 32, 56);
+FIELD(rondo_kernel_desc, cost_ns, 40, 64);
 
 SIZE(rondo_callable_desc, 56, 80);
 FIELD(rondo_callable_desc, flags, 4, 4);

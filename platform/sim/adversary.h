@@ -1,0 +1,49 @@
+// The choices that a seed makes for the chip. Seed 0 makes none: everything goes in order.
+#pragma once
+
+#include <algorithm>
+
+#include "base/checked.h"
+#include "sim/random.h"
+
+namespace rondo::sim {
+
+class Adversary {
+ public:
+  // Every run starts afresh, so that the seed in a message reproduces that run alone.
+  void begin_run(uint64_t seed) {
+    is_seeded_ = seed != 0;
+    stream_ = scramble(seed, 0);
+    drawn_ = 0;
+    lag_in_64_ = kLags[draw() % 4];
+    stall_in_64_ = kStalls[draw() % 4];
+  }
+
+  [[nodiscard]] bool is_seeded() const { return is_seeded_; }
+  uint64_t draw() { return is_seeded_ ? scramble(stream_, drawn_++) : 0; }
+
+  // Whether the cores sit out this submit, so that ready tasks gather and can be taken in any
+  // order.
+  bool lags() { return draw() % 64 < lag_in_64_; }
+
+  // Whether a block touches memory at the end of its time, and not at the start.
+  bool acts_late() { return draw() % 2 != 0; }
+
+  // How long a core is held up before a block of `length_ns`: up to a thousand times that.
+  uint64_t stall_ns(uint64_t length_ns) {
+    if (draw() % 64 >= stall_in_64_) return 0;
+    return saturating_multiply(std::max<uint64_t>(length_ns, 1), uint64_t{1} << draw() % 11);
+  }
+
+ private:
+  static constexpr uint32_t kLags[] = {0, 32, 60, 64};
+  static constexpr uint32_t kStalls[] = {0, 2, 8, 24};
+
+  bool is_seeded_ = false;
+  uint64_t stream_ = 0;
+  uint64_t drawn_ = 0;
+  uint32_t lag_in_64_ = 0;
+  uint32_t stall_in_64_ = 0;
+};
+
+}  // namespace rondo::sim

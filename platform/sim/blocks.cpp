@@ -1,0 +1,130 @@
+// A block's time on its core: what it costs, when its kernel is really called, and its barriers.
+#include "onboard/guarded.h"
+#include "sim/chip.h"
+
+namespace rondo::sim {
+namespace {
+
+void charge(Chip& chip, uint32_t index, uint64_t cost_ns) {
+  chip.cores[index].end_ns =
+      saturating_add(std::max(chip.cores[index].end_ns, chip.now_ns), cost_ns);
+  uint64_t& busy_ns = chip.busy_ns[chip.core_infos[index].kind];
+  busy_ns = saturating_add(busy_ns, cost_ns);
+}
+
+// A cost function that throws fails its block.
+uint64_t declared_cost_ns(const Options& options, Core& core) {
+  const platform::Block& block = core.block;
+  if (block.cost_ns == nullptr)
+    return options.costs.find(block.kernel_name, options.default_cost_ns);
+  uint64_t cost_ns = 0;
+  void* user_data = std::exchange(block.call->user_data, block.cost_user_data);
+  core.code = platform::guarded(*core.thrown, [&] {
+    cost_ns = block.cost_ns(block.call);
+    return 0;
+  });
+  block.call->user_data = user_data;
+  return cost_ns;
+}
+
+void call_kernel(Core& core) {
+  core.code = platform::guarded(*core.thrown, [&] { return core.kernel(core.block.call); });
+}
+
+void end_call(Chip& chip, uint32_t index) {
+  const Core& core = chip.cores[index];
+  chip.run.returned(chip.run.context, index, core.code);
+  plan(chip, index, Core::Step::kFinish, std::max(core.end_ns, chip.now_ns));
+}
+
+bool prepare_for_barriers(Chip& chip, Core& core) {
+  const auto body = [](void* pointer) {
+    Core& self = *static_cast<Core*>(pointer);
+    take_the_stage(*self.chip);
+    call_kernel(self);
+  };
+  const int failure = core.coroutine.prepare(body, &core);
+  if (failure == 0) return true;
+  rondo_error error;
+  fail(&error, RONDO_OUT_OF_MEMORY,
+       "the system refused a thread for a block of kernel '%.100s' (errno %d)",
+       core.block.kernel_name, failure);
+  error.task = core.block.call->task;
+  chip.run.fail(chip.run.context, error);
+  return false;
+}
+
+}  // namespace
+
+bool start_block(Chip& chip, uint32_t index) {
+  Core& core = chip.cores[index];
+  core.kernel = nullptr;
+  if (!chip.program.start(chip.program.context, index)) return false;
+  core.code = 0;
+  core.end_ns = chip.now_ns;
+  if (core.kernel == nullptr) {  // The run has failed, and its tasks pass through unrun.
+    end_call(chip, index);
+    return true;
+  }
+
+  core.block = chip.run.block(chip.run.context, index);
+  core.end_ns = saturating_add(core.end_ns, chip.options.dispatch_ns);
+  if (!chip.options.measured_costs) charge(chip, index, declared_cost_ns(chip.options, core));
+  if (core.code != 0 || (core.block.is_gang && !prepare_for_barriers(chip, core))) {
+    end_call(chip, index);
+    return true;
+  }
+  // A stall spoils the times, so it is kept for graphs that could lack an edge.
+  const uint64_t stall_ns =
+      chip.is_hand_ordered ? chip.adversary.stall_ns(core.end_ns - chip.now_ns) : 0;
+  core.end_ns = saturating_add(core.end_ns, stall_ns);
+  if (stall_ns != 0 || chip.adversary.acts_late()) {
+    plan(chip, index, Core::Step::kCall, core.end_ns);
+  } else {
+    call_block(chip, index);
+  }
+  return true;
+}
+
+void call_block(Chip& chip, uint32_t index) {
+  Core& core = chip.cores[index];
+  const bool is_measured = chip.options.measured_costs;
+  const uint64_t began_ns = is_measured ? platform::now_ns() : 0;
+  bool has_returned = true;
+  if (core.block.is_gang) {
+    has_returned = core.coroutine.resume();
+    take_the_stage(chip);
+  } else {
+    call_kernel(core);
+  }
+  if (is_measured) charge(chip, index, platform::now_ns() - began_ns);
+  if (has_returned) end_call(chip, index);
+}
+
+}  // namespace rondo::sim
+
+namespace rondo::platform {
+
+int32_t launch(Chip& chip, rondo_kernel_fn kernel, const rondo_kernel_call& call, Thrown& thrown) {
+  chip.cores[call.core].kernel = kernel;
+  chip.cores[call.core].thrown = &thrown;
+  return 0;
+}
+
+void await_gang(Chip& chip, uint32_t core, std::atomic<uint32_t>& word, uint32_t expected) {
+  while (word.load() == expected) {
+    chip.cores[core].barrier = &word;
+    chip.cores[core].coroutine.pause();
+    sim::take_the_stage(chip);
+  }
+}
+
+void signal_gang(Chip& chip, std::atomic<uint32_t>& word) {
+  for (uint32_t core = 0; core < chip.info.core_count; ++core) {
+    if (chip.cores[core].barrier != &word) continue;
+    chip.cores[core].barrier = nullptr;
+    sim::plan(chip, core, sim::Core::Step::kCall, chip.now_ns);
+  }
+}
+
+}  // namespace rondo::platform

@@ -1,0 +1,97 @@
+// Making and ending the chip.
+#include "sim/chip.h"
+
+#include "onboard/spawn.h"
+
+namespace rondo::platform {
+namespace {
+
+// In each cube, the matrix cores come first.
+bool lay_out(Chip& chip) {
+  const sim::Options& options = chip.options;
+  const uint32_t count = options.core_count;
+  if (!chip.core_infos.create(chip.allocator, count) || !chip.cores.create(chip.allocator, count) ||
+      !chip.cube_starts.create(chip.allocator, options.cubes + 1)) {
+    return false;
+  }
+  const uint32_t per_cube = options.matrix_cores_per_cube + options.vector_cores_per_cube;
+  for (uint32_t core = 0; core < count; ++core) {
+    CoreInfo& info = chip.core_infos[core];
+    info = {core * options.cubes / count, RONDO_CORE_ANY};
+    if (per_cube != 0)
+      info.kind =
+          core % per_cube < options.matrix_cores_per_cube ? RONDO_CORE_MATRIX : RONDO_CORE_VECTOR;
+    chip.cube_starts[info.cube + 1] = core + 1;
+    chip.cores[core].chip = &chip;
+  }
+  chip.info = {count,         options.cubes, chip.core_infos.data(),
+               per_cube != 0, false,         &chip.sleeper_count,
+               true};
+  if (!chip.agenda.create(chip.allocator, count) ||
+      !chip.sleepers.create(chip.allocator, {chip.core_infos.data(), count})) {
+    return false;
+  }
+  for (uint32_t core = 1; core < count; ++core) chip.sleepers.add(core);
+  return true;
+}
+
+}  // namespace
+
+const char* name() { return "sim"; }
+
+Status create_chip(const rondo_worker_options& options, const Allocator& allocator, Chip** out,
+                   rondo_error* error) {
+  Chip* chip = count_forks() ? allocator.create<Chip>(allocator) : nullptr;
+  if (chip == nullptr)
+    return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the modelled chip");
+  Status status = chip->options.read(options, allocator, error);
+  if (status == RONDO_OK && !lay_out(*chip))
+    status =
+        fail(error, RONDO_OUT_OF_MEMORY, "out of memory for %u cores", chip->options.core_count);
+  if (status != RONDO_OK) {
+    allocator.destroy(chip);
+    return status;
+  }
+  chip->epoch = process_epoch();
+  *out = chip;
+  return RONDO_OK;
+}
+
+const ChipInfo& chip_info(const Chip& chip) { return chip.info; }
+
+Status start_cores(Chip& chip, const CoreProgram& program, rondo_error* /*error*/) {
+  chip.program = program;
+  return RONDO_OK;
+}
+
+Status start_driver(Chip& chip, void (*body)(void*), void* context) {
+  if (chip.info.core_count == 1) return RONDO_UNSUPPORTED;
+  chip.driver_body = body;
+  chip.driver_context = context;
+  const auto drive = [](void* pointer) -> void* {
+    const Chip& self = *static_cast<Chip*>(pointer);
+    pthread_setname_np(pthread_self(), "rondo-driver");
+    self.driver_body(self.driver_context);
+    return nullptr;
+  };
+  if (spawn(chip.driver, drive, &chip) == 0) return RONDO_OK;
+  chip.driver_body = nullptr;
+  return RONDO_OUT_OF_MEMORY;
+}
+
+void stop_cores(Chip& chip) {
+  if (chip.epoch != process_epoch()) return;
+  if (chip.driver_body != nullptr) pthread_join(chip.driver, nullptr);
+  for (sim::Core& core : chip.cores) core.coroutine.stop();
+}
+
+void destroy_chip(Chip* chip) {
+  if (chip != nullptr) chip->allocator.destroy(chip);
+}
+
+bool is_core_thread(const Chip& chip, uintptr_t thread) {
+  return std::any_of(chip.cores.begin(), chip.cores.end(),
+                     [&](const sim::Core& core) { return core.coroutine.thread_id() == thread; });
+}
+
+}  // namespace rondo::platform

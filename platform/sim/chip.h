@@ -1,0 +1,93 @@
+// The modelled chip: every core is a few states and an entry in an agenda.
+//
+// Whichever thread has the worker's turn plays all the cores, in the order of virtual time, inside
+// serve() and note_submit(). It is the *player*, and only it touches this state. Any other thread
+// can but ring the doorbell, which wakes every core.
+#pragma once
+
+#include "sim/adversary.h"
+#include "sim/agenda.h"
+#include "sim/coroutine.h"
+#include "sim/options.h"
+#include "sim/sleepers.h"
+
+namespace rondo::sim {
+
+struct Core {
+  // What the core does at its next entry in the agenda.
+  enum class Step : uint8_t { kLook, kCall, kFinish };
+
+  Step step = Step::kLook;
+  platform::Chip* chip = nullptr;
+
+  // The block in hand.
+  rondo_kernel_fn kernel = nullptr;
+  platform::Thrown* thrown = nullptr;
+  platform::Block block{};
+  int32_t code = 0;
+  uint64_t end_ns = 0;                             // Grows as a kernel is measured.
+  const std::atomic<uint32_t>* barrier = nullptr;  // Where it waits.
+
+  Coroutine coroutine;  // For the blocks of gangs.
+};
+
+}  // namespace rondo::sim
+
+namespace rondo::platform {
+
+struct Chip {
+  explicit Chip(const Allocator& source) : allocator(source), options(source) {}
+
+  Allocator allocator;
+  sim::Options options;
+  ChipInfo info{};
+  CoreProgram program{};
+  Array<CoreInfo> core_infos;
+  Array<uint32_t> cube_starts;  // And the end of the last.
+  Array<sim::Core> cores;
+  uint32_t epoch = 0;
+
+  // The run in progress.
+  ModelledRun run{};
+  uint64_t now_ns = 0;
+  uint64_t entry_count = 0;
+  uint64_t busy_ns[sim::kKindCount] = {};
+  bool is_hand_ordered = false;  // A task has done without inference. It lasts through replays.
+  sim::Agenda agenda;
+  sim::Sleepers sleepers;
+  sim::Adversary adversary;
+
+  // Sequentially consistent. The count is never 0, so that no outside thread skips the doorbell.
+  std::atomic<uintptr_t> player{0};
+  std::atomic<uint32_t> doorbell{0};
+  std::atomic<uint32_t> sleeper_count{1};
+
+  void (*driver_body)(void*) = nullptr;  // Set once the driver runs.
+  void* driver_context = nullptr;
+  pthread_t driver{};
+};
+
+}  // namespace rondo::platform
+
+namespace rondo::sim {
+
+using platform::Chip;
+
+// Enters a core's next step in the agenda.
+void plan(Chip& chip, uint32_t core, Core::Step step, uint64_t time_ns);
+
+// Plays the cores other than 0 up to `time_ns`.
+void play_until(Chip& chip, uint64_t time_ns);
+
+// Starts the core's next block, if there is one, and plans what follows.
+bool start_block(Chip& chip, uint32_t core);
+
+// Calls the kernel of the block in hand, or resumes it after a barrier.
+void call_block(Chip& chip, uint32_t core);
+
+// Relaxed: a thread needs only to see its own store, or that a later one was not its own.
+inline void take_the_stage(Chip& chip) {
+  chip.player.store(platform::thread_id(), std::memory_order_relaxed);
+}
+
+}  // namespace rondo::sim

@@ -1,0 +1,44 @@
+// A call that can pause, for a kernel that waits at a barrier. It has a thread, because kernels in
+// Go or Python need a thread's own stack, but that thread and its resumer never run together.
+#pragma once
+
+#include <pthread.h>
+
+#include <atomic>
+#include <cstdint>
+
+namespace rondo::sim {
+
+class Coroutine {
+ public:
+  // Starts the thread unless it exists. 0 or an errno.
+  int prepare(void (*body)(void*), void* context);
+
+  // Runs the body, from its start or its last pause. True if it has returned.
+  bool resume();
+
+  // For the body.
+  void pause();
+
+  // Joins the thread, if there is one. The body is not paused.
+  void stop();
+
+  // 0 before prepare(). Any thread.
+  [[nodiscard]] uintptr_t thread_id() const { return thread_id_.load(); }
+
+ private:
+  enum Baton : uint32_t { kWithResumer, kWithBody, kStopping };
+
+  void pass(Baton to);
+  void await_change_from(Baton held);
+
+  // Sequentially consistent: passing it hands over all of the chip's state.
+  std::atomic<uint32_t> baton_{kWithResumer};
+  std::atomic<uintptr_t> thread_id_{0};
+  pthread_t thread_{};
+  void (*body_)(void*) = nullptr;
+  void* context_ = nullptr;
+  bool is_paused_ = false;
+};
+
+}  // namespace rondo::sim

@@ -1,0 +1,49 @@
+// The settings of a modelled chip: RONDO_SIM_OPTIONS, and over it `platform_options`, key by key.
+#pragma once
+
+#include "base/array.h"
+#include "base/status.h"
+
+namespace rondo::sim {
+
+// Costs by kernel name.
+class CostTable {
+ public:
+  explicit CostTable(const Allocator& allocator) : names_(allocator), entries_(allocator) {}
+
+  [[nodiscard]] bool set(const char* name, uint64_t cost_ns);
+  [[nodiscard]] uint64_t find(const char* name, uint64_t absent) const;
+
+ private:
+  struct Entry {
+    size_t name;  // An offset into `names_`.
+    uint64_t cost_ns;
+  };
+
+  [[nodiscard]] Entry* position_of(const char* name) const;
+
+  Vector<char> names_;
+  Vector<Entry> entries_;  // Sorted by name.
+};
+
+struct Options {
+  explicit Options(const Allocator& allocator) : costs(allocator) {}
+
+  Status read(const rondo_worker_options& worker, const Allocator& allocator, rondo_error* error);
+
+  uint32_t core_count = 0;
+  uint32_t cubes = 24;
+  // Both are 0 where every core serves every kind.
+  uint32_t matrix_cores_per_cube = 1;
+  uint32_t vector_cores_per_cube = 2;
+
+  CostTable costs;
+  uint64_t default_cost_ns = 1000;
+  uint64_t submit_ns = 100;
+  uint64_t dispatch_ns = 100;
+  bool measured_costs = false;
+  uint64_t seed = 0;
+  bool check = false;
+};
+
+}  // namespace rondo::sim

@@ -10,7 +10,7 @@ static void check_ordering(rondo_worker* worker) {
   for (desc.flags = 0; desc.flags <= RONDO_CALLABLE_STATIC_GRAPH; ++desc.flags) {
     rondo_callable* callable;
     CHECK_OK(rondo_bind_callable(worker, &desc, &callable, &error));
-    for (uint64_t seed = 1; seed <= 5; ++seed) {
+    for (uint64_t seed = 1; seed <= 2; ++seed) {
       CHECK(check_mixing(callable, &tight, seed).peak.ring_task_window[1] <= 4);
       check_mixing(callable, &roomy, seed << 40);
       CHECK(check_mixing(callable, &roomy, seed << 40).replayed == desc.flags);

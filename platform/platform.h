@@ -146,6 +146,7 @@ struct ModelledRun {
   void* context;
   Block (*block)(void* context, uint32_t core);
   rondo_args (*member_args)(void* context, uint32_t core, uint32_t member);
+  const char* (*member_name)(void* context, uint32_t core, uint32_t member);
   // Follows every start(), with the kernel's result or 0. True if the block has deferred.
   bool (*returned)(void* context, uint32_t core, int32_t code);
   void (*fail)(void* context, const rondo_error& error);
@@ -169,7 +170,8 @@ void end_modelled_run(Chip& chip, rondo_run_stats* stats, rondo_error* failed);
 
 // What the orchestration has just done. The other cores advance while a submit takes its time.
 void note_submit(Chip& chip, const Submitted& submitted);
-void note_alloc(Chip& chip, std::span<std::byte> memory);
+// If `is_marked`, a recording has filled it with one byte, to stay until a task is given the block.
+void note_alloc(Chip& chip, std::span<std::byte> memory, bool is_marked);
 void note_wait(Chip& chip, const rondo_tensor& tensor, uint32_t access);
 
 // A number fixed by the seed and `key`, to choose by; 0 asks for the usual choice. Any thread.

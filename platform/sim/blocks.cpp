@@ -33,7 +33,9 @@ void call_kernel(Core& core) {
 
 void end_call(Chip& chip, uint32_t index) {
   const Core& core = chip.cores[index];
-  chip.run.returned(chip.run.context, index, core.code);
+  const bool has_deferred = chip.run.returned(chip.run.context, index, core.code);
+  if (chip.options.check && core.kernel != nullptr)
+    chip.access_check.end_block(index, core.block, has_deferred);
   plan(chip, index, Core::Step::kFinish, std::max(core.end_ns, chip.now_ns));
 }
 
@@ -68,6 +70,11 @@ bool start_block(Chip& chip, uint32_t index) {
   }
 
   core.block = chip.run.block(chip.run.context, index);
+  if (core.block.call->task == 0) {  // A recording's own node, which only gathers edges.
+    call_kernel(core);
+    end_call(chip, index);
+    return true;
+  }
   core.end_ns = saturating_add(core.end_ns, chip.options.dispatch_ns);
   if (!chip.options.measured_costs) charge(chip, index, declared_cost_ns(chip.options, core));
   if (core.code != 0 || (core.block.is_gang && !prepare_for_barriers(chip, core))) {
@@ -88,6 +95,7 @@ bool start_block(Chip& chip, uint32_t index) {
 
 void call_block(Chip& chip, uint32_t index) {
   Core& core = chip.cores[index];
+  if (chip.options.check) chip.access_check.before_call(index, core.block);
   const bool is_measured = chip.options.measured_costs;
   const uint64_t began_ns = is_measured ? platform::now_ns() : 0;
   bool has_returned = true;
@@ -98,6 +106,7 @@ void call_block(Chip& chip, uint32_t index) {
     call_kernel(core);
   }
   if (is_measured) charge(chip, index, platform::now_ns() - began_ns);
+  if (chip.options.check) chip.access_check.after_call(core.block, core.code != 0);
   if (has_returned) end_call(chip, index);
 }
 

@@ -5,10 +5,12 @@
 // can but ring the doorbell, which wakes every core.
 #pragma once
 
+#include "sim/access_check.h"
 #include "sim/adversary.h"
 #include "sim/agenda.h"
 #include "sim/coroutine.h"
 #include "sim/options.h"
+#include "sim/scope_check.h"
 #include "sim/sleepers.h"
 
 namespace rondo::sim {
@@ -36,7 +38,8 @@ struct Core {
 namespace rondo::platform {
 
 struct Chip {
-  explicit Chip(const Allocator& source) : allocator(source), options(source) {}
+  explicit Chip(const Allocator& source)
+      : allocator(source), options(source), access_check(source, run), scope_check(source, run) {}
 
   Allocator allocator;
   sim::Options options;
@@ -56,6 +59,8 @@ struct Chip {
   sim::Agenda agenda;
   sim::Sleepers sleepers;
   sim::Adversary adversary;
+  sim::AccessCheck access_check;
+  sim::ScopeCheck scope_check;
 
   // Sequentially consistent. The count is never 0, so that no outside thread skips the doorbell.
   std::atomic<uintptr_t> player{0};

@@ -73,6 +73,7 @@ namespace rondo::platform {
 
 void serve(Chip& chip, const Goal& goal) {
   sim::take_the_stage(chip);
+  chip.access_check.note_orchestration_ran();
   sim::plan(chip, 0, sim::Core::Step::kLook, chip.now_ns);
   while (true) {
     sim::play_until_core_0_is_free(chip);

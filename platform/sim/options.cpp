@@ -43,7 +43,7 @@ Status read_text(const char* text, const char* name, const Allocator& allocator,
   RONDO_TRY(json::check_object(
       root,
       {"version", "cubes", "matrix_cores_per_cube", "vector_cores_per_cube", "costs",
-       "default_cost_ns", "submit_ns", "dispatch_ns", "measured_costs", "seed"},
+       "default_cost_ns", "submit_ns", "dispatch_ns", "measured_costs", "seed", "check"},
       error));
   RONDO_TRY(read_member(root, "cubes", out.cubes, error));
   RONDO_TRY(read_member(root, "matrix_cores_per_cube", out.matrix_cores_per_cube, error));

@@ -40,6 +40,8 @@ void begin_modelled_run(Chip& chip, const ModelledRun& run) {
   std::fill_n(chip.busy_ns, sim::kKindCount, 0);
   chip.doorbell.store(0);
   chip.adversary.begin_run(chip.options.seed);
+  chip.access_check.begin_run();
+  chip.scope_check.forget();
 }
 
 void end_modelled_run(Chip& chip, rondo_run_stats* stats, rondo_error* failed) {
@@ -56,14 +58,22 @@ void note_submit(Chip& chip, const Submitted& submitted) {
   if (chip.adversary.is_seeded())
     chip.is_hand_ordered =
         (submitted.id != 1 && chip.is_hand_ordered) || skips_inference(submitted);
+  if (chip.options.check) {
+    chip.access_check.note_submit(submitted);
+    chip.scope_check.note_submit(submitted);
+  }
   const uint64_t end_ns = saturating_add(chip.now_ns, chip.options.submit_ns);
   if (!chip.adversary.lags()) sim::play_until(chip, end_ns);
   chip.now_ns = end_ns;
 }
 
-void note_alloc(Chip& /*chip*/, std::span<std::byte> /*memory*/) {}
+void note_alloc(Chip& chip, std::span<std::byte> memory, bool is_marked) {
+  if (chip.options.check) chip.access_check.note_alloc(memory, is_marked);
+}
 
-void note_wait(Chip& /*chip*/, const rondo_tensor& /*tensor*/, uint32_t /*access*/) {}
+void note_wait(Chip& chip, const rondo_tensor& tensor, uint32_t access) {
+  if (chip.options.check) chip.scope_check.note_wait(tensor, access);
+}
 
 uint64_t seeded_choice(const Chip& chip, uint64_t key) {
   return chip.options.seed == 0 ? 0 : sim::scramble(sim::scramble(chip.options.seed, 1), key);

@@ -5,6 +5,7 @@
 #include "cli/round_table.h"
 #include "cli/scene_data.h"
 #include "cli/scene_runner.h"
+#include "cli/seed_sweep.h"
 
 namespace rondo::cli {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 constexpr uint32_t kMaxRounds = 1000000;
 constexpr Option kOptions[] = {
     {"rounds", "N", "Run and check it N times, and print a table"},
+    {"seeds", "N", "In rondo-sim: run N schedules, and report the first that differs"},
     {"plugin", "FILE", "Use this plugin in place of the scene's"},
     kCoresOption,
     kPlatformOption,
@@ -42,13 +44,19 @@ void run_rounds(uint32_t round_count, SceneRunner& runner, SceneData& data) {
 
 void run(const Arguments& arguments) {
   const uint32_t round_count = arguments.count("rounds", 0, kMaxRounds);
+  const uint32_t seed_count = arguments.count("seeds", 0, kMaxRounds);
+  if (seed_count != 0 && std::string_view(rondo_platform_name()) != "sim")
+    refuse("--seeds needs the simulator: use rondo-sim");
+  if (seed_count != 0 && round_count != 0) refuse("--seeds and --rounds cannot be combined");
   const rondo_worker_options options = worker_options(arguments);
   Scene scene = load_scene(arguments.operands[0]);
   if (const char* plugin = arguments.find("plugin")) scene.plugin = plugin;
   SceneRunner runner(scene, options);
-  SceneData data(scene, round_count > 1);
+  SceneData data(scene, round_count > 1 || seed_count != 0);
 
-  if (round_count == 0) {
+  if (seed_count != 0) {
+    sweep_seeds(seed_count, scene, options, data);
+  } else if (round_count == 0) {
     run_once(scene, runner, data);
   } else {
     run_rounds(round_count, runner, data);

@@ -98,6 +98,30 @@ std::string SceneData::mismatches() const {
   return lines;
 }
 
+std::vector<DenseArray> SceneData::copy_results() const {
+  std::vector<DenseArray> results;
+  for (const Tensor& tensor : tensors_) {
+    if (tensor.spec.access == RONDO_IN) continue;
+    results.emplace_back(tensor.array.dtype(), tensor.array.shape(), tensor.spec.name);
+    std::ranges::copy(tensor.array.bytes(), results.back().element(0));
+  }
+  return results;
+}
+
+std::string SceneData::differences(const std::vector<DenseArray>& results,
+                                   const std::string& source) const {
+  std::string lines;
+  auto result = results.begin();
+  for (const Tensor& tensor : tensors_) {
+    if (tensor.spec.access == RONDO_IN) continue;
+    if (const auto mismatch = find_mismatch(tensor.array, *result++, {})) {
+      lines += (lines.empty() ? "" : "\n") + tensor.spec.name + " differs from " + source + ": " +
+               *mismatch;
+    }
+  }
+  return lines;
+}
+
 void SceneData::write_outputs() const {
   std::list<StagedFile> files;
   for (const Tensor& tensor : tensors_) {

@@ -19,6 +19,12 @@ class SceneData {
   // A line for each tensor that differs from its expected file.
   [[nodiscard]] std::string mismatches() const;
 
+  // The tensors that a run may write, and a line for each that now differs from such a copy, which
+  // comes from `source`.
+  [[nodiscard]] std::vector<DenseArray> copy_results() const;
+  [[nodiscard]] std::string differences(const std::vector<DenseArray>& results,
+                                        const std::string& source) const;
+
   // Replaces the outputs only once all of them are on disk.
   void write_outputs() const;
 

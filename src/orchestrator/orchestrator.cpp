@@ -214,7 +214,8 @@ Status Orchestrator::alloc(uint32_t dtype, uint32_t ndim, const int64_t* shape, 
     log_->add_alloc(ring_index(), heap, static_cast<std::byte*>(out->data), bytes);
   if (scheduler_.chip_info().is_modelled) [[unlikely]]
     platform::note_alloc(scheduler_.chip(),
-                         {static_cast<std::byte*>(out->data), static_cast<size_t>(bytes)});
+                         {static_cast<std::byte*>(out->data), static_cast<size_t>(bytes)},
+                         log_ != nullptr && log_->abandoned() == RONDO_MISS_NONE);
   heap.take(bytes);
   out->origin = scopes_[depth_].origin;
   return RONDO_OK;

@@ -48,6 +48,10 @@ void Scheduler::begin_modelled_run(platform::ModelledRun run) {
     const ActiveCall& active = scheduler_of(context).cores_[core].active;
     return active.plan != nullptr ? active.plan->members[member].args : active.call.args;
   };
+  run.member_name = [](void* context, uint32_t core, uint32_t member) {
+    const ActiveCall& active = scheduler_of(context).cores_[core].active;
+    return (active.plan != nullptr ? active.plan->members[member].kernel : active.kernel)->name;
+  };
   run.returned = [](void* context, uint32_t index, int32_t code) {
     Scheduler& self = scheduler_of(context);
     Core& core = self.cores_[index];

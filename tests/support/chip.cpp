@@ -32,6 +32,8 @@ Graph::Graph(rondo_worker* worker, GraphSetup setup, Script script) : script_(st
   kernel.name = "body";
   kernel.fn = Orch::kernel;
   kernel.scratch_bytes = setup.scratch_bytes;
+  kernel.core_kind = setup.core_kind;
+  kernel.cost_ns = setup.cost_ns;
 
   auto desc = sized<rondo_callable_desc>();
   desc.flags = setup.flags;
@@ -71,6 +73,7 @@ Chip::Chip(ChipSetup setup) {
   options.flags = setup.flags;
   options.cube_count = setup.cubes;
   options.allocator = setup.allocator;
+  options.platform_options = setup.platform_options;
   rondo_error error{};
   insist(rondo_worker_create(&options, &worker_, &error), error);
 }

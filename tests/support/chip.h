@@ -37,6 +37,8 @@ struct GraphSetup {
   uint64_t scratch_bytes = 0;
   uint64_t cache_bytes = 0;
   uint32_t cache_entries = 0;
+  uint32_t core_kind = RONDO_CORE_ANY;
+  uint64_t (*cost_ns)(Call) = nullptr;
 };
 
 inline constexpr GraphSetup kStatic{.flags = RONDO_CALLABLE_STATIC_GRAPH};
@@ -67,6 +69,7 @@ struct ChipSetup {
   uint32_t flags = 0;
   uint32_t cubes = 0;
   const rondo_allocator* allocator = nullptr;
+  const char* platform_options = nullptr;
 };
 
 // Nothing runs here until the orchestration waits or returns, so tests can tell order exactly.

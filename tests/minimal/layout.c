@@ -2,8 +2,11 @@
  * A struct that grows gets new rows and a new size; no offset ever changes. */
 #include <rondo/api.h>
 
-#define EXPECT(actual, narrow, wide) \
-  _Static_assert((actual) == (sizeof(void*) == 4 ? (narrow) : (wide)), #actual)
+#if UINTPTR_MAX == UINT32_MAX
+#define EXPECT(actual, narrow, wide) _Static_assert((actual) == (narrow), #actual)
+#else
+#define EXPECT(actual, narrow, wide) _Static_assert((actual) == (wide), #actual)
+#endif
 #define SIZE(type, narrow, wide) EXPECT(sizeof(type), narrow, wide)
 #define FIELD(type, field, narrow, wide) EXPECT(offsetof(type, field), narrow, wide)
 

@@ -85,10 +85,10 @@ void plan(Chip& chip, uint32_t core, Core::Step step, uint64_t time_ns);
 void play_until(Chip& chip, uint64_t time_ns);
 
 // Starts the core's next block, if there is one, and plans what follows.
-bool start_block(Chip& chip, uint32_t core);
+bool start_block(Chip& chip, uint32_t index);
 
 // Calls the kernel of the block in hand, or resumes it after a barrier.
-void call_block(Chip& chip, uint32_t core);
+void call_block(Chip& chip, uint32_t index);
 
 // Relaxed: a thread needs only to see its own store, or that a later one was not its own.
 inline void take_the_stage(Chip& chip) {

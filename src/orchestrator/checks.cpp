@@ -14,8 +14,9 @@ bool some_core_serves(const platform::ChipInfo& chip, const rondo_task& task, ui
   };
   if (task.target_count == 0) return std::ranges::any_of(cores, serves);
   return std::any_of(task.targets, task.targets + task.target_count, [&](uint32_t cube) {
-    return std::ranges::any_of(std::ranges::equal_range(cores, cube, {}, &platform::CoreInfo::cube),
-                               serves);
+    const auto first = std::ranges::lower_bound(cores, cube, {}, &platform::CoreInfo::cube);
+    const auto end = std::ranges::upper_bound(cores, cube, {}, &platform::CoreInfo::cube);
+    return std::any_of(first, end, serves);
   });
 }
 

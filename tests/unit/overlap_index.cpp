@@ -1,0 +1,49 @@
+#include "orchestrator/overlap_index.h"
+
+#include <random>
+#include <set>
+#include <vector>
+
+#include "platform.h"
+#include "support/catch.h"
+
+using namespace rondo;
+
+TEST_CASE("the index finds just the views that a test of every one would") {
+  constexpr ViewId kViews = 300;
+  static char memory[1 << 17];
+  // A few pitches share grids; many overflow them.
+  const unsigned pitch_count = GENERATE(1, 3, 200);
+  std::mt19937 random(pitch_count);
+  const auto below = [&](unsigned bound) { return static_cast<int64_t>(random() % bound); };
+  ViewTable views;
+  OverlapIndex index;
+  REQUIRE(views.reserve(platform::system_allocator(), kViews));
+  REQUIRE(index.reserve(platform::system_allocator(), kViews));
+  std::vector<Footprint> prints(kViews);
+
+  for (ViewId step = 0; step < 5 * kViews; ++step) {
+    const ViewId view = step % kViews;
+    if (step >= kViews) {
+      index.erase(view);
+      views.erase(view);
+      prints[view] = {};
+    }
+    const int64_t pitch = 40 + below(pitch_count);
+    const rondo_tensor tensor{
+        .data = memory + 40000 + below(4000),
+        .dtype = RONDO_U8,
+        .ndim = 3,
+        .shape = {1 + below(3) / 2, below(12), 1 + below(below(4) == 0 ? 60 : 6)},
+        .strides = {16 * pitch, below(2) == 0 ? pitch : -pitch, 1 + below(3) / 2}};
+    const Footprint print = footprint_of(tensor);
+    std::multiset<ViewId> expected;
+    for (ViewId other = 0; other < kViews; ++other) {
+      if (overlaps(print, prints[other])) expected.insert(other);
+    }
+    const std::span<ViewId> found = index.search(print, views);
+    REQUIRE(std::multiset<ViewId>(found.begin(), found.end()) == expected);
+    views.insert(view, tensor, ViewTable::hash_of(tensor));
+    index.insert(view, prints[view] = print);
+  }
+}

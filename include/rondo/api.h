@@ -98,6 +98,71 @@ extern "C" {
   F(rondo_status, worker_bytes_needed, (const rondo_worker_options* options, \
     const rondo_callable_desc* desc, const rondo_call_config* config, uint64_t* out_bytes, \
     rondo_error* error), (options, desc, config, out_bytes, error)) \
+  F(rondo_status, layout_make, (rondo_layout* out, uint32_t mode_count, const int64_t* sizes, \
+    const int64_t* strides, uint32_t dim_count, const uint8_t* dim_modes, rondo_error* error), \
+    (out, mode_count, sizes, strides, dim_count, dim_modes, error)) \
+  F(int64_t, layout_size, (const rondo_layout* layout), (layout)) \
+  F(int32_t, layout_equal, (const rondo_layout* a, const rondo_layout* b), (a, b)) \
+  F(uint64_t, layout_hash, (const rondo_layout* layout), (layout)) \
+  F(rondo_status, layout_ranks, (const rondo_layout* layout, int64_t* out, uint64_t capacity, \
+    rondo_error* error), (layout, out, capacity, error)) \
+  F(rondo_status, layout_check_non_overlap, (const rondo_layout* layout, int32_t* out, \
+    rondo_error* error), (layout, out, error)) \
+  F(rondo_status, layout_coalesce, (rondo_layout* out, const rondo_layout* layout, \
+    rondo_error* error), (out, layout, error)) \
+  F(rondo_status, layout_complement, (rondo_layout* out, const rondo_layout* layout, \
+    int64_t world, rondo_error* error), (out, layout, world, error)) \
+  F(rondo_status, layout_compose, (rondo_layout* out, const rondo_layout* outer, \
+    const rondo_layout* inner, rondo_error* error), (out, outer, inner, error)) \
+  F(rondo_status, layout_global_ranks, (const rondo_layout* layout, int64_t world, int64_t* out, \
+    uint64_t capacity, rondo_error* error), (layout, world, out, capacity, error)) \
+  F(rondo_status, layout_remap, (const rondo_layout* layout, const int64_t* table, \
+    int64_t table_count, int64_t* out, uint64_t capacity, rondo_error* error), \
+    (layout, table, table_count, out, capacity, error)) \
+  F(rondo_status, mesh_create, (const rondo_mesh_desc* desc, rondo_mesh** out, \
+    rondo_error* error), (desc, out, error)) \
+  V(mesh_destroy, (rondo_mesh* mesh), (mesh)) \
+  F(rondo_status, mesh_slice, (const rondo_mesh* mesh, const char* const* names, uint32_t count, \
+    rondo_mesh** out, rondo_error* error), (mesh, names, count, out, error)) \
+  F(rondo_status, mesh_flatten, (const rondo_mesh* mesh, const char* name, rondo_mesh** out, \
+    rondo_error* error), (mesh, name, out, error)) \
+  F(rondo_status, mesh_unflatten, (const rondo_mesh* mesh, uint32_t dim, const int64_t* sizes, \
+    const char* const* names, uint32_t count, rondo_mesh** out, rondo_error* error), \
+    (mesh, dim, sizes, names, count, out, error)) \
+  F(rondo_status, mesh_root, (const rondo_mesh* mesh, rondo_mesh** out, rondo_error* error), \
+    (mesh, out, error)) \
+  F(rondo_status, mesh_for_rank, (const rondo_mesh* mesh, int64_t rank, rondo_mesh** out, \
+    rondo_error* error), (mesh, rank, out, error)) \
+  F(int64_t, mesh_asker, (const rondo_mesh* mesh), (mesh)) \
+  F(int64_t, mesh_size, (const rondo_mesh* mesh), (mesh)) \
+  F(uint32_t, mesh_dim_count, (const rondo_mesh* mesh), (mesh)) \
+  F(int64_t, mesh_dim_size, (const rondo_mesh* mesh, uint32_t dim), (mesh, dim)) \
+  F(const char*, mesh_dim_name, (const rondo_mesh* mesh, uint32_t dim), (mesh, dim)) \
+  F(rondo_status, mesh_find_dim, (const rondo_mesh* mesh, const char* name, uint32_t* out_dim, \
+    rondo_error* error), (mesh, name, out_dim, error)) \
+  F(rondo_status, mesh_layout, (const rondo_mesh* mesh, rondo_layout* out, rondo_error* error), \
+    (mesh, out, error)) \
+  F(int64_t, mesh_rank_at, (const rondo_mesh* mesh, int64_t index), (mesh, index)) \
+  F(rondo_status, mesh_ranks, (const rondo_mesh* mesh, int64_t* out, uint64_t capacity, \
+    rondo_error* error), (mesh, out, capacity, error)) \
+  F(rondo_status, mesh_coordinate, (const rondo_mesh* mesh, int64_t rank, int64_t* out, \
+    uint64_t capacity, rondo_error* error), (mesh, rank, out, capacity, error)) \
+  F(rondo_status, mesh_group, (const rondo_mesh* mesh, uint32_t dim, int64_t rank, int64_t* out, \
+    uint64_t capacity, rondo_error* error), (mesh, dim, rank, out, capacity, error)) \
+  F(int64_t, mesh_group_member, (const rondo_mesh* mesh, uint32_t dim, int64_t group, \
+    int64_t member), (mesh, dim, group, member)) \
+  F(rondo_status, mesh_shard, (const rondo_mesh* mesh, uint32_t ndim, const int64_t* shape, \
+    const int32_t* placements, const int64_t* coordinate, uint32_t count, rondo_piece* out, \
+    rondo_error* error), (mesh, ndim, shape, placements, coordinate, count, out, error)) \
+  F(rondo_status, shard_view, (rondo_tensor* out, const rondo_tensor* in, \
+    const rondo_piece* piece, rondo_error* error), (out, in, piece, error)) \
+  F(rondo_status, resolve_dp_policy, (const rondo_dp_policy* policy, uint32_t ndim, \
+    const int64_t* shape, int64_t itemsize, int32_t num_pe, int32_t num_cubes, int32_t target_sip, \
+    rondo_shard_spec* out, uint64_t capacity, uint64_t* out_count, rondo_error* error), (policy, \
+    ndim, shape, itemsize, num_pe, num_cubes, target_sip, out, capacity, out_count, error)) \
+  F(rondo_status, submit_shards, (rondo_orch* orch, const rondo_task* task, \
+    const rondo_sharding* sharding, rondo_task_id* out_first_id), \
+    (orch, task, sharding, out_first_id)) \
   /* The end of the table. */
 /* clang-format on */
 

@@ -8,7 +8,10 @@
 #include <rondo/cancel_token.h>
 #include <rondo/config_json.h>
 #include <rondo/kernel.h>
+#include <rondo/layout.h>
+#include <rondo/mesh.h>
 #include <rondo/orch.h>
+#include <rondo/placement.h>
 #include <rondo/plugin_host.h>
 #include <rondo/run.h>
 #include <rondo/sizing.h>

@@ -59,6 +59,12 @@ class Orchestrator {
   void fail(int32_t code, const char* message);
   [[nodiscard]] void* run_data() const { return scheduler_.run().run_data; }
 
+  // ---- For calls that are built on those ----
+
+  Status enter();  // Whether the orchestration may call in now.
+  [[gnu::cold]] Status refuse(rondo_error& error, const char* call);  // Fails the run.
+  [[nodiscard]] uint32_t target_count() const { return scheduler_.chip_info().cube_count; }
+
  private:
   // Shuts the orchestrator for the length of a call that may run kernels, which must not call in.
   class Busy {
@@ -130,8 +136,6 @@ class Orchestrator {
 
   bool schedule(const Submission& submission);
   void note_submit(const Submission& submission);
-  Status enter();
-  [[gnu::cold]] Status refuse(rondo_error& error, const char* call);
   Status check_task(const rondo_task& task, rondo_error* error) const;
   Status read_members(const rondo_task* const* members, uint32_t count, bool is_group,
                       rondo_error* error);

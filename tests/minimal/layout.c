@@ -33,6 +33,45 @@ FIELD(rondo_args, scalars, 4, 8);
 FIELD(rondo_args, tensor_count, 8, 16);
 FIELD(rondo_args, scalar_count, 12, 20);
 
+SIZE(rondo_layout, 1096, 1096);
+FIELD(rondo_layout, mode_count, 4, 4);
+FIELD(rondo_layout, dim_modes, 8, 8);
+FIELD(rondo_layout, sizes, 72, 72);
+FIELD(rondo_layout, strides, 584, 584);
+
+SIZE(rondo_mesh_desc, 40, 48);
+FIELD(rondo_mesh_desc, dim_count, 4, 4);
+FIELD(rondo_mesh_desc, rank, 8, 8);
+FIELD(rondo_mesh_desc, rank_count, 16, 16);
+FIELD(rondo_mesh_desc, shape, 24, 24);
+FIELD(rondo_mesh_desc, names, 28, 32);
+FIELD(rondo_mesh_desc, ranks, 32, 40);
+
+SIZE(rondo_piece, 104, 104);
+FIELD(rondo_piece, origin, 8, 8);
+FIELD(rondo_piece, extent, 56, 56);
+
+SIZE(rondo_dp_policy, 24, 24);
+FIELD(rondo_dp_policy, cube, 4, 4);
+FIELD(rondo_dp_policy, pe, 8, 8);
+FIELD(rondo_dp_policy, num_cubes, 12, 12);
+FIELD(rondo_dp_policy, num_pes, 16, 16);
+FIELD(rondo_dp_policy, cube_start, 20, 20);
+
+SIZE(rondo_shard_spec, 136, 136);
+FIELD(rondo_shard_spec, cube, 4, 4);
+FIELD(rondo_shard_spec, pe, 8, 8);
+FIELD(rondo_shard_spec, offset_bytes, 16, 16);
+FIELD(rondo_shard_spec, nbytes, 24, 24);
+FIELD(rondo_shard_spec, piece, 32, 32);
+
+SIZE(rondo_sharding, 32, 40);
+FIELD(rondo_sharding, flags, 4, 4);
+FIELD(rondo_sharding, tensor_count, 8, 8);
+FIELD(rondo_sharding, mesh, 16, 16);
+FIELD(rondo_sharding, placements, 20, 24);
+FIELD(rondo_sharding, policies, 24, 32);
+
 SIZE(rondo_runtime_env, 96, 96);
 FIELD(rondo_runtime_env, ring_heap, 32, 32);
 FIELD(rondo_runtime_env, ring_dep_pool, 64, 64);

@@ -15,6 +15,14 @@ static void check_json(void) {
   CHECK(text[0] == '\0' && length == 0);
 }
 
+static void check_meshes(void) {
+  rondo_layout layout = {0};
+  CHECK_FAILS(rondo_layout_coalesce(&layout, &layout, &error), RONDO_UNSUPPORTED, "no layouts");
+  rondo_mesh* mesh = (rondo_mesh*)&layout;
+  CHECK_FAILS(rondo_mesh_create(NULL, &mesh, &error), RONDO_UNSUPPORTED, "meshes");
+  CHECK(mesh == NULL);
+}
+
 static void check_binding(rondo_worker* worker) {
   rondo_callable* callable;
   const rondo_kernel_desc foreign = {
@@ -32,6 +40,7 @@ static void check_binding(rondo_worker* worker) {
 int main(void) {
   CHECK(strcmp(rondo_get_api(RONDO_ABI_VERSION)->platform_name(), "minimal") == 0);
   check_json();
+  check_meshes();
   rondo_worker* worker;
   const rondo_worker_options host = {
       .struct_size = sizeof host, .level = RONDO_LEVEL_HOST, .child_count = 2};

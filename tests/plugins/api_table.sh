@@ -7,6 +7,7 @@ library=$1 header=$2
 excluded=(
   # The table is part of every static link, and these would make each one need cJSON.
   rondo_call_config_from_json rondo_call_config_to_json rondo_call_config_destroy
+  rondo_layout_from_json rondo_layout_to_json
 )
 
 rows=$(sed -nE 's/^ *(F\([^,]+, *|V\()([a-z0-9_]+),.*/rondo_\2/p' "$header")

@@ -37,7 +37,7 @@ extern "C" {
 RONDO_PLUGIN_PUBLIC const rondo_callable_desc* rondo_plugin_list_v1(uint32_t index);
 
 #if RONDO_PLUGIN
-/* NOLINTBEGIN(misc-definitions-in-headers, bugprone-macro-parentheses) */
+/* NOLINTBEGIN(misc-definitions-in-headers, bugprone-macro-parentheses, modernize-use-nullptr) */
 extern rondo_plugin_link rondo_plugin_own_link;
 RONDO_PLUGIN_PRIVATE rondo_plugin_link rondo_plugin_own_link = {RONDO_ABI_VERSION,
                                                                 sizeof(rondo_api), 0, 0, NULL};
@@ -70,7 +70,7 @@ static inline rondo_status rondo_plugin_adopt(const rondo_api* api) {
 RONDO_API_FUNCTIONS(RONDO_PLUGIN_FORWARD, RONDO_PLUGIN_FORWARD_VOID)
 #undef RONDO_PLUGIN_FORWARD
 #undef RONDO_PLUGIN_FORWARD_VOID
-/* NOLINTEND(misc-definitions-in-headers, bugprone-macro-parentheses) */
+/* NOLINTEND(misc-definitions-in-headers, bugprone-macro-parentheses, modernize-use-nullptr) */
 
 /* Not weak: a second list in one plugin is a mistake, which the linker then reports. */
 #define RONDO_PLUGIN_ENTRY __attribute__((visibility("default")))
@@ -88,7 +88,7 @@ static inline rondo_status rondo_plugin_search(const rondo_callable_desc* (*list
                                                const rondo_callable_desc** out) {
   uint32_t index = 0;
   if (!api || !name || !out) return RONDO_INVALID_ARGUMENT;
-  while ((*out = list(index++)) != NULL) {
+  while ((*out = list(index++))) {
     if ((*out)->name && strcmp((*out)->name, name) == 0) return rondo_plugin_adopt(api);
   }
   return RONDO_NOT_FOUND;

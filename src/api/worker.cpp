@@ -24,10 +24,12 @@ rondo_status rondo_worker_cube_cores(const rondo_worker* worker, uint32_t cube,
                                      uint32_t* first_core, uint32_t* core_count) {
   if (cube >= rondo_worker_cube_count(worker)) return RONDO_INVALID_ARGUMENT;
   const platform::ChipInfo& chip = unwrap(worker)->engine().chip_info();
-  const auto cores = std::ranges::equal_range(chip.cores, chip.cores + chip.core_count, cube, {},
-                                              &platform::CoreInfo::cube);
-  if (first_core != nullptr) *first_core = static_cast<uint32_t>(cores.begin() - chip.cores);
-  if (core_count != nullptr) *core_count = static_cast<uint32_t>(cores.size());
+  const auto* end = chip.cores + chip.core_count;
+  const auto* first =
+      std::ranges::lower_bound(chip.cores, end, cube, {}, &platform::CoreInfo::cube);
+  const auto* after = std::ranges::upper_bound(first, end, cube, {}, &platform::CoreInfo::cube);
+  if (first_core != nullptr) *first_core = static_cast<uint32_t>(first - chip.cores);
+  if (core_count != nullptr) *core_count = static_cast<uint32_t>(after - first);
   return RONDO_OK;
 }
 

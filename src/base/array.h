@@ -24,6 +24,7 @@ class Array {
     Array(std::move(other)).swap(*this);
     return *this;
   }
+  // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer.
   ~Array() { allocator_.deallocate(data_, size_ * sizeof(T)); }
 
   // Replaces the block, leaving the new one untouched so that unused pages never become resident.
@@ -32,6 +33,7 @@ class Array {
     *this = Array();
     if (size == 0) return true;
     allocator_ = allocator;
+    // NOLINTNEXTLINE(bugprone-sizeof-expression)
     data_ = static_cast<T*>(allocator.allocate(saturating_multiply(size, sizeof(T))));
     size_ = data_ == nullptr ? 0 : static_cast<size_t>(size);
     return data_ != nullptr;

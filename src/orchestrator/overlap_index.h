@@ -78,7 +78,7 @@ class OverlapIndex {
   void unlink(ViewId view, ViewId& head, Links Entry::*list);
   void double_cells();
   void search_grid(Search& search, uint8_t grid);
-  bool search_cells(Search& search, uint8_t grid, uint64_t row, uint64_t row_end, uint64_t column,
+  bool search_cells(Search& search, uint8_t index, uint64_t row, uint64_t row_end, uint64_t column,
                     uint64_t column_end);
   void examine(Search& search, uint8_t grid, ViewId view);
 

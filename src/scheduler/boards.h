@@ -28,7 +28,7 @@ class Boards {
   [[nodiscard]] Offer best_offer(uint32_t core) const;
 
   // Empty if another core was quicker.
-  Claim take(uint32_t board);
+  Claim take(uint32_t index);
 
   // Claims a further block, without the lock, for a core that still holds one of this task.
   Claim take_next(TaskPlan& plan);

@@ -20,6 +20,18 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra $<$<BOOL:${RONDO_WERROR}>:-Werror>)
 find_package(Threads REQUIRED)
 
+# Parsing the standard headers is half the work of compiling a file, so a target with several files
+# precompiles those that most of them use, and any given here. A compiler cache does better without.
+function(rondo_precompile_standard_headers target)
+  get_target_property(sources ${target} SOURCES)
+  list(LENGTH sources count)
+  if(count GREATER 3 AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+    set(headers algorithm atomic bit charconv cinttypes cstdio cstring memory span string_view ${ARGN})
+    list(TRANSFORM headers REPLACE .+ "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
+    target_precompile_headers(${target} PRIVATE ${headers})
+  endif()
+endfunction()
+
 add_subdirectory(src)
 add_subdirectory(platform)
 

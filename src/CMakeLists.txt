@@ -34,6 +34,7 @@ target_include_directories(rondo_internal SYSTEM INTERFACE ${RONDO_CJSON_INCLUDE
 # The core is compiled once; the other platforms' libraries link the same objects.
 add_library(rondo_core OBJECT ${core_sources})
 target_link_libraries(rondo_core PRIVATE rondo_internal)
+rondo_precompile_standard_headers(rondo_core)
 
 find_path(RONDO_FFI_INCLUDE_DIR ffi.h REQUIRED)
 target_include_directories(rondo_internal SYSTEM INTERFACE ${RONDO_FFI_INCLUDE_DIR})

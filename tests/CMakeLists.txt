@@ -44,6 +44,16 @@ function(rondo_add_cases prefix executable tags)
   endforeach()
 endfunction()
 
+# The system's interpreter comes first, since it is the one that sees a packaged NumPy.
+find_program(RONDO_NUMPY_PYTHON python3 HINTS /usr/bin REQUIRED)
+
+# Adds a CTest test that runs a Python unittest module of this folder, with the NAME=VALUE given.
+function(rondo_add_unittest name module)
+  add_test(NAME ${name} COMMAND ${RONDO_NUMPY_PYTHON} -B -m unittest ${module}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 240 ENVIRONMENT "OPENBLAS_NUM_THREADS=1;${ARGN}")
+endfunction()
+
 # Unit tests see the library's internals.
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(rondo_unit ${unit_sources})

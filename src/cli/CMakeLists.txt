@@ -4,5 +4,6 @@ file(GLOB cli_sources CONFIGURE_DEPENDS *.cpp ../base/json*.cpp ../base/status.c
 add_library(rondo_cli OBJECT ${cli_sources})
 target_include_directories(rondo_cli PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_include_directories(rondo_cli SYSTEM PRIVATE ${RONDO_CJSON_INCLUDE_DIR})
-target_compile_options(rondo_cli PRIVATE -Wshadow)
+target_compile_options(rondo_cli PRIVATE -Wshadow $<$<BOOL:${RONDO_SANITIZER}>:-O0>)
+rondo_precompile_standard_headers(rondo_cli functional set sstream stdexcept string vector)
 target_link_libraries(rondo_cli PUBLIC ${RONDO_CJSON_LIBRARY})

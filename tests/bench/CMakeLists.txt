@@ -1,5 +1,5 @@
 # Built with the tests so that they keep compiling. CTest never runs them: see the script `run`.
-if(NOT TARGET cholesky_parts)
+if(NOT TARGET cholesky_parts OR RONDO_SANITIZER)
   return()
 endif()
 
@@ -7,6 +7,7 @@ add_executable(rondo_bench main.cpp measure.cpp job.cpp workloads.cpp
   columns.cpp ffi.cpp inference.cpp peers.cpp replay.cpp)
 target_link_libraries(rondo_bench PRIVATE cholesky_parts ffi)
 target_include_directories(rondo_bench SYSTEM PRIVATE ${RONDO_FFI_INCLUDE_DIR})
+rondo_precompile_standard_headers(rondo_bench chrono functional string vector)
 
 # The OpenMP side is a program of its own, so that neither runtime spins while the other is timed.
 find_package(OpenMP COMPONENTS C)

@@ -30,6 +30,8 @@ file(GLOB reader_sources CONFIGURE_DEPENDS
 )
 add_library(readers STATIC ${reader_sources} port.cpp)
 target_link_libraries(readers PUBLIC ${RONDO_CJSON_LIBRARY})
+target_precompile_headers(readers PRIVATE
+  <algorithm> <atomic> <charconv> <memory> <span> <sstream> <string> <vector>)
 
 file(GLOB names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/corpus corpus/*)
 foreach(name ${names})

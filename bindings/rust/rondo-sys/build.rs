@@ -1,0 +1,115 @@
+//! Finds Rondo's library in `RONDO_LIB_DIR` or by pkg-config, or else builds it with CMake.
+
+use std::env;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::process::{self, Command};
+
+fn main() {
+    if let Err(message) = link() {
+        eprintln!("{message}");
+        process::exit(1);
+    }
+}
+
+fn link() -> Result<(), String> {
+    if setting("DOCS_RS").is_some() {
+        return Ok(()); // Nothing will be linked.
+    }
+    let platform = if has_feature("SIM") { "sim" } else { "onboard" };
+    let folder = match setting("RONDO_LIB_DIR") {
+        Some(folder) => PathBuf::from(folder),
+        None => find_installed(platform).map_or_else(build_with_cmake, Ok)?,
+    };
+
+    let shared = has_feature("SHARED");
+    let library = folder.join(format!("librondo_{platform}.{}", if shared { "so" } else { "a" }));
+    if !library.is_file() {
+        return Err(format!("Rondo's library {} does not exist", library.display()));
+    }
+    // What this script has just built is newer than its last run, and would rerun it every time.
+    if !library.starts_with(out_dir()) {
+        println!("cargo:rerun-if-changed={}", library.display());
+    }
+    println!("cargo:lib_dir={}", folder.display());
+    println!("cargo:rustc-link-search=native={}", folder.display());
+    if shared {
+        println!("cargo:rustc-link-lib=dylib=rondo_{platform}");
+    } else {
+        println!("cargo:rustc-link-lib=static=rondo_{platform}");
+        for name in ["cjson", "ffi", "stdc++"] {
+            println!("cargo:rustc-link-lib=dylib={name}");
+        }
+    }
+    Ok(())
+}
+
+fn has_feature(name: &str) -> bool {
+    env::var_os(format!("CARGO_FEATURE_{name}")).is_some()
+}
+
+/// An environment variable that the result depends on; an empty one counts as unset.
+fn setting(name: &str) -> Option<OsString> {
+    println!("cargo:rerun-if-env-changed={name}");
+    env::var_os(name).filter(|value| !value.is_empty())
+}
+
+fn out_dir() -> PathBuf {
+    env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR").into()
+}
+
+fn is_cross_compiling() -> bool {
+    env::var_os("HOST") != env::var_os("TARGET")
+}
+
+fn find_installed(platform: &str) -> Option<PathBuf> {
+    setting("PKG_CONFIG_PATH");
+    setting("PKG_CONFIG_LIBDIR");
+    if has_feature("VENDORED") || is_cross_compiling() {
+        return None;
+    }
+    let output = Command::new(setting("PKG_CONFIG").unwrap_or("pkg-config".into()))
+        .arg("--variable=libdir")
+        .arg(format!("rondo-{platform} >= {}", env!("CARGO_PKG_VERSION")))
+        .output()
+        .ok()
+        .filter(|output| output.status.success())?;
+    let folder = String::from_utf8(output.stdout).ok()?;
+    Some(folder.trim_end().replace("\\ ", " ").into())
+}
+
+fn build_with_cmake() -> Result<PathBuf, String> {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../..");
+    if is_cross_compiling() && setting("CMAKE_TOOLCHAIN_FILE").is_none() {
+        return Err("To cross-compile, set RONDO_LIB_DIR or CMAKE_TOOLCHAIN_FILE.".into());
+    }
+    if !source.join("include/rondo/rondo.h").is_file() {
+        return Err("Rondo is not installed, and this crate is not inside its source tree. \
+                    Set PKG_CONFIG_PATH or RONDO_LIB_DIR."
+            .into());
+    }
+    for part in ["CMakeLists.txt", "include", "platform", "src"] {
+        println!("cargo:rerun-if-changed={}", source.join(part).display());
+    }
+
+    let (build, prefix) = (out_dir().join("build"), out_dir().join("prefix"));
+    let jobs = env::var("NUM_JOBS").unwrap_or("1".into());
+    let options =
+        ["-DCMAKE_BUILD_TYPE=Release", "-DBUILD_TESTING=OFF", "-DCMAKE_INSTALL_LIBDIR=lib"];
+    run(Command::new("cmake").arg("-S").arg(&source).arg("-B").arg(&build).args(options))?;
+    run(Command::new("cmake").arg("--build").arg(&build).args(["--parallel", &jobs]))?;
+    run(Command::new("cmake").arg("--install").arg(&build).arg("--prefix").arg(&prefix))?;
+    Ok(prefix.join("lib"))
+}
+
+fn run(command: &mut Command) -> Result<(), String> {
+    let outcome = match command.status() {
+        Ok(status) if status.success() => return Ok(()),
+        Ok(status) => status.to_string(),
+        Err(error) => error.to_string(),
+    };
+    Err(format!(
+        "{command:?} failed: {outcome}\nBuilding Rondo takes CMake 3.22, a C++20 compiler, libffi \
+         and cJSON. On Debian: apt-get install cmake make g++ libffi-dev libcjson-dev"
+    ))
+}

@@ -1,0 +1,194 @@
+//! Settings of one run.
+
+use std::ffi::{CStr, OsStr};
+use std::marker::PhantomData;
+use std::os::unix::ffi::OsStrExt;
+use std::path::PathBuf;
+use std::ptr;
+use std::time::Duration;
+
+use crate::{ffi, sys, CancelToken, Result, Scalar};
+
+const RING_COUNT: usize = sys::RONDO_RING_COUNT as usize;
+
+/// One value for all four rings, or a value for each.
+pub trait PerRing {
+    /// The value of each ring.
+    fn per_ring(self) -> [u64; RING_COUNT];
+}
+
+impl PerRing for u64 {
+    fn per_ring(self) -> [u64; RING_COUNT] {
+        [self; RING_COUNT]
+    }
+}
+
+impl PerRing for [u64; RING_COUNT] {
+    fn per_ring(self) -> [u64; RING_COUNT] {
+        self
+    }
+}
+
+/// Ring sizes; entry r is for scope depth r. In a config, 0 falls through to the `PTO2_RING_*`
+/// variables and then to the platform's default.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RuntimeEnv {
+    /// Tasks: a power of two, 4 to 2^26.
+    pub ring_task_window: [u64; RING_COUNT],
+    /// Bytes: at least 1024.
+    pub ring_heap: [u64; RING_COUNT],
+    /// Edges: 4 to `i32::MAX`.
+    pub ring_dep_pool: [u64; RING_COUNT],
+}
+
+impl RuntimeEnv {
+    pub(crate) fn from_raw(raw: &sys::rondo_runtime_env) -> Self {
+        let sys::rondo_runtime_env { ring_task_window, ring_heap, ring_dep_pool } = *raw;
+        Self { ring_task_window, ring_heap, ring_dep_pool }
+    }
+
+    fn to_raw(self) -> sys::rondo_runtime_env {
+        let Self { ring_task_window, ring_heap, ring_dep_pool } = self;
+        sys::rondo_runtime_env { ring_task_window, ring_heap, ring_dep_pool }
+    }
+}
+
+/// Settings of one run. Set the fields, or chain the methods of the same names.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+#[must_use]
+pub struct CallConfig {
+    /// Ring sizes.
+    pub runtime_env: RuntimeEnv,
+    /// Queueing included, and rounded up to a whole millisecond.
+    pub timeout: Option<Duration>,
+    /// The token that cancels the run.
+    pub cancel: Option<CancelToken>,
+    /// Values that only kernels see, so that replay survives a change.
+    pub run_scalars: Vec<Scalar>,
+    /// The diagnostics to write.
+    pub diagnostics: u32,
+    /// Where they go.
+    pub output_prefix: Option<PathBuf>,
+}
+
+impl CallConfig {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the task windows.
+    pub fn ring_task_window(mut self, tasks: impl PerRing) -> Self {
+        self.runtime_env.ring_task_window = tasks.per_ring();
+        self
+    }
+
+    /// Sets the heaps.
+    pub fn ring_heap(mut self, bytes: impl PerRing) -> Self {
+        self.runtime_env.ring_heap = bytes.per_ring();
+        self
+    }
+
+    /// Sets the dependency pools.
+    pub fn ring_dep_pool(mut self, edges: impl PerRing) -> Self {
+        self.runtime_env.ring_dep_pool = edges.per_ring();
+        self
+    }
+
+    /// Sets the timeout.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout: Some(timeout), ..self }
+    }
+
+    /// Sets the token.
+    pub fn cancel(self, token: &CancelToken) -> Self {
+        Self { cancel: Some(token.clone()), ..self }
+    }
+
+    /// Sets the run scalars.
+    pub fn run_scalars(self, scalars: &[Scalar]) -> Self {
+        Self { run_scalars: scalars.to_vec(), ..self }
+    }
+
+    /// Sets the diagnostics.
+    pub fn diagnostics(self, diagnostics: u32) -> Self {
+        Self { diagnostics, ..self }
+    }
+
+    /// Sets where diagnostics go.
+    pub fn output_prefix(self, prefix: impl Into<PathBuf>) -> Self {
+        Self { output_prefix: Some(prefix.into()), ..self }
+    }
+
+    /// Reads a config from JSON in UTF-8 or UTF-16. `name`, such as a file's path, starts each
+    /// message.
+    pub fn from_json(json: impl AsRef<[u8]>, name: &str) -> Result<Self> {
+        let (json, name) = (json.as_ref(), ffi::c_string("the name", name)?);
+        let mut owned = ptr::null_mut();
+        // SAFETY: the text has that length. The result is copied, and then freed once.
+        unsafe {
+            let text = json.as_ptr().cast();
+            ffi::checked(|error| {
+                sys::rondo_call_config_from_json(text, json.len(), name.as_ptr(), &mut owned, error)
+            })?;
+            let config = Self::from_raw(&*owned);
+            sys::rondo_call_config_destroy(owned);
+            Ok(config)
+        }
+    }
+
+    unsafe fn from_raw(raw: &sys::rondo_call_config) -> Self {
+        // SAFETY: the caller promises a valid config.
+        let (scalars, prefix) = unsafe {
+            let scalars = ffi::slice_of(raw.run_scalars.cast(), raw.run_scalar_count as usize);
+            (scalars, (!raw.output_prefix.is_null()).then(|| CStr::from_ptr(raw.output_prefix)))
+        };
+        Self {
+            runtime_env: RuntimeEnv::from_raw(&raw.runtime_env),
+            timeout: (raw.timeout_ms != 0).then(|| Duration::from_millis(raw.timeout_ms)),
+            cancel: None,
+            run_scalars: scalars.to_vec(),
+            diagnostics: raw.diagnostics,
+            output_prefix: prefix.map(|prefix| OsStr::from_bytes(prefix.to_bytes()).into()),
+        }
+    }
+
+    /// The config, less its token, as JSON.
+    pub fn to_json(&self) -> Result<String> {
+        let config = self.lower()?;
+        // SAFETY: the buffer has that capacity.
+        ffi::written_text(|buffer, capacity, length, error| unsafe {
+            sys::rondo_call_config_to_json(&config.raw, buffer, capacity, length, error)
+        })
+    }
+
+    pub(crate) fn lower(&self) -> Result<RawConfig<'_>> {
+        let prefix = self.output_prefix.as_deref();
+        let prefix = prefix.map(|prefix| ffi::c_path("output_prefix", prefix)).transpose()?;
+        let prefix = prefix.map(|prefix| prefix.into_bytes_with_nul());
+        // The C side reads 0 as no timeout.
+        let timeout_ms = self.timeout.map_or(0, |timeout| {
+            u64::try_from(timeout.as_nanos().div_ceil(1_000_000)).unwrap_or(u64::MAX).max(1)
+        });
+        let raw = sys::rondo_call_config {
+            struct_size: ffi::struct_size::<sys::rondo_call_config>(),
+            diagnostics: self.diagnostics,
+            runtime_env: self.runtime_env.to_raw(),
+            timeout_ms,
+            output_prefix: prefix.as_ref().map_or(ptr::null(), |prefix| prefix.as_ptr().cast()),
+            cancel: self.cancel.as_ref().map_or(ptr::null_mut(), CancelToken::as_raw),
+            run_scalars: self.run_scalars.as_ptr().cast(),
+            run_scalar_count: ffi::count(self.run_scalars.len()),
+            ..Default::default()
+        };
+        Ok(RawConfig { raw, _prefix: prefix, config: PhantomData })
+    }
+}
+
+/// A config in its C form.
+pub(crate) struct RawConfig<'a> {
+    pub(crate) raw: sys::rondo_call_config,
+    _prefix: Option<Vec<u8>>,
+    config: PhantomData<&'a CallConfig>,
+}

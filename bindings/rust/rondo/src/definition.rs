@@ -1,0 +1,153 @@
+//! A callable before it is bound, and its C form.
+
+use std::ffi::CString;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use crate::kernels::{self, AnyEntry, Code};
+use crate::orch::{self, Orchestration};
+use crate::{ffi, sys, KernelDef, Kernels, Orch, Result};
+
+/// An orchestration and its kernels, for [`Worker::bind`](crate::Worker::bind).
+#[must_use = "a definition does nothing until it is bound"]
+pub struct Definition<'env> {
+    name: String,
+    origin: Origin<'env>,
+    flags: u32,
+    replay_cache_entries: u32,
+    replay_cache_bytes: u64,
+}
+
+enum Origin<'env> {
+    Closures(Orchestration<'env>, Vec<KernelDef<'env>>),
+    Plugin(PathBuf),
+}
+
+impl<'env> Definition<'env> {
+    /// `orchestration` is sequential code that submits tasks of `kernels`. An error or a panic fails
+    /// the run.
+    pub fn new(
+        name: &str,
+        mut kernels: Kernels<'env>,
+        orchestration: impl for<'run> Fn(&mut Orch<'run>) -> Result<()> + Send + Sync + 'env,
+    ) -> Self {
+        let clear = kernels.insert(KernelDef::clear());
+        let orchestration =
+            Orchestration { body: Box::new(orchestration), clear, process: std::process::id() };
+        Self::with(name, Origin::Closures(orchestration, kernels.all))
+    }
+
+    /// The callable `name` of a plugin. Its `run_data` is null.
+    ///
+    /// # Safety
+    ///
+    /// Binding loads the library and runs its code, which must be sound. With every argument list
+    /// that it is run on, the callable must keep to those views and their access.
+    pub unsafe fn plugin(library: impl Into<PathBuf>, name: &str) -> Self {
+        Self::with(name, Origin::Plugin(library.into()))
+    }
+
+    fn with(name: &str, origin: Origin<'env>) -> Self {
+        Self { name: name.into(), origin, flags: 0, replay_cache_entries: 0, replay_cache_bytes: 0 }
+    }
+
+    /// Promises that the orchestration's calls depend only on its scalars and its tensors'
+    /// geometry, so that a run may be recorded and replayed. A broken promise gives the recorded
+    /// run's tasks, on this run's memory.
+    pub fn static_graph(mut self) -> Self {
+        self.flags |= sys::RONDO_CALLABLE_STATIC_GRAPH;
+        self
+    }
+
+    /// Checks that promise: in place of a replay, runs the orchestration again and compares.
+    pub fn verify_graph(mut self) -> Self {
+        self.flags |= sys::RONDO_CALLABLE_STATIC_GRAPH | sys::RONDO_CALLABLE_VERIFY_GRAPH;
+        self
+    }
+
+    /// Bounds the recordings kept; 0 is the default, of 16 entries or 512 MiB.
+    pub fn replay_cache(mut self, entries: u32, bytes: u64) -> Self {
+        (self.replay_cache_entries, self.replay_cache_bytes) = (entries, bytes);
+        self
+    }
+
+    pub(crate) fn has_closures(&self) -> bool {
+        matches!(self.origin, Origin::Closures(..))
+    }
+
+    /// The C form, which points into `kept`.
+    pub(crate) fn lower(self, kept: &mut Kept<'env>) -> Result<sys::rondo_callable_desc> {
+        let mut desc = sys::rondo_callable_desc {
+            struct_size: ffi::struct_size::<sys::rondo_callable_desc>(),
+            flags: self.flags,
+            name: kept.text(ffi::c_string("the callable's name", self.name)?),
+            replay_cache_entries: self.replay_cache_entries,
+            replay_cache_bytes: self.replay_cache_bytes,
+            ..Default::default()
+        };
+        match self.origin {
+            Origin::Plugin(path) => desc.library = kept.text(ffi::c_path("the library", &path)?),
+            Origin::Closures(orchestration, kernels) => {
+                let kernels = kernels.into_iter().map(|kernel| lower_kernel(kernel, kept));
+                let kernels = kernels.collect::<Result<Vec<_>>>()?;
+                (desc.kernels, desc.kernel_count) = (kernels.as_ptr(), ffi::count(kernels.len()));
+                kept.kernels.push(kernels);
+                let orchestration = Arc::new(orchestration);
+                desc.orchestration = Some(orch::call_orchestration);
+                desc.user_data = Arc::as_ptr(&orchestration).cast_mut().cast();
+                kept.orchestrations.push(orchestration);
+            }
+        }
+        Ok(desc)
+    }
+}
+
+fn lower_kernel<'env>(
+    kernel: KernelDef<'env>,
+    kept: &mut Kept<'env>,
+) -> Result<sys::rondo_kernel_desc> {
+    let entry: Arc<AnyEntry<'env>> = kernel.entry.into();
+    let mut desc = sys::rondo_kernel_desc {
+        struct_size: ffi::struct_size::<sys::rondo_kernel_desc>(),
+        core_kind: kernel.core_kind as u32,
+        name: kept.text(ffi::c_string("a kernel's name", kernel.name)?),
+        user_data: Arc::as_ptr(&entry).cast_mut().cast(),
+        scratch_bytes: entry.scratch_bytes as u64,
+        cost_ns: entry.cost.is_some().then_some(kernels::call_cost),
+        ..Default::default()
+    };
+    kept.entries.push(entry);
+    match kernel.code {
+        Code::Function(function) => desc.fn_ = Some(function),
+        Code::Foreign(function, signature) => {
+            desc.foreign_fn = Some(function);
+            desc.signature = kept.text(ffi::c_string("a signature", signature)?);
+        }
+        Code::Child(child) => {
+            let child = vec![child.lower(kept)?];
+            desc.child = child.as_ptr();
+            kept.children.push(child);
+        }
+    }
+    Ok(desc)
+}
+
+/// All that a desc points to. Nothing is in a `Box`, since moving one asserts that nothing else
+/// points into it.
+#[derive(Default)]
+pub(crate) struct Kept<'env> {
+    orchestrations: Vec<Arc<Orchestration<'env>>>,
+    entries: Vec<Arc<AnyEntry<'env>>>,
+    kernels: Vec<Vec<sys::rondo_kernel_desc>>,
+    children: Vec<Vec<sys::rondo_callable_desc>>,
+    texts: Vec<Vec<u8>>,
+}
+
+impl Kept<'_> {
+    fn text(&mut self, text: CString) -> *const std::ffi::c_char {
+        let bytes = text.into_bytes_with_nul();
+        let start = bytes.as_ptr().cast();
+        self.texts.push(bytes);
+        start
+    }
+}

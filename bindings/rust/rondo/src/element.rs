@@ -1,0 +1,71 @@
+use std::fmt;
+
+use crate::sys;
+
+/// An element type: DLPack's code, bits and lanes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct DType(pub(crate) u32);
+
+impl DType {
+    /// A type from DLPack's triple. The runtime takes any code below 32, and any whole bytes.
+    pub const fn new(code: u8, bits: u8, lanes: u16) -> Self {
+        Self(code as u32 | (bits as u32) << 8 | (lanes as u32) << 16)
+    }
+
+    /// The bytes in one element.
+    #[inline]
+    pub const fn size(self) -> usize {
+        ((self.0 >> 8 & 0xFF) * (self.0 >> 16) / 8) as usize
+    }
+}
+
+impl fmt::Debug for DType {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (code, bits, lanes) = (self.0 & 0xFF, self.0 >> 8 & 0xFF, self.0 >> 16);
+        match code {
+            0 => write!(formatter, "i{bits}"),
+            1 => write!(formatter, "u{bits}"),
+            2 => write!(formatter, "f{bits}"),
+            4 => write!(formatter, "bf{bits}"),
+            _ => write!(formatter, "code {code} of {bits} bits"),
+        }?;
+        if lanes != 1 {
+            write!(formatter, " x {lanes}")?;
+        }
+        Ok(())
+    }
+}
+
+/// A type that tensors may hold.
+///
+/// # Safety
+///
+/// The type must have the size of `DTYPE`, no padding and no interior mutability, and every bit
+/// pattern must be a value of it.
+pub unsafe trait Element: Copy + Send + Sync + 'static {
+    /// What the runtime calls the type.
+    const DTYPE: DType;
+}
+
+/// The bits of an IEEE half.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct F16(pub u16);
+
+/// The bits of a bfloat16.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Bf16(pub u16);
+
+macro_rules! elements {
+    ($($element:ty = $dtype:ident),*) => {$(
+        // SAFETY: a plain number, of the size that the constant names.
+        unsafe impl Element for $element {
+            const DTYPE: DType = DType(sys::$dtype);
+        }
+    )*};
+}
+
+elements!(u8 = RONDO_U8, u16 = RONDO_U16, u32 = RONDO_U32, u64 = RONDO_U64);
+elements!(i8 = RONDO_I8, i16 = RONDO_I16, i32 = RONDO_I32, i64 = RONDO_I64);
+elements!(F16 = RONDO_F16, Bf16 = RONDO_BF16, f32 = RONDO_F32, f64 = RONDO_F64);

@@ -1,0 +1,213 @@
+//! A callable's kernels, and the functions through which the runtime calls closures.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Duration;
+
+use crate::outcome::{self, Failure, Outcome};
+use crate::{geometry, sys, Arguments, Call, DType, Definition, Result, TaskId};
+
+/// Names a kernel to the orchestration that is bound with it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kernel {
+    pub(crate) table: u64,
+    pub(crate) index: u32,
+}
+
+/// The cores that a kernel needs. Onboard, every core serves every kind.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u32)]
+#[non_exhaustive]
+pub enum CoreKind {
+    /// Any core.
+    #[default]
+    Any = sys::RONDO_CORE_ANY,
+    /// A matrix core.
+    Matrix = sys::RONDO_CORE_MATRIX,
+    /// A vector core.
+    Vector = sys::RONDO_CORE_VECTOR,
+}
+
+type KernelFn = unsafe extern "C" fn(*const sys::rondo_kernel_call) -> i32;
+type Cost<'env> = dyn Fn(&Arguments) -> Result<Duration> + Send + Sync + 'env;
+
+/// What a kernel's `user_data` points to. Each closure type gets a function of its own, so a call
+/// is not dispatched twice.
+#[repr(C)]
+pub(crate) struct Entry<'env, F: ?Sized> {
+    pub(crate) cost: Option<Box<Cost<'env>>>,
+    pub(crate) scratch_bytes: usize,
+    process: u32,
+    body: F,
+}
+
+pub(crate) type AnyEntry<'env> = Entry<'env, dyn Send + Sync + 'env>;
+
+pub(crate) enum Code<'env> {
+    Function(KernelFn),
+    Foreign(unsafe extern "C" fn(), String),
+    Child(Box<Definition<'env>>),
+}
+
+/// A kernel with its settings, for [`Kernels::insert`].
+#[must_use]
+pub struct KernelDef<'env> {
+    pub(crate) name: String,
+    pub(crate) code: Code<'env>,
+    pub(crate) core_kind: CoreKind,
+    pub(crate) entry: Box<AnyEntry<'env>>,
+}
+
+impl<'env> KernelDef<'env> {
+    /// A closure, which many cores may call at once. An error or a panic fails the run.
+    pub fn new<F>(name: &str, body: F) -> Self
+    where
+        F: Fn(Call<'_>) -> Result<()> + Send + Sync + 'env,
+    {
+        Self::with(name, Code::Function(call_closure::<F>), body)
+    }
+
+    /// A C function that was written as a Rondo kernel.
+    ///
+    /// # Safety
+    ///
+    /// For every task that the orchestration submits, it must keep to the task's views and their
+    /// access, and be safe to call on many threads. It must not use `user_data` or `run_data`.
+    pub unsafe fn native(name: &str, function: KernelFn) -> Self {
+        Self::with(name, Code::Function(function), ())
+    }
+
+    /// Any C function, called through libffi with a signature such as
+    /// `"void(i32 t0.size, f64 s0, f64* t0, i32 1)"`.
+    ///
+    /// # Safety
+    ///
+    /// `function` must be a C function with that signature. For every task that the orchestration
+    /// submits, it must keep to the task's views and their access, and be safe to call on many
+    /// threads.
+    pub unsafe fn foreign(name: &str, function: *const (), signature: &str) -> Self {
+        // SAFETY: the caller's promise; libffi calls it with its real type.
+        let function =
+            unsafe { std::mem::transmute::<*const (), unsafe extern "C" fn()>(function) };
+        Self::with(name, Code::Foreign(function, signature.into()), ())
+    }
+
+    /// On a host or pod, a callable that runs on the next level down.
+    pub fn child(name: &str, child: Definition<'env>) -> Self {
+        Self::with(name, Code::Child(Box::new(child)), ())
+    }
+
+    fn with(name: &str, code: Code<'env>, body: impl Send + Sync + 'env) -> Self {
+        let entry = Entry { cost: None, scratch_bytes: 0, process: std::process::id(), body };
+        Self { name: name.into(), code, core_kind: CoreKind::Any, entry: Box::new(entry) }
+    }
+
+    /// Runs it only on this kind of core.
+    pub fn core_kind(mut self, kind: CoreKind) -> Self {
+        self.core_kind = kind;
+        self
+    }
+
+    /// The size of [`Call::take_scratch`].
+    pub fn scratch_bytes(mut self, bytes: usize) -> Self {
+        self.entry.scratch_bytes = bytes;
+        self
+    }
+
+    /// On sim, the modelled time of one block. It may look at shapes and scalars, but borrow no
+    /// element. An error counts as no time. Onboard never calls it.
+    pub fn cost(
+        mut self,
+        cost: impl Fn(&Arguments) -> Result<Duration> + Send + Sync + 'env,
+    ) -> Self {
+        self.entry.cost = Some(Box::new(cost));
+        self
+    }
+
+    /// Zeroes the one tensor of its task, a whole block of the heap.
+    pub(crate) fn clear() -> Self {
+        let clear = Self::new("alloc_zeroed", |call| {
+            let block = call.raw_tensor(0)?;
+            let bytes = geometry::len(block) * DType(block.dtype).size();
+            if bytes != 0 {
+                // SAFETY: the block is contiguous, and this task's to write.
+                unsafe { block.data.cast::<u8>().write_bytes(0, bytes) };
+            }
+            Ok(())
+        });
+        clear.cost(|_| Ok(Duration::ZERO))
+    }
+}
+
+unsafe extern "C" fn call_closure<F>(call: *const sys::rondo_kernel_call) -> i32
+where
+    F: Fn(Call<'_>) -> Result<()>,
+{
+    // SAFETY: this function is bound only with an `Entry<F>`, which the callable keeps alive.
+    let entry = unsafe { &*(*call).user_data.cast::<Entry<'_, F>>() };
+    // SAFETY: the block runs until this function returns.
+    match outcome::catch(|| (entry.body)(unsafe { Call::new(call, entry.scratch_bytes) })) {
+        None => 0,
+        // SAFETY: the same.
+        Some(failure) => unsafe { fail(call, entry.process, failure) },
+    }
+}
+
+#[cold]
+unsafe fn fail(call: *const sys::rondo_kernel_call, process: u32, failure: Failure) -> i32 {
+    let (code, message) = failure.describe();
+    // SAFETY: the kernel has not returned, and the run's data is its `Outcome`.
+    unsafe {
+        Outcome::keep((*call).run_data, process, Some(TaskId((*call).task)), failure);
+        sys::rondo_kernel_fail(call, code, message.as_ptr())
+    }
+}
+
+pub(crate) unsafe extern "C" fn call_cost(call: *const sys::rondo_kernel_call) -> u64 {
+    // SAFETY: the runtime lends the call, and every `Entry` begins alike.
+    let (call, entry) = unsafe { (&*call, &*(*call).user_data.cast::<Entry<'_, ()>>()) };
+    let Some(cost) = &entry.cost else { return 0 };
+    let mut time = Duration::ZERO;
+    // SAFETY: the arguments outlive this function, and lend no element.
+    let arguments = unsafe { Arguments::new(call, false) };
+    let failure = outcome::catch(|| cost(&arguments).map(|cost| time = cost));
+    if let Some(panic @ Failure::Panicked(_)) = failure {
+        // SAFETY: the run's data is its `Outcome`.
+        unsafe { Outcome::keep(call.run_data, entry.process, None, panic) };
+    }
+    u64::try_from(time.as_nanos()).unwrap_or(u64::MAX)
+}
+
+/// The kernels of one callable. Their closures may borrow for `'env`.
+pub struct Kernels<'env> {
+    table: u64,
+    pub(crate) all: Vec<KernelDef<'env>>,
+}
+
+impl<'env> Kernels<'env> {
+    /// An empty table.
+    pub fn new() -> Self {
+        static TABLES: AtomicU64 = AtomicU64::new(0);
+        // Relaxed: the number only has to be unique.
+        Self { table: TABLES.fetch_add(1, Ordering::Relaxed), all: Vec::new() }
+    }
+
+    /// Adds a closure, as [`KernelDef::new`] takes it.
+    pub fn add<F>(&mut self, name: &str, body: F) -> Kernel
+    where
+        F: Fn(Call<'_>) -> Result<()> + Send + Sync + 'env,
+    {
+        self.insert(KernelDef::new(name, body))
+    }
+
+    /// Adds any kind of kernel.
+    pub fn insert(&mut self, kernel: KernelDef<'env>) -> Kernel {
+        self.all.push(kernel);
+        Kernel { table: self.table, index: crate::ffi::count(self.all.len() - 1) }
+    }
+}
+
+impl Default for Kernels<'_> {
+    fn default() -> Self {
+        Self::new()
+    }
+}

@@ -1,0 +1,178 @@
+use std::ops::Range;
+use std::sync::Arc;
+use std::{fmt, ptr};
+
+use crate::{ffi, sys, CallConfig, Error, Result, RuntimeEnv};
+
+/// What a worker's executors are.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u32)]
+#[non_exhaustive]
+pub enum Level {
+    /// Cores.
+    #[default]
+    Chip = sys::RONDO_LEVEL_CHIP,
+    /// Chip workers, one process each.
+    Host = sys::RONDO_LEVEL_HOST,
+    /// Host workers, one MPI rank each.
+    Pod = sys::RONDO_LEVEL_POD,
+}
+
+/// Settings of a worker, from [`Worker::options`].
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct WorkerOptions {
+    level: Level,
+    core_count: usize,
+    cube_count: usize,
+    child_count: usize,
+    flags: u32,
+    platform_options: Option<String>,
+}
+
+impl WorkerOptions {
+    /// A chip by default.
+    pub fn level(self, level: Level) -> Self {
+        Self { level, ..self }
+    }
+
+    /// Cores per chip, the calling thread included; 0: what the process may use.
+    pub fn core_count(self, core_count: usize) -> Self {
+        Self { core_count, ..self }
+    }
+
+    /// Splits the cores evenly into this many cubes; 0: by shared cache.
+    pub fn cube_count(self, cube_count: usize) -> Self {
+        Self { cube_count, ..self }
+    }
+
+    /// A host's chips.
+    pub fn child_count(self, child_count: usize) -> Self {
+        Self { child_count, ..self }
+    }
+
+    /// A JSON object for the linked platform, such as `{"seed": 7, "check": true}` on sim.
+    pub fn platform_options(self, json: impl Into<String>) -> Self {
+        Self { platform_options: Some(json.into()), ..self }
+    }
+
+    /// Pins the worker's own threads, where the system allows it.
+    pub fn pin(self) -> Self {
+        Self { flags: self.flags | sys::RONDO_WORKER_PIN, ..self }
+    }
+
+    /// Sends every task through the scheduler, however cheap its kernel has been.
+    pub fn no_inline(self) -> Self {
+        Self { flags: self.flags | sys::RONDO_WORKER_NO_INLINE, ..self }
+    }
+
+    /// Forks a host's children in place of spawning them, so that they can run closures.
+    ///
+    /// # Safety
+    ///
+    /// A child has a copy of this process as it was at the fork, with one thread. Child closures
+    /// must use nothing that another thread held or was changing at that moment.
+    pub unsafe fn fork(self) -> Self {
+        Self { flags: self.flags | sys::RONDO_WORKER_FORK, ..self }
+    }
+
+    /// Makes the worker, and starts its threads.
+    pub fn build(&self) -> Result<Worker> {
+        let json = self.platform_options.as_deref();
+        let json = json.map(|json| ffi::c_string("platform_options", json)).transpose()?;
+        let options = sys::rondo_worker_options {
+            struct_size: ffi::struct_size::<sys::rondo_worker_options>(),
+            level: self.level as u32,
+            core_count: ffi::count(self.core_count),
+            cube_count: ffi::count(self.cube_count),
+            child_count: ffi::count(self.child_count),
+            flags: self.flags,
+            platform_options: ffi::or_null(&json),
+            ..Default::default()
+        };
+        let mut raw = ptr::null_mut();
+        // SAFETY: the options point only to `json`.
+        ffi::checked(|error| unsafe { sys::rondo_worker_create(&options, &mut raw, error) })?;
+        Ok(Worker(Arc::new(Handle(raw))))
+    }
+}
+
+/// Cores, and the rings that feed them. A clone is the same worker, whose threads are joined once
+/// all its clones, callables and buffers are gone.
+#[derive(Clone)]
+pub struct Worker(Arc<Handle>);
+
+struct Handle(*mut sys::rondo_worker);
+
+// SAFETY: any thread may use a worker.
+unsafe impl Send for Handle {}
+// SAFETY: the same.
+unsafe impl Sync for Handle {}
+
+impl Drop for Handle {
+    fn drop(&mut self) {
+        // SAFETY: each run keeps a callable and so the worker, so this is not inside one.
+        unsafe { sys::rondo_worker_destroy(self.0) };
+    }
+}
+
+impl Worker {
+    /// A chip with all the cores that the process may use.
+    pub fn new() -> Result<Self> {
+        Self::options().build()
+    }
+
+    /// The default settings, to change.
+    pub fn options() -> WorkerOptions {
+        WorkerOptions::default()
+    }
+
+    /// The number of cores, the caller's included.
+    pub fn core_count(&self) -> usize {
+        // SAFETY: the handle is alive.
+        unsafe { sys::rondo_worker_core_count(self.as_raw()) as usize }
+    }
+
+    /// The number of cubes.
+    pub fn cube_count(&self) -> usize {
+        // SAFETY: the handle is alive.
+        unsafe { sys::rondo_worker_cube_count(self.as_raw()) as usize }
+    }
+
+    /// The cores of a cube.
+    pub fn cube_cores(&self, cube: usize) -> Result<Range<usize>> {
+        let (mut first, mut count) = (0, 0);
+        // SAFETY: the handle is alive.
+        let status = unsafe {
+            sys::rondo_worker_cube_cores(self.as_raw(), ffi::count(cube), &mut first, &mut count)
+        };
+        Error::check(status, format_args!("there is no cube {cube} among {}", self.cube_count()))?;
+        Ok(first as usize..(first + count) as usize)
+    }
+
+    /// The ring sizes that a run under `config` would get.
+    pub fn resolve_rings(&self, config: &CallConfig) -> Result<RuntimeEnv> {
+        let config = config.lower()?;
+        let mut sizes = sys::rondo_runtime_env::default();
+        // SAFETY: the config borrows what it points to.
+        ffi::checked(|error| unsafe {
+            sys::rondo_worker_resolve_rings(self.as_raw(), &config.raw, &mut sizes, error)
+        })?;
+        Ok(RuntimeEnv::from_raw(&sizes))
+    }
+
+    /// The C handle, which stays this value's.
+    pub fn as_raw(&self) -> *mut sys::rondo_worker {
+        self.0 .0
+    }
+}
+
+impl fmt::Debug for Worker {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter
+            .debug_struct("Worker")
+            .field("core_count", &self.core_count())
+            .field("cube_count", &self.cube_count())
+            .finish_non_exhaustive()
+    }
+}

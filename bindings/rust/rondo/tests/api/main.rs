@@ -1,0 +1,15 @@
+//! The crate as its users see it: one program, since each costs a link.
+
+mod asynchronous;
+mod borrows;
+mod failures;
+mod meshes;
+mod native_code;
+#[cfg(feature = "ndarray")]
+mod ndarray_views;
+mod running;
+mod settings;
+#[cfg(feature = "sim")]
+mod simulator;
+mod support;
+mod views;

@@ -1,0 +1,46 @@
+use std::time::Duration;
+
+use rondo::{CallConfig, ErrorKind, Worker};
+
+use crate::support::*;
+
+#[test]
+fn rings_take_one_value_or_four() {
+    let config = CallConfig::new().ring_heap(1 << 20).ring_task_window([4, 8, 16, 0]);
+    assert_eq!(config.runtime_env.ring_heap, [1 << 20; 4]);
+    let callable = bind(|_| Ok(()), one_task);
+    let defaults = callable.worker().resolve_rings(&CallConfig::new()).unwrap();
+    let resolved = callable.worker().resolve_rings(&config).unwrap();
+    assert_eq!(resolved.ring_task_window, [4, 8, 16, defaults.ring_task_window[3]]);
+    callable.prewarm(&config).unwrap();
+    assert_eq!(callable.run_with([], &[], &config).unwrap().resolved, resolved);
+    refused(callable.prewarm(&config.ring_dep_pool([4, 3, 4, 4])), "ring_dep_pool[1]");
+}
+
+#[test]
+fn a_config_survives_json() {
+    let config = CallConfig::new()
+        .ring_heap([1024, 2048, 0, 1 << 40])
+        .timeout(Duration::from_millis(250))
+        .run_scalars(&[u64::MAX.into(), 1.5.into()])
+        .output_prefix("out/\"ü\"");
+    assert_eq!(CallConfig::from_json(config.to_json().unwrap(), "config").unwrap(), config);
+    refused(CallConfig::from_json("{\"timeout\": 1}", "my.json"), "my.json:1:");
+}
+
+#[test]
+fn a_worker_has_the_shape_asked_for() {
+    let worker = Worker::options().core_count(4).cube_count(2).build().unwrap();
+    assert_eq!((worker.core_count(), worker.cube_count()), (4, 2));
+    assert_eq!(worker.cube_cores(1).unwrap(), 2..4);
+    refused(worker.cube_cores(2), "there is no cube 2");
+    let error = refused(Worker::options().core_count(1 << 32).build(), "core_count");
+    assert_eq!(error.kind(), ErrorKind::InvalidArgument);
+    refused(Worker::options().child_count(2).build(), "child_count");
+}
+
+#[test]
+fn the_library_is_this_release_on_the_chosen_platform() {
+    assert_eq!(rondo::version(), env!("CARGO_PKG_VERSION"));
+    assert_eq!(rondo::platform_name(), if cfg!(feature = "sim") { "sim" } else { "onboard" });
+}

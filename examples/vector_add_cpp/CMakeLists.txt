@@ -1,0 +1,2 @@
+rondo_add_example(vector_add_cpp SOURCES main.cpp)
+set_target_properties(example_vector_add_cpp PROPERTIES CXX_STANDARD 11)

@@ -1,0 +1,103 @@
+/** @file
+ * What a kernel is given. */
+#ifndef RONDO_CPP_CALL_HPP
+#define RONDO_CPP_CALL_HPP
+
+#include <rondo/kernel.h>
+
+#include <rondo/cpp/args.hpp>
+
+#include <memory>
+
+namespace rondo {
+inline namespace v1 {
+
+/** The open end of a deferred task. Dropping it unfinished fails the run with code -1. */
+class Completion {
+ public:
+  Completion() = default;
+  /** Takes the C surface's over. */
+  explicit Completion(rondo_completion* raw) : raw_(raw) {}
+
+  /** Ends the task; non-zero fails the run. Any thread. Later calls do nothing. */
+  void complete(int32_t user_code = 0) noexcept {
+    if (raw_) rondo_complete(raw_.release(), user_code);
+  }
+
+  /** Whether the run has failed, timed out or been cancelled; false after complete(). */
+  bool cancelled() const { return raw_ && rondo_completion_cancelled(raw_.get()) != 0; }
+
+ private:
+  struct Abandon {
+    void operator()(rondo_completion* raw) const { rondo_complete(raw, -1); }
+  };
+  std::unique_ptr<rondo_completion, Abandon> raw_;
+};
+
+/** One block of a task, until its kernel returns. */
+class Call : public Args {
+ public:
+  /** Also for use inside a kernel of the C kind. */
+  explicit Call(const rondo_kernel_call& raw) : Args(raw.args), raw_(raw) {}
+  Call(const Call&) = delete;
+  Call& operator=(const Call&) = delete;
+
+  /** The task's id. */
+  TaskId task() const { return raw_.task; }
+  /** No two running kernels share one. */
+  uint32_t core() const { return raw_.core; }
+  /** The cube that the core belongs to. */
+  uint32_t cube() const { return raw_.cube; }
+  /** Below block_count(). */
+  uint32_t block_index() const { return raw_.block_index; }
+  /** The task's SPMD width. */
+  uint32_t block_count() const { return raw_.block_count; }
+  /** Position in the group; 0 outside one. */
+  uint32_t member_index() const { return raw_.member_index; }
+  /** Size of the group; 1 outside one. */
+  uint32_t member_count() const { return raw_.member_count; }
+  /** KernelOptions::scratch_bytes of memory, private to this core. */
+  void* scratch() const { return raw_.scratch; }
+  /** The Config's. */
+  void* run_data() const { return raw_.run_data; }
+  /** For the C surface. */
+  const rondo_kernel_call& raw() const { return raw_; }
+
+  /** One of the Config's `run_scalars`. */
+  template <class T>
+  T run_scalar(size_t index) const {
+    detail::check_index("run scalar", index, raw_.run_scalar_count);
+    return detail::from_bits<T>(raw_.run_scalars[index]);
+  }
+
+  /** Whether the run has failed, timed out or been cancelled: long kernels poll it. */
+  bool cancelled() const { return rondo_kernel_cancelled(&raw_) != 0; }
+
+  /** Fails without an exception: `return call.fail(3, "singular");` */
+  int32_t fail(int32_t code, const std::string& message) const {
+    return rondo_kernel_fail(&raw_, code, message.c_str());
+  }
+
+  /** Waits for every block of a sync-start task or group. Throws if the run has failed. */
+  void barrier() const {
+    const rondo_status status = rondo_kernel_barrier(&raw_);
+    detail::check(status, status == RONDO_INVALID_STATE
+                              ? "a barrier needs a sync-start task or a group"
+                              : "the run ended at a barrier");
+  }
+
+  /** Keeps the task open past the kernel's return, holding no core. */
+  Completion defer() const {
+    rondo_completion* completion = nullptr;
+    detail::check(rondo_kernel_defer(&raw_, &completion), "a block can defer only once");
+    return Completion(completion);
+  }
+
+ private:
+  const rondo_kernel_call& raw_;
+};
+
+}  // namespace v1
+}  // namespace rondo
+
+#endif

@@ -1,0 +1,101 @@
+/** @file
+ * The exception that Rondo throws. */
+#ifndef RONDO_CPP_ERROR_HPP
+#define RONDO_CPP_ERROR_HPP
+
+#include <rondo/call_config.h>
+#include <rondo/status.h>
+
+#include <cstdio>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+namespace rondo {
+inline namespace v1 {
+
+/** What a run did. */
+using Stats = rondo_run_stats;
+
+/** A task's place in its run's submission order, from 1. */
+using TaskId = rondo_task_id;
+
+/** A refused call or a failed run. `what()` is the runtime's message. */
+class Error : public std::runtime_error {
+ public:
+  /** A failure outside any task. */
+  Error(rondo_status status, const std::string& message)
+      : std::runtime_error(message), status_(status) {}
+
+  /** The failure that a C function reported. */
+  explicit Error(const rondo_error& error, const Stats& stats = Stats())
+      : std::runtime_error(error.message),
+        status_(error.status),
+        user_code_(error.user_code),
+        task_(error.task),
+        stats_(stats) {}
+
+  /** Such as RONDO_KERNEL_FAILED. */
+  rondo_status status() const noexcept { return status_; }
+  /** What the failing kernel or orchestration returned. */
+  int32_t user_code() const noexcept { return user_code_; }
+  /** The task that failed or was refused, or 0. */
+  TaskId task() const noexcept { return task_; }
+  /** What the run had done by then; zeros if this is not a run's failure. */
+  const Stats& stats() const noexcept { return stats_; }
+
+ private:
+  rondo_status status_;
+  int32_t user_code_ = 0;
+  TaskId task_ = 0;
+  Stats stats_ = Stats();
+};
+
+/** @cond */
+namespace detail {
+
+// Calls a C function whose last parameter is a rondo_error.
+template <class Function, class... Arguments>
+void checked(Function function, Arguments... arguments) {
+  rondo_error error;
+  if (function(arguments..., &error) != RONDO_OK) throw Error(error);
+}
+
+// For the C functions that give a status alone.
+inline void check(rondo_status status, const char* action) {
+  if (status != RONDO_OK)
+    throw Error(status, action + (": " + std::string(rondo_status_name(status))));
+}
+
+// Under GCC, std::to_string brings in a unique symbol, which keeps a plugin from unloading.
+inline std::string decimal(int64_t number) {
+  char text[24];
+  (void)std::snprintf(text, sizeof text, "%lld", static_cast<long long>(number));
+  return text;
+}
+
+// The same goes for std::make_shared.
+template <class T, class... Arguments>
+std::shared_ptr<T> share(Arguments&&... arguments) {
+  return std::shared_ptr<T>(new T(std::forward<Arguments>(arguments)...));
+}
+
+template <class Struct>
+Struct sized() {
+  Struct value = Struct();
+  value.struct_size = sizeof value;
+  return value;
+}
+
+inline const char* or_null(const std::string& text) {
+  return text.empty() ? nullptr : text.c_str();
+}
+
+}  // namespace detail
+/** @endcond */
+
+}  // namespace v1
+}  // namespace rondo
+
+#endif

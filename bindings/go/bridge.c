@@ -1,0 +1,87 @@
+#include "bridge.h"
+
+#include "_cgo_export.h"
+
+/* The callbacks that this thread is in; they nest when one runs another worker. */
+typedef struct frame {
+  const rondo_worker* worker;
+  const struct frame* outer;
+} frame;
+
+static _Thread_local const frame* innermost;
+
+static uintptr_t enter(frame* here, const bridge_run* run) {
+  *here = (frame){run->worker, innermost};
+  innermost = here;
+  return run->handle;
+}
+
+bool bridge_is_inside(const rondo_worker* worker) {
+  const frame* at = innermost;
+  while (at != NULL && at->worker != worker) at = at->outer;
+  return at != NULL;
+}
+
+int32_t bridge_orchestration(rondo_orch* orch, const rondo_args* args, void* user_data) {
+  (void)user_data;
+  frame here;
+  const int32_t code =
+      rondoGoOrchestration(enter(&here, rondo_orch_run_data(orch)), orch, (rondo_args*)args);
+  innermost = here.outer;
+  return code;
+}
+
+int32_t bridge_kernel(const rondo_kernel_call* call) {
+  frame here;
+  const int32_t code = rondoGoKernel(enter(&here, call->run_data), (rondo_kernel_call*)call);
+  innermost = here.outer;
+  return code;
+}
+
+uint64_t bridge_cost(const rondo_kernel_call* call) {
+  frame here;
+  const uint64_t cost_ns = rondoGoCost(enter(&here, call->run_data), (rondo_kernel_call*)call);
+  innermost = here.outer;
+  return cost_ns;
+}
+
+static rondo_tensor joined(bridge_view view) {
+  view.layout.data = (void*)view.address;
+  return view.layout;
+}
+
+static bridge_view split(rondo_tensor tensor) {
+  bridge_view view = {tensor, (uintptr_t)tensor.data};
+  view.layout.data = NULL;
+  return view;
+}
+
+bridge_view bridge_wrap(uintptr_t address, uint32_t dtype, uint32_t ndim, bridge_extents shape) {
+  rondo_tensor tensor;
+  rondo_tensor_wrap(&tensor, (void*)address, dtype, ndim, shape.at);
+  return split(tensor);
+}
+
+bridge_view bridge_box(bridge_view in, bridge_extents offsets, bridge_extents shape) {
+  rondo_tensor tensor = joined(in);
+  rondo_tensor_view(&tensor, &tensor, offsets.at, shape.at);
+  return split(tensor);
+}
+
+bridge_view bridge_slice(bridge_view in, uint32_t dim, int64_t start, int64_t stop, int64_t step) {
+  rondo_tensor tensor = joined(in);
+  rondo_tensor_slice(&tensor, &tensor, dim, start, stop, step);
+  return split(tensor);
+}
+
+bridge_view bridge_transpose(bridge_view in, uint32_t dim_a, uint32_t dim_b) {
+  rondo_tensor tensor = joined(in);
+  rondo_tensor_transpose(&tensor, &tensor, dim_a, dim_b);
+  return split(tensor);
+}
+
+bridge_view bridge_reshape(bridge_view in, uint32_t ndim, bridge_extents shape) {
+  rondo_tensor tensor = joined(in);
+  rondo_tensor_reshape(&tensor, &tensor, ndim, shape.at);
+  return split(tensor);
+}

@@ -1,0 +1,3 @@
+module rondo.invalid/rondo
+
+go 1.22

@@ -1,0 +1,199 @@
+package rondo
+
+// #include "bridge.h"
+import "C"
+
+import (
+	"context"
+	"math"
+	"sync"
+)
+
+// TaskID is a task's place in its run's submission order, from 1.
+type TaskID uint64
+
+// A Task is a kernel with its arguments and options.
+type Task struct {
+	Kernel    *Kernel
+	Args      []Arg
+	After     []TaskID // Explicit edges, on top of the inferred ones.
+	Blocks    int      // The SPMD width; 0 means 1.
+	SyncStart bool     // All blocks hold a core at once, and may use [Call.Barrier].
+	Priority  int      // Among ready tasks, higher starts first.
+	Targets   []int    // The children (cubes, on a chip), any of which may run it; none means all.
+	Config    *Config  // For a kernel with a Child.
+}
+
+// A Group is one graph node whose members start together, on distinct executors.
+type Group struct {
+	Members  []Task
+	SameCube bool
+}
+
+// Orch is what an orchestration submits to: from one goroutine at a time, until it returns.
+//
+// The first refused call fails the run, and so do all later ones. Their errors only say to stop;
+// the run's caller gets the first failure, with the runtime's message.
+type Orch struct {
+	run *runState
+
+	mutex  sync.Mutex // Held during each call; guards the rest, and run.submitted.
+	raw    *C.rondo_orch
+	scopes []*lease
+}
+
+// Context has the values of the run's context, and ends when that does or the run is cancelled.
+func (o *Orch) Context() context.Context { return o.run.context() }
+
+func (o *Orch) close() {
+	o.mutex.Lock()
+	defer o.mutex.Unlock()
+	o.raw = nil
+	for _, scope := range o.scopes {
+		scope.end()
+	}
+}
+
+// use makes one call into the runtime. Once it has packed its arguments, body checks p.err.
+func (o *Orch) use(body func(p *packer) C.rondo_status) error {
+	if !o.mutex.TryLock() {
+		err := refusal(ErrInvalidState, "the Orch was used by a kernel, or by two goroutines at once")
+		o.run.interrupt(err) // The Orch is taken, so this is the one way to fail the run.
+		return err
+	}
+	defer o.mutex.Unlock()
+	if o.raw == nil {
+		return refusal(ErrInvalidState, "the orchestration has returned")
+	}
+	p := &o.run.submitted
+	p.reuse()
+	status := body(p)
+	if p.err != nil {
+		message, _ := o.run.protect(0, func() error { return p.err })
+		C.rondo_orch_fail(o.raw, failureCode, terminated(message))
+		return p.err
+	}
+	return statusError(status, "the run has failed")
+}
+
+func (t *Task) pack(p *packer) *C.rondo_task {
+	index, isKnown := p.run.callable.indices[t.Kernel]
+	if !isKnown {
+		p.refuse("a task's kernel is not among the program's Kernels")
+	}
+	if t.Priority < math.MinInt32 || t.Priority > math.MaxInt32 {
+		p.refuse("Priority is out of range: %d", t.Priority)
+	}
+	raw := allocateOne[C.rondo_task](&p.arena)
+	raw.struct_size = C.sizeof_rondo_task
+	raw.kernel = index
+	raw.args = p.args(t.Args)
+	raw.block_count = p.count("Blocks", t.Blocks)
+	raw.flags = flag(t.SyncStart, C.RONDO_TASK_SYNC_START)
+	raw.priority = C.int32_t(t.Priority)
+	raw.after, raw.after_count = list(&p.arena, t.After, func(id TaskID) C.rondo_task_id { return C.rondo_task_id(id) })
+	raw.targets, raw.target_count = list(&p.arena, t.Targets, func(child int) C.uint32_t { return p.count("a target", child) })
+	if t.Config != nil {
+		if t.Config.PluginData != nil {
+			p.refuse("PluginData cannot reach another process")
+		}
+		raw.config = t.Config.pack(&p.arena)
+	}
+	return raw
+}
+
+// Submit adds a task after all earlier ones that it conflicts with. It blocks, running tasks, while
+// a ring is full.
+func (o *Orch) Submit(kernel *Kernel, args ...Arg) (TaskID, error) {
+	return o.SubmitTask(Task{Kernel: kernel, Args: args})
+}
+
+// SubmitTask is Submit with options.
+func (o *Orch) SubmitTask(task Task) (id TaskID, err error) {
+	err = o.use(func(p *packer) (status C.rondo_status) {
+		raw, rawID := task.pack(p), allocateOne[C.rondo_task_id](&p.arena)
+		if p.err == nil {
+			status = C.rondo_submit(o.raw, raw, rawID)
+		}
+		id = TaskID(*rawID)
+		return status
+	})
+	return id, err
+}
+
+// SubmitGroup adds a group, as Submit does a task.
+func (o *Orch) SubmitGroup(group Group) (id TaskID, err error) {
+	err = o.use(func(p *packer) (status C.rondo_status) {
+		members, count := list(&p.arena, group.Members, func(t Task) *C.rondo_task { return t.pack(p) })
+		rawID := allocateOne[C.rondo_task_id](&p.arena)
+		if p.err == nil {
+			status = C.rondo_submit_group(o.raw, members, count, flag(group.SameCube, C.RONDO_GROUP_SAME_CUBE), rawID)
+		}
+		id = TaskID(*rawID)
+		return status
+	})
+	return id, err
+}
+
+// Scope calls body one ring deeper. Its end waits for no task.
+func (o *Orch) Scope(body func() error) error { return o.scope(0, body) }
+
+// ManualScope is a Scope whose own tasks are ordered among themselves by After alone.
+func (o *Orch) ManualScope(body func() error) error { return o.scope(C.RONDO_SCOPE_MANUAL, body) }
+
+func (o *Orch) scope(flags C.uint32_t, body func() error) (err error) {
+	scope := new(lease)
+	if err := o.use(func(*packer) C.rondo_status {
+		status := C.rondo_scope_begin(o.raw, flags)
+		if status == C.RONDO_OK {
+			scope.begin(o.run)
+			o.scopes = append(o.scopes, scope)
+		}
+		return status
+	}); err != nil {
+		return err
+	}
+	defer func() {
+		ending := o.use(func(*packer) C.rondo_status {
+			last := len(o.scopes) - 1
+			o.scopes[last].end()
+			o.scopes = o.scopes[:last]
+			return C.rondo_scope_end(o.raw)
+		})
+		if err == nil {
+			err = ending
+		}
+	}()
+	return body()
+}
+
+// Alloc gives uninitialised row-major memory from the current ring's heap. It lasts until the
+// scope, and the last task that was given a view of it, have ended.
+func (o *Orch) Alloc(dtype DType, shape ...int) (tensor Tensor, err error) {
+	ndim, extents := toExtents(shape)
+	err = o.use(func(p *packer) C.rondo_status {
+		raw := allocateOne[C.rondo_tensor](&p.arena)
+		status := C.rondo_alloc(o.raw, C.uint32_t(dtype), ndim, &extents.at[0], raw)
+		tensor = receiveTensor(raw, o.scopes[len(o.scopes)-1])
+		return status
+	})
+	return tensor, err
+}
+
+// Wait blocks, running tasks, until the orchestration itself may use t with that access. It returns
+// the view to give to [Data] or [At].
+func (o *Orch) Wait(t Tensor, access Access) (Tensor, error) {
+	err := o.use(func(p *packer) (status C.rondo_status) {
+		if raw := p.tensor(&t); p.err == nil {
+			status = C.rondo_wait(o.raw, raw, C.uint32_t(access))
+		}
+		if !t.lease.isHeld() || t.lease.run != o.run {
+			t.lease = o.scopes[0]
+		}
+		return status
+	})
+	if err != nil {
+		return Tensor{}, err
+	}
+	return t, nil
+}

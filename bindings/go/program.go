@@ -1,0 +1,129 @@
+package rondo
+
+// #include "bridge.h"
+import "C"
+
+import (
+	"time"
+	"unsafe"
+)
+
+// CoreKind is the cores that may run a kernel. Onboard, every core serves every kind.
+type CoreKind uint32
+
+// The kinds of core.
+const (
+	AnyCore    CoreKind = C.RONDO_CORE_ANY
+	MatrixCore CoreKind = C.RONDO_CORE_MATRIX
+	VectorCore CoreKind = C.RONDO_CORE_VECTOR
+)
+
+// A Kernel is what a task runs. Exactly one of Func, Native, Foreign and Child is set.
+type Kernel struct {
+	Name string
+
+	// Func is called on many threads at once. An error or a panic fails the run.
+	Func func(*Call) error
+
+	// Native is a rondo_kernel_fn, and UserData its user_data, pinned until the callable is closed.
+	Native   unsafe.Pointer
+	UserData unsafe.Pointer
+
+	// Foreign is any C function, and Signature is such as "void(i32 t0.size, f64 s0, f64* t0)".
+	Foreign   unsafe.Pointer
+	Signature string
+
+	// Child runs on one of a host's children. It must name a Library.
+	Child *Program
+
+	CoreKind     CoreKind
+	ScratchBytes uint64
+
+	// Cost is the modelled time of one block on sim. It must not read the tensors' data.
+	Cost func(*Call) time.Duration
+}
+
+// A Program is an orchestration and its kernels, written in Go or found in a plugin.
+type Program struct {
+	Name string
+
+	// Orchestration submits the tasks. An error or a panic fails the run.
+	Orchestration func(*Orch, Args) error
+	Kernels       []*Kernel
+
+	// Library, in place of the two above, is the plugin that defines Name.
+	Library string
+
+	// StaticGraph promises that the orchestration's calls depend only on its scalars and its tensors'
+	// geometry, so that runs are replayed. VerifyGraph checks that promise in place of each replay.
+	StaticGraph bool
+	VerifyGraph bool
+
+	ReplayCacheEntries int // Bounds on the recordings kept; 0 takes the default.
+	ReplayCacheBytes   uint64
+}
+
+func (p *Program) pack(to *packer) *C.rondo_callable_desc {
+	desc := allocateOne[C.rondo_callable_desc](&to.arena)
+	*desc = C.rondo_callable_desc{
+		struct_size: C.sizeof_rondo_callable_desc,
+		flags: flag(p.StaticGraph || p.VerifyGraph, C.RONDO_CALLABLE_STATIC_GRAPH) |
+			flag(p.VerifyGraph, C.RONDO_CALLABLE_VERIFY_GRAPH),
+		name:                 to.text("Name", p.Name),
+		library:              to.text("Library", p.Library),
+		replay_cache_entries: to.count("ReplayCacheEntries", p.ReplayCacheEntries),
+		replay_cache_bytes:   C.uint64_t(p.ReplayCacheBytes),
+	}
+	if p.Orchestration != nil {
+		desc.orchestration = C.rondo_orchestration_fn(C.bridge_orchestration)
+	}
+	kernels := allocate[C.rondo_kernel_desc](&to.arena, len(p.Kernels))
+	for index, kernel := range p.Kernels {
+		if kernel == nil {
+			to.refuse("kernel %d is nil", index)
+		} else {
+			kernels[index] = kernel.pack(to, index)
+		}
+	}
+	desc.kernels, desc.kernel_count = unsafe.SliceData(kernels), toIndex(len(kernels))
+	return desc
+}
+
+func (k *Kernel) pack(to *packer, index int) C.rondo_kernel_desc {
+	to.pins.add(k.UserData)
+	desc := C.rondo_kernel_desc{
+		struct_size:   C.sizeof_rondo_kernel_desc,
+		core_kind:     C.uint32_t(k.CoreKind),
+		name:          to.text("a kernel's Name", k.Name),
+		fn:            C.rondo_kernel_fn(k.Native),
+		foreign_fn:    (*[0]byte)(k.Foreign),
+		signature:     to.text("a Signature", k.Signature),
+		user_data:     k.UserData,
+		scratch_bytes: C.uint64_t(k.ScratchBytes),
+	}
+	if k.Func != nil {
+		if k.Native != nil {
+			to.refuse("kernel %q has both Func and Native", k.Name)
+		}
+		desc.fn = C.rondo_kernel_fn(C.bridge_kernel)
+	}
+	if k.Cost != nil {
+		desc.cost_ns = (*[0]byte)(C.bridge_cost)
+	}
+	if k.Func != nil || k.Cost != nil {
+		if k.UserData != nil {
+			to.refuse("kernel %q cannot have UserData beside Func or Cost", k.Name)
+		}
+		place := allocateOne[int](&to.arena)
+		*place = index
+		desc.user_data = unsafe.Pointer(place)
+	}
+	if k.Child != nil {
+		if k.Child.Orchestration != nil || len(k.Child.Kernels) != 0 {
+			to.refuse("the Child of kernel %q is Go code, which another process cannot call; name a plugin as its Library", k.Name)
+		} else {
+			desc.child = k.Child.pack(to)
+		}
+	}
+	return desc
+}

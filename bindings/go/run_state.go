@@ -1,0 +1,165 @@
+package rondo
+
+// #include "bridge.h"
+import "C"
+
+import (
+	"context"
+	"runtime/cgo"
+	"sync"
+	"sync/atomic"
+	"time"
+	"unsafe"
+)
+
+// A runState is all that one run holds, from before C is called until no task can touch memory.
+type runState struct {
+	worker   *workerState
+	callable *callableState
+	handle   cgo.Handle
+	timeout  time.Duration
+
+	given   packer // Holds the next four, and pins the run's arguments.
+	args    *C.rondo_args
+	config  *C.rondo_call_config
+	stats   *C.rondo_run_stats
+	failure *C.rondo_error
+
+	submitted packer // The orchestration's; it pins what that captured.
+
+	// The callbacks' context. It ends only after the token is triggered.
+	ctx          context.Context
+	endCtx       context.CancelCauseFunc
+	ctxWasTaken  atomic.Bool
+	stopWatching func() bool
+
+	mutex    sync.Mutex // Guards the rest.
+	token    *C.rondo_cancel_token
+	causes   map[TaskID]error // What each failing callback returned; 0 is the orchestration.
+	panicked *Panic
+}
+
+type outcome struct {
+	stats    Stats
+	err      error
+	panicked *Panic
+}
+
+func (o outcome) deliver() (Stats, error) {
+	if o.panicked != nil {
+		panic(o.panicked)
+	}
+	return o.stats, o.err
+}
+
+func (c *Callable) prepare(ctx context.Context, config *Config, args []Arg, isAsynchronous bool) (*runState, error) {
+	detached := context.WithoutCancel(ctx) // First, since it panics on nil.
+	if err := c.enter(); err != nil {
+		return nil, err
+	}
+	r := &runState{worker: c.worker.state, callable: c.state}
+	r.given.worker, r.given.isAsynchronous = r.worker, isAsynchronous
+	r.submitted.worker, r.submitted.run = r.worker, r
+	r.handle = cgo.NewHandle(r)
+	r.pack(config, args)
+
+	var token *C.rondo_cancel_token
+	err := statusError(C.rondo_cancel_token_create(&token), "cannot make a cancel token")
+	r.token, r.config.cancel = token, token
+	r.ctx, r.endCtx = context.WithCancelCause(detached)
+	interrupt := func() { r.interrupt(context.Cause(ctx)) }
+	r.stopWatching = context.AfterFunc(ctx, interrupt)
+	if ctx.Err() != nil {
+		interrupt()
+	}
+	if err == nil {
+		err = r.given.err
+	}
+	if err != nil {
+		r.release()
+		return nil, err
+	}
+	return r, nil
+}
+
+func (r *runState) pack(config *Config, args []Arg) {
+	memory := &r.given.arena
+	r.args = allocateOne[C.rondo_args](memory)
+	*r.args = r.given.args(args)
+	r.config = config.pack(memory)
+	r.stats = allocateOne[C.rondo_run_stats](memory)
+	r.stats.struct_size = C.sizeof_rondo_run_stats
+	r.failure = allocateOne[C.rondo_error](memory)
+	if config != nil {
+		r.timeout = config.Timeout
+		r.given.pins.add(config.PluginData)
+		r.config.run_data = config.PluginData
+	}
+	if r.callable.orchestration != nil {
+		if r.config.run_data != nil {
+			memory.refuse("PluginData is for a plugin's callable; Go callbacks have the context")
+		}
+		link := allocateOne[C.bridge_run](memory)
+		*link = C.bridge_run{handle: C.uintptr_t(r.handle), worker: r.worker.raw}
+		r.config.run_data = unsafe.Pointer(link)
+	}
+}
+
+func (r *runState) interrupt(cause error) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if r.token != nil {
+		C.rondo_cancel_token_trigger(r.token)
+		r.endCtx(cause)
+	}
+}
+
+func (r *runState) context() context.Context {
+	r.ctxWasTaken.Store(true)
+	return r.ctx
+}
+
+// finish reads the result that C has left, and releases everything.
+func (r *runState) finish() outcome {
+	defer r.release()
+	result := outcome{stats: newStats(r.stats)}
+	if result.stats.Recorded {
+		r.callable.keep(&r.submitted.pins)
+	}
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	result.panicked = r.panicked
+	failure := newError(r.failure)
+	if failure.Status == C.RONDO_OK {
+		if !r.ctxWasTaken.Load() || r.ctx.Err() == nil {
+			return result
+		}
+		// A callback may have seen its context end and left early, before the runtime looked.
+		failure = refusal(ErrCancelled, "the run was cancelled by its context")
+	}
+	switch failure.Status {
+	case ErrCancelled:
+		failure.Cause = context.Cause(r.ctx)
+	case ErrTimedOut:
+		failure.Cause = context.DeadlineExceeded
+	case ErrKernelFailed, ErrOrchestrationFailed:
+		failure.Cause = r.causes[failure.Task]
+	}
+	result.err = failure
+	return result
+}
+
+func (r *runState) release() {
+	r.stopWatching()
+	r.mutex.Lock()
+	C.rondo_cancel_token_destroy(r.token)
+	r.token = nil
+	r.mutex.Unlock()
+	r.endCtx(nil)
+	r.handle.Delete()
+	r.args, r.config, r.stats, r.failure = nil, nil, nil, nil
+	r.submitted.release()
+	r.given.release()
+	r.callable.gate.leave()
+	r.worker.gate.leave()
+}

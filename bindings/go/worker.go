@@ -1,0 +1,198 @@
+package rondo
+
+// #include "bridge.h"
+import "C"
+
+import (
+	"runtime"
+	"sync"
+)
+
+// PlatformName is "onboard" or "sim", whichever was linked.
+func PlatformName() string { return C.GoString(C.rondo_platform_name()) }
+
+// Version is the library's release, such as "0.1.0".
+func Version() string { return C.GoString(C.rondo_version()) }
+
+// Level is what a worker's executors are.
+type Level uint32
+
+// The levels.
+const (
+	Chip Level = C.RONDO_LEVEL_CHIP // Cores.
+	Host Level = C.RONDO_LEVEL_HOST // Chips, one process each; spawned, as Go cannot be forked.
+)
+
+// Options is the settings of a worker. A nil or zero Options gives a chip of all usable cores.
+type Options struct {
+	Level           Level
+	CoreCount       int    // Per chip, the caller's included.
+	CubeCount       int    // Splits the cores evenly; 0: by shared cache.
+	ChildCount      int    // A host's chips.
+	Pin             bool   // Pin the worker's own threads, where the system allows it.
+	NoInline        bool   // Send every task through the scheduler, however cheap.
+	PlatformOptions string // A JSON object for the linked platform.
+}
+
+func (o *Options) pack(a *arena) *C.rondo_worker_options {
+	if o == nil {
+		return nil
+	}
+	return &C.rondo_worker_options{
+		struct_size:      C.sizeof_rondo_worker_options,
+		level:            C.uint32_t(o.Level),
+		core_count:       a.count("CoreCount", o.CoreCount),
+		cube_count:       a.count("CubeCount", o.CubeCount),
+		child_count:      a.count("ChildCount", o.ChildCount),
+		flags:            flag(o.Pin, C.RONDO_WORKER_PIN) | flag(o.NoInline, C.RONDO_WORKER_NO_INLINE),
+		platform_options: a.text("PlatformOptions", o.PlatformOptions),
+	}
+}
+
+// A Worker owns cores, and the rings that feed them. Any goroutine may use it; runs take turns.
+type Worker struct {
+	// Apart, so that views and runs can name the worker without holding off its finalizer.
+	state *workerState
+}
+
+type workerState struct {
+	raw       *C.rondo_worker
+	gate      gate
+	destroyed chan struct{}
+
+	startMutex  sync.Mutex      // Guards lastStarted, and keeps it in the runtime's order.
+	lastStarted <-chan struct{} // The Done of the latest asynchronous run.
+}
+
+// NewWorker starts a worker's threads.
+func NewWorker(options *Options) (*Worker, error) {
+	var a arena
+	defer a.free()
+	rawOptions := options.pack(&a)
+	var raw *C.rondo_worker
+	if err := a.call(func(e *C.rondo_error) C.rondo_status {
+		return C.rondo_worker_create(rawOptions, &raw, e)
+	}); err != nil {
+		return nil, err
+	}
+	state := &workerState{raw: raw, destroyed: make(chan struct{})}
+	state.gate.free = func() {
+		C.rondo_worker_destroy(raw) // Never refused: each run has entered the gate.
+		close(state.destroyed)
+	}
+	worker := &Worker{state}
+	runtime.SetFinalizer(worker, func(w *Worker) { w.state.gate.close() })
+	return worker, nil
+}
+
+// Close refuses new work, waits for the runs already started, joins the threads, and frees what
+// Malloc gave. From one of the worker's own callbacks it does not wait. It may be repeated, and
+// always returns nil.
+func (w *Worker) Close() error {
+	isInside := w.state.isInside()
+	w.state.gate.close()
+	if !isInside {
+		<-w.state.destroyed
+	}
+	return nil
+}
+
+func (w *workerState) isInside() bool {
+	select {
+	case <-w.destroyed: // Another worker may have its address by now.
+		return false
+	default:
+		return bool(C.bridge_is_inside(w.raw))
+	}
+}
+
+func (w *workerState) enter() error {
+	if w.gate.enter() {
+		return nil
+	}
+	if !w.isInside() {
+		return refusal(ErrInvalidState, "the worker is closed")
+	}
+	w.gate.enterAgain() // A run that Close waits for may still use the worker.
+	return nil
+}
+
+// use keeps the worker open for the length of body.
+func (w *Worker) use(body func(*C.rondo_worker, *packer) error) error {
+	defer runtime.KeepAlive(w)
+	if err := w.state.enter(); err != nil {
+		return err
+	}
+	defer w.state.gate.leave()
+	p := packer{worker: w.state}
+	defer p.release()
+	return body(w.state.raw, &p)
+}
+
+func (w *Worker) count(read func(*C.rondo_worker) C.uint32_t) (count int) {
+	_ = w.use(func(raw *C.rondo_worker, _ *packer) error {
+		count = int(read(raw))
+		return nil
+	})
+	return count
+}
+
+// CoreCount is the number of cores, the caller's included; 0 once closed.
+func (w *Worker) CoreCount() int {
+	return w.count(func(raw *C.rondo_worker) C.uint32_t { return C.rondo_worker_core_count(raw) })
+}
+
+// CubeCount is the number of cubes; 0 once closed.
+func (w *Worker) CubeCount() int {
+	return w.count(func(raw *C.rondo_worker) C.uint32_t { return C.rondo_worker_cube_count(raw) })
+}
+
+// CubeCores gives the cores of a cube, which are consecutive.
+func (w *Worker) CubeCores(cube int) (first, count int, err error) {
+	var rawFirst, rawCount C.uint32_t
+	err = w.use(func(raw *C.rondo_worker, _ *packer) error {
+		return statusError(C.rondo_worker_cube_cores(raw, toIndex(cube), &rawFirst, &rawCount), "no such cube")
+	})
+	return int(rawFirst), int(rawCount), err
+}
+
+// ResolveRings gives the ring sizes that a run under config would get.
+func (w *Worker) ResolveRings(config *Config) (RuntimeEnv, error) {
+	var resolved C.rondo_runtime_env
+	err := w.use(func(raw *C.rondo_worker, p *packer) error {
+		rawConfig := config.pack(&p.arena)
+		return p.call(func(e *C.rondo_error) C.rondo_status {
+			return C.rondo_worker_resolve_rings(raw, rawConfig, &resolved, e)
+		})
+	})
+	return newRuntimeEnv(&resolved), err
+}
+
+// Malloc gives uninitialised row-major memory that lasts until Free or Close. Space 0 is shared
+// with a host's children, and space n is the own memory of child n - 1.
+func (w *Worker) Malloc(space int, dtype DType, shape ...int) (Tensor, error) {
+	var tensor C.rondo_tensor
+	ndim, extents := toExtents(shape)
+	err := w.use(func(raw *C.rondo_worker, _ *packer) error {
+		return checked(func(e *C.rondo_error) C.rondo_status {
+			return C.rondo_malloc(raw, toIndex(space), C.uint32_t(dtype), ndim, &extents.at[0], &tensor, e)
+		})
+	})
+	return receiveTensor(&tensor, &lease{worker: w.state}), err
+}
+
+// Copy copies between views of one shape and dtype, after the runs already started.
+func (w *Worker) Copy(to, from Tensor) error {
+	return w.use(func(raw *C.rondo_worker, p *packer) error {
+		rawTo, rawFrom := p.tensor(&to), p.tensor(&from)
+		return p.call(func(e *C.rondo_error) C.rondo_status { return C.rondo_copy(raw, rawTo, rawFrom, e) })
+	})
+}
+
+// Free takes back the Malloc block that t views, after the runs already started.
+func (w *Worker) Free(t Tensor) error {
+	return w.use(func(raw *C.rondo_worker, p *packer) error {
+		tensor := p.tensor(&t)
+		return p.call(func(e *C.rondo_error) C.rondo_status { return C.rondo_free(raw, tensor, e) })
+	})
+}

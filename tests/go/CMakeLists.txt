@@ -1,0 +1,9 @@
+# The Go binding, against this tree's libraries. See run.
+add_library(go_native_kernel MODULE native_kernel.c)
+target_link_libraries(go_native_kernel PRIVATE rondo::plugin)
+
+add_test(NAME go.binding COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${PROJECT_BINARY_DIR})
+set(environment RONDO_TEST_PLUGIN=$<TARGET_FILE:sample>
+                RONDO_TEST_NATIVE=$<TARGET_FILE:go_native_kernel>)
+set_tests_properties(go.binding PROPERTIES
+  ENVIRONMENT "${environment}" LABELS unsanitized SKIP_RETURN_CODE 77 TIMEOUT 600)

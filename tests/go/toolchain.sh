@@ -1,0 +1,51 @@
+# shellcheck shell=bash
+# Sourced from the repository's root, after examples/support/install.sh.
+
+has_usable_go() {
+  [[ $(go version 2>/dev/null) =~ go1\.([0-9]+) ]] && ((BASH_REMATCH[1] >= 22))
+}
+
+# Puts Go 1.22 or later on the PATH, installing it if need be. Fails if it cannot.
+need_go() {
+  local folder package own=$PWD/build-go-toolchain
+  for folder in "" /usr/local/go /usr/lib/go-1.* "$own"; do
+    PATH=${folder:+$folder/bin:}$PATH has_usable_go || continue
+    PATH=${folder:+$folder/bin:}$PATH
+    return 0
+  done
+
+  package=$(apt-cache pkgnames golang-1. 2>/dev/null |
+    grep -E '^golang-1\.(2[2-9]|[3-9][0-9])-go$' | sort | tail -n 1) || true
+  if [[ $package ]] && need_packages "$package"; then
+    PATH=/usr/lib/go-${package//[^0-9.]/}/bin:$PATH
+  elif command -v micromamba >/dev/null; then
+    echo "Installing Go with micromamba into $own" >&2
+    micromamba create --quiet --yes --prefix "$own" --channel conda-forge 'go-nocgo>=1.22' >&2
+    PATH=$own/bin:$PATH
+  fi
+  has_usable_go
+}
+
+# use_headers FOLDER: Go's build cache sees neither C headers nor pkg-config's answer, but does see
+# these flags. Without optimisation, the many small C files of cgo compile sooner.
+use_headers() {
+  local sum
+  sum=$(cat - "$1"/rondo/*.h <<<"$1" | cksum)
+  export CGO_ENABLED=1 CC=${CC:-cc} CGO_CFLAGS="-O0 -DRONDO_HEADERS_SUM=${sum%% *}"
+}
+
+# Runs gofmt and go vet. They link nothing, so the source tree's headers are enough.
+lint_go() {
+  local unformatted tags
+  unformatted=$(gofmt -l bindings/go)
+  if [[ $unformatted ]]; then
+    echo "gofmt would change: $unformatted"
+    return 1
+  fi
+  use_headers "$PWD/include"
+  for tags in "" rondo_sim; do
+    # The variant is that of the tests, which have compiled its standard library already.
+    PKG_CONFIG=true CGO_CFLAGS="$CGO_CFLAGS -I$PWD/include" GOEXPERIMENT=cgocheck2 \
+      go -C bindings/go vet -race -tags "$tags" ./...
+  done
+}

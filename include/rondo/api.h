@@ -163,6 +163,11 @@ extern "C" {
   F(rondo_status, submit_shards, (rondo_orch* orch, const rondo_task* task, \
     const rondo_sharding* sharding, rondo_task_id* out_first_id), \
     (orch, task, sharding, out_first_id)) \
+  F(rondo_status, log_set_callback, (rondo_log_fn log, void* user_data, \
+    void (*release)(void* user_data)), (log, user_data, release)) \
+  F(uint64_t, span_now_ns, (void), ()) \
+  F(rondo_status, span_emit, (const rondo_span* span, rondo_error* error), (span, error)) \
+  F(const char*, span_name, (const char* key), (key)) \
   /* The end of the table. */
 /* clang-format on */
 

@@ -21,10 +21,10 @@ typedef struct rondo_runtime_env {
 /** Settings of one run. Grows. */
 typedef struct rondo_call_config {
   uint32_t struct_size;          /**< sizeof(rondo_call_config). */
-  uint32_t diagnostics;          /**< Bit set of the diagnostics to write. */
+  uint32_t diagnostics;          /**< Bits such as RONDO_DIAGNOSTIC_SPANS. */
   rondo_runtime_env runtime_env; /**< Ring sizes. */
   uint64_t timeout_ms;           /**< Queueing included; 0: none. */
-  const char* output_prefix;     /**< Where diagnostics go. */
+  const char* output_prefix;     /**< The folder that diagnostics go under, or NULL. */
   rondo_cancel_token* cancel;    /**< Or NULL. */
   void* run_data;                /**< Handed to this run's orchestration and kernels. */
   /** Values that only kernels see (a token's position, a step size), so that replay survives a
@@ -32,6 +32,11 @@ typedef struct rondo_call_config {
   const uint64_t* run_scalars;
   uint32_t run_scalar_count; /**< At most RONDO_MAX_SCALARS. */
   uint32_t reserved;         /**< 0. */
+  /** The tasks of RONDO_DIAGNOSTIC_ARGS, such as "1-10,42,gemm"; NULL: all. */
+  const char* dump_tasks;
+#if UINTPTR_MAX == UINT32_MAX
+  uint32_t reserved2; /**< 0. */
+#endif
 } rondo_call_config;
 
 /** Values of rondo_run_stats.replay_miss: why the orchestration ran. */

@@ -19,7 +19,7 @@ extern "C" {
 rondo_status rondo_call_config_from_json(const char* text, size_t text_bytes, const char* name,
                                          rondo_call_config** out, rondo_error* error);
 
-/** Frees a config from rondo_call_config_from_json, with the `output_prefix` and `run_scalars` that
+/** Frees a config from rondo_call_config_from_json, with the text and `run_scalars` that
  * it was read with. NULL is ignored. */
 void rondo_call_config_destroy(rondo_call_config* config);
 

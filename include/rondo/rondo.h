@@ -17,6 +17,7 @@
 #include <rondo/sizing.h>
 #include <rondo/status.h>
 #include <rondo/tensor.h>
+#include <rondo/trace.h>
 #include <rondo/types.h>
 #include <rondo/worker.h>
 

@@ -2,6 +2,7 @@
 
 #include "base/sized_struct.h"
 #include "config/config_json.h"
+#include "config/diagnostics.h"
 #include "platform.h"
 
 namespace {
@@ -10,7 +11,7 @@ namespace {
 struct OwnedConfig {
   rondo_call_config config{};
   uint64_t run_scalars[RONDO_MAX_SCALARS] = {};
-  rondo::Array<char> output_prefix;
+  rondo::Array<char> texts[std::size(rondo::kTextFields)];
 };
 static_assert(std::is_standard_layout_v<OwnedConfig>);
 
@@ -37,11 +38,11 @@ rondo_status rondo_call_config_from_json(const char* text, size_t text_bytes, co
   std::unique_ptr<rondo_call_config, decltype(&rondo_call_config_destroy)> config(
       &created->config, rondo_call_config_destroy);
   RONDO_TRY(rondo::read_config(document.root(), *config, created->run_scalars, error));
-  if (config->output_prefix != nullptr) {
-    if (!rondo::copy_text(allocator, config->output_prefix, created->output_prefix)) {
-      return out_of_memory(error);
-    }
-    config->output_prefix = created->output_prefix.data();
+  for (size_t index = 0; index < std::size(created->texts); ++index) {
+    const char*& field = created->config.*rondo::kTextFields[index].text;
+    if (field == nullptr) continue;
+    if (!rondo::copy_text(allocator, field, created->texts[index])) return out_of_memory(error);
+    field = created->texts[index].data();
   }
   *out = config.release();
   return rondo::succeed(error);

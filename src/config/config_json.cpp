@@ -1,16 +1,15 @@
 #include "config/config_json.h"
 
+#include "config/diagnostics.h"
 #include "config/ring_sizes.h"
 
 namespace rondo {
 namespace {
 
 constexpr uint64_t kVersion = 1;
-constexpr const char* kKeys[] = {"version",     "runtime_env",   "timeout_ms",
-                                 "diagnostics", "output_prefix", "run_scalars"};
+constexpr const char* kKeys[] = {"version",       "runtime_env", "timeout_ms", "diagnostics",
+                                 "output_prefix", "run_scalars", "dump_tasks"};
 constexpr const char* kRingKeys[] = {kRingFields[0].name, kRingFields[1].name, kRingFields[2].name};
-// In the order of their bits.
-constexpr const char* kDiagnostics[] = {"spans", "swimlane", "deps", "scopes", "args"};
 
 Status read_size(const json::Value& value, uint64_t& out, rondo_error* error) {
   if (value.kind != json::Kind::kString) return json::read(value, out, error);
@@ -53,7 +52,7 @@ Status read_diagnostics(const json::Value& list, uint32_t& out, rondo_error* err
   RONDO_TRY(json::expect(list, json::Kind::kList, error));
   for (const json::Value& item : list.items()) {
     size_t bit = 0;
-    RONDO_TRY(json::read_choice(item, kDiagnostics, bit, error));
+    RONDO_TRY(json::read_choice(item, kDiagnosticNames, bit, error));
     out |= 1U << bit;
   }
   return RONDO_OK;
@@ -79,7 +78,7 @@ void write_numbers(std::span<const uint64_t> numbers, json::Writer& out) {
 
 Status check_writable(const rondo_call_config& config, rondo_error* error) {
   RONDO_TRY(check_ring_sizes(config.runtime_env, error));
-  if (config.diagnostics >> std::size(kDiagnostics) != 0 || config.reserved != 0) {
+  if (config.diagnostics >> std::size(kDiagnosticNames) != 0 || config.reserved != 0) {
     return fail(error, RONDO_INVALID_ARGUMENT,
                 "the config has unknown diagnostics bits, or a non-zero reserved field");
   }
@@ -88,13 +87,14 @@ Status check_writable(const rondo_call_config& config, rondo_error* error) {
                 "run_scalar_count is %u; it is at most %d, and 0 if run_scalars is NULL",
                 config.run_scalar_count, RONDO_MAX_SCALARS);
   }
-  std::string_view path = config.output_prefix == nullptr ? "" : config.output_prefix;
-  while (!path.empty()) {
-    const size_t length = json::utf8_length(path);
-    if (length == 0) {
-      return fail(error, RONDO_INVALID_ARGUMENT, "output_prefix is not UTF-8, as JSON requires");
+  for (const TextField& field : kTextFields) {
+    std::string_view text = config.*field.text == nullptr ? "" : config.*field.text;
+    while (!text.empty()) {
+      const size_t length = json::utf8_length(text);
+      if (length == 0)
+        return fail(error, RONDO_INVALID_ARGUMENT, "%s is not UTF-8, as JSON requires", field.name);
+      text.remove_prefix(length);
     }
-    path.remove_prefix(length);
   }
   return RONDO_OK;
 }
@@ -116,8 +116,10 @@ Status read_config(const json::Value& object, rondo_call_config& out,
   if (const auto* value = object.find("diagnostics")) {
     RONDO_TRY(read_diagnostics(*value, out.diagnostics, error));
   }
-  if (const auto* value = object.find("output_prefix")) {
-    if (value->kind != json::Kind::kNull) RONDO_TRY(json::read(*value, out.output_prefix, error));
+  for (const TextField& field : kTextFields) {
+    const auto* value = object.find(field.name);
+    if (value != nullptr && value->kind != json::Kind::kNull)
+      RONDO_TRY(json::read(*value, out.*field.text, error));
   }
   if (const auto* value = object.find("run_scalars")) {
     RONDO_TRY(json::read_scalars(*value, run_scalars, out.run_scalar_count, error));
@@ -136,13 +138,14 @@ Status write_config(const rondo_call_config& config, json::Writer& out, rondo_er
   }
   out.raw("\n  },\n  \"timeout_ms\": ").number(config.timeout_ms).raw(",\n  \"diagnostics\": [");
   separator = "";
-  for (size_t bit = 0; bit < std::size(kDiagnostics); ++bit) {
+  for (size_t bit = 0; bit < std::size(kDiagnosticNames); ++bit) {
     if ((config.diagnostics >> bit & 1U) == 0) continue;
-    out.raw(std::exchange(separator, ", ")).string(kDiagnostics[bit]);
+    out.raw(std::exchange(separator, ", ")).string(kDiagnosticNames[bit]);
   }
   out.raw("]");
-  if (config.output_prefix != nullptr) {
-    out.raw(",\n  \"output_prefix\": ").string(config.output_prefix);
+  for (const TextField& field : kTextFields) {
+    if (config.*field.text != nullptr)
+      out.raw(",\n  ").string(field.name).raw(": ").string(config.*field.text);
   }
   if (config.run_scalar_count != 0) {
     write_numbers({config.run_scalars, config.run_scalar_count}, out.raw(",\n  \"run_scalars\": "));

@@ -8,7 +8,7 @@
 
 namespace rondo {
 
-// `out.output_prefix` points into the document, and `out.run_scalars` into `run_scalars`.
+// The text in `out` points into the document, and `out.run_scalars` into `run_scalars`.
 Status read_config(const json::Value& object, rondo_call_config& out,
                    std::span<uint64_t, RONDO_MAX_SCALARS> run_scalars, rondo_error* error);
 

@@ -76,7 +76,7 @@ SIZE(rondo_runtime_env, 96, 96);
 FIELD(rondo_runtime_env, ring_heap, 32, 32);
 FIELD(rondo_runtime_env, ring_dep_pool, 64, 64);
 
-SIZE(rondo_call_config, 136, 152);
+SIZE(rondo_call_config, 144, 160);
 FIELD(rondo_call_config, diagnostics, 4, 4);
 FIELD(rondo_call_config, runtime_env, 8, 8);
 FIELD(rondo_call_config, timeout_ms, 104, 104);
@@ -86,6 +86,7 @@ FIELD(rondo_call_config, run_data, 120, 128);
 FIELD(rondo_call_config, run_scalars, 124, 136);
 FIELD(rondo_call_config, run_scalar_count, 128, 144);
 FIELD(rondo_call_config, reserved, 132, 148);
+FIELD(rondo_call_config, dump_tasks, 136, 152);
 
 SIZE(rondo_run_stats, 256, 256);
 FIELD(rondo_run_stats, replayed, 4, 4);

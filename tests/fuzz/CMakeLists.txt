@@ -16,6 +16,7 @@ find_library(RONDO_CJSON_LIBRARY cjson REQUIRED)
 
 # Only the readers, so that the build stays short.
 file(GLOB reader_sources CONFIGURE_DEPENDS
+  ${root}/platform/onboard/ring_defaults.cpp
   ${root}/src/base/json*.cpp
   ${root}/src/base/status.cpp
   ${root}/src/callable/foreign_arguments.cpp

@@ -34,6 +34,9 @@ endfunction()
 
 add_subdirectory(src)
 add_subdirectory(platform)
+if(PROJECT_IS_TOP_LEVEL AND NOT SKBUILD)
+  include(platform/packages.cmake)
+endif()
 
 if(RONDO_MINIMAL_ONLY)
   if(PROJECT_IS_TOP_LEVEL AND BUILD_TESTING)

@@ -1,0 +1,21 @@
+"""The ways of getting Rondo that compile it again. They are slow, so `.ci/run package` runs them."""
+
+import shutil
+
+from outside import HERE, OutsideTest
+
+
+class FromSourceTest(OutsideTest):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.commit_checkout()
+
+    def test_fetch_content(self):
+        shutil.copy(HERE / "fetched/CMakeLists.txt", self.folder)
+        # The one build without precompiled headers, which would hide a missing #include.
+        self.shell("cmake -B build -G Ninja -DRONDO_URL=$URL -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON")
+        self.shell("cmake --build build --target program program_static")
+        self.assert_adds("build/program")
+        self.assert_adds("build/program_static")
+        self.assertNotIn("BUILD_TESTING", (self.folder / "build/CMakeCache.txt").read_text())

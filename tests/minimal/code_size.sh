@@ -18,7 +18,7 @@ empty=$(code_bytes)
 threaded=$(code_bytes -Wl,--undefined=pthread_create)
 whole=$(code_bytes -Wl,--whole-archive "$archive" -Wl,--no-whole-archive)
 added=$((whole - threaded))
-echo "the library adds $added bytes (limit $limit), and pthread_create $((threaded - empty))"
+echo "the library adds $added bytes (limit $limit), or $((whole - empty)) with pthread_create"
 ((added > 0 && added < limit))
 
 symbols=$(nm "$archive" 2>/dev/null)

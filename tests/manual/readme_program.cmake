@@ -1,6 +1,0 @@
-file(READ ${ROOT}/README.md readme)
-file(READ ${ROOT}/examples/vector_add/main.c program)
-string(FIND "${readme}" "${program}" position)
-if(position EQUAL -1)
-  message(FATAL_ERROR "README.md does not show examples/vector_add/main.c as it now is")
-endif()

@@ -68,6 +68,13 @@ func (a *arena) count(what string, value int) C.uint32_t {
 	return C.uint32_t(value)
 }
 
+func (a *arena) signed(what string, value int) C.int32_t {
+	if value < math.MinInt32 || value > math.MaxInt32 {
+		a.refuse("%s is out of range: %d", what, value)
+	}
+	return C.int32_t(value)
+}
+
 func (a *arena) refuse(format string, values ...any) {
 	a.fail(refusal(ErrInvalidArgument, format, values...))
 }

@@ -5,7 +5,6 @@ import "C"
 
 import (
 	"context"
-	"math"
 	"sync"
 )
 
@@ -81,16 +80,13 @@ func (t *Task) pack(p *packer) *C.rondo_task {
 	if !isKnown {
 		p.refuse("a task's kernel is not among the program's Kernels")
 	}
-	if t.Priority < math.MinInt32 || t.Priority > math.MaxInt32 {
-		p.refuse("Priority is out of range: %d", t.Priority)
-	}
 	raw := allocateOne[C.rondo_task](&p.arena)
 	raw.struct_size = C.sizeof_rondo_task
 	raw.kernel = index
 	raw.args = p.args(t.Args)
 	raw.block_count = p.count("Blocks", t.Blocks)
 	raw.flags = flag(t.SyncStart, C.RONDO_TASK_SYNC_START)
-	raw.priority = C.int32_t(t.Priority)
+	raw.priority = p.signed("Priority", t.Priority)
 	raw.after, raw.after_count = list(&p.arena, t.After, func(id TaskID) C.rondo_task_id { return C.rondo_task_id(id) })
 	raw.targets, raw.target_count = list(&p.arena, t.Targets, func(child int) C.uint32_t { return p.count("a target", child) })
 	if t.Config != nil {
@@ -109,26 +105,30 @@ func (o *Orch) Submit(kernel *Kernel, args ...Arg) (TaskID, error) {
 }
 
 // SubmitTask is Submit with options.
-func (o *Orch) SubmitTask(task Task) (id TaskID, err error) {
-	err = o.use(func(p *packer) (status C.rondo_status) {
-		raw, rawID := task.pack(p), allocateOne[C.rondo_task_id](&p.arena)
-		if p.err == nil {
-			status = C.rondo_submit(o.raw, raw, rawID)
+func (o *Orch) SubmitTask(task Task) (TaskID, error) {
+	return o.submit(func(p *packer, id *C.rondo_task_id) (status C.rondo_status) {
+		if raw := task.pack(p); p.err == nil {
+			status = C.rondo_submit(o.raw, raw, id)
 		}
-		id = TaskID(*rawID)
 		return status
 	})
-	return id, err
 }
 
 // SubmitGroup adds a group, as Submit does a task.
-func (o *Orch) SubmitGroup(group Group) (id TaskID, err error) {
-	err = o.use(func(p *packer) (status C.rondo_status) {
+func (o *Orch) SubmitGroup(group Group) (TaskID, error) {
+	return o.submit(func(p *packer, id *C.rondo_task_id) (status C.rondo_status) {
 		members, count := list(&p.arena, group.Members, func(t Task) *C.rondo_task { return t.pack(p) })
-		rawID := allocateOne[C.rondo_task_id](&p.arena)
 		if p.err == nil {
-			status = C.rondo_submit_group(o.raw, members, count, flag(group.SameCube, C.RONDO_GROUP_SAME_CUBE), rawID)
+			status = C.rondo_submit_group(o.raw, members, count, flag(group.SameCube, C.RONDO_GROUP_SAME_CUBE), id)
 		}
+		return status
+	})
+}
+
+func (o *Orch) submit(body func(*packer, *C.rondo_task_id) C.rondo_status) (id TaskID, err error) {
+	err = o.use(func(p *packer) C.rondo_status {
+		rawID := allocateOne[C.rondo_task_id](&p.arena)
+		status := body(p, rawID)
 		id = TaskID(*rawID)
 		return status
 	})

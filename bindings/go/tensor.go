@@ -55,7 +55,7 @@ func toExtents(values []int) (C.uint32_t, C.bridge_extents) {
 // toIndex turns what does not fit into a number that the runtime refuses.
 func toIndex(value int) C.uint32_t { return C.uint32_t(min(uint64(value), math.MaxUint32)) }
 
-func toInts[T C.int64_t | C.uint32_t](values []T) []int {
+func toInts(values []C.int64_t) []int {
 	converted := make([]int, len(values))
 	for i, value := range values {
 		converted[i] = int(value)

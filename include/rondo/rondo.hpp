@@ -13,7 +13,10 @@
 #include <rondo/cpp/callable.hpp>
 #include <rondo/cpp/config.hpp>
 #include <rondo/cpp/error.hpp>
+#include <rondo/cpp/layout.hpp>
+#include <rondo/cpp/mesh.hpp>
 #include <rondo/cpp/orch.hpp>
+#include <rondo/cpp/placement.hpp>
 #include <rondo/cpp/program.hpp>
 #include <rondo/cpp/span.hpp>
 #include <rondo/cpp/tensor.hpp>

@@ -68,6 +68,9 @@ inline void check(rondo_status status, const char* action) {
     throw Error(status, action + (": " + std::string(rondo_status_name(status))));
 }
 
+// For an orchestration's calls, whose message goes to the run's caller.
+inline void check_run(rondo_status status) { check(status, "the run has failed"); }
+
 // Under GCC, std::to_string brings in a unique symbol, which keeps a plugin from unloading.
 inline std::string decimal(int64_t number) {
   char text[24];

@@ -128,14 +128,14 @@ class Orch {
       tasks.push_back(packed.back()->get());
     }
     TaskId id = 0;
-    check(rondo_submit_group(raw_, tasks.data(), detail::count_of(tasks), flags, &id));
+    detail::check_run(rondo_submit_group(raw_, tasks.data(), detail::count_of(tasks), flags, &id));
     return id;
   }
 
   /** Uninitialised memory that lasts until the innermost scope and the tasks given it end. */
   Tensor alloc(uint32_t dtype, Shape shape) {
     rondo_tensor tensor;
-    check(rondo_alloc(raw_, dtype, detail::count_of(shape), shape.data(), &tensor));
+    detail::check_run(rondo_alloc(raw_, dtype, detail::count_of(shape), shape.data(), &tensor));
     return Tensor(tensor);
   }
 
@@ -147,7 +147,7 @@ class Orch {
 
   /** Blocks until the orchestration itself may use the view with that access. */
   void wait(const Tensor& tensor, uint32_t access = RONDO_IN) {
-    check(rondo_wait(raw_, &tensor.raw(), access));
+    detail::check_run(rondo_wait(raw_, &tensor.raw(), access));
   }
 
   /** Fails without an exception: `return orch.fail(2, "no rows");` */
@@ -161,13 +161,9 @@ class Orch {
   rondo_orch* raw() const { return raw_; }
 
  private:
-  friend class Scope;
-
-  static void check(rondo_status status) { detail::check(status, "the run has failed"); }
-
   TaskId submit_raw(const rondo_task* task) {
     TaskId id = 0;
-    check(rondo_submit(raw_, task, &id));
+    detail::check_run(rondo_submit(raw_, task, &id));
     return id;
   }
 
@@ -179,7 +175,7 @@ class Scope {
  public:
   /** `flags` is 0 or RONDO_SCOPE_MANUAL. */
   explicit Scope(Orch& orch, uint32_t flags = 0) : orch_(orch.raw()) {
-    Orch::check(rondo_scope_begin(orch_, flags));
+    detail::check_run(rondo_scope_begin(orch_, flags));
   }
   ~Scope() { rondo_scope_end(orch_); }
   Scope(const Scope&) = delete;

@@ -192,6 +192,7 @@ class Compiler {
   // Fills in the states from the last node back, so that each one's successors are already ranked.
   bool link() {
     Graph& graph = out_.graph;
+    graph.tasks.recorded_count = graph.task_count;
     uint64_t chunks = 0;
     uint32_t roots = 0;
     Array<uint32_t> list_end;

@@ -132,6 +132,7 @@ struct TaskTable {
   TaskSlotState* states = nullptr;
   TaskLaunch* launches = nullptr;
   const InlineArgs* inline_args = nullptr;  // Null for a recorded graph.
+  uint32_t recorded_count = 0;
 
   [[nodiscard]] bool is_recorded() const { return inline_args == nullptr; }
 };

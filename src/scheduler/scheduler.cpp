@@ -83,7 +83,11 @@ bool Scheduler::start_plain(Core& core) {
     if (!shares) pay_debt(core);
   }
   if (has_plans_.load(std::memory_order_relaxed)) pass_on(core);
-  prefetch_around(core, task);
+  if (core.last_sample_ns > kLongNs && tasks_.is_recorded()) {
+    prefetch_recorded_after(core, task);
+  } else {
+    prefetch_around(core, task);
+  }
   const TaskLaunch& launch = tasks_.launches[task];
   core.active.task = task;
   call_and_sample(core, *launch.kernel, launch.args, launch.id, run_.halted());
@@ -306,7 +310,9 @@ inline void Scheduler::release_successors(Core& core, const TaskSlotState& state
   state.for_each_successor_span(count, [&](std::span<const Successor> successors) {
     if (std::exchange(skip_first, false)) successors = successors.subspan(1);
     if (queued >= kBatch) publish(core, std::exchange(queued, 0));
-    if (count > TaskSlotState::kInlineSuccessors) prefetch_counters(core, successors);
+    // Any that were fetched before a long kernel have gone to other cores since.
+    if (count > TaskSlotState::kInlineSuccessors || core.sample_ns > kLongNs)
+      prefetch_counters(core, successors);
     for (const Successor successor : successors) {
       const TaskIndex task = successor.task();
       const uint32_t owed = task == core.creditor ? std::exchange(core.debt, 0) : 0;

@@ -126,6 +126,7 @@ class Scheduler {
     uint32_t last_sample_ns = 0;
     uint32_t sample_ns = 0;  // Of the current task, or 0.
     uint32_t next_victim = 0;
+    TaskIndex prefetched_after = 0;
     // Relaxed, and only statistics: time << 24 | count.
     std::atomic<uint64_t> samples{0};
     ReadyQueue queue;
@@ -160,6 +161,7 @@ class Scheduler {
                        bool skip);
   Gangs::Verdict consult_gangs(Core& core, int64_t board_priority);
   void prefetch_around(Core& core, TaskIndex task);
+  void prefetch_recorded_after(Core& core, TaskIndex task) const;
   void prefetch_counters(const Core& core, std::span<const Successor> successors) const;
   TaskIndex steal(Core& core);
   void finish(Core& core);

@@ -39,7 +39,7 @@ typedef struct rondo_span_attribute {
   const char* value; /**< Any text. */
 } rondo_span_attribute;
 
-/** A span of the caller's, which is logged as `ext.<producer>.<name>`. Grows. */
+/** A span of the caller's. It is logged as `ext.<producer>.<name>`. Grows. */
 typedef struct rondo_span {
   uint32_t struct_size;                   /**< sizeof(rondo_span). */
   uint32_t depth;                         /**< How many of the caller's spans it lies within. */

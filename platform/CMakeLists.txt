@@ -86,7 +86,8 @@ if(NOT RONDO_MINIMAL_ONLY)
   rondo_add_platform(sim sim_port process callbacks ring_defaults)
   rondo_add_program(rondo-sim sim)
 endif()
-if(NOT RONDO_SANITIZER) # Their runtimes cannot be linked statically.
+# The sanitizers' runtimes cannot be linked statically, and the wheel has no use for it.
+if(NOT RONDO_SANITIZER AND NOT SKBUILD)
   include(minimal/minimal.cmake)
 endif()
 

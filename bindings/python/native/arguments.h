@@ -1,0 +1,69 @@
+// Python arguments to rondo_args, and back.
+//
+// rondo_args has tensors and untyped scalars in two lists. So a call that is bound for Python code
+// gets a further scalar ahead of every 32 arguments, with two bits for the kind of each. These are
+// part of a replay's key, as they should be. A scalar that C code appends arrives as an int.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "tensor.h"
+
+namespace rondo::python {
+
+// What a kernel or an orchestration expects of its arguments.
+struct Parameters {
+  bool is_python = false;
+  std::vector<uint32_t> access;  // For the tensors that have none of their own, by position.
+  uint64_t float_scalars = 0;    // Bit n: scalar n is read as a double, so an int is converted.
+};
+
+class Arguments {
+ public:
+  // Replaces what was read before.
+  void read(const nb::tuple& values, const Parameters& parameters);
+
+  [[nodiscard]] rondo_args args() const {
+    return {uses_.data(), scalars_.data(), static_cast<uint32_t>(uses_.size()),
+            static_cast<uint32_t>(scalars_.size())};
+  }
+  [[nodiscard]] std::span<const Tensor> tensors() const { return tensors_; }
+
+  enum Kind : uint64_t { kTensor, kSigned, kLarge, kDouble };
+  static constexpr uint32_t kKindsAWord = 32;
+
+ private:
+  Kind add(nb::handle value, const Parameters& parameters);
+  Kind add_tensor(nb::handle array, uint32_t access);
+  Kind add_integer(nb::handle value, const Parameters& parameters);
+  Kind add_double(nb::handle value);
+
+  std::vector<Tensor> tensors_;
+  std::vector<rondo_arg> uses_;
+  std::vector<uint64_t> scalars_;
+};
+
+nb::object scalar_object(Arguments::Kind kind, uint64_t bits);
+
+// Appends the arguments to `values` as they were given, with `make_tensor(index)` for each tensor.
+template <class MakeTensor>
+void unpack(const rondo_args& args, nb::list& values, MakeTensor make_tensor) {
+  uint32_t tensor = 0, scalar = 0;
+  uint64_t kinds = 0;
+  for (uint32_t i = 0; tensor < args.tensor_count || scalar < args.scalar_count; ++i, kinds >>= 2) {
+    if (i % Arguments::kKindsAWord == 0 && scalar < args.scalar_count)
+      kinds = args.scalars[scalar++];
+    const auto kind = static_cast<Arguments::Kind>(kinds & 3);
+    if (kind == Arguments::kTensor && tensor < args.tensor_count) {
+      values.append(make_tensor(tensor++));
+    } else if (scalar < args.scalar_count) {
+      values.append(scalar_object(kind, args.scalars[scalar++]));
+    }
+  }
+}
+
+// A copy of a ctypes rondo_call_config, or the defaults for None.
+rondo_call_config read_config(nb::handle config);
+
+}  // namespace rondo::python

@@ -1,0 +1,55 @@
+// What the extension needs of the interpreter: the package's Python half, and the GIL.
+#pragma once
+
+#include <nanobind/nanobind.h>
+#include <rondo/api.h>
+
+#include <string>
+
+namespace rondo::python {
+
+namespace nb = nanobind;
+
+// Looked up once, and never released: callbacks may need them while the interpreter shuts down.
+struct Imports {
+  nb::handle ndarray, numpy_scalar, numpy_floating, asarray;
+  nb::handle dtype_code, dtype_of_code;
+  nb::handle error_class, refusal, default_api;
+  nb::handle main_thread, getsignal, default_int_handler;
+};
+inline Imports imports;
+void load_imports();
+
+// Raises the rondo.Error of this status.
+[[noreturn]] void raise_error(rondo_status status, const std::string& message);
+
+// The exception that is being handled, as a Python object.
+nb::object caught_exception();
+
+// Holds the GIL on any thread. One of the runtime's threads keeps its Python state until it ends,
+// since making that state costs more than a small kernel does.
+class EnterPython {
+ public:
+  EnterPython();
+  ~EnterPython() { PyGILState_Release(state_); }
+  EnterPython(const EnterPython&) = delete;
+  EnterPython& operator=(const EnterPython&) = delete;
+
+ private:
+  PyGILState_STATE state_;
+};
+
+// From now on, Python goes on working in a child that the runtime forks.
+void survive_forks();
+
+template <class T>
+T* pointer_at(uintptr_t address) {
+  return reinterpret_cast<T*>(address);
+}
+
+template <class T>
+uintptr_t address_of(T* pointer) {
+  return reinterpret_cast<uintptr_t>(pointer);
+}
+
+}  // namespace rondo::python

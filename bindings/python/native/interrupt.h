@@ -1,0 +1,35 @@
+// Ctrl-C while the main thread is in the runtime, where Python's own handler cannot run.
+#pragma once
+
+#include <atomic>
+#include <csignal>
+
+#include "interpreter.h"
+
+namespace rondo::python {
+
+// While it lives, SIGINT triggers the token, and then reaches Python as usual. It does nothing off
+// the main thread, or if the program has a handler of its own. Made and destroyed with the GIL.
+class CancelOnInterrupt {
+ public:
+  CancelOnInterrupt(const rondo_api& api, rondo_cancel_token* token);
+  ~CancelOnInterrupt();
+  CancelOnInterrupt(const CancelOnInterrupt&) = delete;
+  CancelOnInterrupt& operator=(const CancelOnInterrupt&) = delete;
+
+ private:
+  static void handle(int signal);
+
+  // Both are sequentially consistent: either the destructor sees the handler, which may be on any
+  // thread, or the handler does not see the guard.
+  static inline std::atomic<CancelOnInterrupt*> innermost_{nullptr};
+  static inline std::atomic<int> handlers_running_{0};
+
+  const rondo_api& api_;
+  rondo_cancel_token* token_;
+  CancelOnInterrupt* outer_ = nullptr;
+  struct sigaction replaced_ {};
+  bool is_active_ = false;
+};
+
+}  // namespace rondo::python

@@ -1,0 +1,180 @@
+// Calling a Python kernel, and what it may call. _native.pyi documents the classes.
+#include <pthread.h>
+
+#include <utility>
+
+#include "callback.h"
+
+namespace rondo::python {
+namespace {
+
+using namespace nb::literals;
+
+class Completion {
+ public:
+  Completion(const rondo_api& api, rondo_completion* completion, nb::handle state,
+             rondo_task_id task)
+      : api_(api), completion_(completion), state_(state), task_(task) {}
+  Completion(const Completion&) = delete;
+  Completion& operator=(const Completion&) = delete;
+
+  // Otherwise the run would wait for ever.
+  ~Completion() {
+    if (completion_ == nullptr) return;
+    const nb::error_scope in_flight;
+    try {
+      complete(
+          imports.error_class(+RONDO_KERNEL_FAILED)("a deferred task's Completion was dropped"));
+    } catch (const std::exception&) {
+      finish(std::exchange(completion_, nullptr), 1);
+    }
+  }
+
+  void complete(nb::handle exception) {
+    if (!exception.is_none() && !PyExceptionInstance_Check(exception.ptr()))
+      throw nb::type_error("complete() takes an exception, or nothing");
+    rondo_completion* const completion = std::exchange(completion_, nullptr);
+    if (completion != nullptr && !exception.is_none()) report_exception(state_, exception, task_);
+    finish(completion, exception.is_none() ? 0 : 1);
+  }
+
+  void abandon() { finish(std::exchange(completion_, nullptr), 0); }
+
+  [[nodiscard]] bool cancelled() const { return api_.completion_cancelled(completion_) != 0; }
+
+ private:
+  void finish(rondo_completion* completion, int32_t code) {
+    const nb::gil_scoped_release released;
+    api_.complete(completion, code);
+  }
+
+  const rondo_api& api_;
+  rondo_completion* completion_;
+  nb::handle state_;  // The run cannot end before this does.
+  rondo_task_id task_;
+};
+
+struct KernelCall {
+  [[nodiscard]] const rondo_kernel_call* open() const {
+    if (call == nullptr) raise_error(RONDO_INVALID_STATE, "the kernel has returned");
+    return call;
+  }
+
+  void barrier() const {
+    const rondo_kernel_call* const running = open();
+    if (pthread_equal(thread, pthread_self()) == 0)
+      raise_error(RONDO_INVALID_STATE, "only the kernel's own thread may wait at its barrier");
+    PyThreadState* const released = PyEval_SaveThread();
+    const rondo_status status = api.kernel_barrier(running);
+    PyEval_RestoreThread(released);
+    if (status == RONDO_CANCELLED) raise_error(status, "the run has failed or been cancelled");
+    if (status != RONDO_OK) raise_error(status, "a barrier needs sync_start=True, or a group");
+  }
+
+  nb::object defer() {
+    rondo_completion* made = nullptr;
+    const rondo_status status = api.kernel_defer(open(), &made);
+    if (status != RONDO_OK) raise_error(status, "this block has deferred already");
+    return completion = nb::cast(new Completion(api, made, state, call->task),
+                                 nb::rv_policy::take_ownership);
+  }
+
+  [[nodiscard]] nb::object scratch() const {
+    const rondo_kernel_call* const running = open();
+    rondo_tensor view{};
+    api.tensor_wrap(&view, running->scratch, RONDO_U8, 1, &scratch_bytes);
+    return to_numpy(nb::cast(Tensor{view, state.attr("memory"), true}));
+  }
+
+  [[nodiscard]] nb::object from_state(const char* name) const {
+    (void)open();
+    return state.attr(name);
+  }
+
+  const rondo_api& api;
+  const rondo_kernel_call* call;
+  nb::handle state;
+  int64_t scratch_bytes;
+  pthread_t thread = pthread_self();
+  nb::object completion{};
+};
+
+// A NumPy array, unless NumPy cannot show it.
+nb::object kernel_argument(const rondo_arg& arg, nb::handle state) {
+  const bool is_lent = arg.tensor->origin != 0;
+  Tensor tensor{*arg.tensor, is_lent ? state.attr("memory") : state.attr("held"), is_lent};
+  if ((arg.access & RONDO_INOUT) == RONDO_IN) tensor.view.flags |= RONDO_TENSOR_READ_ONLY;
+  const bool fits_numpy = tensor.view.space == 0 && buffer_format(tensor.view.dtype) != nullptr;
+  nb::object object = nb::cast(std::move(tensor));
+  return fits_numpy ? to_numpy(object) : object;
+}
+
+template <auto kField>
+void define_field(nb::class_<KernelCall>& type, const char* name) {
+  type.def_prop_ro(name, [](const KernelCall& self) { return self.open()->*kField; });
+}
+
+}  // namespace
+
+int32_t call_kernel(const rondo_kernel_call* call) {
+  const EnterPython entered;
+  const Callback& callback = *static_cast<const Callback*>(call->user_data);
+  const nb::handle state = callback.state(call->run_data);
+  nb::object object, exception;
+  try {
+    nb::list values;
+    if (callback.takes_call) {
+      object = nb::cast(KernelCall{*callback.api, call, state, callback.scratch_bytes});
+      values.append(object);
+    }
+    unpack(call->args, values,
+           [&](uint32_t index) { return kernel_argument(call->args.tensors[index], state); });
+    callback.function(*values);
+  } catch (const std::exception&) {
+    exception = caught_exception();
+  }
+  if (exception.is_valid())
+    callback.api->kernel_fail(call, 1, report_exception(state, exception, call->task).c_str());
+  if (object.is_valid()) {
+    KernelCall& ended = *nb::inst_ptr<KernelCall>(object);
+    ended.call = nullptr;
+    // The traceback may be all that holds the completion.
+    if (exception.is_valid() && ended.completion.is_valid())
+      nb::inst_ptr<Completion>(ended.completion)->abandon();
+    ended.completion.reset();
+  }
+  return exception.is_valid() ? 1 : 0;
+}
+
+void define_kernel_call(nb::module_& module) {
+  nb::class_<Completion>(module, "Completion", nb::is_final())
+      .def("complete", &Completion::complete, "exception"_a = nb::none())
+      .def_prop_ro("cancelled", &Completion::cancelled);
+
+  using Self = const KernelCall&;
+  nb::class_<KernelCall> type(module, "KernelCall", nb::is_final());
+  define_field<&rondo_kernel_call::task>(type, "task");
+  define_field<&rondo_kernel_call::core>(type, "core");
+  define_field<&rondo_kernel_call::cube>(type, "cube");
+  define_field<&rondo_kernel_call::block_index>(type, "block_index");
+  define_field<&rondo_kernel_call::block_count>(type, "block_count");
+  define_field<&rondo_kernel_call::member_index>(type, "member_index");
+  define_field<&rondo_kernel_call::member_count>(type, "member_count");
+  type.def_prop_ro("cancelled",
+                   [](Self self) { return self.api.kernel_cancelled(self.open()) != 0; })
+      .def_prop_ro("run_data", [](Self self) { return self.from_state("run_data"); })
+      .def_prop_ro("run_scalars",
+                   [](Self self) {
+                     nb::list bits;
+                     const rondo_kernel_call* const call = self.open();
+                     for (uint32_t i = 0; i < call->run_scalar_count; ++i)
+                       bits.append(call->run_scalars[i]);
+                     return self.state.attr("run_scalars")(bits);
+                   })
+      .def_prop_ro("scratch", &KernelCall::scratch)
+      .def("barrier", &KernelCall::barrier)
+      .def("defer", &KernelCall::defer)
+      .def_prop_ro("_address", [](Self self) { return address_of(self.open()); });
+}
+
+}  // namespace rondo::python

@@ -1,0 +1,44 @@
+// One run, from its arguments to its result.
+#pragma once
+
+#include "arguments.h"
+
+namespace rondo::python {
+
+class Launch {
+ public:
+  explicit Launch(uintptr_t api);
+  ~Launch();
+  Launch(const Launch&) = delete;
+  Launch& operator=(const Launch&) = delete;
+
+  // Returns each tensor's owner, which the caller keeps until the run has ended.
+  nb::list prepare(const nb::tuple& values, bool is_python, nb::handle config, uintptr_t run_data,
+                   nb::handle memory);
+
+  rondo_status run(uintptr_t callable);
+  rondo_status start(uintptr_t callable);
+  rondo_status wait(uint64_t patience_ns);
+  void cancel() { api_.cancel_token_trigger(token_); }
+
+  [[nodiscard]] nb::bytes stats() const { return nb::bytes(&stats_, sizeof stats_); }
+  [[nodiscard]] nb::bytes error() const { return nb::bytes(&error_, sizeof error_); }
+  [[nodiscard]] bool is_started() const { return started_ != nullptr; }
+  // A wait that is refused leaves the stats zeroed.
+  [[nodiscard]] bool has_ended() const { return stats_.resolved.ring_task_window[0] != 0; }
+  [[nodiscard]] bool recorded() const { return stats_.recorded != 0; }
+
+ private:
+  template <class Call>
+  rondo_status block(Call call);
+
+  const rondo_api& api_;
+  rondo_cancel_token* token_ = nullptr;  // The run's own, so that Ctrl-C cancels no other.
+  rondo_run* started_ = nullptr;
+  Arguments arguments_;
+  rondo_call_config config_{};
+  rondo_run_stats stats_{};
+  rondo_error error_{};
+};
+
+}  // namespace rondo::python

@@ -1,0 +1,94 @@
+"""Describing a kernel: a Python function, a native one, or a program for a child."""
+
+from __future__ import annotations
+
+import ctypes
+import dataclasses
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+from rondo._errors import InvalidArgumentError
+from rondo._native import Tensor, Use
+
+if TYPE_CHECKING:
+    from rondo._program import Program
+
+Access = Callable[[Any], Use]
+"""`In`, `Out`, `InOut` or `NoDep`."""
+
+_CFunction: Any = ctypes._CFuncPtr  # type: ignore[attr-defined]
+
+
+def address_of_data(data: Any) -> tuple[int, object]:
+    """The pointer that native code gets for `data`, and what keeps it valid."""
+    if data is None:
+        return 0, None
+    if isinstance(data, int):
+        return data, None
+    if isinstance(data, ctypes.c_void_p | ctypes.c_char_p | ctypes._Pointer):
+        return ctypes.cast(data, ctypes.c_void_p).value or 0, data
+    if isinstance(data, ctypes.Structure | ctypes.Union | ctypes.Array):
+        return ctypes.addressof(data), data
+    array = Tensor(data).numpy()
+    return array.ctypes.data, array
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False)
+class Kernel:
+    """A kernel and its settings. A bare function serves wherever the defaults do."""
+
+    function: Callable[..., object] | Program | int
+    """A Python function, which gets NumPy arrays and numbers in the order submitted; a ctypes
+    function, a Numba `cfunc` or an address, which never take the GIL; or, on a host or pod, a
+    `Program` for the next level down."""
+    access: Sequence[Access] = ()
+    """For the tensors that are submitted bare, by position. Past its end they are `InOut`, or `In`
+    if read-only."""
+    _: dataclasses.KW_ONLY
+    name: str | None = None
+    """For messages and diagnostics; by default the function's."""
+    signature: str | None = None
+    """Makes a native function a foreign kernel. Without one it is a `rondo_kernel_fn`."""
+    takes_call: bool = False
+    """Gives a Python function its `KernelCall` as the first argument."""
+    core_kind: Literal["any", "matrix", "vector"] = "any"
+    scratch_bytes: int = 0
+    user_data: Any = None
+    """For a `rondo_kernel_fn`: an array, a ctypes struct, array or pointer, or an address."""
+    cost_ns: int | Callable[..., int] | None = None
+    """On sim, a block's modelled time, or a function from its tensors' shapes to that."""
+    _origin: Any = None  # A plugin's Program and this kernel's rondo_kernel_desc.
+
+    def __call__(self, *args: Any) -> Any:
+        """Calls the function directly, without the runtime."""
+        if not callable(self.function):
+            raise TypeError(f"{self!r} can only be submitted")
+        return self.function(*args)
+
+    def __repr__(self) -> str:
+        return f"<rondo.Kernel {self._label or self.function!r}>"
+
+    @property
+    def _label(self) -> str | None:
+        names = (getattr(self.function, key, None) for key in ("__name__", "name"))
+        return self.name or next((name for name in names if isinstance(name, str)), None)
+
+    def _native_address(self) -> int | None:
+        """None unless the function is a native one."""
+        function: Any = self.function
+        if isinstance(function, int):
+            return function
+        if isinstance(getattr(function, "ctypes", None), _CFunction):  # Numba's cfunc.
+            function = function.ctypes
+        if not isinstance(function, _CFunction):
+            return None
+        if self.signature is None and function.argtypes is not None and len(function.argtypes) != 1:
+            raise InvalidArgumentError(f"{self!r} is no rondo_kernel_fn, so it needs a signature")
+        return ctypes.cast(function, ctypes.c_void_p).value or 0
+
+
+def kernel(*access: Access, **settings: Any) -> Callable[[Callable[..., object]], Kernel]:
+    """`Kernel` as a decorator: `@rondo.kernel(In, In, Out)`."""
+    if len(access) == 1 and hasattr(access[0], "__code__"):
+        raise TypeError("rondo.kernel needs its parentheses: @rondo.kernel()")
+    return lambda function: Kernel(function, access, **settings)

@@ -1,0 +1,192 @@
+"""The life of a worker and its memory.
+
+A NumPy array cannot be told that its memory has gone. So each one over a worker's memory holds a
+`Pin`, and whatever would unmap that memory waits for the last pin. `Block`, `RunMemory` and `Pin`
+are the owners of lent tensors: the extension calls their `pin` and `lend_to`.
+"""
+
+from __future__ import annotations
+
+import ctypes
+import gc
+import os
+from typing import TYPE_CHECKING
+
+from rondo import _abi
+from rondo._errors import InvalidStateError, StaleTensorError, Status
+from rondo._library import Library
+from rondo._stats import RunStats
+
+if TYPE_CHECKING:
+    from rondo._run_state import RunState
+
+
+class WorkerHandle:
+    """Owns a `rondo_worker`. Apart from its runs it refers to nothing of the user's."""
+
+    def __init__(self, library: Library, pointer: ctypes.c_void_p) -> None:
+        self.library = library
+        self.pointer = pointer
+        self.closed = False
+        self.runs: set[RunState] = set()
+        self.pins: dict[int, object] = {}  # By id: a RunMemory, a block's key or None.
+        self.unfreed: list[_abi.rondo_tensor] = []
+        self._undestroyed = [pointer]  # Popping it picks one of several threads.
+        self._process = os.getpid()
+
+    def check_open(self) -> None:
+        if self.closed:
+            raise InvalidStateError("the worker is closed")
+
+    def use(self) -> Pin:
+        """For a `with` block around a call, so that another thread's close() cannot cut it short."""
+        pin = Pin(self, None)
+        self.check_open()
+        return pin
+
+    def await_runs(self) -> None:
+        """Waits for the runs started so far, in a `use` block."""
+        # rondo_free takes its turn before it looks at the tensor.
+        status = self.library.c.rondo_free(self.pointer, None, None)
+        if status == Status.INVALID_STATE and self._process == os.getpid():
+            raise InvalidStateError("called from inside a kernel or orchestration of this worker")
+
+    def close(self) -> None:
+        with Pin(self, None):
+            if not self.closed:
+                self.await_runs()
+                self.closed = True
+
+    def destroy(self) -> None:
+        try:
+            pointer = self._undestroyed.pop()
+        except IndexError:
+            return
+        self.library.c.rondo_worker_destroy(pointer)
+
+    __del__ = destroy
+
+    def collect(self) -> None:
+        """Frees the blocks that were given up and that nothing can reach, if that need not wait."""
+        if self.closed or self.runs:
+            return
+        pinned = list(self.pins.values())
+        if any(isinstance(holder, RunMemory) for holder in pinned):
+            return  # A kernel's array may be of any block.
+        waiting, self.unfreed = self.unfreed, []
+        with Pin(self, None):
+            for view in waiting:
+                if self.closed or id(view) in pinned:
+                    self.unfreed.append(view)
+                else:
+                    self.library.c.rondo_free(self.pointer, ctypes.byref(view), None)
+
+    def resolve_rings(self, config: _abi.rondo_call_config | None) -> _abi.rondo_runtime_env:
+        rings = _abi.rondo_runtime_env()
+        given = None if config is None else ctypes.byref(config)
+        with self.use():
+            self.library.call(
+                "rondo_worker_resolve_rings", self.pointer, given, ctypes.byref(rings)
+            )
+        return rings
+
+    def check_heaps_stay(self, config: _abi.rondo_call_config | None) -> None:
+        """A heap that grows moves, which it must not do under an array."""
+        if not self._would_move_heap(config):
+            return
+        gc.collect()
+        if self._would_move_heap(config):
+            raise InvalidStateError(
+                "ring_heap cannot grow while an array of an earlier run's heap is alive; "
+                "copy what a kernel or an orchestration wants to keep"
+            )
+
+    def _would_move_heap(self, config: _abi.rondo_call_config | None) -> bool:
+        for holder in list(self.pins.values()):
+            if isinstance(holder, RunMemory) and holder.stats is not None:
+                wanted = self.resolve_rings(config).ring_heap
+                if any(map(int.__gt__, wanted, holder.stats.resolved.ring_heap)):
+                    return True
+        return False
+
+
+class Pin:
+    """Keeps a worker, and some of its memory, from going."""
+
+    __slots__ = ("_block", "_handle")
+
+    def __init__(self, handle: WorkerHandle, holder: Block | RunMemory | None) -> None:
+        self._handle = handle
+        self._block = holder if isinstance(holder, Block) else None
+        handle.pins[id(self)] = holder if self._block is None else id(self._block.view)
+
+    def pin(self) -> Pin:
+        return self
+
+    def lend_to(self, memory: RunMemory) -> Pin:
+        return self
+
+    def release(self, *_: object) -> None:
+        handle = self._handle
+        holder = handle.pins.pop(id(self), None)
+        if handle.closed and not handle.pins:
+            handle.destroy()
+        elif holder is not None and handle.unfreed:
+            handle.collect()
+
+    def __enter__(self) -> None:
+        pass
+
+    __exit__ = __del__ = release
+
+
+class Block:
+    """Owns what one rondo_malloc gave."""
+
+    __slots__ = ("freed", "handle", "view")
+
+    def __init__(self, handle: WorkerHandle, view: _abi.rondo_tensor) -> None:
+        self.handle = handle
+        self.view = view
+        self.freed = False
+
+    def _check(self) -> None:
+        if self.freed or self.handle.closed:
+            cause = "it was freed" if self.freed else "its worker is closed"
+            raise StaleTensorError(f"the tensor is stale: {cause}")
+
+    def pin(self) -> Pin:
+        pin = Pin(self.handle, self)
+        self._check()
+        return pin
+
+    def lend_to(self, memory: RunMemory) -> Block | Pin:
+        """What a run must hold to use the block. Another worker's cannot tell that it is freed."""
+        self._check()
+        return self if memory.handle is self.handle else self.pin()
+
+    def free(self) -> None:
+        if not self.freed:
+            self.freed = True
+            self.handle.unfreed.append(self.view)
+            self.handle.collect()
+
+    __del__ = free
+
+
+class RunMemory:
+    """Stands for the heaps, the scratch and the blocks, as one run sees them."""
+
+    __slots__ = ("handle", "stats")
+
+    def __init__(self, handle: WorkerHandle) -> None:
+        self.handle = handle
+        self.stats: RunStats | None = None  # Set as the run ends.
+
+    def pin(self) -> Pin:
+        if self.stats is not None or self.handle.closed:
+            raise StaleTensorError("the tensor is stale: its run has ended")
+        return Pin(self.handle, self)
+
+    def lend_to(self, memory: RunMemory) -> Pin:
+        return self.pin()

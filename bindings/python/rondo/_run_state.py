@@ -1,0 +1,179 @@
+"""What the binding keeps for a run in progress. The extension's callbacks use these classes."""
+
+from __future__ import annotations
+
+import atexit
+import contextlib
+import threading
+import traceback
+from typing import TYPE_CHECKING
+
+from rondo import _abi
+from rondo._config import CallConfig
+from rondo._errors import Error, InvalidStateError, Status, error_from
+from rondo._kernel import address_of_data
+from rondo._library import Library
+from rondo._memory import RunMemory, WorkerHandle
+from rondo._native import Launch
+from rondo._stats import RunStats
+
+if TYPE_CHECKING:
+    from rondo._bound import Bound
+
+ORCHESTRATION = 0
+"""In place of a task's id."""
+COST_MODEL = -1
+
+_in_progress: set[RunState] = set()
+_exiting = False
+
+
+def describe(exception: BaseException) -> bytes:
+    """The exception's type and text, for the runtime's message."""
+    text = "".join(traceback.format_exception_only(type(exception), exception)).strip()
+    return text.replace("\0", "\\0").encode(errors="backslashreplace")
+
+
+class RunState:
+    """Keeps alive all that a run can touch, and carries its callbacks' exceptions to the caller."""
+
+    __slots__ = (
+        "_bound",
+        "_owners",
+        "_raised",
+        "_run_scalars",
+        "_token",
+        "captured",
+        "held",
+        "launch",
+        "memory",
+        "run_data",
+    )
+
+    def __init__(self, bound: Bound, args: tuple[object, ...], config: CallConfig | None) -> None:
+        handle = bound.handle
+        handle.check_open()
+        if _exiting and threading.current_thread() is not threading.main_thread():
+            raise InvalidStateError("the interpreter is shutting down")
+        self._bound = bound
+        self._raised: dict[int, BaseException] = {}
+        self.captured: list[object] = []
+        self.memory = RunMemory(handle)
+        self.launch = Launch(handle.library.api)
+        if config is None:
+            raw = pointees = self._token = self.run_data = None
+            self._run_scalars: tuple[int | float, ...] = ()
+        elif isinstance(config, CallConfig):
+            raw, pointees, self._token = config._raw, config._pointees, config._cancel
+            self.run_data, self._run_scalars = config.run_data, config._run_scalars
+        else:
+            raise TypeError(f"config must be a CallConfig, not {type(config).__name__}")
+        if handle.pins:
+            handle.check_heaps_stay(raw)
+        data, data_owner = (id(self), None) if bound.is_python else address_of_data(self.run_data)
+        self._owners = self.launch.prepare(args, bound.is_python, raw, data, self.memory)
+        self.held = (self._owners, self.captured, bound.captured, pointees, data_owner)
+
+    @property
+    def library(self) -> Library:
+        return self.memory.handle.library
+
+    def begin(self) -> None:
+        _in_progress.add(self)
+        self.memory.handle.runs.add(self)
+        if self._token is not None:
+            self._token._attach(self.launch)
+
+    def end(self) -> RunStats:
+        """Once no task can touch memory. It may be repeated."""
+        handle = self.memory.handle
+        stats = self.memory.stats = RunStats(self.launch.stats)
+        if self.captured and self.launch.recorded:
+            self._bound.captured.update((id(owner), owner) for owner in self.captured)
+        if self._token is not None:
+            self._token._launches.discard(self.launch)
+        handle.runs.discard(self)
+        _in_progress.discard(self)
+        if handle.unfreed:
+            handle.collect()
+        return stats
+
+    def refusal(self) -> Error:
+        """The runtime's answer to the last call."""
+        return error_from(_abi.rondo_error.from_buffer_copy(self.launch.error))
+
+    def failure(self) -> BaseException:
+        """What to raise for a run that has ended, and not well."""
+        error = self.refusal()
+        error.stats = self.memory.stats
+        raised, self._raised = self._raised, {}
+        if self.memory in list(self.memory.handle.pins.values()):
+            for exception in raised.values():  # Their frames would keep the heap from growing.
+                traceback.clear_frames(exception.__traceback__)
+        for task, exception in raised.items():
+            if task == COST_MODEL or not isinstance(exception, Exception):
+                return exception
+        culprits = {Status.KERNEL_FAILED: error.task, Status.ORCHESTRATION_FAILED: ORCHESTRATION}
+        own = raised.get(culprits[error.status]) if error.status in culprits else None
+        if own is not None:
+            if hasattr(own, "add_note"):
+                own.add_note(f"rondo: {str(error).splitlines()[0]}")
+            return own
+        refused = raised.get(ORCHESTRATION)
+        if isinstance(refused, Error) and refused.status == error.status:
+            return error.with_traceback(refused.__traceback__)
+        return error
+
+    def begin_orchestration(self) -> list[object]:
+        return self._owners
+
+    def fail(self, exception: BaseException, task: int) -> bytes:
+        self._raised.setdefault(task, exception)
+        return describe(exception)
+
+    def run_scalars(self, bits: list[int]) -> tuple[int | float, ...]:
+        return self._run_scalars
+
+
+class ChildState:
+    """Stands in for every `RunState`, and their memory, in a forked child."""
+
+    held = run_data = handle = None
+
+    def __init__(self, library: Library, is_static: bool) -> None:
+        self.library = library
+        self._is_static = is_static
+        self.captured: list[object] = []
+
+    @property
+    def memory(self) -> ChildState:
+        return self
+
+    def pin(self) -> ChildState:
+        return self
+
+    def begin_orchestration(self) -> None:
+        if not self._is_static:
+            self.captured = []
+
+    def fail(self, exception: BaseException, task: int) -> bytes:
+        return describe(exception)
+
+    def run_scalars(self, bits: list[int]) -> tuple[int, ...]:
+        return tuple(bits)
+
+
+def cancel_runs(handle: WorkerHandle) -> None:
+    for state in handle.runs.copy():
+        state.launch.cancel()
+
+
+@atexit.register
+def _end_runs() -> None:
+    """A thread that calls into an interpreter that has shut down is killed where it stands."""
+    global _exiting
+    _exiting = True
+    for handle in {state.memory.handle for state in _in_progress.copy()}:
+        cancel_runs(handle)
+        with contextlib.suppress(InvalidStateError), handle.use():
+            handle.await_runs()

@@ -1,0 +1,209 @@
+"""Workers, and the memory that lasts across their runs."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import dataclasses
+import json
+import os
+import weakref
+from collections import abc
+from typing import Any, Literal
+
+from rondo import _abi, _library
+from rondo._bound import Bound
+from rondo._callable import Callable
+from rondo._config import CallConfig
+from rondo._dtypes import dtype_code
+from rondo._errors import InvalidArgumentError, StaleTensorError
+from rondo._memory import Block, RunMemory, WorkerHandle
+from rondo._native import Tensor
+from rondo._program import KernelLike, Program
+from rondo._rings import RuntimeEnv
+from rondo._run import FOREVER
+from rondo._run_state import cancel_runs
+
+_LEVELS = ("chip", "host", "pod")
+_FORK, _PIN, _NO_INLINE = 1, 2, 4
+
+
+class Worker:
+    """Cores, or child processes, and the rings that feed them. Use it in a `with` block.
+
+    Args:
+        core_count: Per chip, the calling thread included; 0 for all that the process may use.
+        platform: By default `platform_name()`. Both can serve in one process.
+        platform_options: For sim, such as `{"seed": 7, "check": True}`, or the same as JSON.
+        level: What runs the tasks: a chip's cores, or a host's chips, one process each.
+        child_count: A host's chips.
+        cube_count: Splits the cores evenly; 0 goes by shared cache.
+        fork: A host forks its children at the first run, so that they can run Python programs.
+        pin: Pins the worker's own threads.
+        inline: Lets a kernel that has been cheap run inside `submit`.
+    """
+
+    def __init__(
+        self,
+        core_count: int = 0,
+        *,
+        platform: Literal["onboard", "sim"] | None = None,
+        platform_options: abc.Mapping[str, Any] | str | None = None,
+        level: Literal["chip", "host", "pod"] = "chip",
+        child_count: int = 0,
+        cube_count: int = 0,
+        fork: bool = False,
+        pin: bool = False,
+        inline: bool = True,
+    ) -> None:
+        options = _abi.rondo_worker_options(
+            level=_abi.choice("level", level, _LEVELS),
+            core_count=_abi.unsigned("core_count", core_count),
+            child_count=_abi.unsigned("child_count", child_count),
+            cube_count=_abi.unsigned("cube_count", cube_count),
+            flags=_FORK * bool(fork) | _PIN * bool(pin) | _NO_INLINE * (not inline),
+        )
+        if platform_options is not None:
+            if not isinstance(platform_options, str):
+                platform_options = json.dumps(dict(platform_options))
+            options.platform_options = _abi.c_string("platform_options", platform_options)
+        library = _library.load(platform)
+        self._handle = WorkerHandle(library, self._create(library, options))
+        self._callables: weakref.WeakSet[Callable] = weakref.WeakSet()
+        self._level = level
+
+    def _create(
+        self, library: _library.Library, options: _abi.rondo_worker_options
+    ) -> ctypes.c_void_p:
+        pointer = ctypes.c_void_p()
+        library.call("rondo_worker_create", ctypes.byref(options), ctypes.byref(pointer))
+        return pointer
+
+    @property
+    def platform(self) -> str:
+        return self._handle.library.platform
+
+    @property
+    def level(self) -> str:
+        return self._level
+
+    def _count(self, function: str) -> int:
+        with self._handle.use():
+            return int(getattr(self._handle.library.c, function)(self._handle.pointer))
+
+    @property
+    def core_count(self) -> int:
+        """The caller's (core 0) included."""
+        return self._count("rondo_worker_core_count")
+
+    @property
+    def cube_count(self) -> int:
+        return self._count("rondo_worker_cube_count")
+
+    def cube_cores(self, cube: int) -> range:
+        """The cores of a cube."""
+        handle = self._handle
+        first, count = ctypes.c_uint32(), ctypes.c_uint32()
+        with handle.use():
+            status = handle.library.c.rondo_worker_cube_cores(
+                handle.pointer,
+                _abi.unsigned("cube", cube),
+                ctypes.byref(first),
+                ctypes.byref(count),
+            )
+        _library.check(status, f"there is no cube {cube}: the worker has {self.cube_count}")
+        return range(first.value, first.value + count.value)
+
+    def resolve_rings(self, config: CallConfig | None = None) -> RuntimeEnv:
+        """The ring sizes that a run under `config` would get."""
+        return RuntimeEnv._over(self._handle.resolve_rings(None if config is None else config._raw))
+
+    def bind(
+        self,
+        orchestration: abc.Callable[..., object] | Program,
+        kernels: abc.Iterable[KernelLike | Program] = (),
+        **settings: Any,
+    ) -> Callable:
+        """Binds a `Program`, or makes one first: `settings` are its own, such as `static_graph`."""
+        program = orchestration if isinstance(orchestration, Program) else Program(orchestration)
+        program = dataclasses.replace(program, kernels=(*program.kernels, *kernels), **settings)
+        bound = Callable(Bound(self._handle, program))
+        self._callables.add(bound)
+        return bound
+
+    def bind_plugin(self, library: str | os.PathLike[str], name: str, **settings: Any) -> Callable:
+        """Binds the callable that a plugin defines under `name`."""
+        return self.bind(Program.from_plugin(library, name, **settings))
+
+    def malloc(self, shape: int | abc.Sequence[int], dtype: Any, *, space: int = 0) -> Tensor:
+        """Uninitialised memory that lasts until `free`, `close`, or the end of its last view.
+
+        On a host, space 0 is shared with the children, and space n is resident in child n - 1.
+        """
+        extents = shape if isinstance(shape, abc.Sequence) else [shape]
+        sizes = (ctypes.c_int64 * len(extents))(*(_abi.unsigned("shape", n, 63) for n in extents))
+        handle, view = self._handle, _abi.rondo_tensor()
+        with handle.use():
+            handle.library.call(
+                "rondo_malloc",
+                handle.pointer,
+                _abi.unsigned("space", space),
+                dtype_code(dtype),
+                len(sizes),
+                sizes,
+                ctypes.byref(view),
+            )
+        return Tensor._lent(ctypes.addressof(view), Block(handle, view))
+
+    def copy(self, to: object, source: object) -> None:
+        """Copies between arrays of one shape and dtype, in any spaces, after the runs so far."""
+        handle = self._handle
+        tensors = Tensor(to), Tensor(source)
+        with handle.use(), contextlib.ExitStack() as pins:
+            for tensor in tensors:
+                if isinstance(tensor._owner, Block | RunMemory):
+                    pins.enter_context(tensor._owner.pin())
+            views = (ctypes.c_void_p(tensor._address) for tensor in tensors)
+            handle.library.call("rondo_copy", handle.pointer, *views)
+
+    def free(self, tensor: Tensor) -> None:
+        """Frees the `malloc` block that `tensor` views, after the runs so far.
+
+        Its tensors are then stale. Its NumPy arrays stay valid, and the memory goes with the last.
+        """
+        block = tensor._owner if isinstance(tensor, Tensor) else None
+        if not isinstance(block, Block) or block.handle is not self._handle:
+            raise InvalidArgumentError("free() takes a Tensor of this worker's malloc()")
+        if block.freed:
+            raise StaleTensorError("the tensor was freed already")
+        with self._handle.use():
+            self._handle.await_runs()
+        block.free()
+
+    @property
+    def closed(self) -> bool:
+        return self._handle.closed
+
+    def close(self) -> None:
+        """Waits for the runs, and closes the callables. Dropping them all does the same.
+
+        The threads, children and memory go now, or with the last NumPy array of that memory.
+        """
+        for state in self._handle.runs.copy():
+            if state.launch.is_started:
+                state.launch.wait(FOREVER)  # Unlike the wait below, Ctrl-C ends this one.
+        self._handle.close()
+        for bound in list(self._callables):
+            bound.close()
+
+    def __enter__(self) -> Worker:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
+        if kind is not None:
+            cancel_runs(self._handle)
+        self.close()
+
+    def __repr__(self) -> str:
+        state = "closed" if self.closed else f"{self.core_count} cores"
+        return f"<rondo.Worker: {self.platform} {self.level}, {state}>"

@@ -1,0 +1,55 @@
+import ctypes
+import os
+import re
+import runpy
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from support import run_script
+
+import rondo
+from rondo import _abi, _interop
+
+ROOT = Path(__file__).parents[2]
+EXAMPLES = ROOT / "bindings/python/examples"
+
+
+def test_the_example_checks_its_result(capsys):
+    runpy.run_path(str(EXAMPLES / "vector_add.py"))
+    assert capsys.readouterr().out == "c = a + b: correct\n"
+
+
+def test_the_environment_picks_the_default_platform():
+    script = "import rondo; print(rondo.platform_name(), rondo.Worker().core_count)"
+    assert run_script(script, env={**os.environ, "RONDO_PLATFORM": "sim"}).stdout == "sim 72\n"
+
+
+def test_the_wheel_has_the_librarys_version():
+    declared = re.search(r'^version = "(.*)"', (ROOT / "pyproject.toml").read_text(), re.M)
+    assert declared[1] == rondo.version()
+
+
+def test_the_module_runs_the_program():
+    done = subprocess.run([sys.executable, "-m", "rondo", "--version"], capture_output=True)
+    assert rondo.version().encode() in done.stdout
+
+
+def test_further_c_functions_can_be_called(worker):
+    seen = []
+
+    def orchestrate(orch, x):
+        library = _interop.library_of(orch)
+        view = _abi.rondo_tensor()
+        library.c.rondo_tensor_transpose(ctypes.byref(view), _interop.pointer(x), 0, 1)
+        task = orch.task("note", 0.5, _interop.view_like(x, view))
+        submit = library.c.rondo_submit
+        _interop.check_orch(submit(_interop.pointer(orch), _interop.pointer(task), None))
+
+    note = rondo.Kernel(lambda scalar, x: seen.append((scalar, x.shape)), name="note")
+    worker.bind(orchestrate, [note]).run(np.zeros((2, 3)))
+    assert seen == [(0.5, (3, 2))]
+    with _interop.borrow(worker) as handle, pytest.raises(rondo.Error, match="out is null"):
+        _interop.library_of(worker).call("rondo_worker_resolve_rings", handle, None, None)

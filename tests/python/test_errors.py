@@ -78,11 +78,12 @@ def test_a_refusal_has_the_runtimes_message_and_the_orchestrations_line(worker):
     assert "orch.alloc" in traceback.extract_tb(caught.tb)[-1].line
 
 
-def test_a_view_past_its_scope_is_stale(worker):
+@pytest.mark.parametrize("convert", [rondo.Tensor, np.asarray])
+def test_a_view_past_its_scope_is_stale(worker, convert):
     def orchestrate(orch):
         with orch.scope():
             x = orch.alloc(4, "f4")
-        orch.submit(nothing, x[1:])
+        orch.submit(nothing, convert(x)[1:])
 
     with pytest.raises(rondo.StaleTensorError):
         worker.bind(orchestrate, [nothing]).run()

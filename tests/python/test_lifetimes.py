@@ -141,6 +141,14 @@ def test_arrays_that_escape_a_kernel_stay_readable():
         tensors[0].numpy()
 
 
+def test_a_users_array_that_escapes_a_kernel_holds_only_itself():
+    escaped, before = [], thread_count()
+    with rondo.Worker(3) as worker:
+        one_task(worker, escaped.append).run(np.ones(LARGE)[::-2])
+    wait_until(lambda: thread_count() <= before)
+    assert escaped[0][0] == 1
+
+
 def test_a_failed_run_can_be_retried_on_a_larger_heap(worker):
     def orchestrate(orch):
         array = orch.alloc(1024, "u1").numpy()

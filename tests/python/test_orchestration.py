@@ -33,7 +33,7 @@ def test_random_programs_equal_their_serial_result(worker):
 
     def orchestrate(orch, grid):
         for source, target, salt in steps:
-            orch.submit(mix, grid[source], grid.T[target], salt)
+            orch.submit(mix, grid[source], grid.numpy().T[target], salt)
 
     bound = worker.bind(orchestrate, [mix], static_graph=True)
     for replayed in (False, True):

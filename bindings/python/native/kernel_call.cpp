@@ -99,15 +99,33 @@ struct KernelCall {
   nb::object completion{};
 };
 
-// A NumPy array, unless NumPy cannot show it.
-nb::object kernel_argument(const rondo_arg& arg, nb::handle state) {
-  const bool is_lent = arg.tensor->origin != 0;
-  Tensor tensor{*arg.tensor, is_lent ? state.attr("memory") : state.attr("held"), is_lent};
-  if ((arg.access & RONDO_INOUT) == RONDO_IN) tensor.view.flags |= RONDO_TENSOR_READ_ONLY;
-  const bool fits_numpy = tensor.view.space == 0 && buffer_format(tensor.view.dtype) != nullptr;
-  nb::object object = nb::cast(std::move(tensor));
-  return fits_numpy ? to_numpy(object) : object;
-}
+// The arrays of one call. Their memory is safe until it returns, so each is owned by an empty list,
+// which gets the true owner only if something still refers to it then.
+class Loans {
+ public:
+  // A NumPy array, unless NumPy cannot show it.
+  nb::object lend(const rondo_arg& arg) {
+    Tensor tensor{*arg.tensor, loans_.emplace_back(Loan{nb::list(), arg.tensor->data}).owner};
+    if ((arg.access & RONDO_INOUT) == RONDO_IN) tensor.view.flags |= RONDO_TENSOR_READ_ONLY;
+    const bool fits_numpy = tensor.view.space == 0 && buffer_format(tensor.view.dtype) != nullptr;
+    nb::object object = nb::cast(std::move(tensor));
+    return fits_numpy ? to_numpy(object) : object;
+  }
+
+  void settle(nb::handle state) {
+    for (Loan& loan : loans_) {
+      if (Py_REFCNT(loan.owner.ptr()) > 1)
+        loan.owner.append(state.attr("owner_of")(address_of(loan.data)));
+    }
+  }
+
+ private:
+  struct Loan {
+    nb::list owner;
+    const void* data;
+  };
+  std::vector<Loan> loans_;
+};
 
 template <auto kField>
 void define_field(nb::class_<KernelCall>& type, const char* name) {
@@ -121,15 +139,20 @@ int32_t call_kernel(const rondo_kernel_call* call) {
   const Callback& callback = *static_cast<const Callback*>(call->user_data);
   const nb::handle state = callback.state(call->run_data);
   nb::object object, exception;
+  Loans loans;
   try {
     nb::list values;
     if (callback.takes_call) {
       object = nb::cast(KernelCall{*callback.api, call, state, callback.scratch_bytes});
       values.append(object);
     }
-    unpack(call->args, values,
-           [&](uint32_t index) { return kernel_argument(call->args.tensors[index], state); });
+    unpack(call->args, values, [&](uint32_t i) { return loans.lend(call->args.tensors[i]); });
     callback.function(*values);
+  } catch (const std::exception&) {
+    exception = caught_exception();
+  }
+  try {
+    loans.settle(state);
   } catch (const std::exception&) {
     exception = caught_exception();
   }

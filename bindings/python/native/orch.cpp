@@ -56,7 +56,7 @@ class Orch {
   // The run keeps its arguments, and a replay has other ones.
   Tensor argument(const rondo_tensor& view, nb::handle owner) {
     kept_.insert(owner.ptr());
-    return {view, nb::borrow(owner), view.origin != 0};
+    return {view, nb::borrow(owner), nb::hasattr(owner, "lend_to")};
   }
 
   void close() {

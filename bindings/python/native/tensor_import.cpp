@@ -58,11 +58,25 @@ rondo_tensor view_of_buffer(nb::handle exporter) {
   return view;
 }
 
+// An array that came from a Tensor gets the runtime's stamp back, by which a replay knows a view of
+// an argument, and a stale view is refused.
+uint64_t origin_behind(nb::handle base) {
+  if (!PyMemoryView_Check(base.ptr())) return 0;
+  const nb::object exporter = base.attr("obj");
+  return is_a(exporter, tensor_type) ? nb::inst_ptr<Tensor>(exporter)->view.origin : 0;
+}
+
 // Every slice of an array has the same owner, so a run need not keep each of them.
 Tensor from_ndarray(nb::handle array) {
   static PyObject* const base_name = PyUnicode_InternFromString("base");
+  Tensor tensor{view_of_buffer(array), nb::borrow(array)};
   nb::object base = nb::getattr(array, base_name);
-  return {view_of_buffer(array), is_a(base, imports.ndarray) ? std::move(base) : nb::borrow(array)};
+  while (is_a(base, imports.ndarray)) {
+    tensor.owner = base;
+    base = nb::getattr(base, base_name);
+  }
+  tensor.view.origin = origin_behind(base);
+  return tensor;
 }
 
 // The memoryview stops a bytearray or an mmap from moving or closing.

@@ -30,11 +30,10 @@ class Callable:
         `args` are arrays, bare or marked as `In`, `Out` or `InOut`, and ints and floats. An
         exception from the orchestration or a kernel is raised here. Ctrl-C cancels the run.
         """
-        bound = self._open()
-        state = RunState(bound, args, config)
+        state = RunState(self._open(), args, config)
         try:
             state.begin()
-            status = state.launch.run(bound.pointer)
+            status = state.launch.run(state.callable)
         finally:
             stats = state.end()
         if status:
@@ -45,12 +44,11 @@ class Callable:
 
     def start(self, *args: object, config: CallConfig | None = None) -> Run:
         """Queues a run, and returns at once. On a chip of one core it proceeds when waited for."""
-        bound = self._open()
-        state = RunState(bound, args, config)
+        state = RunState(self._open(), args, config)
         run = Run(state)
         try:
             state.begin()
-            if state.launch.start(bound.pointer):
+            if state.launch.start(state.callable):
                 raise state.refusal()
         finally:
             if not state.launch.is_started:

@@ -6,18 +6,22 @@ import atexit
 import contextlib
 import threading
 import traceback
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from rondo import _abi
 from rondo._config import CallConfig
 from rondo._errors import Error, InvalidStateError, Status, error_from
 from rondo._kernel import address_of_data
 from rondo._library import Library
-from rondo._memory import RunMemory, WorkerHandle
+from rondo._memory import Pin, RunMemory, WorkerHandle
 from rondo._native import Launch
 from rondo._stats import RunStats
 
 if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
     from rondo._bound import Bound
 
 ORCHESTRATION = 0
@@ -34,17 +38,26 @@ def describe(exception: BaseException) -> bytes:
     return text.replace("\0", "\\0").encode(errors="backslashreplace")
 
 
+def _spans(array: NDArray[Any], address: int) -> bool:
+    reach = [(n - 1) * stride for n, stride in zip(array.shape, array.strides, strict=True)]
+    offset: int = address - array.__array_interface__["data"][0]
+    low, high = sum(min(n, 0) for n in reach), sum(max(n, 0) for n in reach)
+    return array.size > 0 and low <= offset <= high
+
+
 class RunState:
     """Keeps alive all that a run can touch, and carries its callbacks' exceptions to the caller."""
 
     __slots__ = (
         "_bound",
+        "_held",
         "_owners",
         "_raised",
+        "_recordings_captured",
         "_run_scalars",
         "_token",
+        "callable",
         "captured",
-        "held",
         "launch",
         "memory",
         "run_data",
@@ -55,7 +68,9 @@ class RunState:
         handle.check_open()
         if _exiting and threading.current_thread() is not threading.main_thread():
             raise InvalidStateError("the interpreter is shutting down")
-        self._bound = bound
+        self._bound: Bound | None = bound
+        self._recordings_captured = bound.captured
+        self.callable = bound.pointer
         self._raised: dict[int, BaseException] = {}
         self.captured: list[object] = []
         self.memory = RunMemory(handle)
@@ -72,7 +87,7 @@ class RunState:
             handle.check_heaps_stay(raw)
         data, data_owner = (id(self), None) if bound.is_python else address_of_data(self.run_data)
         self._owners = self.launch.prepare(args, bound.is_python, raw, data, self.memory)
-        self.held = (self._owners, self.captured, bound.captured, pointees, data_owner)
+        self._held = (self._owners, self.captured, bound.captured, pointees, data_owner)
 
     @property
     def library(self) -> Library:
@@ -89,9 +104,10 @@ class RunState:
         handle = self.memory.handle
         stats = self.memory.stats = RunStats(self.launch.stats)
         if self.captured and self.launch.recorded:
-            self._bound.captured.update((id(owner), owner) for owner in self.captured)
+            self._recordings_captured.update((id(owner), owner) for owner in self.captured)
         if self._token is not None:
             self._token._launches.discard(self.launch)
+        self._bound = None  # A traceback may hold this state for long.
         handle.runs.discard(self)
         _in_progress.discard(self)
         if handle.unfreed:
@@ -127,6 +143,13 @@ class RunState:
     def begin_orchestration(self) -> list[object]:
         return self._owners
 
+    def owner_of(self, address: int) -> object:
+        """What keeps valid an array that a kernel has held on to."""
+        for owner in (*self._owners, *self.captured, *self._recordings_captured.values()):
+            if isinstance(owner, np.ndarray | memoryview) and _spans(np.asarray(owner), address):
+                return owner
+        return self._held, Pin(self.memory.handle, self.memory)
+
     def fail(self, exception: BaseException, task: int) -> bytes:
         self._raised.setdefault(task, exception)
         return describe(exception)
@@ -138,7 +161,7 @@ class RunState:
 class ChildState:
     """Stands in for every `RunState`, and their memory, in a forked child."""
 
-    held = run_data = handle = None
+    run_data = handle = None
 
     def __init__(self, library: Library, is_static: bool) -> None:
         self.library = library
@@ -151,6 +174,9 @@ class ChildState:
 
     def pin(self) -> ChildState:
         return self
+
+    def owner_of(self, address: int) -> None:
+        pass
 
     def begin_orchestration(self) -> None:
         if not self._is_static:

@@ -192,6 +192,8 @@ class Worker:
         for state in self._handle.runs.copy():
             if state.launch.is_started:
                 state.launch.wait(FOREVER)  # Unlike the wait below, Ctrl-C ends this one.
+                if state.launch.has_ended:
+                    state.end()
         self._handle.close()
         for bound in list(self._callables):
             bound.close()

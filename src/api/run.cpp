@@ -23,7 +23,7 @@ rondo_status rondo_prewarm(rondo_callable* callable, const rondo_call_config* co
   if (callable == nullptr) return refuse_null("callable", error);
   BoundCallable& bound = *unwrap(callable);
   bound.references.add();
-  const Status status = bound.worker.prewarm(config, error);
+  const Status status = bound.worker.prewarm(&bound.callable, config, error);
   bound.drop();
   return status;
 }

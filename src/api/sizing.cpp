@@ -54,7 +54,7 @@ rondo_status rondo_worker_bytes_needed(const rondo_worker_options* options,
   Worker* worker = nullptr;
   RONDO_TRY(Worker::create(&metered, worker, error));
   Status status = rehearse_bind(*worker, desc, error);
-  if (status == RONDO_OK) status = worker->prewarm(config, error);
+  if (status == RONDO_OK) status = worker->prewarm(nullptr, config, error);
   worker->destroy();
   if (status == RONDO_OK) *out_bytes = meter.total_bytes;
   return status;

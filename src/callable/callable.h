@@ -33,6 +33,8 @@ class Callable {
   [[nodiscard]] KernelTable kernel_table() const {
     return {{kernels_.data(), kernels_.size()}, {profiles_.data(), profiles_.size()}};
   }
+  // Diagnostics stand in for the kernels' functions while a run lasts.
+  std::span<Kernel> kernels() { return {kernels_.data(), kernels_.size()}; }
   RecordingCache& recordings() { return recordings_; }
 
  private:

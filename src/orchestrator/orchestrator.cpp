@@ -35,6 +35,7 @@ Status Orchestrator::size_rings(const rondo_runtime_env& sizes, rondo_error* err
 void Orchestrator::begin_run(const KernelTable& table, GraphLog* log) {
   table_ = table;
   log_ = log;
+  is_watched_ = log != nullptr || scheduler_.observer() != nullptr;
   inline_.begin_run(table.profiles);
   last_id_ = 0;
   for (Ring& ring : rings_) {
@@ -49,7 +50,10 @@ void Orchestrator::begin_run(const KernelTable& table, GraphLog* log) {
 
 void Orchestrator::end_run() {
   is_open_ = false;
-  window_.wait_until([&] { return window_.in_flight() == 0; });
+  Observer* const observer = scheduler_.observer();
+  if (observer != nullptr) observer->orchestration_ends();
+  window_.wait_until(Resource::kEndOfRun, [&] { return window_.in_flight() == 0; });
+  if (observer != nullptr) observer->last_task_ends();
   window_.end_run();
   in_run_ = false;
   depth_ = 0;
@@ -117,6 +121,16 @@ Status Orchestrator::submit_checked(const rondo_task* const* members, uint32_t c
   return status;
 }
 
+[[gnu::noinline]] Status Orchestrator::dispatch_watched(const Submission& submission,
+                                                        rondo_task_id* out_id) {
+  Observer* const observer = scheduler_.observer();
+  if (observer != nullptr) observer->submit_begins(submission);
+  if (log_ != nullptr) log_->add_node(submission);
+  const Status status = place(submission, out_id);
+  if (observer != nullptr) observer->submit_ends();
+  return status;
+}
+
 bool Orchestrator::schedule(const Submission& submission) {
   if (scheduler_.chip_info().is_modelled) [[unlikely]]
     note_submit(submission);
@@ -163,6 +177,7 @@ Status Orchestrator::scope_begin(uint32_t flags) {
   ++depth_;
   open_scope(flags != 0);
   if (log_ != nullptr) log_->add_scope_begin(flags != 0);
+  if (Observer* observer = scheduler_.observer()) observer->scope_begins(flags != 0);
   return RONDO_OK;
 }
 
@@ -177,6 +192,7 @@ Status Orchestrator::scope_end() {
   ring_->heap.restore(scopes_[depth_--].heap_mark);
   ring_ = &rings_[ring_index()];
   if (log_ != nullptr) log_->add_scope_end();
+  if (Observer* observer = scheduler_.observer()) observer->scope_ends();
   return RONDO_OK;
 }
 
@@ -189,6 +205,7 @@ Status Orchestrator::alloc(uint32_t dtype, uint32_t ndim, const int64_t* shape, 
     return refuse(error, "rondo_alloc");
   Heap& heap = ring_->heap;
   if (!heap.admits(bytes)) {
+    if (Observer* observer = scheduler_.observer()) observer->allocates(nullptr, bytes);
     rondo::fail(&error, RONDO_HEAP_EXHAUSTED,
                 "%" PRIu64 " bytes were asked for while open scopes hold %" PRIu64
                 "; raise ring_heap[%u] from %" PRIu64,
@@ -205,7 +222,7 @@ Status Orchestrator::alloc(uint32_t dtype, uint32_t ndim, const int64_t* shape, 
         out->data = heap.next_block();
       } else {
         const Busy busy(*this);
-        window_.wait_until(is_free);
+        window_.wait_until(Resource::kHeap, is_free);
         RONDO_TRY(scheduler_.run().status());
       }
     }
@@ -217,6 +234,8 @@ Status Orchestrator::alloc(uint32_t dtype, uint32_t ndim, const int64_t* shape, 
                          {static_cast<std::byte*>(out->data), static_cast<size_t>(bytes)},
                          log_ != nullptr && log_->abandoned() == RONDO_MISS_NONE);
   heap.take(bytes);
+  if (Observer* observer = scheduler_.observer())
+    observer->allocates(static_cast<std::byte*>(out->data), bytes);
   out->origin = scopes_[depth_].origin;
   return RONDO_OK;
 }
@@ -230,11 +249,12 @@ Status Orchestrator::wait(const rondo_tensor* tensor, uint32_t access) {
   if (access > RONDO_INOUT || check_view(tensor, access, true, &error) != RONDO_OK)
     return refuse(error, "rondo_wait");
   if (log_ != nullptr) log_->abandon(RONDO_MISS_WAITED);
+  if (Observer* observer = scheduler_.observer()) observer->waits_for(*tensor, access);
   if (window_.in_flight() != 0) {
     const Busy busy(*this);
     TensorMap& map = window_.map();
     map.query(map.intern(*tensor), writes(access));
-    window_.wait_until([&] { return map.unretired_predecessors() == 0; }, 1);
+    window_.wait_until(Resource::kWait, [&] { return map.unretired_predecessors() == 0; });
   }
   if (scheduler_.chip_info().is_modelled) platform::note_wait(scheduler_.chip(), *tensor, access);
   return enter();

@@ -117,11 +117,17 @@ class Orchestrator {
   }
 
   [[gnu::always_inline]] Status dispatch(const Submission& submission, rondo_task_id* out_id) {
+    if (is_watched_) [[unlikely]]
+      return dispatch_watched(submission, out_id);
+    return place(submission, out_id);
+  }
+  Status dispatch_watched(const Submission& submission, rondo_task_id* out_id);
+
+  [[gnu::always_inline]] Status place(const Submission& submission, rondo_task_id* out_id) {
     const Busy busy(*this);
     const rondo_task& task = submission.members[0];
     const Kernel& kernel = submission.kernels[task.kernel];
     const rondo_task_id id = ++last_id_;
-    if (log_ != nullptr) log_->add_node(submission);
     if (submission.is_plain && inline_.accepts(kernel) && !scheduler_.run().status()) {
       ring_->task_window.touch();
       if (inline_.run(kernel, task.args, id)) [[unlikely]]
@@ -153,6 +159,7 @@ class Orchestrator {
   uint32_t depth_ = 0;
   bool is_open_ = false;
   bool in_run_ = false;
+  bool is_watched_ = false;                  // By a log or an observer.
   std::atomic<void*> busy_thread_{nullptr};  // Relaxed: a thread looks only for itself.
   TaskWindow window_;
   InlineRunner inline_;

@@ -26,7 +26,8 @@ struct Recording {
   CompiledGraph compiled;
   uint64_t task_count = 0;
   rondo_runtime_env peaks{};
-  Array<uint32_t> words;  // The log, kept only for verify().
+  Array<uint32_t> words;  // The log, kept for verify() and for the diagnostics of replays.
+  uint64_t widest_node = 0;
 
   // After its tasks have proved too dear to run in order, ever more runs go by before another try.
   uint32_t runs_before_retry = 0;

@@ -54,6 +54,7 @@ Recording* RecordingCache::begin(const rondo_args& args, Rings rings) {
 uint32_t RecordingCache::store(Recording* recording, const GraphLog& log, const Kernel* kernels,
                                const Orchestrator& orchestrator, Scheduler& scheduler,
                                BlockTable& blocks) {
+  const bool keeps_log = verifies_ || kHasObservers;
   uint32_t obstacle = log.abandoned();
   bool out_of_memory = log.out_of_memory();
   if (obstacle == RONDO_MISS_NONE) {
@@ -62,7 +63,7 @@ uint32_t RecordingCache::store(Recording* recording, const GraphLog& log, const 
     out_of_memory = result == Compilation::kOutOfMemory ||
                     (result == Compilation::kDone &&
                      (!recording->key.set_views(log, orchestrator.rings(), blocks) ||
-                      !recording->words.reserve(allocator_, verifies_ ? log.words().size() : 0)));
+                      !recording->words.reserve(allocator_, keeps_log ? log.words().size() : 0)));
 
     if (result == Compilation::kTooLarge || recording->bytes() > byte_limit_)
       obstacle = RONDO_MISS_TOO_LARGE;
@@ -75,7 +76,9 @@ uint32_t RecordingCache::store(Recording* recording, const GraphLog& log, const 
     recording->compiled = {};
     recording->words = {};
   }
+  platform::expect_dense_use(recording->words.data(), recording->words.bytes());
   std::copy_n(log.words().data(), recording->words.size(), recording->words.data());
+  recording->widest_node = log.totals().widest_node;
   recording->obstacle = obstacle;
   recording->task_count = orchestrator.task_count();
   recording->peaks = orchestrator.peaks();

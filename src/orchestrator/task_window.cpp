@@ -17,6 +17,17 @@ constexpr uint32_t kSlotsFetchedAhead = 10;
 
 }  // namespace
 
+TaskWindow::ArgumentRoom TaskWindow::argument_room(uint64_t slots, uint64_t cores) {
+  const uint64_t large_tasks = std::min<uint64_t>(cores, 4);
+  const uint64_t shared_uses =
+      std::min((slots > kMostSlotsOfSmallRings ? kUsesASlot : kUsesASmallSlot) * slots, kMostUses);
+  const uint64_t uses = std::max(shared_uses, RONDO_MAX_TENSORS * large_tasks);
+  const uint64_t spill =
+      std::bit_ceil(kSpillBytesAUse * shared_uses + kSpillBytesOfLargestTask * large_tasks +
+                    kSpillBytesACore * cores);
+  return {uses, spill};
+}
+
 bool TaskWindow::reserve(const Allocator& allocator, const rondo_runtime_env& sizes) {
   uint64_t slots = 0;
   uint64_t edges = 0;
@@ -34,14 +45,7 @@ bool TaskWindow::reserve(const Allocator& allocator, const rondo_runtime_env& si
   indexes_ids_ = false;
   // Every slot may have a part-filled chunk, and link() wants a spare for every predecessor.
   const uint64_t chunks = edges / SuccessorChunk::kCapacity + 2 * slots;
-  const uint64_t cores = scheduler_.chip_info().core_count;
-  const uint64_t large_tasks = std::min<uint64_t>(cores, 4);
-  const uint64_t shared_uses =
-      std::min((slots > kMostSlotsOfSmallRings ? kUsesASlot : kUsesASmallSlot) * slots, kMostUses);
-  const uint64_t uses = std::max(shared_uses, RONDO_MAX_TENSORS * large_tasks);
-  const uint64_t spill =
-      std::bit_ceil(kSpillBytesAUse * shared_uses + kSpillBytesOfLargestTask * large_tasks +
-                    kSpillBytesACore * cores);
+  const auto [uses, spill] = argument_room(slots, scheduler_.chip_info().core_count);
   if (!states_.reserve(allocator, slots) || !launches_.reserve(allocator, slots) ||
       !inline_args_.reserve(allocator, slots) || !slots_.reserve(allocator, slots) ||
       !free_slots_.reserve(allocator, slots) || !chunks_.reserve(allocator, chunks) ||
@@ -66,12 +70,6 @@ void TaskWindow::end_run() {
   map_.end_run();
 }
 
-inline size_t TaskWindow::spill_bytes_for(const Submission& submission) {
-  const auto uses = static_cast<size_t>(submission.tensor_count());
-  return submission.spill_bytes(InlineArgs::kCapacity) +
-         (uses > InlineArgs::kCapacity ? Carver::bytes_for<TensorMap::Use>(uses) : 0);
-}
-
 bool TaskWindow::could_hold(const Submission& submission) const {
   return submission.tensor_count() <= use_capacity_ &&
          spill_.could_hold(spill_bytes_for(submission));
@@ -93,7 +91,7 @@ inline void TaskWindow::prefetch_slot(uint32_t ahead) {
   const auto use_count = static_cast<uint32_t>(submission.tensor_count());
   const size_t spill_bytes = spill_bytes_for(submission);
   void* block = nullptr;
-  wait_until([&] {
+  wait_until(Resource::kTaskWindow, [&] {
     if (ring.task_window.room() == 0 || use_count_ + use_count > use_capacity_) return false;
     return spill_bytes == 0 || (block = spill_.take(spill_bytes)) != nullptr;
   });
@@ -166,7 +164,7 @@ inline void TaskWindow::add_explicit_edges(const Submission& submission) {
 
 [[gnu::always_inline]] inline void TaskWindow::link(TaskIndex task, Ring& ring) {
   // No edge is dropped for want of room: the task waits here until few enough are left.
-  wait_until([&] {
+  wait_until(Resource::kDepPool, [&] {
     return map_.unretired_predecessors() <=
            std::min<uint64_t>(ring.dep_pool.room(), free_chunks_.room());
   });

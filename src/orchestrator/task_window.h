@@ -14,6 +14,19 @@ class TaskWindow {
  public:
   explicit TaskWindow(Scheduler& scheduler) : scheduler_(scheduler) {}
 
+  // What all unfinished tasks share for their arguments, if the windows have `slots` together.
+  struct ArgumentRoom {
+    uint64_t uses;
+    uint64_t spill_bytes;
+  };
+  static ArgumentRoom argument_room(uint64_t slots, uint64_t cores);
+
+  static size_t spill_bytes_for(const Submission& submission) {
+    const auto uses = static_cast<size_t>(submission.tensor_count());
+    return submission.spill_bytes(InlineArgs::kCapacity) +
+           (uses > InlineArgs::kCapacity ? Carver::bytes_for<TensorMap::Use>(uses) : 0);
+  }
+
   // Grows the tables if `sizes` need more than they have.
   [[nodiscard]] bool reserve(const Allocator& allocator, const rondo_runtime_env& sizes);
   [[nodiscard]] TaskTable table() const {
@@ -40,28 +53,33 @@ class TaskWindow {
 
   // Runs and reclaims tasks until `done()`, which only reclaiming may make true.
   template <class Predicate>
-  void wait_until(Predicate done, uint32_t longest_batch = UINT32_MAX) {
+  void wait_until(Resource resource, Predicate done) {
     if (!done()) [[unlikely]]
-      help_until(done, longest_batch);
+      help_until(resource, done);
   }
 
  private:
   // Turning between running and submitting costs cache misses, so short tasks go a batch at a time.
   template <class Predicate>
-  [[gnu::noinline]] void help_until(Predicate done, uint32_t longest_batch) {
+  [[gnu::noinline]] void help_until(Resource resource, Predicate done) {
     reclaim();
     if (done()) return;
+    Observer* const observer = scheduler_.observer();
+    if (observer != nullptr) observer->stall_begins(resource);
+    const uint32_t batch = resource == Resource::kWait ? 1 : batch_;
     uint32_t ran = 0;
     uint32_t unfetched = 0;
     scheduler_.help_until([&](bool idle) {
-      if (idle || ++ran >= std::min(batch_, longest_batch) || scheduler_.tasks_are_long()) {
+      if (idle || ++ran >= batch || scheduler_.tasks_are_long()) {
         ran = 0;
         reclaim();
+        if (scheduler_.observer() != nullptr) scheduler_.observer()->reclaims();
         return done();
       }
       prepare_next_batch(ran, unfetched);
       return false;
     });
+    if (observer != nullptr) observer->stall_ends();
   }
 
   struct Slot {
@@ -76,7 +94,6 @@ class TaskWindow {
     TaskIndex next_by_id;
   };
 
-  static size_t spill_bytes_for(const Submission& submission);
   TaskIndex open_slot(const Submission& submission, rondo_task_id id, Ring& ring, uint64_t manual,
                       Carver& spill);
   void prefetch_slot(uint32_t ahead);

@@ -22,6 +22,7 @@ class Quota {
   void touch() { peak_ |= static_cast<uint64_t>(peak_ == 0); }
 
   [[nodiscard]] uint64_t limit() const { return limit_; }
+  [[nodiscard]] uint64_t used() const { return used_; }
   [[nodiscard]] uint64_t room() const { return limit_ - used_; }
   [[nodiscard]] uint64_t peak() const { return peak_; }
 

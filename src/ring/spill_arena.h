@@ -20,6 +20,11 @@ class SpillArena {
     return bytes <= std::bit_floor(memory_.size());
   }
 
+  // A request takes a block of two to this power.
+  static unsigned order_of(size_t bytes) {
+    return static_cast<unsigned>(std::bit_width(std::max(bytes, kCacheLine) - 1));
+  }
+
   // Null if there is no room now.
   void* take(size_t bytes) {
     const unsigned order = order_of(bytes);
@@ -46,10 +51,6 @@ class SpillArena {
   struct FreeBlock {
     FreeBlock* next;
   };
-
-  static unsigned order_of(size_t bytes) {
-    return static_cast<unsigned>(std::bit_width(std::max(bytes, kCacheLine) - 1));
-  }
 
   void start_afresh() {
     std::fill_n(freed_, std::bit_width(top_), nullptr);

@@ -33,7 +33,7 @@ struct KernelProfile {
   }
 };
 
-// Never changes after binding, so every core keeps it in its cache.
+// Never changes during a run, so every core keeps it in its cache.
 struct Kernel {
   rondo_kernel_fn fn;
   void* user_data;

@@ -16,10 +16,12 @@ platform::CoreProgram Scheduler::modelled_program() {
     Core& core = self.cores_[index];
     core.until_sample = 1;  // No kernel is timed.
     self.shuffle(core);
+    if (self.observer_ != nullptr) self.observer_->modelled_block_begins(index);
     return self.start(core);
   };
   const auto finish = [](void* context, uint32_t index) {
     Scheduler& self = scheduler_of(context);
+    if (self.observer_ != nullptr) self.observer_->modelled_block_ends(index);
     self.finish(self.cores_[index]);
     if (index != 0) self.cores_[index].finished.move_to(self.cores_[0].finished);
   };

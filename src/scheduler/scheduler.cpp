@@ -409,6 +409,7 @@ void Scheduler::complete(TaskLaunch& launch, int32_t user_code) {
     error.user_code = user_code;
     run_.fail(error);
   }
+  if (observer_ != nullptr) observer_->completes(launch.id);
   const auto task = static_cast<TaskIndex>(&launch - tasks_.launches);
   if (tasks_.states[task].holds.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
   const Lock lock(outsider_mutex_);

@@ -10,6 +10,7 @@
 #include "scheduler/boards.h"
 #include "scheduler/finished_log.h"
 #include "scheduler/gangs.h"
+#include "scheduler/observer.h"
 #include "scheduler/ready_queue.h"
 #include "scheduler/run_state.h"
 #include "scheduler/watch.h"
@@ -43,6 +44,8 @@ class Scheduler {
   RunState& run() { return run_; }
   Gangs& gangs() { return gangs_; }
   Watch& watch() { return watch_; }
+  [[nodiscard]] Observer* observer() const { return observer_; }   // Any thread; mostly null.
+  void set_observer(Observer* observer) { observer_ = observer; }  // Between runs.
 
   // ---- Streamed runs ----
 
@@ -199,6 +202,7 @@ class Scheduler {
   // consistent; the owner sets it after publishing, and only a core about to sleep clears it.
   Array<std::atomic<uint64_t>> stocked_;
   std::atomic<bool> has_plans_{false};  // Sequentially consistent, for the same reason as a tail.
+  Observer* observer_ = nullptr;
   alignas(kCacheLine) TaskTable tasks_;
   RunState run_;
 

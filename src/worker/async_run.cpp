@@ -1,14 +1,19 @@
 // Runs that are started now and waited for later.
+#include "config/diagnostics.h"
 #include "worker/worker.h"
 
 namespace rondo {
 
 bool AsyncRun::keep(const RunRequest& given, const Allocator& allocator) {
   const rondo_args& args = given.args;
-  const size_t bytes =
-      Carver::bytes_for<rondo_tensor>(args.tensor_count) +
-      Carver::bytes_for<rondo_arg>(args.tensor_count) +
-      Carver::bytes_for<uint64_t>(args.scalar_count + given.config.run_scalar_count);
+  const auto text_bytes = [&](const TextField& field) {
+    const char* text = given.config.*field.text;
+    return given.config.diagnostics == 0 || text == nullptr ? 0 : std::strlen(text) + 1;
+  };
+  size_t bytes = Carver::bytes_for<rondo_tensor>(args.tensor_count) +
+                 Carver::bytes_for<rondo_arg>(args.tensor_count) +
+                 Carver::bytes_for<uint64_t>(args.scalar_count + given.config.run_scalar_count);
+  for (const TextField& field : kTextFields) bytes += Carver::bytes_for<char>(text_bytes(field));
   if (bytes > storage.size() && !storage.reserve(allocator, bytes)) return false;
   Carver carver(storage.data());
   auto keep_views = [&](const rondo_args& from, rondo_arg* kept) {
@@ -23,7 +28,12 @@ bool AsyncRun::keep(const RunRequest& given, const Allocator& allocator) {
   request = given;
   request.args = copy_args(args, tensors, scalars, keep_views);
   request.config.run_scalars = given.config.run_scalars == nullptr ? nullptr : run_scalars;
-  request.config.output_prefix = nullptr;
+  for (const TextField& field : kTextFields) {
+    const size_t length = text_bytes(field);
+    char* text = carver.take<char>(length);
+    std::copy_n(given.config.*field.text, length, text);
+    request.config.*field.text = length == 0 ? nullptr : text;
+  }
   return true;
 }
 

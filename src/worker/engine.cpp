@@ -32,6 +32,7 @@ Engine::~Engine() {
 Status Engine::start(const rondo_worker_options& options, rondo_error* error) {
   constexpr uint64_t kSmallestQueue = 64, kLargestQueue = 4096;
   RONDO_TRY(read_default_ring_sizes(default_sizes_, error));
+  RONDO_TRY(tracer_.configure(options.level, error));
   RONDO_TRY(platform::create_chip(options, allocator_, &chip_, error));
   epoch_ = platform::process_epoch();
   const auto queue = static_cast<uint32_t>(
@@ -56,6 +57,9 @@ Status Engine::read_config(const rondo_call_config* given, rondo_call_config& ou
   const bool overrides = std::memcmp(&out.runtime_env, &none, sizeof none) != 0;
   out.runtime_env = overrides ? layer_ring_sizes(out.runtime_env, default_sizes_) : default_sizes_;
   if (overrides) RONDO_TRY(check_ring_sizes(out.runtime_env, error));
+#if UINTPTR_MAX == UINT32_MAX
+  out.reserved |= out.reserved2;
+#endif
   if (out.reserved != 0)
     return fail(error, RONDO_INVALID_ARGUMENT, "rondo_call_config.reserved is not 0");
   constexpr uint32_t kDiagnosticBits = 0x1F;
@@ -77,8 +81,11 @@ Status Engine::read_request(const rondo_args* args, const rondo_call_config* con
   constexpr uint64_t kNanosPerMilli = 1'000'000;
   out.began_ns = timed ? platform::now_ns() : 0;
   RONDO_TRY(read_config(config, out.config, error));
-  if (out.config.diagnostics != 0)
-    return fail(error, RONDO_UNSUPPORTED, "diagnostics is set, but this build writes none");
+  if ((out.config.diagnostics |= tracer_.bits_from_environment()) != 0) [[unlikely]] {
+    if (!kHasObservers)
+      return fail(error, RONDO_UNSUPPORTED, "diagnostics is set, but this build writes none");
+    if (!timed) out.began_ns = platform::now_ns();
+  }
   out.interrupts = {out.config.cancel, platform::kForever, out.config.timeout_ms};
   if (out.config.timeout_ms != 0) {
     out.interrupts.deadline_ns = saturating_add(
@@ -89,8 +96,34 @@ Status Engine::read_request(const rondo_args* args, const rondo_call_config* con
   return status == RONDO_OK ? status : prefix(error, status, "the run's arguments: ");
 }
 
+Status Engine::prewarm(const Callable& callable, const rondo_call_config& config,
+                       rondo_error* error) {
+  const uint64_t began_ns = platform::now_ns();
+  return tracer_.note_prewarm(callable, config.diagnostics, began_ns, prewarm(config, error),
+                              error);
+}
+
 Status Engine::run(Callable& callable, const RunRequest& request, rondo_run_stats* stats,
                    rondo_error* error) {
+  if (request.config.diagnostics != 0) [[unlikely]]
+    return run_traced(callable, request, stats, error);
+  return carry_out(callable, request, stats, error);
+}
+
+[[gnu::noinline]] Status Engine::run_traced(Callable& callable, const RunRequest& request,
+                                            rondo_run_stats* stats, rondo_error* error) {
+  RONDO_TRY(tracer_.begin_run(callable, request.config, request.began_ns, error));
+  rondo_run_stats unwanted{};
+  if (stats == nullptr) stats = &unwanted;
+  rondo_error outcome;
+  carry_out(callable, request, stats, &outcome);
+  tracer_.end_run(*stats, outcome);
+  if (error != nullptr) *error = outcome;
+  return outcome.status;
+}
+
+Status Engine::carry_out(Callable& callable, const RunRequest& request, rondo_run_stats* stats,
+                         rondo_error* error) {
   if (request.interrupts.any()) RONDO_TRY(request.interrupts.check(error));
   for (uint32_t index = 0; index < request.args.tensor_count; ++index) {
     const rondo_arg& arg = request.args.tensors[index];
@@ -106,6 +139,8 @@ Status Engine::run(Callable& callable, const RunRequest& request, rondo_run_stat
   const bool is_modelled = chip_info().is_modelled;
   if (is_modelled) orchestrator_.begin_modelled_run(request.args);
   const uint64_t began_ns = stats != nullptr ? platform::device_now_ns(*chip_) : 0;
+  Observer* const observer = scheduler_.observer();
+  if (observer != nullptr) observer->graph_begins();
   if (callable.is_static()) {
     rondo_run_stats unwanted;
     run_static(callable, request, stats != nullptr ? *stats : unwanted);
@@ -114,6 +149,7 @@ Status Engine::run(Callable& callable, const RunRequest& request, rondo_run_stat
     if (stats != nullptr) stats->replay_miss = RONDO_MISS_NOT_STATIC;
   }
   scheduler_.end_run();
+  if (observer != nullptr) observer->graph_ends();
   if (stats != nullptr) stats->device_wall_ns = platform::device_now_ns(*chip_) - began_ns;
   const Status status = state.status();
   if (status != RONDO_OK && error != nullptr) *error = state.error();
@@ -154,6 +190,7 @@ void Engine::run_static(Callable& callable, const RunRequest& request, rondo_run
   } else if (stats.replay_miss != RONDO_MISS_NONE) {
     stream(callable, request.args, nullptr, &stats);
   } else {
+    if (Observer* observer = scheduler_.observer()) observer->replays(*recording);
     recording->replay(request.args, orchestrator_.rings(), scheduler_, orchestrator_.runs_inline());
     scheduler_.run().halted();
     stats.replayed = 1;

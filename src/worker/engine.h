@@ -3,6 +3,7 @@
 #pragma once
 
 #include "callable/callable.h"
+#include "trace/tracer.h"
 
 namespace rondo {
 
@@ -31,6 +32,8 @@ class Engine {
   Status prewarm(const rondo_call_config& config, rondo_error* error) {
     return orchestrator_.size_rings(config.runtime_env, error);
   }
+  // The same for rondo_prewarm(), which has a span.
+  Status prewarm(const Callable& callable, const rondo_call_config& config, rondo_error* error);
 
   // Fills all of `stats` but `resolved` and `host_wall_ns`.
   Status run(Callable& callable, const RunRequest& request, rondo_run_stats* stats,
@@ -50,6 +53,10 @@ class Engine {
   Scheduler& scheduler() { return scheduler_; }
 
  private:
+  Status run_traced(Callable& callable, const RunRequest& request, rondo_run_stats* stats,
+                    rondo_error* error);
+  Status carry_out(Callable& callable, const RunRequest& request, rondo_run_stats* stats,
+                   rondo_error* error);
   void stream(Callable& callable, const rondo_args& args, GraphLog* log, rondo_run_stats* stats);
   void run_static(Callable& callable, const RunRequest& request, rondo_run_stats& stats);
   void record(Callable& callable, const rondo_args& args, rondo_run_stats& stats);
@@ -63,6 +70,7 @@ class Engine {
   BlockTable blocks_;
   Scheduler scheduler_;
   Orchestrator orchestrator_;
+  trace::Tracer tracer_{scheduler_, orchestrator_};
 };
 
 }  // namespace rondo

@@ -140,11 +140,13 @@ Status Worker::in_turn(rondo_error* error, Body body) {
   return status == RONDO_OK ? succeed(error) : status;
 }
 
-Status Worker::prewarm(const rondo_call_config* config, rondo_error* error) {
+Status Worker::prewarm(const Callable* callable, const rondo_call_config* config,
+                       rondo_error* error) {
   return in_turn(error, [&] {
     rondo_call_config resolved;
     RONDO_TRY(engine_->read_config(config, resolved, error));
-    return engine_->prewarm(resolved, error);
+    return callable != nullptr ? engine_->prewarm(*callable, resolved, error)
+                               : engine_->prewarm(resolved, error);
   });
 }
 

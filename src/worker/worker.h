@@ -65,7 +65,8 @@ class Worker {
   static Status create(const rondo_worker_options* given, Worker*& out, rondo_error* error);
   Status destroy();
   Status bind(const rondo_callable_desc* desc, BoundCallable*& out, rondo_error* error);
-  Status prewarm(const rondo_call_config* config, rondo_error* error);
+  // `callable` may be null.
+  Status prewarm(const Callable* callable, const rondo_call_config* config, rondo_error* error);
   Status run(BoundCallable& callable, const rondo_args* args, const rondo_call_config* config,
              rondo_run_stats* stats, rondo_error* error);
   Status start_run(BoundCallable& callable, const rondo_args* args, const rondo_call_config* config,

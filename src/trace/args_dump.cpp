@@ -1,0 +1,207 @@
+#include "trace/args_dump.h"
+
+#include <bit>
+#include <charconv>
+
+#include "base/array.h"
+#include "tensor/tensor.h"
+
+namespace rondo::trace {
+namespace {
+
+bool read_id(std::string_view text, rondo_task_id& out) {
+  const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), out);
+  return failure == std::errc() && end == text.data() + text.size();
+}
+
+// NumPy's letter for the type, or 'V' for raw bytes.
+char numpy_kind(uint32_t dtype) {
+  constexpr std::string_view kKindsByCode = "iufVVcb";
+  const uint32_t code = dtype & 0xFF, bytes = element_bytes(dtype);
+  if (code >= kKindsByCode.size() || dtype >> 16 != 1 || !std::has_single_bit(bytes)) return 'V';
+  const char kind = kKindsByCode[code];
+  const uint32_t fewest = kind == 'c' ? 8 : kind == 'f' ? 2 : 1;
+  const uint32_t most = kind == 'c' ? 16 : kind == 'b' ? 1 : 8;
+  return bytes >= fewest && bytes <= most ? kind : 'V';
+}
+
+std::string npy_header(const rondo_tensor& tensor) {
+  constexpr std::string_view kMagic{"\x93NUMPY\1\0", 8};
+  constexpr size_t kLengthBytes = 2, kAlignment = 64;
+  const char kind = numpy_kind(tensor.dtype);
+  const uint32_t bytes = element_bytes(tensor.dtype);
+  const char order = std::endian::native == std::endian::little ? '<' : '>';
+  std::string text = "{'descr': '";
+  text.append(1, kind == 'V' || bytes == 1 ? '|' : order).append(1, kind);
+  text.append(std::to_string(bytes)).append("', 'fortran_order': False, 'shape': (");
+  for (const int64_t size : std::span(tensor.shape, tensor.ndim))
+    text.append(std::to_string(size)).append(",");
+  text += ")}";
+  const size_t lead = kMagic.size() + kLengthBytes;
+  text.resize(align_up(lead + text.size() + 1, kAlignment) - lead, ' ');
+  text.back() = '\n';
+  return std::string(kMagic) + static_cast<char>(text.size()) +
+         static_cast<char>(text.size() >> 8) + text;
+}
+
+void write_npy(Folder& folder, const std::string& name, const rondo_tensor& tensor) {
+  rondo_tensor dense;
+  uint64_t bytes = 0;
+  Array<char> elements;
+  if (lay_out(dense, tensor.dtype, tensor.ndim, tensor.shape, bytes, nullptr) != RONDO_OK ||
+      !elements.reserve(platform::system_allocator(), bytes)) {
+    throw std::bad_alloc();
+  }
+  dense.data = elements.data();
+  if (bytes != 0) copy_elements(dense, tensor);
+  File(folder, name) << npy_header(tensor) << std::string_view(elements.data(), elements.size());
+}
+
+}  // namespace
+
+std::vector<std::string_view> split_list(std::string_view list) {
+  constexpr std::string_view kSpaces = " \t\r\n";
+  std::vector<std::string_view> items;
+  while (!list.empty()) {
+    std::string_view item = list.substr(0, list.find(','));
+    list.remove_prefix(std::min(item.size() + 1, list.size()));
+    item = item.substr(0, item.find_last_not_of(kSpaces) + 1);
+    if (!item.empty()) items.push_back(item.substr(item.find_first_not_of(kSpaces)));
+  }
+  return items;
+}
+
+Status ArgsDump::choose(std::string_view list, bool is_for_every_callable, rondo_error* error) {
+  const std::vector<std::string_view> items = split_list(list);
+  chooses_all_ = items.empty();
+  chosen_kernels_.resize(kernels_.size());
+  for (const std::string_view item : items) {
+    const size_t dash = item.find('-');
+    Range range{};
+    if (read_id(item.substr(0, dash), range.first) &&
+        read_id(item.substr(dash == item.npos ? 0 : dash + 1), range.last)) {
+      if (range.first == 0 || range.first > range.last) {
+        return fail(error, RONDO_INVALID_ARGUMENT, "'%.100s' names no task; ids go up from 1",
+                    std::string(item).c_str());
+      }
+      ranges_.push_back(range);
+      continue;
+    }
+    bool is_known = is_for_every_callable;
+    for (size_t kernel = 0; kernel < kernels_.size(); ++kernel) {
+      if (item == kernels_[kernel].name) chosen_kernels_[kernel] = is_known = true;
+    }
+    if (!is_known) {
+      return fail(error, RONDO_INVALID_ARGUMENT,
+                  "'%.100s' is not a task id, a range such as 3-9, or a kernel of the callable",
+                  std::string(item).c_str());
+    }
+  }
+  return RONDO_OK;
+}
+
+void ArgsDump::open(Folder& folder) {
+  folder_ = &folder;
+  folder.add_folder("args");
+  index_.emplace(folder, "args.jsonl") << R"({"type":"header","format":"rondo-args","version":1})"
+                                       << "\n";
+}
+
+bool ArgsDump::has_chosen(const ActiveCall& active) const {
+  const auto is_chosen = [&](const Kernel* kernel) -> bool {
+    return chosen_kernels_[static_cast<size_t>(kernel - kernels_.data())];
+  };
+  const auto holds_task = [&](Range range) {
+    return range.first <= active.call.task && active.call.task <= range.last;
+  };
+  return chooses_all_ || std::ranges::any_of(ranges_, holds_task) ||
+         (active.plan != nullptr
+              ? std::ranges::any_of(active.plan->members, is_chosen, &Member::kernel)
+              : is_chosen(active.kernel));
+}
+
+// After a failure, which the run will report, there is no use in going on.
+template <class Action>
+void ArgsDump::locked(Action action) {
+  const Lock lock(mutex_);
+  try {
+    if (folder_->failure().status == RONDO_OK) action();
+  } catch (const std::bad_alloc&) {
+    folder_->note_out_of_memory();
+  }
+}
+
+void ArgsDump::block_begins(const ActiveCall& active) {
+  locked([&] {
+    const rondo_task_id id = active.call.task;
+    const auto [entry, is_first] = tasks_.try_emplace(id);
+    Task& task = entry->second;
+    if (is_first) {
+      task.blocks_to_come = active.plan != nullptr ? active.plan->block_count : 1;
+      if (active.plan == nullptr) add_member(id, task, 0, *active.kernel, active.call.args);
+      for (uint32_t index = 0; active.plan != nullptr && index < active.plan->members.size();
+           ++index) {
+        const Member& member = active.plan->members[index];
+        add_member(id, task, index, *member.kernel, member.args);
+      }
+      write_tensors(id, task, "before");
+    }
+    task.blocks_to_come -= static_cast<uint64_t>(task.blocks_to_come != 0);
+    ++task.running;
+  });
+}
+
+void ArgsDump::block_ends(const ActiveCall& active, bool is_failing) {
+  locked([&] {
+    Task& task = tasks_[active.call.task];
+    --task.running;
+    task.deferrals += static_cast<int64_t>(active.deferred);
+    if (is_failing) task.blocks_to_come = 0;
+    write_if_ended(active.call.task, task);
+  });
+}
+
+void ArgsDump::completes(rondo_task_id task) {
+  locked([&] {
+    const auto entry = tasks_.find(task);
+    if (entry == tasks_.end()) return;
+    --entry->second.deferrals;
+    write_if_ended(task, entry->second);
+  });
+}
+
+void ArgsDump::add_member(rondo_task_id id, Task& task, uint32_t member, const Kernel& kernel,
+                          const rondo_args& args) {
+  for (const rondo_arg& arg : std::span(args.tensors, args.tensor_count))
+    task.arguments.push_back({*arg.tensor, &kernel, member, arg.access});
+  *index_ << R"({"type":"scalars","task":)" << id << R"(,"kernel":)" << quoted(kernel.name)
+          << R"(,"member":)" << member << R"(,"values":[)";
+  for (uint32_t index = 0; index < args.scalar_count; ++index)
+    *index_ << (index == 0 ? "" : ",") << args.scalars[index];
+  *index_ << "]}\n";
+}
+
+void ArgsDump::write_if_ended(rondo_task_id id, Task& task) {
+  if (task.blocks_to_come != 0 || task.running != 0 || task.deferrals != 0) return;
+  write_tensors(id, task, "after");
+  // The entry stays, so that a block which a failure has not stopped writes nothing again.
+  task.arguments = std::vector<Argument>();
+}
+
+void ArgsDump::write_tensors(rondo_task_id id, const Task& task, std::string_view when) {
+  for (size_t index = 0; index < task.arguments.size(); ++index) {
+    const Argument& argument = task.arguments[index];
+    std::string name = "args/task";
+    name.append(std::to_string(id)).append(".arg").append(std::to_string(index));
+    name.append(".").append(when).append(".npy");
+    const bool is_here = argument.tensor.space == 0;
+    if (is_here) write_npy(*folder_, name, argument.tensor);
+    *index_ << R"({"type":"tensor","task":)" << id << R"(,"kernel":)"
+            << quoted(argument.kernel->name) << R"(,"member":)" << argument.member << R"(,"arg":)"
+            << index << R"(,"access":)" << argument.access << R"(,"dtype":)"
+            << argument.tensor.dtype << R"(,"when":")" << when << R"(","file":)"
+            << (is_here ? quoted(name) : "null") << "}\n";
+  }
+}
+
+}  // namespace rondo::trace

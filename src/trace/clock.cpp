@@ -1,0 +1,59 @@
+#include "trace/clock.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <string_view>
+
+namespace rondo::trace {
+namespace {
+
+// Linux keeps time by the counter only if it is steady and the same on every core.
+bool system_trusts_counter() {
+  const int file = open("/sys/devices/system/clocksource/clocksource0/current_clocksource",
+                        O_RDONLY | O_CLOEXEC);
+  if (file < 0) return false;
+  char name[8];
+  const ssize_t length = read(file, name, sizeof name);
+  close(file);
+  return length > 0 && std::string_view(name, static_cast<size_t>(length)) == "tsc\n";
+}
+
+}  // namespace
+
+void Clock::start(const platform::Chip& chip) {
+  static const bool has_counter = read_counter() != 0 && system_trusts_counter();
+  chip_ = &chip;
+  uses_counter_ = has_counter && !platform::chip_info(chip).is_modelled;
+  start_ = read_both();
+}
+
+void Clock::stop() {
+  stop_ = read_both();
+  stop_.ticks = std::max(stop_.ticks, start_.ticks + 1);
+  ns_per_tick_ = static_cast<double>(length_ns()) / static_cast<double>(stop_.ticks - start_.ticks);
+}
+
+// The closest of a few tries, since an interrupt may come between the two reads.
+Clock::Instant Clock::read_both() const {
+  Instant best{now(), 0};
+  if (!uses_counter_) return {best.ticks, best.ticks};
+  Ticks narrowest = UINT64_MAX;
+  for (int tries = 0; tries < 3; ++tries) {
+    const Ticks before = read_counter();
+    const uint64_t ns = platform::device_now_ns(*chip_);
+    const Ticks width = read_counter() - before;
+    if (width < narrowest) best = {before + width / 2, ns};
+    narrowest = std::min(narrowest, width);
+  }
+  return best;
+}
+
+uint64_t Clock::elapsed_ns(Ticks ticks) const {
+  uint64_t elapsed = std::max(ticks, start_.ticks) - start_.ticks;
+  if (uses_counter_) elapsed = static_cast<uint64_t>(static_cast<double>(elapsed) * ns_per_tick_);
+  return std::min(elapsed, length_ns());
+}
+
+}  // namespace rondo::trace

@@ -1,0 +1,79 @@
+// A run's folder, and the files in it. The folder keeps the first failure, so writers need not
+// check each step. Any of this may throw std::bad_alloc.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/status.h"
+
+namespace rondo::trace {
+
+class Folder {
+ public:
+  Folder() = default;
+  Folder(const Folder&) = delete;
+  Folder& operator=(const Folder&) = delete;
+  ~Folder();
+
+  // Makes a new folder under `parent`, called `name` with a number after it if that is taken.
+  Status create(const std::string& parent, const std::string& name, rondo_error* error);
+  void add_folder(const char* name);
+  void rename(const char* from, const char* to);
+
+  void note_out_of_memory();
+  [[nodiscard]] const rondo_error& failure() const { return failure_; }
+
+ private:
+  friend class File;
+
+  void note_errno(const char* name);
+
+  std::string path_;
+  int descriptor_ = -1;  // So that a change of directory during the run does no harm.
+  rondo_error failure_{};
+};
+
+// Written whole by the time it is destroyed.
+class File {
+ public:
+  File(Folder& folder, std::string name);
+  File(const File&) = delete;
+  File& operator=(const File&) = delete;
+  ~File() { finish(); }
+
+  File& operator<<(std::string_view text) {
+    if (text.size() > kBufferBytes - length_) [[unlikely]]
+      return write_long(text);
+    length_ += text.copy(&buffer_[length_], text.size());
+    return *this;
+  }
+  File& operator<<(uint64_t number);
+
+  // Ends it now. False if it is not whole.
+  bool finish();
+
+ private:
+  static constexpr size_t kBufferBytes = 64 << 10;
+
+  File& write_long(std::string_view text);
+  void flush();
+  void write_through(std::string_view bytes);
+
+  Folder& folder_;
+  std::string name_;
+  std::unique_ptr<char[]> buffer_;
+  size_t length_ = 0;
+  int descriptor_;
+};
+
+// As a JSON string, with its quotes.
+std::string quoted(std::string_view text);
+
+constexpr std::string_view truth(bool value) { return value ? "true" : "false"; }
+
+// The start of a name, for places with little room; it ends between characters.
+std::string_view shortened(std::string_view name);
+
+}  // namespace rondo::trace

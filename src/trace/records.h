@@ -1,0 +1,99 @@
+// The notes taken during one run. They keep their memory for the next.
+#pragma once
+
+#include <vector>
+
+#include "config/ring_sizes.h"
+#include "orchestrator/graph_log.h"
+#include "scheduler/observer.h"
+#include "trace/clock.h"
+
+namespace rondo::trace {
+
+// By Resource, less the end of the run, which is no stall.
+inline constexpr const char* kResourceNames[] = {"task_window", "heap", "dep_pool", "arguments",
+                                                 "wait"};
+
+struct Interval {
+  Ticks begin;
+  Ticks end;
+};
+
+// One block on its core. A log holds fewer than 2^32 tasks.
+struct Slice {
+  Interval time;
+  uint32_t task;
+  uint32_t kernel;
+  uint32_t block;
+  uint16_t member;
+  bool deferred;
+};
+
+// Only its core touches it during a run.
+struct alignas(kCacheLine) Lane {
+  Vector<Slice> slices{platform::system_allocator()};
+  uint64_t thread = 0;
+  Ticks modelled_begin = 0;
+  size_t modelled_slices = 0;  // Those whose modelled time is known.
+};
+
+struct Completion {
+  Ticks time;
+  rondo_task_id task;
+};
+
+struct Stall {
+  Interval time;
+  uint32_t scope;
+  uint32_t ring;
+  Resource resource;
+};
+
+struct RingSample {
+  Ticks time;
+  uint64_t used;
+  uint32_t field;  // Of kRingFields.
+  uint32_t ring;
+};
+
+struct ScopeUse {
+  Interval time;
+  uint64_t task_window_peak;
+  uint64_t dep_pool_peak;
+};
+
+struct Wait {
+  rondo_tensor tensor;
+  size_t log_position;  // In words.
+  uint32_t access;
+};
+
+template <class T>
+struct Notes : Vector<T> {
+  Notes() : Vector<T>(platform::system_allocator()) {}
+};
+
+struct Records {
+  Clock clock;
+  bool has_begun = false;  // If not, the run was refused, and all else is empty.
+  uint64_t wall_begin_ns = 0;
+  uint64_t wall_end_ns = 0;
+  // A stamp of 0 is the start of the graph, and kEnd its end.
+  static constexpr Ticks kEnd = INT64_MAX;
+  Ticks orchestration_end = 0;
+  Interval scheduling{};
+
+  const Recording* replayed = nullptr;
+  GraphLog log{platform::system_allocator(), UINT64_MAX};
+  Notes<Wait> waits;
+  rondo_runtime_env refused{};  // What a refused rondo_alloc() would have needed.
+
+  std::vector<Lane> lanes;
+  Notes<Completion> completions;
+  Notes<Interval> submits;  // By task.
+  Notes<Stall> stalls;
+  Notes<RingSample> samples;
+  Notes<ScopeUse> scopes;
+};
+
+}  // namespace rondo::trace

@@ -1,0 +1,155 @@
+#include "trace/ring_needs.h"
+
+#include <map>
+
+#include "orchestrator/task_window.h"
+
+namespace rondo::trace {
+namespace {
+
+constexpr rondo_runtime_env kSmallest = {{4, 4, 4, 4}, {1024, 1024, 1024, 1024}, {4, 4, 4, 4}};
+
+// What the tasks that may be unfinished hold at once.
+struct Demand {
+  explicit Demand(const TaskGraph& graph) {
+    std::vector<uint32_t> held_edges(graph.tasks.size());
+    const auto for_each_share = [&](uint32_t task, void (Quota::*change)(uint64_t)) {
+      (windows[graph.ring_of(task)].*change)(1);
+      (pools[graph.ring_of(task)].*change)(held_edges[task]);
+      (uses.*change)(graph.uses_of(task).size());
+      if (const uint32_t bytes = graph.tasks[task].spill_bytes)
+        (spill_blocks[SpillArena::order_of(bytes)].*change)(1);
+    };
+    std::multimap<uint32_t, uint32_t> finishing;
+    for (uint32_t task = 0; task < graph.tasks.size(); ++task) {
+      for (; !finishing.empty() && finishing.begin()->first <= task;
+           finishing.erase(finishing.begin()))
+        for_each_share(finishing.begin()->second, &Quota::give_back);
+      for (const TaskGraph::Edge& edge : graph.edges_into(task))
+        held_edges[task] += static_cast<uint32_t>(graph.tasks[edge.from].finished_by > task);
+      for_each_share(task, &Quota::take);
+      if (graph.tasks[task].finished_by != TaskGraph::kNone)
+        finishing.emplace(graph.tasks[task].finished_by, task);
+    }
+  }
+
+  // A freed block serves only its own size.
+  [[nodiscard]] uint64_t spill_bytes() const {
+    uint64_t bytes = 0;
+    for (size_t order = 0; order < std::size(spill_blocks); ++order)
+      bytes += spill_blocks[order].peak() << order;
+    return bytes;
+  }
+
+  Quota windows[RONDO_RING_COUNT];
+  Quota pools[RONDO_RING_COUNT];
+  Quota uses;
+  Quota spill_blocks[33];
+};
+
+// The room for arguments follows from the windows, so wide tasks need more slots than they fill.
+void make_room_for_arguments(const Demand& demand, uint32_t core_count,
+                             uint64_t (&windows)[RONDO_RING_COUNT]) {
+  uint64_t& widest = *std::ranges::max_element(windows);
+  for (; widest < kMaxTaskWindow; widest *= 2) {
+    uint64_t slots = 0;
+    for (const uint64_t window : windows) slots += window;
+    const TaskWindow::ArgumentRoom room = TaskWindow::argument_room(slots, core_count);
+    if (demand.uses.peak() <= room.uses && demand.spill_bytes() <= room.spill_bytes) return;
+  }
+}
+
+class HeapNeed {
+ public:
+  HeapNeed(const TaskGraph& graph, uint32_t ring) : steps_(graph.heap_steps), ring_(ring) {}
+
+  uint64_t smallest_budget() {
+    // Below `least` a request is refused. From `ample` on, no memory need ever come round again.
+    uint64_t least = kSmallest.ring_heap[ring_], ample = 0, held = 0, total = 0;
+    std::vector<uint64_t> marks;
+    for (const TaskGraph::HeapStep& step : steps_) {
+      if (step.ring != ring_) continue;
+      if (step.event == GraphLog::Event::kScopeBegin) {
+        marks.push_back(held);
+      } else if (step.event == GraphLog::Event::kScopeEnd) {
+        held = marks.back();
+        marks.pop_back();
+      } else {
+        least = std::max(least, held + step.bytes);
+        ample = std::max(ample, total - held);
+        held += align_up(step.bytes, RONDO_HEAP_ALIGN);
+        total += align_up(step.bytes, RONDO_HEAP_ALIGN);
+      }
+    }
+    // Between the two it depends on where the laps fall, so a larger heap is tried as well.
+    for (uint64_t budget = least; budget < ample; budget = std::bit_ceil(budget + 1)) {
+      if (suffices(budget) && suffices(2 * budget) && suffices(4 * budget)) return budget;
+    }
+    return std::max(least, ample);
+  }
+
+ private:
+  // Laps grow when they meet unfinished tasks, so it matters when the kernels turn slow.
+  bool suffices(uint64_t budget) {
+    constexpr size_t kTimings = 7;
+    if (!heap_.reserve(platform::page_allocator(), budget)) return false;
+    for (size_t timing = 0; timing < kTimings; ++timing) {
+      if (blocks(false, steps_.size() * timing / kTimings)) return false;
+    }
+    return !blocks(true, 0);
+  }
+
+  // Rehearses the allocations on a real Heap, whose memory is never touched.
+  bool blocks(bool full_laps, size_t slow_from) {
+    heap_.begin_run(full_laps);
+    std::vector<Heap::Mark> marks;
+    std::map<const std::byte*, uint32_t> placed;  // Each block with its `free_from`.
+    for (size_t index = 0; index < steps_.size(); ++index) {
+      const TaskGraph::HeapStep& step = steps_[index];
+      if (step.ring != ring_) continue;
+      if (step.event == GraphLog::Event::kScopeBegin) {
+        marks.push_back(heap_.mark());
+      } else if (step.event == GraphLog::Event::kScopeEnd) {
+        heap_.restore(marks.back());
+        marks.pop_back();
+      } else if (step.bytes != 0) {
+        const uint64_t bytes = align_up(step.bytes, RONDO_HEAP_ALIGN);
+        const std::byte* memory = heap_.next_block();
+        const auto first = placed.lower_bound(memory), last = placed.lower_bound(memory + bytes);
+        const auto is_in_use = [&](const auto& block) { return block.second > index; };
+        if (index < slow_from || std::none_of(first, last, is_in_use)) {
+          placed.erase(first, last);
+        } else if (heap_.step_aside()) {
+          memory = heap_.next_block();
+        } else {
+          return true;
+        }
+        placed[memory] = step.free_from;
+        heap_.take(bytes);
+      }
+    }
+    return false;
+  }
+
+  std::span<const TaskGraph::HeapStep> steps_;
+  uint32_t ring_;
+  Heap heap_;
+};
+
+}  // namespace
+
+rondo_runtime_env needed_rings(const TaskGraph& graph, uint32_t core_count) {
+  const Demand demand(graph);
+  rondo_runtime_env needed = kSmallest;
+  for (uint32_t ring = 0; ring < RONDO_RING_COUNT; ++ring) {
+    uint64_t& window = needed.ring_task_window[ring];
+    window = std::clamp(std::bit_ceil(demand.windows[ring].peak()), window, kMaxTaskWindow);
+    uint64_t& pool = needed.ring_dep_pool[ring];
+    pool = std::clamp<uint64_t>(demand.pools[ring].peak(), pool, INT32_MAX);
+    needed.ring_heap[ring] = HeapNeed(graph, ring).smallest_budget();
+  }
+  make_room_for_arguments(demand, core_count, needed.ring_task_window);
+  return needed;
+}
+
+}  // namespace rondo::trace

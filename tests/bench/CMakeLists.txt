@@ -4,7 +4,7 @@ if(NOT TARGET cholesky_parts OR RONDO_SANITIZER)
 endif()
 
 add_executable(rondo_bench main.cpp measure.cpp job.cpp workloads.cpp
-  columns.cpp ffi.cpp inference.cpp peers.cpp replay.cpp)
+  columns.cpp diagnostics.cpp ffi.cpp inference.cpp peers.cpp replay.cpp)
 target_link_libraries(rondo_bench PRIVATE cholesky_parts ffi)
 target_include_directories(rondo_bench SYSTEM PRIVATE ${RONDO_FFI_INCLUDE_DIR})
 rondo_precompile_standard_headers(rondo_bench chrono functional string vector)

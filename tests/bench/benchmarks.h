@@ -13,5 +13,6 @@ void record();
 void record_scale();
 void slowdown();
 void ffi();
+void diagnostics();
 
 }  // namespace bench

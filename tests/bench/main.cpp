@@ -15,11 +15,17 @@ struct Benchmark {
 };
 
 constexpr Benchmark kBenchmarks[] = {
-    {"views", bench::views},       {"latency", bench::latency},
-    {"scale", bench::scale},       {"scale_fresh", bench::scale_fresh},
-    {"columns", bench::columns},   {"cholesky", bench::cholesky},
-    {"record", bench::record},     {"record_scale", bench::record_scale},
-    {"slowdown", bench::slowdown}, {"ffi", bench::ffi},
+    {"views", bench::views},
+    {"latency", bench::latency},
+    {"scale", bench::scale},
+    {"scale_fresh", bench::scale_fresh},
+    {"columns", bench::columns},
+    {"cholesky", bench::cholesky},
+    {"record", bench::record},
+    {"record_scale", bench::record_scale},
+    {"slowdown", bench::slowdown},
+    {"ffi", bench::ffi},
+    {"diagnostics", bench::diagnostics},
 };
 
 }  // namespace

@@ -9,7 +9,11 @@ import unittest
 from pathlib import Path
 
 PROGRAM = os.environ["RONDO_PROGRAM"]
-ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.startswith("PTO2_")}
+ENVIRONMENT = {
+    name: value
+    for name, value in os.environ.items()
+    if not name.startswith(("PTO2_", "RONDO_TRACE"))
+}
 
 
 class ProgramTest(unittest.TestCase):

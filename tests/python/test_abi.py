@@ -17,7 +17,7 @@ def claims():
                 yield f"sizeof((({name}*)0)->{field}) == {ctypes.sizeof(kind)}"
     for prefix, constants in [("", rondo.Status), ("MISS_", rondo.ReplayMiss)]:
         yield from (f"RONDO_{prefix}{item.name} == {item.value}" for item in constants if item)
-    for name in ("ABI_VERSION", "RING_COUNT", "MAX_DIMS"):
+    for name in [name for name in vars(_abi) if name.isupper() and name[0] != "_" and "_" in name]:
         yield f"RONDO_{name} == {getattr(_abi, name)}"
 
 

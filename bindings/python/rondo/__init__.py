@@ -23,8 +23,12 @@ from rondo._errors import (
     UnsupportedError,
 )
 from rondo._kernel import Kernel, kernel
+from rondo._layout import Layout
 from rondo._library import get_include, get_prefix, platform_name, version
+from rondo._mesh import DeviceMesh
 from rondo._native import Completion, In, InOut, KernelCall, NoDep, Orch, Out, Task, Tensor
+from rondo._piece import Piece
+from rondo._placement import DPPolicy, ShardSpec, resolve_dp_policy, submit_shards
 from rondo._program import Plugin, Program
 from rondo._rings import RuntimeEnv
 from rondo._run import Run
@@ -39,6 +43,8 @@ __all__ = [
     "CancelledError",
     "ChildLostError",
     "Completion",
+    "DPPolicy",
+    "DeviceMesh",
     "Diagnostics",
     "Error",
     "HeapExhaustedError",
@@ -50,6 +56,7 @@ __all__ = [
     "Kernel",
     "KernelCall",
     "KernelFailedError",
+    "Layout",
     "NoDep",
     "NotFoundError",
     "Orch",
@@ -57,12 +64,14 @@ __all__ = [
     "Out",
     "OutOfMemoryError",
     "PendingError",
+    "Piece",
     "Plugin",
     "Program",
     "ReplayMiss",
     "Run",
     "RunStats",
     "RuntimeEnv",
+    "ShardSpec",
     "StaleTensorError",
     "Status",
     "Task",
@@ -74,5 +83,7 @@ __all__ = [
     "get_prefix",
     "kernel",
     "platform_name",
+    "resolve_dp_policy",
+    "submit_shards",
     "version",
 ]

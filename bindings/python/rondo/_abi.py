@@ -9,6 +9,7 @@ from ctypes import (
     c_double,
     c_int32,
     c_int64,
+    c_uint8,
     c_uint32,
     c_uint64,
     c_void_p,
@@ -21,6 +22,10 @@ from rondo._errors import InvalidArgumentError
 ABI_VERSION = 1
 RING_COUNT = 4
 MAX_DIMS = 6
+MAX_MODES = 64
+LAYOUT_JSON_BYTES = 4096
+PLACE_REPLICATE = -1
+SHARDS_PASS_INDEX = 1
 
 _POINTERS_ARE_SHORT = sizeof(c_void_p) == 4
 
@@ -197,4 +202,72 @@ class rondo_callable_desc(Growing):
         ("replay_cache_bytes", c_uint64),
         ("replay_cache_entries", c_uint32),
         ("reserved2", c_uint32),
+    )
+
+
+class rondo_layout(Structure):
+    _fields_ = (
+        ("dim_count", c_uint32),
+        ("mode_count", c_uint32),
+        ("dim_modes", c_uint8 * MAX_MODES),
+        ("sizes", c_int64 * MAX_MODES),
+        ("strides", c_int64 * MAX_MODES),
+    )
+
+
+class rondo_mesh_desc(Growing):
+    _fields_ = (
+        ("struct_size", c_uint32),
+        ("dim_count", c_uint32),
+        ("rank", c_int64),
+        ("rank_count", c_int64),
+        ("shape", POINTER(c_int64)),
+        ("names", POINTER(c_char_p)),
+        ("ranks", c_void_p),
+        *([("ranks_padding", c_uint32)] if _POINTERS_ARE_SHORT else []),
+    )
+
+
+class rondo_piece(Structure):
+    _fields_ = (
+        ("ndim", c_uint32),
+        ("reserved", c_uint32),
+        ("origin", c_int64 * MAX_DIMS),
+        ("extent", c_int64 * MAX_DIMS),
+    )
+
+
+class rondo_dp_policy(Growing):
+    _fields_ = (
+        ("struct_size", c_uint32),
+        ("cube", c_uint32),
+        ("pe", c_uint32),
+        ("num_cubes", c_int32),
+        ("num_pes", c_int32),
+        ("cube_start", c_int32),
+    )
+
+
+class rondo_shard_spec(Structure):
+    _fields_ = (
+        ("sip", c_uint32),
+        ("cube", c_uint32),
+        ("pe", c_uint32),
+        ("reserved", c_uint32),
+        ("offset_bytes", c_uint64),
+        ("nbytes", c_uint64),
+        ("piece", rondo_piece),
+    )
+
+
+class rondo_sharding(Growing):
+    _fields_ = (
+        ("struct_size", c_uint32),
+        ("flags", c_uint32),
+        ("tensor_count", c_uint32),
+        ("reserved", c_uint32),
+        ("mesh", c_void_p),
+        ("placements", POINTER(c_int32)),
+        ("policies", POINTER(rondo_dp_policy)),
+        *([("policies_padding", c_uint32)] if _POINTERS_ARE_SHORT else []),
     )

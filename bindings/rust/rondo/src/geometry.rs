@@ -148,27 +148,31 @@ fn outside(start: usize, end: usize, dim: usize, size: usize) -> Error {
     Error::invalid(format_args!("{start}..{end} is not within dimension {dim}, of size {size}"))
 }
 
-/// The range must be within the dimension.
+/// The range must be within the dimension. The result is built whole, since storing one size and
+/// then copying the descriptor stalls the processor.
 #[inline]
 pub(crate) fn narrow(view: &rondo_tensor, dim: usize, start: usize, end: usize) -> rondo_tensor {
-    let mut part = *view;
-    part.shape[dim] = (end - start) as i64;
-    if len(&part) != 0 {
-        let bytes = start as isize * view.strides[dim] as isize * DType(view.dtype).size() as isize;
-        part.data = view.data.wrapping_byte_offset(bytes);
+    // Only a view that is empty anyway can overflow, and its address is never used.
+    let skipped = if start == end { 0 } else { start as i64 }.wrapping_mul(view.strides[dim]);
+    let bytes = (skipped as isize).wrapping_mul(DType(view.dtype).size() as isize);
+    rondo_tensor {
+        data: view.data.wrapping_byte_offset(bytes),
+        shape: std::array::from_fn(|d| if d == dim { (end - start) as i64 } else { view.shape[d] }),
+        ..*view
     }
-    part
 }
 
 #[inline]
 pub(crate) fn size_of_dim(view: &rondo_tensor, dim: usize) -> Result<usize> {
-    let ndim = view.ndim as usize;
-    if dim >= ndim {
-        return Err(Error::invalid(format_args!(
-            "a view of {ndim} dimensions has no number {dim}"
-        )));
+    if dim >= view.ndim as usize {
+        return Err(no_such_dim(dim, view.ndim));
     }
     Ok(view.shape[dim] as usize)
+}
+
+#[cold]
+fn no_such_dim(dim: usize, ndim: u32) -> Error {
+    Error::invalid(format_args!("a view of {ndim} dimensions has no number {dim}"))
 }
 
 /// The view at one index of the first dimension, without that dimension.

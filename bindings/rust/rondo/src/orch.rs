@@ -2,6 +2,8 @@
 
 use std::ffi::c_void;
 use std::marker::PhantomData;
+use std::ptr;
+use std::rc::Rc;
 
 use crate::arguments::RawArgs;
 use crate::config::RawConfig;
@@ -92,10 +94,19 @@ impl<'run> Orch<'run> {
     /// ring is full.
     #[inline]
     pub fn submit(&mut self, task: Task<'_, 'run>) -> Result<TaskId> {
-        if task.kernel.table != self.clear.table || task.config.is_some() {
+        self.check_kernel(task.kernel)?;
+        if task.config.is_some() {
             return self.submit_with_config(task);
         }
-        self.submit_raw(&task.raw)
+        self.submit_raw(&task.to_raw())
+    }
+
+    #[inline]
+    fn check_kernel(&self, kernel: Kernel) -> Result<()> {
+        if kernel.table != self.clear.table {
+            return Err(Error::invalid("the kernel belongs to another callable"));
+        }
+        Ok(())
     }
 
     #[cold]
@@ -111,12 +122,10 @@ impl<'run> Orch<'run> {
     }
 
     pub(crate) fn prepare<'t>(&self, task: &Task<'t, 'run>) -> Result<Prepared<'t>> {
-        if task.kernel.table != self.clear.table {
-            return Err(Error::invalid("the kernel belongs to another callable"));
-        }
-        let config = task.config.map(|config| config.lower().map(std::rc::Rc::new)).transpose()?;
-        let mut raw = task.raw;
-        raw.config = config.as_ref().map_or(std::ptr::null(), |config| &config.raw);
+        self.check_kernel(task.kernel)?;
+        let config = task.config.map(|config| config.lower().map(Rc::new)).transpose()?;
+        let mut raw = task.to_raw();
+        raw.config = config.as_ref().map_or(ptr::null(), |config| &config.raw);
         Ok(Prepared { raw, _config: config })
     }
 
@@ -239,5 +248,5 @@ impl<'run> Orch<'run> {
 /// A task in its C form, with the config that it points to.
 pub(crate) struct Prepared<'t> {
     pub(crate) raw: sys::rondo_task,
-    _config: Option<std::rc::Rc<RawConfig<'t>>>,
+    _config: Option<Rc<RawConfig<'t>>>,
 }

@@ -15,7 +15,6 @@ struct Term {
 }
 
 /// The dimensions of a view that is not empty, and the bytes of an element, as signed terms.
-#[inline]
 fn terms(view: &rondo_tensor) -> impl Iterator<Item = Term> + '_ {
     let element = DType(view.dtype).size() as i64;
     (0..view.ndim as usize)
@@ -24,28 +23,32 @@ fn terms(view: &rondo_tensor) -> impl Iterator<Item = Term> + '_ {
         .chain([Term { stride: 1, count: element - 1 }])
 }
 
-/// The addresses of the lowest and highest bytes.
+/// The addresses of the lowest and highest bytes. For an empty view they mean nothing.
 #[inline]
 fn bounds(view: &rondo_tensor) -> (i64, i64) {
-    terms(view).fold((view.data as i64, view.data as i64), |(low, high), term| {
-        let reach = term.stride * term.count;
-        (low + reach.min(0), high + reach.max(0))
-    })
+    let (mut below, mut above) = (0_i64, 1_i64);
+    for (size, stride) in view.shape.iter().zip(&view.strides).take(view.ndim as usize) {
+        let reach = (size - 1).wrapping_mul(*stride);
+        (below, above) = (below.wrapping_add(reach.min(0)), above.wrapping_add(reach.max(0)));
+    }
+    let element = DType(view.dtype).size() as i64;
+    let address = |offset: i64| (view.data as i64).wrapping_add(offset.wrapping_mul(element));
+    (address(below), address(above).wrapping_sub(1))
 }
 
 /// True if the views share a byte. It is also true for a few irregular pairs that do not.
 #[inline]
 pub(crate) fn may_overlap(a: &rondo_tensor, b: &rondo_tensor) -> bool {
-    if a.space != b.space || geometry::len(a) == 0 || geometry::len(b) == 0 {
-        return false;
-    }
     let ((a_low, a_high), (b_low, b_high)) = (bounds(a), bounds(b));
-    a_low <= b_high && b_low <= a_high && meet(a, b, b_high - a_low)
+    a_low <= b_high && b_low <= a_high && meet(a, b, b_high.wrapping_sub(a_low))
 }
 
 /// Stepping up from the lowest byte of `a` and down from the highest of `b`, the two meet if all
 /// their steps add up to the distance between those bytes.
 fn meet(a: &rondo_tensor, b: &rondo_tensor, distance: i64) -> bool {
+    if a.space != b.space || geometry::len(a) == 0 || geometry::len(b) == 0 {
+        return false;
+    }
     let mut merged = [Term::default(); 2 * geometry::MAX_DIMS + 1];
     let mut used = 0;
     for term in terms(a).chain(terms(b)) {

@@ -1,4 +1,4 @@
-use std::{fmt, ptr};
+use std::fmt;
 
 use crate::{ffi, sys, CallConfig, Kernel, Scalar, Use};
 
@@ -24,78 +24,100 @@ impl fmt::Display for TaskId {
 #[derive(Clone, Copy, Debug)]
 #[must_use = "a task does nothing until it is submitted"]
 pub struct Task<'t, 'run> {
-    pub(crate) raw: sys::rondo_task,
     pub(crate) kernel: Kernel,
     pub(crate) uses: &'t [Use<'t, 'run>],
     pub(crate) config: Option<&'t CallConfig>,
+    scalars: &'t [Scalar],
+    after: &'t [TaskId],
+    targets: &'t [u32],
+    priority: i32,
+    block_count: u32,
+    flags: u32,
 }
 
 impl Kernel {
     /// A task that runs this kernel on `uses`.
     #[inline]
     pub fn task<'t, 'run>(self, uses: &'t [Use<'t, 'run>]) -> Task<'t, 'run> {
-        let args = sys::rondo_args {
-            tensors: uses.as_ptr().cast(),
-            scalars: ptr::null(),
-            tensor_count: ffi::count(uses.len()),
-            scalar_count: 0,
-        };
-        let struct_size = ffi::struct_size::<sys::rondo_task>();
-        let raw = sys::rondo_task { struct_size, kernel: self.index, args, ..Default::default() };
-        Task { raw, kernel: self, uses, config: None }
+        Task {
+            kernel: self,
+            uses,
+            config: None,
+            scalars: &[],
+            after: &[],
+            targets: &[],
+            priority: 0,
+            block_count: 0,
+            flags: 0,
+        }
     }
 }
 
 impl<'t> Task<'t, '_> {
     /// Sets the task's scalars.
     #[inline]
-    pub fn scalars(mut self, scalars: &'t [Scalar]) -> Self {
-        self.raw.args.scalars = scalars.as_ptr().cast();
-        self.raw.args.scalar_count = ffi::count(scalars.len());
-        self
+    pub fn scalars(self, scalars: &'t [Scalar]) -> Self {
+        Self { scalars, ..self }
     }
 
     /// Makes it wait for these tasks, as well as for those that it conflicts with.
     #[inline]
-    pub fn after(mut self, tasks: &'t [TaskId]) -> Self {
-        (self.raw.after, self.raw.after_count) = (tasks.as_ptr().cast(), ffi::count(tasks.len()));
-        self
+    pub fn after(self, after: &'t [TaskId]) -> Self {
+        Self { after, ..self }
     }
 
     /// Among ready tasks, higher starts first.
     #[inline]
-    pub fn priority(mut self, priority: i32) -> Self {
-        self.raw.priority = priority;
-        self
+    pub fn priority(self, priority: i32) -> Self {
+        Self { priority, ..self }
     }
 
-    /// Runs the kernel `count` times (0 means 1), on whichever cores are free. Each block writes its
-    /// share through [`Arguments::write_share`](crate::Arguments::write_share).
+    /// Runs the kernel that many times (0 means 1), on whichever cores are free. Each block writes
+    /// its share through [`Arguments::write_share`](crate::Arguments::write_share).
     #[inline]
-    pub fn blocks(mut self, count: u32) -> Self {
-        self.raw.block_count = count;
-        self
+    pub fn blocks(self, block_count: u32) -> Self {
+        Self { block_count, ..self }
     }
 
     /// Makes all blocks hold a core at once, so that they may use
     /// [`Call::barrier`](crate::Call::barrier).
     #[inline]
-    pub fn sync_start(mut self) -> Self {
-        self.raw.flags |= sys::RONDO_TASK_SYNC_START;
-        self
+    pub fn sync_start(self) -> Self {
+        Self { flags: self.flags | sys::RONDO_TASK_SYNC_START, ..self }
     }
 
     /// The children (cubes, on a chip), any of which may run it.
     #[inline]
-    pub fn targets(mut self, targets: &'t [u32]) -> Self {
-        (self.raw.targets, self.raw.target_count) = (targets.as_ptr(), ffi::count(targets.len()));
-        self
+    pub fn targets(self, targets: &'t [u32]) -> Self {
+        Self { targets, ..self }
     }
 
     /// The config of the run that a child kernel starts.
     #[inline]
-    pub fn config(mut self, config: &'t CallConfig) -> Self {
-        self.config = Some(config);
-        self
+    pub fn config(self, config: &'t CallConfig) -> Self {
+        Self { config: Some(config), ..self }
+    }
+
+    /// The C form, less the config.
+    #[inline]
+    pub(crate) fn to_raw(self) -> sys::rondo_task {
+        sys::rondo_task {
+            struct_size: ffi::struct_size::<sys::rondo_task>(),
+            kernel: self.kernel.index,
+            args: sys::rondo_args {
+                tensors: self.uses.as_ptr().cast(),
+                scalars: self.scalars.as_ptr().cast(),
+                tensor_count: ffi::count(self.uses.len()),
+                scalar_count: ffi::count(self.scalars.len()),
+            },
+            after: self.after.as_ptr().cast(),
+            after_count: ffi::count(self.after.len()),
+            block_count: self.block_count,
+            flags: self.flags,
+            priority: self.priority,
+            targets: self.targets.as_ptr(),
+            target_count: ffi::count(self.targets.len()),
+            ..Default::default()
+        }
     }
 }

@@ -63,6 +63,9 @@ pub(crate) fn first<T>(raw: &rondo_tensor) -> *mut T {
 
 #[inline]
 pub(crate) fn as_slice<T>(raw: &rondo_tensor) -> Result<*mut [T]> {
+    if raw.ndim == 1 && raw.strides[0] == 1 && raw.shape[0] != 0 {
+        return Ok(ptr::slice_from_raw_parts_mut(raw.data.cast(), raw.shape[0] as usize));
+    }
     if !geometry::is_row_major(raw) {
         return Err(not_a_slice(raw));
     }

@@ -64,6 +64,7 @@ pub struct rondo_call_config {
     pub run_scalars: *const u64,
     pub run_scalar_count: u32,
     pub reserved: u32,
+    pub dump_tasks: *const ::core::ffi::c_char,
 }
 impl Default for rondo_call_config {
     fn default() -> Self {
@@ -1059,4 +1060,69 @@ extern "C" {
         out_bytes: *mut u64,
         error: *mut rondo_error,
     ) -> rondo_status;
+}
+pub const RONDO_DIAGNOSTIC_SPANS: u32 = 1;
+pub const RONDO_DIAGNOSTIC_SWIMLANE: u32 = 2;
+pub const RONDO_DIAGNOSTIC_DEPS: u32 = 4;
+pub const RONDO_DIAGNOSTIC_SCOPES: u32 = 8;
+pub const RONDO_DIAGNOSTIC_ARGS: u32 = 16;
+pub type rondo_log_fn = ::core::option::Option<
+    unsafe extern "C" fn(
+        line: *const ::core::ffi::c_char,
+        length: usize,
+        user_data: *mut ::core::ffi::c_void,
+    ),
+>;
+extern "C" {
+    pub fn rondo_log_set_callback(
+        log: rondo_log_fn,
+        user_data: *mut ::core::ffi::c_void,
+        release: ::core::option::Option<unsafe extern "C" fn(user_data: *mut ::core::ffi::c_void)>,
+    ) -> rondo_status;
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct rondo_span_attribute {
+    pub key: *const ::core::ffi::c_char,
+    pub value: *const ::core::ffi::c_char,
+}
+impl Default for rondo_span_attribute {
+    fn default() -> Self {
+        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct rondo_span {
+    pub struct_size: u32,
+    pub depth: u32,
+    pub start_ns: u64,
+    pub duration_ns: u64,
+    pub producer: *const ::core::ffi::c_char,
+    pub name: *const ::core::ffi::c_char,
+    pub attributes: *const rondo_span_attribute,
+    pub attribute_count: u32,
+    pub reserved: u32,
+}
+impl Default for rondo_span {
+    fn default() -> Self {
+        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+extern "C" {
+    pub fn rondo_span_now_ns() -> u64;
+}
+extern "C" {
+    pub fn rondo_span_emit(span: *const rondo_span, error: *mut rondo_error) -> rondo_status;
+}
+extern "C" {
+    pub fn rondo_span_name(key: *const ::core::ffi::c_char) -> *const ::core::ffi::c_char;
 }

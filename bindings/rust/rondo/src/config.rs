@@ -7,7 +7,8 @@ use std::path::PathBuf;
 use std::ptr;
 use std::time::Duration;
 
-use crate::{ffi, sys, CancelToken, Result, Scalar};
+use crate::ffi::{self, Texts};
+use crate::{sys, CancelToken, Diagnostics, Result, Scalar};
 
 const RING_COUNT: usize = sys::RONDO_RING_COUNT as usize;
 
@@ -67,9 +68,11 @@ pub struct CallConfig {
     /// Values that only kernels see, so that replay survives a change.
     pub run_scalars: Vec<Scalar>,
     /// The diagnostics to write.
-    pub diagnostics: u32,
-    /// Where they go.
+    pub diagnostics: Diagnostics,
+    /// The folder that they go under.
     pub output_prefix: Option<PathBuf>,
+    /// The tasks of [`Diagnostics::ARGS`], such as `"1-10,42,gemm"`; `None` is all.
+    pub dump_tasks: Option<String>,
 }
 
 impl CallConfig {
@@ -112,13 +115,18 @@ impl CallConfig {
     }
 
     /// Sets the diagnostics.
-    pub fn diagnostics(self, diagnostics: u32) -> Self {
+    pub fn diagnostics(self, diagnostics: Diagnostics) -> Self {
         Self { diagnostics, ..self }
     }
 
     /// Sets where diagnostics go.
     pub fn output_prefix(self, prefix: impl Into<PathBuf>) -> Self {
         Self { output_prefix: Some(prefix.into()), ..self }
+    }
+
+    /// Sets the tasks whose arguments are dumped.
+    pub fn dump_tasks(self, tasks: impl Into<String>) -> Self {
+        Self { dump_tasks: Some(tasks.into()), ..self }
     }
 
     /// Reads a config from JSON in UTF-8 or UTF-16. `name`, such as a file's path, starts each
@@ -149,7 +157,9 @@ impl CallConfig {
             timeout: (raw.timeout_ms != 0).then(|| Duration::from_millis(raw.timeout_ms)),
             cancel: None,
             run_scalars: scalars.to_vec(),
-            diagnostics: raw.diagnostics,
+            diagnostics: Diagnostics(raw.diagnostics),
+            // SAFETY: the same.
+            dump_tasks: unsafe { ffi::copy_text(raw.dump_tasks) },
             output_prefix: prefix.map(|prefix| OsStr::from_bytes(prefix.to_bytes()).into()),
         }
     }
@@ -164,31 +174,33 @@ impl CallConfig {
     }
 
     pub(crate) fn lower(&self) -> Result<RawConfig<'_>> {
-        let prefix = self.output_prefix.as_deref();
-        let prefix = prefix.map(|prefix| ffi::c_path("output_prefix", prefix)).transpose()?;
-        let prefix = prefix.map(|prefix| prefix.into_bytes_with_nul());
+        let mut texts = Texts::default();
+        let mut keep =
+            |what, text: Option<&[u8]>| text.map_or(Ok(ptr::null()), |text| texts.keep(what, text));
+        let prefix = self.output_prefix.as_ref().map(|prefix| prefix.as_os_str().as_bytes());
         // The C side reads 0 as no timeout.
         let timeout_ms = self.timeout.map_or(0, |timeout| {
             u64::try_from(timeout.as_nanos().div_ceil(1_000_000)).unwrap_or(u64::MAX).max(1)
         });
         let raw = sys::rondo_call_config {
             struct_size: ffi::struct_size::<sys::rondo_call_config>(),
-            diagnostics: self.diagnostics,
+            diagnostics: self.diagnostics.0,
             runtime_env: self.runtime_env.to_raw(),
             timeout_ms,
-            output_prefix: prefix.as_ref().map_or(ptr::null(), |prefix| prefix.as_ptr().cast()),
+            output_prefix: keep("output_prefix", prefix)?,
+            dump_tasks: keep("dump_tasks", self.dump_tasks.as_deref().map(str::as_bytes))?,
             cancel: self.cancel.as_ref().map_or(ptr::null_mut(), CancelToken::as_raw),
             run_scalars: self.run_scalars.as_ptr().cast(),
             run_scalar_count: ffi::count(self.run_scalars.len()),
             ..Default::default()
         };
-        Ok(RawConfig { raw, _prefix: prefix, config: PhantomData })
+        Ok(RawConfig { raw, _texts: texts, config: PhantomData })
     }
 }
 
 /// A config in its C form.
 pub(crate) struct RawConfig<'a> {
     pub(crate) raw: sys::rondo_call_config,
-    _prefix: Option<Vec<u8>>,
+    _texts: Texts,
     config: PhantomData<&'a CallConfig>,
 }

@@ -1,6 +1,5 @@
 //! A callable before it is bound, and its C form.
 
-use std::ffi::CString;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -80,13 +79,16 @@ impl<'env> Definition<'env> {
         let mut desc = sys::rondo_callable_desc {
             struct_size: ffi::struct_size::<sys::rondo_callable_desc>(),
             flags: self.flags,
-            name: kept.text(ffi::c_string("the callable's name", self.name)?),
+            name: kept.texts.keep("the callable's name", self.name)?,
             replay_cache_entries: self.replay_cache_entries,
             replay_cache_bytes: self.replay_cache_bytes,
             ..Default::default()
         };
         match self.origin {
-            Origin::Plugin(path) => desc.library = kept.text(ffi::c_path("the library", &path)?),
+            Origin::Plugin(path) => {
+                desc.library =
+                    kept.texts.keep("the library", path.into_os_string().into_encoded_bytes())?
+            }
             Origin::Closures(orchestration, kernels) => {
                 let kernels = kernels.into_iter().map(|kernel| lower_kernel(kernel, kept));
                 let kernels = kernels.collect::<Result<Vec<_>>>()?;
@@ -110,7 +112,7 @@ fn lower_kernel<'env>(
     let mut desc = sys::rondo_kernel_desc {
         struct_size: ffi::struct_size::<sys::rondo_kernel_desc>(),
         core_kind: kernel.core_kind as u32,
-        name: kept.text(ffi::c_string("a kernel's name", kernel.name)?),
+        name: kept.texts.keep("a kernel's name", kernel.name)?,
         user_data: Arc::as_ptr(&entry).cast_mut().cast(),
         scratch_bytes: entry.scratch_bytes as u64,
         cost_ns: entry.cost.is_some().then_some(kernels::call_cost),
@@ -121,7 +123,7 @@ fn lower_kernel<'env>(
         Code::Function(function) => desc.fn_ = Some(function),
         Code::Foreign(function, signature) => {
             desc.foreign_fn = Some(function);
-            desc.signature = kept.text(ffi::c_string("a signature", signature)?);
+            desc.signature = kept.texts.keep("a signature", signature)?;
         }
         Code::Child(child) => {
             let child = vec![child.lower(kept)?];
@@ -140,14 +142,5 @@ pub(crate) struct Kept<'env> {
     entries: Vec<Arc<AnyEntry<'env>>>,
     kernels: Vec<Vec<sys::rondo_kernel_desc>>,
     children: Vec<Vec<sys::rondo_callable_desc>>,
-    texts: Vec<Vec<u8>>,
-}
-
-impl Kept<'_> {
-    fn text(&mut self, text: CString) -> *const std::ffi::c_char {
-        let bytes = text.into_bytes_with_nul();
-        let start = bytes.as_ptr().cast();
-        self.texts.push(bytes);
-        start
-    }
+    texts: ffi::Texts,
 }

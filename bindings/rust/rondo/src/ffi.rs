@@ -1,8 +1,7 @@
 //! Small conversions at the C boundary.
 
 use std::ffi::{c_char, CStr, CString};
-use std::os::unix::ffi::OsStrExt;
-use std::path::Path;
+use std::time::Duration;
 use std::{ptr, slice};
 
 use crate::{sys, Error, ErrorKind, Result};
@@ -14,6 +13,10 @@ pub(crate) fn checked(call: impl FnOnce(*mut sys::rondo_error) -> sys::rondo_sta
         sys::RONDO_OK => Ok(()),
         status => Err(Error::from_raw(status, &error)),
     }
+}
+
+pub(crate) fn nanoseconds(time: Duration) -> u64 {
+    time.as_nanos().try_into().unwrap_or(u64::MAX)
 }
 
 pub(crate) const fn struct_size<T>() -> u32 {
@@ -50,10 +53,6 @@ pub(crate) unsafe fn copy_text(text: *const c_char) -> Option<String> {
 
 pub(crate) fn c_string(what: &str, text: impl Into<Vec<u8>>) -> Result<CString> {
     CString::new(text).map_err(|_| Error::invalid(format_args!("{what} holds a NUL byte")))
-}
-
-pub(crate) fn c_path(what: &str, path: &Path) -> Result<CString> {
-    c_string(what, path.as_os_str().as_bytes())
 }
 
 pub(crate) fn or_null(text: &Option<CString>) -> *const c_char {
@@ -96,15 +95,29 @@ pub(crate) fn numbers(values: &[usize]) -> *const i64 {
     values.as_ptr().cast()
 }
 
-/// A list of names for the C side.
+/// Terminated copies of texts, which keep their addresses when it moves.
+#[derive(Default)]
+pub(crate) struct Texts(Vec<Vec<u8>>);
+
+impl Texts {
+    pub(crate) fn keep(&mut self, what: &str, text: impl Into<Vec<u8>>) -> Result<*const c_char> {
+        let bytes = c_string(what, text)?.into_bytes_with_nul();
+        let start = bytes.as_ptr().cast();
+        self.0.push(bytes);
+        Ok(start)
+    }
+}
+
+/// A list of texts for the C side.
 pub(crate) struct Names {
     pub(crate) pointers: Vec<*const c_char>,
-    _texts: Vec<CString>,
+    _texts: Texts,
 }
 
 impl Names {
     pub(crate) fn new<'a>(names: impl Iterator<Item = &'a str>) -> Result<Self> {
-        let texts = names.map(|name| c_string("a name", name)).collect::<Result<Vec<_>>>()?;
-        Ok(Self { pointers: texts.iter().map(|text| text.as_ptr()).collect(), _texts: texts })
+        let mut texts = Texts::default();
+        let pointers = names.map(|name| texts.keep("a text", name)).collect::<Result<_>>()?;
+        Ok(Self { pointers, _texts: texts })
     }
 }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use crate::outcome::{self, Failure, Outcome};
-use crate::{geometry, sys, Arguments, Call, DType, Definition, Result, TaskId};
+use crate::{ffi, geometry, sys, Arguments, Call, DType, Definition, Result, TaskId};
 
 /// Names a kernel to the orchestration that is bound with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -174,7 +174,7 @@ pub(crate) unsafe extern "C" fn call_cost(call: *const sys::rondo_kernel_call) -
         // SAFETY: the run's data is its `Outcome`.
         unsafe { Outcome::keep(call.run_data, entry.process, None, panic) };
     }
-    u64::try_from(time.as_nanos()).unwrap_or(u64::MAX)
+    ffi::nanoseconds(time)
 }
 
 /// The kernels of one callable. Their closures may borrow for `'env`.
@@ -202,7 +202,7 @@ impl<'env> Kernels<'env> {
     /// Adds any kind of kernel.
     pub fn insert(&mut self, kernel: KernelDef<'env>) -> Kernel {
         self.all.push(kernel);
-        Kernel { table: self.table, index: crate::ffi::count(self.all.len() - 1) }
+        Kernel { table: self.table, index: ffi::count(self.all.len() - 1) }
     }
 }
 

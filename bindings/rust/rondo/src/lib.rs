@@ -42,6 +42,7 @@ mod scalar;
 mod stats;
 mod task;
 mod tensor;
+pub mod trace;
 mod view;
 mod worker;
 
@@ -68,6 +69,7 @@ pub use scalar::{FromScalar, Scalar};
 pub use stats::{ReplayMiss, Stats, Utilisation};
 pub use task::{Task, TaskId};
 pub use tensor::{Tensor, Use};
+pub use trace::Diagnostics;
 pub use view::{View, ViewMut};
 pub use worker::{Level, Worker, WorkerOptions};
 

@@ -33,7 +33,7 @@ impl Plugin {
     ///
     /// This runs the library's initialisers, which must be sound.
     pub unsafe fn open(library: impl AsRef<Path>) -> Result<Self> {
-        let path = ffi::c_path("the library", library.as_ref())?;
+        let path = ffi::c_string("the library", library.as_ref().as_os_str().as_encoded_bytes())?;
         let mut raw = ptr::null_mut();
         // SAFETY: the caller's promise.
         ffi::checked(|error| unsafe { sys::rondo_plugin_open(path.as_ptr(), 0, &mut raw, error) })?;

@@ -123,7 +123,7 @@ impl Run<'_> {
     /// Blocks for at most `patience`, and tells whether the run has ended. On a chip of one core it
     /// carries the run out, however long that takes.
     pub fn wait_for(&self, patience: Duration) -> bool {
-        let patience_ns = u64::try_from(patience.as_nanos()).unwrap_or(u64::MAX);
+        let patience_ns = ffi::nanoseconds(patience);
         // SAFETY: the handle is alive until `wait`, or the scope's end.
         let status = unsafe {
             sys::rondo_run_wait(self.run.raw.get(), patience_ns, ptr::null_mut(), ptr::null_mut())

@@ -1,7 +1,7 @@
 // Written by regenerate.sh from the C headers. Do not edit.
 layouts! {
     rondo_runtime_env { ring_task_window ring_heap ring_dep_pool }
-    rondo_call_config { struct_size diagnostics runtime_env timeout_ms output_prefix cancel run_data run_scalars run_scalar_count reserved }
+    rondo_call_config { struct_size diagnostics runtime_env timeout_ms output_prefix cancel run_data run_scalars run_scalar_count reserved dump_tasks }
     rondo_run_stats { struct_size replayed task_count host_wall_ns device_wall_ns resolved peak replay_miss recorded utilisation }
     rondo_error { status user_code task message }
     rondo_tensor { data dtype ndim shape strides origin space flags }
@@ -19,4 +19,6 @@ layouts! {
     rondo_sharding { struct_size flags tensor_count reserved mesh placements policies }
     rondo_allocator { allocate deallocate context }
     rondo_worker_options { struct_size level core_count child_count flags reserved platform_options allocator cube_count reserved2 }
+    rondo_span_attribute { key value }
+    rondo_span { struct_size depth start_ns duration_ns producer name attributes attribute_count reserved }
 }

@@ -2,6 +2,7 @@
 
 mod asynchronous;
 mod borrows;
+mod diagnostics;
 mod failures;
 mod meshes;
 mod native_code;

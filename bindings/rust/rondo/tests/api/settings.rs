@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use rondo::{CallConfig, ErrorKind, Worker};
+use rondo::{CallConfig, Diagnostics, ErrorKind, Worker};
 
 use crate::support::*;
 
@@ -23,6 +23,8 @@ fn a_config_survives_json() {
         .ring_heap([1024, 2048, 0, 1 << 40])
         .timeout(Duration::from_millis(250))
         .run_scalars(&[u64::MAX.into(), 1.5.into()])
+        .diagnostics(Diagnostics::SWIMLANE | Diagnostics::ARGS)
+        .dump_tasks("1-3,gemm")
         .output_prefix("out/\"ü\"");
     assert_eq!(CallConfig::from_json(config.to_json().unwrap(), "config").unwrap(), config);
     refused(CallConfig::from_json("{\"timeout\": 1}", "my.json"), "my.json:1:");

@@ -96,9 +96,12 @@ fn build_with_cmake() -> Result<PathBuf, String> {
     let jobs = env::var("NUM_JOBS").unwrap_or("1".into());
     let options =
         ["-DCMAKE_BUILD_TYPE=Release", "-DBUILD_TESTING=OFF", "-DCMAKE_INSTALL_LIBDIR=lib"];
-    run(Command::new("cmake").arg("-S").arg(&source).arg("-B").arg(&build).args(options))?;
+    // The static library remembers its prefix, where a host then finds its children's program.
+    let mut prefix_option = OsString::from("-DCMAKE_INSTALL_PREFIX=");
+    prefix_option.push(&prefix);
+    run(Command::new("cmake").arg(prefix_option).arg("-S").arg(&source).arg("-B").arg(&build).args(options))?;
     run(Command::new("cmake").arg("--build").arg(&build).args(["--parallel", &jobs]))?;
-    run(Command::new("cmake").arg("--install").arg(&build).arg("--prefix").arg(&prefix))?;
+    run(Command::new("cmake").arg("--install").arg(&build))?;
     Ok(prefix.join("lib"))
 }
 

@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from typing import Any
+from unittest import mock
 
 import numpy as np
 import torch
@@ -22,12 +23,6 @@ ROUNDS = 7
 Operation = Callable[[Any, str], Any]
 
 
-def torch_mesh(table: Any, rank: int) -> DeviceMesh:
-    """Without process groups, which Rondo's meshes do not make either."""
-    ranks = torch.from_numpy(table)
-    return DeviceMesh("cpu", ranks, mesh_dim_names=NAMES, _init_backend=False, _rank=rank)
-
-
 def microseconds(operation: Operation, mesh: Any, name: str, repeats: int) -> float:
     names = [f"{name}_{repeat}" for repeat in range(repeats)]  # A repeated flatten may be cached.
     start = time.perf_counter()
@@ -36,12 +31,14 @@ def microseconds(operation: Operation, mesh: Any, name: str, repeats: int) -> fl
     return (time.perf_counter() - start) / repeats * 1e6
 
 
+# Rondo's meshes make no process groups, so PyTorch is spared that work.
+@mock.patch.object(DeviceMesh, "_init_process_groups", lambda *_: [])
 def main() -> int:
     random = np.random.default_rng(1)
     small, large = (random.permutation(side**3).reshape(side, side, side) for side in (2, 100))
     few, many = (rondo.DeviceMesh(table.shape, NAMES, table) for table in (small, large))
     torch.distributed.init_process_group("fake", rank=0, world_size=large.size, store=FakeStore())
-    peer = torch_mesh(large, 0)
+    peer = DeviceMesh("cpu", torch.from_numpy(large), mesh_dim_names=NAMES)
     parts = [mesh["dp", "tp"] for mesh in (few, many, peer)]
     if not np.array_equal(many["dp", "tp"].ranks, parts[2].mesh):
         return 1

@@ -20,7 +20,7 @@ class Spinner {
     if (began_ns_ == 0) began_ns_ = now;
     const uint64_t spun = now - began_ns_;
     if (spun >= budget_ns_) return false;
-    for (const uint64_t until = now + std::clamp<uint64_t>(spun / 2, 100, 1000); now < until;
+    for (const uint64_t until = now + std::clamp<uint64_t>(spun / 2, 100, 250); now < until;
          now = now_ns())
       relax();
     return true;

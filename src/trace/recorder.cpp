@@ -25,10 +25,9 @@ void Recorder::attach(std::span<Kernel> kernels, const Wants& wants) {
     lane.slices.truncate(0);
     lane.thread = lane.modelled_slices = 0;
   }
-  [](auto&... notes) { (notes.truncate(0), ...); }(records_.waits, records_.completions,
-                                                   records_.submits, records_.stalls,
-                                                   records_.samples, records_.scopes);
-  records_.log.clear();
+  [](auto&... notes) { (notes.truncate(0), ...); }(
+      records_.completions, records_.submits, records_.stalls, records_.samples, records_.scopes);
+  records_.tape.clear();
   records_.clock = {};
   records_.has_begun = false;
   records_.replayed = nullptr;
@@ -142,7 +141,7 @@ void Recorder::graph_ends() {
 void Recorder::submit_begins(const Submission& submission) {
   if (submit_count_++ == 0) records_.scheduling.begin = now();
   if (wants_.submits) submit_begin_ = now();
-  if (wants_.graph) records_.log.add_node(submission);
+  if (wants_.graph) records_.tape.add_task(submission);
 }
 
 void Recorder::submit_ends() {
@@ -175,13 +174,13 @@ ScopeUse* Recorder::scope_at(uint32_t depth) {
 }
 
 void Recorder::scope_begins(bool manual) {
-  if (wants_.graph) records_.log.add_scope_begin(manual);
+  if (wants_.graph) records_.tape.add_scope_begin(manual);
   ++depth_;
   open_scope();
 }
 
 void Recorder::scope_ends() {
-  if (wants_.graph) records_.log.add_scope_end();
+  if (wants_.graph) records_.tape.add_scope_end();
   if (ScopeUse* scope = scope_at(depth_)) scope->time.end = now();
   const uint32_t ring = ring_index();
   if (rings_[ring].heap.held() != sampled_.ring_heap[ring]) sample_rings();
@@ -193,14 +192,13 @@ void Recorder::allocates(std::byte* memory, uint64_t bytes) {
   if (memory == nullptr) {
     records_.refused.ring_heap[ring_index()] = saturating_add(heap.held(), bytes);
   } else if (wants_.graph) {
-    records_.log.add_unmarked_alloc(
-        {static_cast<uint64_t>(memory - heap.at(0)), bytes, ring_index()});
+    records_.tape.add_alloc({memory, static_cast<size_t>(bytes)});
     sample_rings();
   }
 }
 
 void Recorder::waits_for(const rondo_tensor& tensor, uint32_t access) {
-  if (wants_.graph) keep(records_.waits, {tensor, records_.log.words().size(), access});
+  if (wants_.graph) records_.tape.add_wait(tensor, access);
 }
 
 void Recorder::stall_begins(Resource resource) {

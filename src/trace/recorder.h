@@ -28,10 +28,9 @@ class Recorder final : public Observer {
   void detach();
 
   [[nodiscard]] const Records& records() const { return records_; }
-  // For want of memory, or past what a log can hold.
+  // For want of memory, or past what a tape can hold.
   [[nodiscard]] bool has_lost_notes() const {
-    return has_lost_notes_.load(std::memory_order_relaxed) ||
-           records_.log.abandoned() != RONDO_MISS_NONE;
+    return has_lost_notes_.load(std::memory_order_relaxed) || !records_.tape.is_whole();
   }
 
   void graph_begins() override;

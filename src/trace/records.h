@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "config/ring_sizes.h"
-#include "orchestrator/graph_log.h"
 #include "scheduler/observer.h"
+#include "trace/call_tape.h"
 #include "trace/clock.h"
 
 namespace rondo::trace {
@@ -19,7 +19,7 @@ struct Interval {
   Ticks end;
 };
 
-// One block on its core. A log holds fewer than 2^32 tasks.
+// One block on its core. A tape holds fewer than 2^32 tasks.
 struct Slice {
   Interval time;
   uint32_t task;
@@ -62,17 +62,6 @@ struct ScopeUse {
   uint64_t dep_pool_peak;
 };
 
-struct Wait {
-  rondo_tensor tensor;
-  size_t log_position;  // In words.
-  uint32_t access;
-};
-
-template <class T>
-struct Notes : Vector<T> {
-  Notes() : Vector<T>(platform::system_allocator()) {}
-};
-
 struct Records {
   Clock clock;
   bool has_begun = false;  // If not, the run was refused, and all else is empty.
@@ -84,8 +73,7 @@ struct Records {
   Interval scheduling{};
 
   const Recording* replayed = nullptr;
-  GraphLog log{platform::system_allocator(), UINT64_MAX};
-  Notes<Wait> waits;
+  CallTape tape;                // Empty in a replay.
   rondo_runtime_env refused{};  // What a refused rondo_alloc() would have needed.
 
   std::vector<Lane> lanes;

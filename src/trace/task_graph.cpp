@@ -4,7 +4,6 @@
 #include <unordered_map>
 
 #include "orchestrator/recording.h"
-#include "orchestrator/task_window.h"
 
 namespace rondo::trace {
 namespace {
@@ -16,61 +15,72 @@ void require_memory(bool reserved) {
   if (!reserved) throw std::bad_alloc();
 }
 
-// The log of a streamed run, or the one that a replay was recorded from.
-struct Source {
-  explicit Source(const Records& records) {
-    if (const Recording* recording = records.replayed) {
-      words = {recording->words.data(), recording->words.size()};
-      descriptors = recording->compiled.descriptors;
-      widest_node = recording->widest_node;
-    } else {
-      const ViewTable& views = records.log.views();
-      words = records.log.words();
-      if (views.size() != 0) descriptors = {&views[0], views.size()};
-      widest_node = records.log.totals().widest_node;
+// A replay stands for the calls that it was recorded from, on the views as it has moved them.
+void read_recording(const Recording& recording, const Kernel* kernels, Rings rings,
+                    CallTape& tape) {
+  GraphLogReader reader;
+  require_memory(
+      reader.open(platform::system_allocator(), {recording.words.data(), recording.words.size()},
+                  recording.widest_node, kernels, recording.compiled.descriptors.data()));
+  while (!reader.at_end()) {
+    switch (reader.next()) {
+      case GraphLog::Event::kNode:
+        tape.add_task(reader.node());
+        break;
+      case GraphLog::Event::kScopeBegin:
+        tape.add_scope_begin(reader.is_manual());
+        break;
+      case GraphLog::Event::kScopeEnd:
+        tape.add_scope_end();
+        break;
+      case GraphLog::Event::kAlloc:
+        tape.add_alloc({rings[reader.alloc().ring].heap.at(reader.alloc().offset),
+                        static_cast<size_t>(reader.alloc().bytes)});
+        break;
     }
   }
-
-  std::span<const uint32_t> words;
-  std::span<const rondo_tensor> descriptors;
-  uint64_t widest_node;
-};
+  require_memory(tape.is_whole());
+}
 
 class Inference {
  public:
-  Inference(const Records& records, uint64_t task_count, Rings rings)
-      : source_(records), waits_(records.waits), task_count_(task_count), rings_(rings) {}
+  explicit Inference(const CallTape& tape) : tape_(tape) {}
 
-  TaskGraph infer(const Kernel* kernels) {
-    GraphLogReader reader;
-    require_memory(
-        map_.reserve(allocator_,
-                     {task_count_ + 1, source_.descriptors.size() + waits_.size() + 1, false}) &&
-        map_uses_.reserve(allocator_, source_.words.size()) &&
-        reader.open(allocator_, source_.words, source_.widest_node, kernels,
-                    source_.descriptors.data()));
-    graph_.tasks.reserve(task_count_);
-    linked_to_.assign(task_count_, kNone);
-    for (const rondo_tensor& tensor : source_.descriptors) views_.push_back(intern(tensor));
+  TaskGraph infer(uint64_t task_count) {
+    for (const CallTape::Use& use : tape_.uses()) {
+      views_.push_back(find_or_add(descriptors_, tape_.view_of(use)));
+      require_memory(views_.back() != kNoView);
+    }
+    require_memory(map_.reserve(allocator_, {task_count + 1, descriptors_.size() + 1, false}) &&
+                   map_uses_.reserve(allocator_, views_.size()));
+    for (ViewId view = 0; view < descriptors_.size(); ++view) {
+      map_.intern(descriptors_[view]);
+      footprints_.push_back(footprint_of(descriptors_[view]));
+    }
+    graph_.tasks.reserve(task_count);
+    graph_.uses.reserve(views_.size());
+    linked_to_.assign(task_count, kNone);
     graph_.scopes.push_back({kNone, 0, false, 0, 0, 0});
     open_.push_back({0, 0, 0});
 
-    const Wait* wait = waits_.begin();
-    while (!reader.at_end()) {
-      const auto position = static_cast<size_t>(reader.position() - source_.words.data());
-      for (; wait != waits_.end() && wait->log_position <= position; ++wait) add_wait(*wait);
-      switch (reader.next()) {
-        case GraphLog::Event::kNode:
-          if (graph_.tasks.size() < task_count_) add_task(reader.node());
+    const std::span<std::byte>* block = tape_.blocks().begin();
+    for (const CallTape::Call& call : tape_.calls()) {
+      switch (call.kind) {
+        case CallTape::Kind::kTask:
+          if (graph_.tasks.size() < task_count) add_task(call);
           break;
-        case GraphLog::Event::kScopeBegin:
-          begin_scope(reader.is_manual());
+        case CallTape::Kind::kScope:
+        case CallTape::Kind::kManualScope:
+          begin_scope(call.kind == CallTape::Kind::kManualScope);
           break;
-        case GraphLog::Event::kScopeEnd:
+        case CallTape::Kind::kScopeEnd:
           end_scope();
           break;
-        case GraphLog::Event::kAlloc:
-          add_block(reader.alloc());
+        case CallTape::Kind::kAlloc:
+          add_block(*block++);
+          break;
+        case CallTape::Kind::kWait:
+          add_wait(next_use());
           break;
       }
     }
@@ -86,15 +96,10 @@ class Inference {
 
   TaskGraph::Scope& scope() { return graph_.scopes[open_.back().index]; }
 
-  ViewId intern(const rondo_tensor& tensor) {
-    const ViewId view = map_.intern(tensor);
-    if (view == footprints_.size()) footprints_.push_back(footprint_of(tensor));
-    return view;
-  }
-
-  uint32_t block_of(const rondo_tensor& tensor) {
-    const HeapBlocks::Block* block = blocks_.find(address_of(tensor));
-    return block != nullptr ? block_at_[block->memory] : kNone;
+  TaskGraph::Use next_use() {
+    const CallTape::Use& use = tape_.uses()[uses_read_];
+    const HeapBlocks::Block* block = blocks_.find(reinterpret_cast<uintptr_t>(use.data));
+    return {views_[uses_read_++], use.access, block != nullptr ? block_at_[block->memory] : kNone};
   }
 
   void add_heap_step(GraphLog::Event event, uint64_t bytes) {
@@ -118,54 +123,44 @@ class Inference {
     open_.pop_back();
   }
 
-  void add_block(const GraphLog::Alloc& alloc) {
-    std::byte* memory = rings_[alloc.ring].heap.at(alloc.offset);
-    require_memory(blocks_.add(alloc.ring, memory, alloc.bytes));
-    block_at_[memory] = static_cast<uint32_t>(graph_.heap_steps.size());
-    add_heap_step(GraphLog::Event::kAlloc, alloc.bytes);
-    const uint64_t bytes = align_up(alloc.bytes, RONDO_HEAP_ALIGN);
+  void add_block(std::span<std::byte> block) {
+    require_memory(blocks_.add(scope().ring(), block.data(), block.size()));
+    block_at_[block.data()] = static_cast<uint32_t>(graph_.heap_steps.size());
+    add_heap_step(GraphLog::Event::kAlloc, block.size());
+    const uint64_t bytes = align_up(block.size(), RONDO_HEAP_ALIGN);
     scope().allocated_bytes += bytes;
-    scope().heap_peak = held_[alloc.ring] += bytes;
+    scope().heap_peak = held_[scope().ring()] += bytes;
   }
 
-  void add_task(const Submission& node) {
+  void add_task(const CallTape::Call& call) {
     const auto task = static_cast<uint32_t>(graph_.tasks.size());
     map_.begin_task(task, open_.back().manual_tag, map_uses_.data() + graph_.uses.size());
-    graph_.tasks.push_back({0, node.members[0].kernel, static_cast<uint32_t>(node.members.size()),
-                            open_.back().index,
-                            static_cast<uint32_t>(TaskWindow::spill_bytes_for(node)),
-                            static_cast<uint32_t>(graph_.uses.size()),
+    graph_.tasks.push_back({call.blocks, call.kernel, call.members, open_.back().index,
+                            call.spill_bytes, static_cast<uint32_t>(graph_.uses.size()),
                             static_cast<uint32_t>(graph_.edges.size()), kNone});
     ++scope().task_count;
-    for (const rondo_task& member : node.members) {
-      graph_.tasks.back().blocks += std::max(member.block_count, 1U);
-      for (const rondo_arg& arg : std::span(member.args.tensors, member.args.tensor_count)) {
-        const ViewId view = views_[static_cast<size_t>(arg.tensor - source_.descriptors.data())];
-        const uint32_t block = block_of(*arg.tensor);
-        if (block != kNone) {
-          ++block_users_[block];
-          graph_.heap_steps[block].free_from = kNone;
-        }
-        graph_.uses.push_back({view, arg.access, block});
-        map_.use(view, arg.access);
+    for (uint32_t left = call.use_count; left != 0; --left) {
+      const TaskGraph::Use use = graph_.uses.emplace_back(next_use());
+      if (use.block != kNone) {
+        ++block_users_[use.block];
+        graph_.heap_steps[use.block].free_from = kNone;
       }
+      map_.use(use.view, use.access);
     }
 
     for (const TaskIndex earlier : map_.predecessors()) {
       if (const auto edge = first_conflict(earlier, task, graph_.uses_of(task))) add_edge(*edge);
     }
-    for (const rondo_task& member : node.members) {
-      for (const rondo_task_id id : std::span(member.after, member.after_count)) {
-        if (id != 0)
-          add_edge({static_cast<uint32_t>(id - 1), task, kNone, kNone, Hazard::kExplicit});
-      }
+    for (uint32_t left = call.after_count; left != 0; --left) {
+      if (const rondo_task_id id = tape_.afters()[afters_read_++])
+        add_edge({static_cast<uint32_t>(id - 1), task, kNone, kNone, Hazard::kExplicit});
     }
   }
 
   void add_edge(const TaskGraph::Edge& edge) {
     constexpr uint64_t kEdgesAlwaysAllowed = 1 << 22, kEdgesAUse = 64;
     if (std::exchange(linked_to_[edge.from], edge.to) == edge.to) return;
-    // Only inferred edges can be quadratic in the size of the log.
+    // Only inferred edges can be quadratic in the length of the tape.
     if (edge.hazard != Hazard::kExplicit)
       require_memory(++inferred_edges_ <= kEdgesAlwaysAllowed + kEdgesAUse * graph_.uses.size());
     require_memory(graph_.edges.size() < kNone);
@@ -199,8 +194,7 @@ class Inference {
   }
 
   // What a wait returns after has finished, and so has all that came before that.
-  void add_wait(const Wait& wait) {
-    const TaskGraph::Use use{intern(wait.tensor), wait.access, block_of(wait.tensor)};
+  void add_wait(const TaskGraph::Use& use) {
     map_.query(use.view, writes(use.access));
     std::vector<uint32_t> finished;
     for (const TaskIndex earlier : map_.predecessors()) {
@@ -221,15 +215,15 @@ class Inference {
   }
 
   const Allocator allocator_ = platform::system_allocator();
-  const Source source_;
-  const Notes<Wait>& waits_;
-  uint64_t task_count_;
-  Rings rings_;
+  const CallTape& tape_;
+  size_t uses_read_ = 0;
+  size_t afters_read_ = 0;
   TaskGraph graph_;
 
   TensorMap map_;
   Array<TensorMap::Use> map_uses_;
-  std::vector<ViewId> views_;  // By the source's descriptor.
+  ViewTable descriptors_;      // Numbered as in the map.
+  std::vector<ViewId> views_;  // By the tape's use.
   std::vector<Footprint> footprints_;
   std::vector<uint32_t> linked_to_;  // By task: the last that got an edge from it.
   uint64_t inferred_edges_ = 0;
@@ -246,7 +240,10 @@ class Inference {
 
 TaskGraph infer_graph(const Records& records, uint64_t task_count, const Kernel* kernels,
                       Rings rings) {
-  return Inference(records, task_count, rings).infer(kernels);
+  if (records.replayed == nullptr) return Inference(records.tape).infer(task_count);
+  CallTape recorded;
+  read_recording(*records.replayed, kernels, rings, recorded);
+  return Inference(recorded).infer(task_count);
 }
 
 }  // namespace rondo::trace

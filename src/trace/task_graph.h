@@ -1,4 +1,4 @@
-// A finished run's whole graph, inferred again from its log by a TensorMap in which no task ever
+// A finished run's whole graph, inferred again from its calls by a TensorMap in which no task ever
 // retires. Nothing in it depends on timing, or on whether the run was replayed.
 #pragma once
 
@@ -14,7 +14,7 @@ struct TaskGraph {
   enum class Hazard : uint8_t { kReadAfterWrite, kWriteAfterRead, kWriteAfterWrite, kExplicit };
 
   struct Task {
-    uint64_t blocks;
+    uint32_t blocks;
     uint32_t kernel;
     uint32_t members;
     uint32_t scope;

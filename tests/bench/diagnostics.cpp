@@ -12,6 +12,7 @@ namespace bench {
 namespace {
 
 void compare(const char* path, uint32_t worker_flags, uint32_t callable_flags) {
+  std::printf(" %s\n", path);
   std::string folder = std::filesystem::temp_directory_path() / "rondo-bench-XXXXXX";
   require(mkdtemp(folder.data()) != nullptr, "no temporary folder");
   rondo_call_config swimlane{};
@@ -37,11 +38,11 @@ void compare(const char* path, uint32_t worker_flags, uint32_t callable_flags) {
        [&] { return per_task(job.run(callable, &swimlane)); }},
       41, 3);
   std::filesystem::remove_all(folder);
-  std::printf(" %s\n", path);
   print_figure("off", cost[1].ns, "ns a task");
   print_figure("writing the swimlane, after the graph", cost[3].ns - cost[2].ns, "ns a task");
   print_at_most("off / never on", cost[1].ns / cost[0].ns, 1.02);
-  print_at_most("swimlane, ns more a task in the graph", cost[2].ns - cost[1].ns, 50);
+  print_figure("the swimlane adds, in the graph", cost[2].ns - cost[1].ns, "ns a task");
+  print_at_most("that / 50 ns", (cost[2].ns - cost[1].ns) / 50, 1);
 }
 
 }  // namespace

@@ -43,6 +43,10 @@ std::string program_name() {
   return platform == "onboard" ? "rondo" : "rondo-" + platform;
 }
 
+void warn(const std::string& message) {
+  (void)std::fprintf(stderr, "%s: %s\n", program_name().c_str(), message.c_str());
+}
+
 const char* Arguments::find(const std::string& name) const {
   const auto found = options.find(name);
   return found == options.end() ? nullptr : found->second.c_str();

@@ -44,6 +44,9 @@ struct Command {
 // "rondo", or such as "rondo-sim": the same objects are linked once a platform.
 std::string program_name();
 
+// Prints a line to standard error, under the program's name.
+void warn(const std::string& message);
+
 // Runs the command on the words after its name, or prints its help.
 void invoke(const Command& command, std::span<char* const> words);
 

@@ -70,6 +70,15 @@ Path resolve_output(const Path& path) {
   return target;
 }
 
+void check_output(const Path& path, const std::vector<Path>& inputs) {
+  const Path target = resolve_output(path);
+  for (const Path& input : inputs) {
+    std::error_code ignored;
+    if (equivalent(target, input, ignored))
+      refuse(path.string() + " is an input; name another output");
+  }
+}
+
 StagedFile::StagedFile(const Path& path)
     : target_(resolve_output(path)),
       temporary_(target_.parent_path() / ".rondo-XXXXXX"),

@@ -5,6 +5,7 @@
 #include <fstream>
 #include <span>
 #include <string>
+#include <vector>
 
 namespace rondo::cli {
 
@@ -22,6 +23,9 @@ void flush_standard_output();
 
 // The file that writing to `path` would replace. Refused unless it could be replaced.
 Path resolve_output(const Path& path);
+
+// Refuses an output that could not be written, or that is one of the inputs.
+void check_output(const Path& path, const std::vector<Path>& inputs);
 
 // A temporary file beside `path`, which takes its place at commit() and is otherwise removed.
 class StagedFile {

@@ -28,6 +28,8 @@ file(GLOB reader_sources CONFIGURE_DEPENDS
   ${root}/src/cli/dtype.cpp
   ${root}/src/cli/npy*.cpp
   ${root}/src/cli/scene.cpp
+  ${root}/src/cli/span_*.cpp
+  ${root}/src/cli/text*.cpp
 )
 add_library(readers STATIC ${reader_sources} port.cpp)
 target_link_libraries(readers PUBLIC ${RONDO_CJSON_LIBRARY})

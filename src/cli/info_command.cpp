@@ -4,6 +4,7 @@
 #include <cstdio>
 
 #include "cli/files.h"
+#include "cli/text.h"
 #include "cli/worker_options.h"
 
 namespace rondo::cli {
@@ -28,10 +29,10 @@ void print_platform(const Arguments& arguments) {
   }
 }
 
-const char* name_or_blank(const char* name) { return name == nullptr ? "(unnamed)" : name; }
+std::string shown(const char* name) { return name == nullptr ? "(unnamed)" : printable(name); }
 
 void print_kernel(uint32_t index, const rondo_kernel_desc& kernel) {
-  std::printf("  kernel %u: %s", index, name_or_blank(kernel.name));
+  std::printf("  kernel %u: %s", index, shown(kernel.name).c_str());
   if (kernel.core_kind == RONDO_CORE_MATRIX) std::printf(", matrix core");
   if (kernel.core_kind == RONDO_CORE_VECTOR) std::printf(", vector core");
   if (kernel.scratch_bytes != 0)
@@ -54,7 +55,7 @@ void print_plugin(const Path& path) {
     callable.struct_size = sizeof callable;
     uint64_t identity = 0;
     check(rondo_plugin_callable, opened, index, &callable, &identity);
-    std::printf("callable %s, identity %016" PRIx64 "%s\n", name_or_blank(callable.name), identity,
+    std::printf("callable %s, identity %016" PRIx64 "%s\n", shown(callable.name).c_str(), identity,
                 (callable.flags & RONDO_CALLABLE_STATIC_GRAPH) != 0 ? ", static graph" : "");
     for (uint32_t kernel_index = 0; kernel_index < callable.kernel_count; ++kernel_index) {
       rondo_kernel_desc kernel{};

@@ -1,4 +1,4 @@
-/* Callables for the program's tests. Each hands all of its arguments to one kernel. */
+/* Callables for the program's tests. All but `steps` hand their arguments to one kernel. */
 #include <rondo/plugin.h>
 #include <sched.h>
 #include <stdio.h>
@@ -35,6 +35,40 @@ static int32_t linger(const rondo_kernel_call* call) {
   return 0;
 }
 
+/* Scalar 0 steps, each a scope with two tasks and a temporary. They take turns among the elements
+ * of a vector, so there are that many independent chains. */
+static int32_t submit_steps(rondo_orch* orch, const rondo_args* args, void* user_data) {
+  (void)user_data;
+  const rondo_tensor* vector = args->tensors[0].tensor;
+  rondo_tensor state;
+  rondo_tensor temporary;
+  const rondo_arg first[] = {{&state, RONDO_IN, 0}, {&temporary, RONDO_OUT, 0}};
+  const rondo_arg second[] = {{&temporary, RONDO_IN, 0}, {&state, RONDO_OUT, 0}};
+  const rondo_task tasks[] = {
+      {.struct_size = sizeof *tasks, .args = {first, NULL, 2, 0}},
+      {.struct_size = sizeof *tasks, .kernel = 1, .args = {second, NULL, 2, 0}}};
+  for (int64_t step = 0; step < (int64_t)args->scalars[0]; ++step) {
+    const int64_t chain = step % vector->shape[0];
+    rondo_tensor_slice(&state, vector, 0, chain, chain + 1, 1);
+    rondo_scope_begin(orch, 0);
+    if (rondo_alloc(orch, RONDO_F64, 1, (int64_t[]){32}, &temporary) != RONDO_OK) return 1;
+    rondo_submit(orch, &tasks[0], NULL);
+    rondo_submit(orch, &tasks[1], NULL);
+    rondo_scope_end(orch);
+  }
+  return 0;
+}
+
+#define MARKUP "</script><!--<img src=x onerror=document.body.remove()>\"\\\n\x1b\xff@data@"
+static const rondo_kernel_desc step_kernels[] = {
+    {.struct_size = sizeof(rondo_kernel_desc), .name = "produce", .fn = keep},
+    {.struct_size = sizeof(rondo_kernel_desc), .name = MARKUP, .fn = keep}};
+static const rondo_callable_desc steps_callable = {.struct_size = sizeof(rondo_callable_desc),
+                                                   .name = "steps <b>",
+                                                   .orchestration = submit_steps,
+                                                   .kernels = step_kernels,
+                                                   .kernel_count = 2};
+
 #define CALLABLE(function)                                                                      \
   static const rondo_kernel_desc function##_kernel = {                                          \
       .struct_size = sizeof(rondo_kernel_desc), .name = #function "_kernel", .fn = (function)}; \
@@ -49,4 +83,5 @@ CALLABLE(keep);
 CALLABLE(add);
 CALLABLE(fail);
 CALLABLE(linger);
-RONDO_PLUGIN_CALLABLES(&keep_callable, &add_callable, &fail_callable, &linger_callable);
+RONDO_PLUGIN_CALLABLES(&keep_callable, &add_callable, &fail_callable, &linger_callable,
+                       &steps_callable);

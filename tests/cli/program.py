@@ -22,10 +22,10 @@ class ProgramTest(unittest.TestCase):
         self.addCleanup(shutil.rmtree, self.folder)
         shutil.copy(os.environ["RONDO_TEST_PLUGIN"], self.folder / "plugin.so")
 
-    def rondo(self, *words, code=0, env=None, **options):
+    def rondo(self, *words, code=0, env=None, program=PROGRAM, **options):
         options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
         result = subprocess.run(
-            [PROGRAM, *map(str, words)],
+            [program, *map(str, words)],
             env={**ENVIRONMENT, **(env or {})},
             encoding="utf-8",
             timeout=120,

@@ -67,4 +67,5 @@ class Info(ProgramTest):
             self.rondo("info", "plugin.so", cwd=self.folder).stdout,
             r"callable add, identity [0-9a-f]{16}\n  kernel 0: add_kernel\n",
         )
+        self.assertIn("%0A%1B%FF", self.rondo("info", self.folder / "plugin.so").stdout)
         self.assert_refused("none.so", "info", self.folder / "none.so")

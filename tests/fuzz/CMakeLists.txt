@@ -26,7 +26,12 @@ file(GLOB reader_sources CONFIGURE_DEPENDS
   ${root}/src/api/config_json.cpp
   ${root}/src/cli/dense_array.cpp
   ${root}/src/cli/dtype.cpp
+  ${root}/src/cli/json_records.cpp
   ${root}/src/cli/npy*.cpp
+  ${root}/src/cli/report_page.cpp
+  ${root}/src/cli/run_analysis.cpp
+  ${root}/src/cli/run_record.cpp
+  ${root}/src/cli/run_verdict.cpp
   ${root}/src/cli/scene.cpp
   ${root}/src/cli/span_*.cpp
   ${root}/src/cli/text*.cpp

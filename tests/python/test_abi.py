@@ -7,6 +7,8 @@ import subprocess
 import rondo
 from rondo import _abi
 
+ENUMS = {"": rondo.Status, "MISS_": rondo.ReplayMiss, "DIAGNOSTIC_": rondo.Diagnostics}
+
 
 def claims():
     for name, struct in vars(_abi).items():
@@ -15,7 +17,7 @@ def claims():
             for field, kind in struct._fields_:
                 yield f"offsetof({name}, {field}) == {getattr(struct, field).offset}"
                 yield f"sizeof((({name}*)0)->{field}) == {ctypes.sizeof(kind)}"
-    for prefix, constants in [("", rondo.Status), ("MISS_", rondo.ReplayMiss)]:
+    for prefix, constants in ENUMS.items():
         yield from (f"RONDO_{prefix}{item.name} == {item.value}" for item in constants if item)
     for name in [name for name in vars(_abi) if name.isupper() and name[0] != "_" and "_" in name]:
         yield f"RONDO_{name} == {getattr(_abi, name)}"

@@ -63,6 +63,7 @@ def test_a_clone_is_equal_and_separate(clone):
         timeout_ms=5,
         diagnostics="spans, deps",
         output_prefix="söme/where",
+        dump_tasks="1-3,gemm",
         run_scalars=[3, (1 << 64) - 1],
     )
     twin = clone(config)

@@ -33,6 +33,7 @@ from rondo._program import Plugin, Program
 from rondo._rings import RuntimeEnv
 from rondo._run import Run
 from rondo._stats import ReplayMiss, RunStats
+from rondo._trace import emit_span, set_log_callback, span, span_name
 from rondo._worker import Worker
 
 __all__ = [
@@ -79,11 +80,15 @@ __all__ = [
     "TimedOutError",
     "UnsupportedError",
     "Worker",
+    "emit_span",
     "get_include",
     "get_prefix",
     "kernel",
     "platform_name",
     "resolve_dp_policy",
+    "set_log_callback",
+    "span",
+    "span_name",
     "submit_shards",
     "version",
 ]

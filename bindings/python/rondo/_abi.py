@@ -51,6 +51,8 @@ def choice(name: str, value: str, names: tuple[str, ...]) -> int:
 def c_string(name: str, value: str | bytes) -> bytes:
     """Checks text for a C function, which would silently stop at a NUL."""
     encoded = value.encode() if isinstance(value, str) else value
+    if not isinstance(encoded, bytes):
+        raise TypeError(f"{name} must be a string, not {type(value).__name__}")
     if b"\0" in encoded:
         raise InvalidArgumentError(f"{name} contains a NUL")
     return encoded
@@ -138,6 +140,8 @@ class rondo_call_config(Growing):
         ("run_scalars", POINTER(c_uint64)),
         ("run_scalar_count", c_uint32),
         ("reserved", c_uint32),
+        ("dump_tasks", c_char_p),
+        *([("reserved2", c_uint32)] if _POINTERS_ARE_SHORT else []),
     )
 
 
@@ -270,4 +274,22 @@ class rondo_sharding(Growing):
         ("placements", POINTER(c_int32)),
         ("policies", POINTER(rondo_dp_policy)),
         *([("policies_padding", c_uint32)] if _POINTERS_ARE_SHORT else []),
+    )
+
+
+class rondo_span_attribute(Structure):
+    _fields_ = (("key", c_char_p), ("value", c_char_p))
+
+
+class rondo_span(Growing):
+    _fields_ = (
+        ("struct_size", c_uint32),
+        ("depth", c_uint32),
+        ("start_ns", c_uint64),
+        ("duration_ns", c_uint64),
+        ("producer", c_char_p),
+        ("name", c_char_p),
+        ("attributes", POINTER(rondo_span_attribute)),
+        ("attribute_count", c_uint32),
+        ("reserved", c_uint32),
     )

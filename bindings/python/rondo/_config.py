@@ -50,7 +50,7 @@ class CallConfig:
     __slots__ = ("_cancel", "_pointees", "_raw", "_run_scalars", "run_data")
 
     run_data: Any
-    """Any object, for Python code. A plugin's callable gets its address: see `Kernel.user_data`."""
+    """Any object, for Python code. A plugin's callable gets an address, as for `user_data`."""
 
     def __init__(
         self,
@@ -59,6 +59,7 @@ class CallConfig:
         timeout_ms: int = 0,
         diagnostics: Diagnostics | str = Diagnostics.NONE,
         output_prefix: str | os.PathLike[str] | None = None,
+        dump_tasks: str | None = None,
         cancel: CancelToken | None = None,
         run_scalars: Iterable[float] = (),
         run_data: Any = None,
@@ -71,6 +72,7 @@ class CallConfig:
         self.timeout_ms = timeout_ms
         self.diagnostics = diagnostics
         self.output_prefix = output_prefix
+        self.dump_tasks = dump_tasks
         self.cancel = cancel
         self.run_scalars = run_scalars
         self.run_data = run_data
@@ -124,6 +126,16 @@ class CallConfig:
         self._point("output_prefix", encoded)
 
     @property
+    def dump_tasks(self) -> str | None:
+        """The tasks of `Diagnostics.ARGS`, such as "1-10,42,gemm"; None for all."""
+        tasks: bytes | None = self._raw.dump_tasks
+        return None if tasks is None else tasks.decode()
+
+    @dump_tasks.setter
+    def dump_tasks(self, tasks: str | None) -> None:
+        self._point("dump_tasks", None if tasks is None else _abi.c_string("dump_tasks", tasks))
+
+    @property
     def cancel(self) -> CancelToken | None:
         return self._cancel
 
@@ -167,6 +179,7 @@ class CallConfig:
                 timeout_ms=raw.timeout_ms,
                 diagnostics=raw.diagnostics,
                 output_prefix=raw.output_prefix,
+                dump_tasks=raw.dump_tasks,
                 run_scalars=raw.run_scalars[: raw.run_scalar_count],
             )
         finally:
@@ -210,6 +223,7 @@ _SETTINGS = (
     "timeout_ms",
     "diagnostics",
     "output_prefix",
+    "dump_tasks",
     "cancel",
     "run_scalars",
     "run_data",

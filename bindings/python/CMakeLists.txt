@@ -1,5 +1,5 @@
-# The extension module, for the wheel and for tests/python. Python_EXECUTABLE must have nanobind.
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+# The extension module, for the wheel and for tests/python. Python_EXECUTABLE has nanobind and NumPy 2.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_DIR OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 find_package(nanobind CONFIG REQUIRED)
@@ -7,6 +7,7 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(rondo_python NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
 target_include_directories(rondo_python PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(rondo_python SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 set(package ${PROJECT_BINARY_DIR}/python/rondo)
 set_target_properties(rondo_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
@@ -16,6 +17,7 @@ if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS) # The linter wants files one by one.
 endif()
 target_compile_options(rondo_python PRIVATE -O2)
 target_compile_options(nanobind-static PRIVATE -O2 -w)
+set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # Not ours to lint.
 
 if(SKBUILD)
   install(TARGETS rondo_python LIBRARY DESTINATION .)

@@ -49,7 +49,6 @@ void load_imports() {
   imports = {.ndarray = import_from("numpy", "ndarray"),
              .numpy_scalar = import_from("numpy", "generic"),
              .numpy_floating = import_from("numpy", "floating"),
-             .asarray = import_from("numpy", "asarray"),
              .dtype_code = import_from("rondo._dtypes", "dtype_code"),
              .dtype_of_code = import_from("rondo._dtypes", "dtype_of_code"),
              .error_class = import_from("rondo._errors", "error_class"),

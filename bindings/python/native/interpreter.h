@@ -12,7 +12,7 @@ namespace nb = nanobind;
 
 // Looked up once, and never released: callbacks may need them while the interpreter shuts down.
 struct Imports {
-  nb::handle ndarray, numpy_scalar, numpy_floating, asarray;
+  nb::handle ndarray, numpy_scalar, numpy_floating;
   nb::handle dtype_code, dtype_of_code;
   nb::handle error_class, refusal, default_api;
   nb::handle main_thread, getsignal, default_int_handler;

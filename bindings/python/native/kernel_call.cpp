@@ -83,7 +83,7 @@ struct KernelCall {
     const rondo_kernel_call* const running = open();
     rondo_tensor view{};
     api.tensor_wrap(&view, running->scratch, RONDO_U8, 1, &scratch_bytes);
-    return to_numpy(nb::cast(Tensor{view, state.attr("memory"), true}));
+    return to_numpy({view, state.attr("memory"), true});
   }
 
   [[nodiscard]] nb::object from_state(const char* name) const {
@@ -108,8 +108,7 @@ class Loans {
     Tensor tensor{*arg.tensor, loans_.emplace_back(Loan{nb::list(), arg.tensor->data}).owner};
     if ((arg.access & RONDO_INOUT) == RONDO_IN) tensor.view.flags |= RONDO_TENSOR_READ_ONLY;
     const bool fits_numpy = tensor.view.space == 0 && buffer_format(tensor.view.dtype) != nullptr;
-    nb::object object = nb::cast(std::move(tensor));
-    return fits_numpy ? to_numpy(object) : object;
+    return fits_numpy ? make_ndarray(tensor.view, tensor.owner) : nb::cast(std::move(tensor));
   }
 
   void settle(nb::handle state) {

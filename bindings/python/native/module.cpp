@@ -59,6 +59,7 @@ void define_launch(nb::module_& module) {
 NB_MODULE(_native, module) {
   using namespace rondo::python;
   nb::set_leak_warnings(false);  // A daemon thread or a global may hold a tensor at exit.
+  load_numpy();
   load_imports();
   define_tensor(module);
   define_orch(module);

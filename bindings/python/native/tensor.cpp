@@ -79,7 +79,7 @@ void define_tensor(nb::module_& module) {
           .def("numpy", to_numpy)
           // NumPy prefers the buffer protocol, and comes here only to learn why that failed.
           .def("__array__",
-               [](nb::handle self, const nb::args&, const nb::kwargs&) { return to_numpy(self); })
+               [](Self self, const nb::args&, const nb::kwargs&) { return to_numpy(self); })
           .def("__dlpack__", to_dlpack)
           .def("__dlpack_device__", [](Self) { return nb::make_tuple(1, 0); })
           .def("__repr__", describe)

@@ -40,12 +40,21 @@ uint32_t read_shape(nb::handle shape, int64_t (&extents)[RONDO_MAX_DIMS]);
 
 nb::tuple tuple_of(const int64_t* values, uint32_t count);
 
-// The struct module's code for a dtype, or null if it has none.
+void load_numpy();
+
+// The struct module's code for a dtype; null exactly if NumPy lacks it.
 const char* buffer_format(uint32_t dtype);
+
+// False for an unusual array, which the buffer protocol can then describe or refuse.
+bool read_plain_ndarray(nb::handle object, rondo_tensor& view);
+nb::handle ndarray_base(nb::handle array);
+
+// The dtype is one that NumPy has, and `base` keeps the memory alive.
+nb::object make_ndarray(const rondo_tensor& view, nb::handle base);
 
 int get_buffer(PyObject* self, Py_buffer* buffer, int flags);
 void release_buffer(PyObject* self, Py_buffer* buffer);
-nb::object to_numpy(nb::handle tensor);
+nb::object to_numpy(const Tensor& tensor);
 nb::object to_dlpack(const Tensor& tensor, const nb::kwargs& options);
 
 // NumPy's basic indexing.

@@ -36,12 +36,17 @@ char order_required(int flags) {
   throw nb::python_error();
 }
 
+const char* require_format(uint32_t dtype) {
+  const char* format = buffer_format(dtype);
+  if (format == nullptr) refuse_buffer("NumPy and buffers lack this dtype; use DLPack");
+  return format;
+}
+
 void fill_buffer(nb::handle self, Py_buffer& buffer, int flags) {
   if (!nb::inst_ready(self)) refuse_buffer("the tensor was never initialised");
   const Tensor& tensor = *nb::inst_ptr<Tensor>(self);
   const rondo_tensor& view = tensor.view;
-  const char* format = buffer_format(view.dtype);
-  if (format == nullptr) refuse_buffer("NumPy and buffers lack this dtype; use DLPack");
+  const char* format = require_format(view.dtype);
   buffer.readonly = (view.flags & RONDO_TENSOR_READ_ONLY) != 0 ? 1 : 0;
   if (buffer.readonly != 0 && (flags & PyBUF_WRITABLE) != 0)
     refuse_buffer("the tensor is read-only");
@@ -86,30 +91,6 @@ nb::object to_array_api(const Tensor& tensor) {
 
 }  // namespace
 
-const char* buffer_format(uint32_t dtype) {
-  static constexpr struct {
-    uint32_t dtype;
-    const char* format;
-  } kFormats[] = {{RONDO_F32, "f"},
-                  {RONDO_F64, "d"},
-                  {RONDO_F16, "e"},
-                  {RONDO_I8, "b"},
-                  {RONDO_I16, "h"},
-                  {RONDO_I32, "i"},
-                  {RONDO_I64, sizeof(long) == 8 ? "l" : "q"},
-                  {RONDO_U8, "B"},
-                  {RONDO_U16, "H"},
-                  {RONDO_U32, "I"},
-                  {RONDO_U64, sizeof(long) == 8 ? "L" : "Q"},
-                  {pack_dtype(kBool, 8), "?"},
-                  {pack_dtype(kComplex, 64), "Zf"},
-                  {pack_dtype(kComplex, 128), "Zd"}};
-  for (const auto& entry : kFormats) {
-    if (entry.dtype == dtype) return entry.format;
-  }
-  return nullptr;
-}
-
 int get_buffer(PyObject* self, Py_buffer* buffer, int flags) {
   *buffer = {};
   try {
@@ -127,11 +108,9 @@ void release_buffer(PyObject*, Py_buffer* buffer) {
   delete static_cast<BufferDetail*>(buffer->internal);
 }
 
-// Through a memoryview, since NumPy would swallow the reason for a refusal.
-nb::object to_numpy(nb::handle tensor) {
-  const nb::object memory = nb::steal(PyMemoryView_FromObject(tensor.ptr()));
-  if (!memory.is_valid()) throw nb::python_error();
-  return imports.asarray(memory);
+nb::object to_numpy(const Tensor& tensor) {
+  require_format(tensor.view.dtype);
+  return make_ndarray(tensor.view, nb::cast(Tensor{tensor.view, pin(tensor), tensor.is_lent}));
 }
 
 nb::object to_dlpack(const Tensor& tensor, const nb::kwargs& options) {

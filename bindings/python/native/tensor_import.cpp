@@ -61,22 +61,17 @@ rondo_tensor view_of_buffer(nb::handle exporter) {
 // An array that came from a Tensor gets the runtime's stamp back, by which a replay knows a view of
 // an argument, and a stale view is refused.
 uint64_t origin_behind(nb::handle base) {
-  if (!PyMemoryView_Check(base.ptr())) return 0;
-  const nb::object exporter = base.attr("obj");
-  return is_a(exporter, tensor_type) ? nb::inst_ptr<Tensor>(exporter)->view.origin : 0;
+  const nb::object exporter = PyMemoryView_Check(base.ptr()) ? base.attr("obj") : nb::borrow(base);
+  return is_a(exporter, tensor_type) ? nb::cast<const Tensor&>(exporter).view.origin : 0;
 }
 
 // Every slice of an array has the same owner, so a run need not keep each of them.
 Tensor from_ndarray(nb::handle array) {
-  static PyObject* const base_name = PyUnicode_InternFromString("base");
-  Tensor tensor{view_of_buffer(array), nb::borrow(array)};
-  nb::object base = nb::getattr(array, base_name);
-  while (is_a(base, imports.ndarray)) {
-    tensor.owner = base;
-    base = nb::getattr(base, base_name);
-  }
-  tensor.view.origin = origin_behind(base);
-  return tensor;
+  rondo_tensor view;
+  if (!read_plain_ndarray(array, view)) view = view_of_buffer(array);
+  while (is_a(ndarray_base(array), imports.ndarray)) array = ndarray_base(array);
+  view.origin = origin_behind(ndarray_base(array));
+  return {view, nb::borrow(array)};
 }
 
 // The memoryview stops a bytearray or an mmap from moving or closing.

@@ -39,7 +39,7 @@ class WorkerHandle:
             raise InvalidStateError("the worker is closed")
 
     def use(self) -> Pin:
-        """For a `with` block around a call, so that another thread's close() cannot cut it short."""
+        """A `with` block for a call, which another thread's close() then cannot cut short."""
         pin = Pin(self, None)
         self.check_open()
         return pin

@@ -1,0 +1,92 @@
+// NumPy arrays through NumPy's own C API, which is several times as fast as the buffer protocol.
+#include "tensor.h"
+
+#define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#include <numpy/arrayobject.h>
+
+namespace rondo::python {
+namespace {
+
+struct Dtype {
+  uint32_t packed;
+  int number;
+  const char* buffer_format;
+};
+
+constexpr Dtype kDtypes[] = {{RONDO_F32, NPY_FLOAT32, "f"},
+                             {RONDO_F64, NPY_FLOAT64, "d"},
+                             {RONDO_I32, NPY_INT32, "i"},
+                             {RONDO_I64, NPY_INT64, sizeof(long) == 8 ? "l" : "q"},
+                             {RONDO_F16, NPY_FLOAT16, "e"},
+                             {RONDO_I8, NPY_INT8, "b"},
+                             {RONDO_I16, NPY_INT16, "h"},
+                             {RONDO_U8, NPY_UINT8, "B"},
+                             {RONDO_U16, NPY_UINT16, "H"},
+                             {RONDO_U32, NPY_UINT32, "I"},
+                             {RONDO_U64, NPY_UINT64, sizeof(long) == 8 ? "L" : "Q"},
+                             {pack_dtype(kBool, 8), NPY_BOOL, "?"},
+                             {pack_dtype(kComplex, 64), NPY_COMPLEX64, "Zf"},
+                             {pack_dtype(kComplex, 128), NPY_COMPLEX128, "Zd"}};
+
+template <auto kField, class Value>
+const Dtype* find_dtype(Value value) {
+  for (const Dtype& dtype : kDtypes) {
+    if (dtype.*kField == value) return &dtype;
+  }
+  return nullptr;
+}
+
+PyArrayObject* as_array(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
+
+}  // namespace
+
+void load_numpy() {
+  if (_import_array() < 0) throw nb::python_error();
+}
+
+const char* buffer_format(uint32_t dtype) {
+  const Dtype* const known = find_dtype<&Dtype::packed>(dtype);
+  return known != nullptr ? known->buffer_format : nullptr;
+}
+
+bool read_plain_ndarray(nb::handle object, rondo_tensor& view) {
+  PyArrayObject* const array = as_array(object);
+  const Dtype* const dtype = find_dtype<&Dtype::number>(PyArray_TYPE(array));
+  if (dtype == nullptr || !PyArray_ISNOTSWAPPED(array) || PyArray_NDIM(array) > RONDO_MAX_DIMS)
+    return false;
+  view = {};
+  view.data = PyArray_DATA(array);
+  view.dtype = dtype->packed;
+  view.ndim = PyArray_NDIM(array);
+  view.flags = PyArray_ISWRITEABLE(array) ? 0 : RONDO_TENSOR_READ_ONLY;
+  const int64_t bytes = item_bytes(view.dtype);
+  for (int d = 0; d < PyArray_NDIM(array); ++d) {
+    if (PyArray_STRIDE(array, d) % bytes != 0) return false;
+    view.shape[d] = PyArray_DIM(array, d);
+    view.strides[d] = PyArray_STRIDE(array, d) / bytes;
+  }
+  return true;
+}
+
+nb::handle ndarray_base(nb::handle array) {
+  PyObject* const base = PyArray_BASE(as_array(array));
+  return base != nullptr ? base : Py_None;
+}
+
+nb::object make_ndarray(const rondo_tensor& view, nb::handle base) {
+  npy_intp shape[RONDO_MAX_DIMS], strides[RONDO_MAX_DIMS];
+  for (uint32_t d = 0; d < view.ndim; ++d) {
+    shape[d] = view.shape[d];
+    strides[d] = view.strides[d] * item_bytes(view.dtype);
+  }
+  static std::max_align_t nothing;  // For null, NumPy would allocate.
+  const int flags = (view.flags & RONDO_TENSOR_READ_ONLY) != 0 ? 0 : NPY_ARRAY_WRITEABLE;
+  nb::object array = nb::steal(
+      PyArray_New(&PyArray_Type, view.ndim, shape, find_dtype<&Dtype::packed>(view.dtype)->number,
+                  strides, view.data != nullptr ? view.data : &nothing, 0, flags, nullptr));
+  if (!array.is_valid() || PyArray_SetBaseObject(as_array(array), base.inc_ref().ptr()) != 0)
+    throw nb::python_error();
+  return array;
+}
+
+}  // namespace rondo::python

@@ -1,26 +1,31 @@
-# The Python binding, on the libraries of this tree. tests/run sets RONDO_PYTHON.
+# The Python binding, on the libraries of this tree. tests/run sets both interpreters.
 set(RONDO_PYTHON "" CACHE FILEPATH "An interpreter that has tests/python/requirements.txt")
+set(RONDO_TORCH_PYTHON "" CACHE FILEPATH "One of the same release that has pytest and PyTorch")
 if(RONDO_SANITIZER)
   return()
 endif()
-if(NOT RONDO_PYTHON)
-  add_test(NAME python COMMAND ${CMAKE_COMMAND} -E echo "Skipped: RONDO_PYTHON is not set")
-  set_tests_properties(python PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
-  return()
+
+function(add_pytest name interpreter)
+  if(NOT RONDO_PYTHON OR NOT ${interpreter})
+    add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "Skipped: ${interpreter} is not set")
+    set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION Skipped)
+    return()
+  endif()
+  add_test(NAME ${name} COMMAND ${${interpreter}} -m pytest -q ${ARGN}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set(environment
+    PYTHONPATH=${PROJECT_BINARY_DIR}/python OPENBLAS_NUM_THREADS=1 CC=${CMAKE_C_COMPILER}
+    RONDO_TEST_PLUGIN=$<TARGET_FILE:python_plugin>)
+  set_tests_properties(${name} PROPERTIES
+    TIMEOUT 280 LABELS unsanitized ENVIRONMENT "${environment}")
+endfunction()
+
+add_pytest(python.binding RONDO_PYTHON --ignore test_torch.py)
+add_pytest(python.torch RONDO_TORCH_PYTHON test_torch.py)
+
+if(RONDO_PYTHON)
+  set(Python_EXECUTABLE ${RONDO_PYTHON})
+  add_subdirectory(${PROJECT_SOURCE_DIR}/bindings/python binding)
+  rondo_add_plugin(python_plugin plugin.c)
+  rondo_add_plugin(python_bench ../bench/python/plugin.c)
 endif()
-
-set(Python_EXECUTABLE ${RONDO_PYTHON})
-add_subdirectory(${PROJECT_SOURCE_DIR}/bindings/python binding)
-rondo_add_plugin(python_plugin plugin.c)
-
-file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
-set(slow_imports ${scripts})
-list(FILTER slow_imports INCLUDE REGEX "test_(torch|numba)[.]py$")
-list(REMOVE_ITEM scripts ${slow_imports})
-add_test(NAME python.binding COMMAND ${RONDO_PYTHON} -m pytest -q ${scripts})
-add_test(NAME python.torch_and_numba COMMAND ${RONDO_PYTHON} -m pytest -q ${slow_imports})
-set(environment
-  PYTHONPATH=${PROJECT_BINARY_DIR}/python PYTHONDONTWRITEBYTECODE=1 OPENBLAS_NUM_THREADS=1
-  RONDO_TEST_PLUGIN=$<TARGET_FILE:python_plugin> CC=${CMAKE_C_COMPILER})
-set_tests_properties(python.binding python.torch_and_numba PROPERTIES
-  TIMEOUT 280 LABELS unsanitized ENVIRONMENT "${environment}")

@@ -1,8 +1,12 @@
 import os
+import signal
 
 import pytest
 
 import rondo
+
+# A shell's background job starts with it ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(params=["onboard", "sim"])

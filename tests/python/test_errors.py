@@ -61,7 +61,7 @@ def test_an_orchestrations_exception_resurfaces_through_its_scopes(worker, kind)
 
 
 def test_a_native_failure_has_its_message_code_and_task(worker, plugin):
-    with pytest.raises(rondo.KernelFailedError, match="'refuse'.*not today") as caught:
+    with pytest.raises(rondo.KernelFailedError, match=r"'refuse'.*not today") as caught:
         worker.bind(plugin["one"]).run(REFUSE)
     error = pickle.loads(pickle.dumps(caught.value))
     assert (error.user_code, error.task, error.stats.task_count) == (7, 1, 1)

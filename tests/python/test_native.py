@@ -40,7 +40,7 @@ def test_what_a_plugin_lacks_is_named(worker, plugin):
         plugin["missing"]
     with pytest.raises(rondo.NotFoundError, match="it has one"):
         worker.bind_plugin(plugin.path, "missing")
-    with pytest.raises(rondo.NotFoundError, match="missing.so"):
+    with pytest.raises(rondo.NotFoundError, match=r"missing\.so"):
         rondo.Plugin("./missing.so")
 
 

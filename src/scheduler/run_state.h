@@ -24,6 +24,11 @@ struct Interrupts {
   uint64_t timeout_ms = 0;
 
   [[nodiscard]] bool any() const { return token != nullptr || deadline_ns != platform::kForever; }
+  // Given any(). Inline, so that a token costs a cheap task no call.
+  [[nodiscard]] bool may_be_due() const {
+    return deadline_ns != platform::kForever ||
+           token->triggered.load(std::memory_order_relaxed) != 0;
+  }
   Status check(rondo_error* error) const;
 };
 
@@ -42,7 +47,7 @@ class RunState {
   [[nodiscard]] Status status() const { return status_.load(std::memory_order_relaxed); }
 
   // Whether no more tasks may start. This is where a token or timeout becomes the run's failure.
-  bool halted() { return status() != RONDO_OK || (polls_ && poll()); }
+  bool halted() { return status() != RONDO_OK || (polls_ && interrupts_.may_be_due() && poll()); }
 
   // Keeps only the first failure, and returns that one's status.
   [[gnu::cold]] Status fail(const rondo_error& error);

@@ -69,7 +69,9 @@ def tidy(file: Path, flags: tuple[str, ...], *options: str) -> str:
 def check_joined(batch: Batch, joined: Path) -> Outcome:
     texts = [file.read_text() + SEPARATOR for file in batch.files]
     joined.write_text("".join(texts))
-    owners = [file for file, text in zip(batch.files, texts) for _ in range(text.count("\n"))]
+    owners = [
+        file for file, text in zip(batch.files, texts, strict=True) for _ in range(text.count("\n"))
+    ]
     flags = (*batch.flags, "-iquote", str(batch.files[0].parent))
 
     def blamed(findings: str) -> list[Path | None]:

@@ -31,8 +31,12 @@ class DiagnosticsFiles(ProgramTest):
             document = json.loads((run / f"{name}.json").read_text())
             self.assertEqual((document["format"], document["version"]), (f"rondo-{name}", 1))
         for name in "scopes", "args":
-            records = [json.loads(line) for line in (run / f"{name}.jsonl").read_text().splitlines()]
-            self.assertEqual(records[0], {"type": "header", "format": f"rondo-{name}", "version": 1})
+            records = [
+                json.loads(line) for line in (run / f"{name}.jsonl").read_text().splitlines()
+            ]
+            self.assertEqual(
+                records[0], {"type": "header", "format": f"rondo-{name}", "version": 1}
+            )
         dumps = {r["when"]: np.load(run / r["file"]).tolist() for r in records if "file" in r}
         self.assertEqual(dumps, {"before": [1, 2], "after": [3.5, 4.5]})
 

@@ -88,7 +88,9 @@ class PagesTest(unittest.TestCase):
         self.assertEqual(listed, {page.name for page in PAGES[1:]})
 
     def test_the_tutorial_prints_what_its_page_says(self):
-        self.assertEqual(output_of(os.environ["RONDO_TUTORIAL"]), first_block("tutorial.md", "text"))
+        self.assertEqual(
+            output_of(os.environ["RONDO_TUTORIAL"]), first_block("tutorial.md", "text")
+        )
 
     def test_the_config_and_the_scene_work(self):
         folder = Path(tempfile.mkdtemp())

@@ -1,4 +1,4 @@
-"""The ways of getting Rondo that compile it again. They are slow, so `.ci/run package` runs them."""
+"""The ways of getting Rondo that compile it again. Being slow, they run in `.ci/run package`."""
 
 import shutil
 

@@ -67,7 +67,9 @@ class InstalledTest(OutsideTest):
         self.assert_adds(f"cc program.c {flags} && LD_LIBRARY_PATH={lib} ./a.out")
 
     def test_archive(self):
-        self.shell('cpack --config "$RONDO_BUILD/CPackConfig.cmake" -G TGZ && tar xf rondo-*.tar.gz')
+        self.shell(
+            'cpack --config "$RONDO_BUILD/CPackConfig.cmake" -G TGZ && tar xf rondo-*.tar.gz'
+        )
         self.check_unpacked(next(self.folder.glob("rondo-*/bin")).parent)
 
     def test_debian_package(self):

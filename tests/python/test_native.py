@@ -1,3 +1,4 @@
+import asyncio
 import ctypes
 import gc
 
@@ -80,6 +81,7 @@ def test_a_bad_kernel_is_refused_at_bind(worker, plugin):
         (rondo.Kernel(print, signature="void()"), "not native"),
         (rondo.Kernel(print, ["in"]), "rondo.In"),
         (rondo.Kernel(print, core_kind="tensor"), "any, matrix, vector"),
+        (asyncio.sleep, "would not run its body"),
         ("print", "expected a function"),
     ]:
         with pytest.raises((TypeError, rondo.InvalidArgumentError), match=text):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
+import inspect
 import os
 import re
 from collections.abc import Callable
@@ -55,6 +56,8 @@ class Bound:
     def _callback(self, function: object, child: ChildState | None, **settings: Any) -> int:
         if not callable(function):
             raise TypeError(f"expected a function, not {type(function).__name__}")
+        if inspect.iscoroutinefunction(function) or inspect.isgeneratorfunction(function):
+            raise TypeError(f"calling {function!r} would not run its body")
         self._keep((function, child, settings))
         callback = _native.Callback(
             self.handle.library.api, function, child_state=child, **settings

@@ -45,7 +45,7 @@ def speed() -> None:
 
 def plot(path: str) -> None:
     _, *words = probe(None, "cholesky", 1, ORDER, TILE)
-    costs = dict(zip(words[::2], map(int, words[1::2])))
+    costs = dict(zip(words[::2], map(int, words[1::2]), strict=True))
 
     # With costs by name, a matrix of as many tiles has the same times, however small they are.
     def makespan_ns(cores: int, **options: int) -> int:

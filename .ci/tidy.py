@@ -20,8 +20,6 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 FINDING = re.compile(r"^(.+?):(\d+):\d+: (?:warning|error): ", re.MULTILINE)
-# clang-tidy refuses to run with no check of its own, so one cheap check stays on.
-COMPILE_ONLY = "--checks=-*,clang-diagnostic-*,misc-unused-alias-decls"
 GCC_ONLY = {"-fno-gnu-unique"}
 # Undefining a macro makes readability-duplicate-include forget the includes so far.
 SEPARATOR = "\n#define RONDO_NEXT_FILE\n#undef RONDO_NEXT_FILE\n"
@@ -43,7 +41,7 @@ class Outcome:
 
 
 def read_batches(build: Path, only: set[Path]) -> list[Batch]:
-    groups: dict[tuple[Path, tuple[str, ...]], list[Path]] = {}
+    groups: dict[tuple[Path, tuple[str, ...]], set[Path]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         file = Path(entry["file"]).resolve()
         if ROOT not in file.parents or build in file.parents or (only and file not in only):
@@ -51,14 +49,14 @@ def read_batches(build: Path, only: set[Path]) -> list[Batch]:
         words = shlex.split(entry["command"])
         flags = tuple(word for word in words[1 : words.index("-o")] if word not in GCC_ONLY)
         # C's headers are small, so each C file stands alone.
-        groups.setdefault((file.parent if file.suffix == ".cpp" else file, flags), []).append(file)
-    batches = [Batch(flags, tuple(files)) for (_, flags), files in groups.items()]
+        groups.setdefault((file.parent if file.suffix == ".cpp" else file, flags), set()).add(file)
+    batches = [Batch(flags, tuple(sorted(files))) for (_, flags), files in groups.items()]
     return sorted(batches, key=lambda batch: -len(batch.files))
 
 
-def tidy(file: Path, flags: tuple[str, ...], *options: str) -> str:
+def tidy(file: Path, flags: tuple[str, ...]) -> str:
     """What clang-tidy objects to, or nothing."""
-    command = ["clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy", *options, str(file)]
+    command = ["clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy", str(file)]
     command += ["--", *flags, "-ferror-limit=0"]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode == 0:
@@ -74,20 +72,17 @@ def check_joined(batch: Batch, joined: Path) -> Outcome:
     ]
     flags = (*batch.flags, "-iquote", str(batch.files[0].parent))
 
-    def blamed(findings: str) -> list[Path | None]:
-        """The file of each finding, or None for a header."""
-        places = FINDING.findall(findings)
-        return [owners[int(line) - 1] if path == str(joined) else None for path, line in places]
-
-    if errors := tidy(joined, flags, COMPILE_ONLY):
-        clashing = set(blamed(errors))
-        leaving = [file for file in batch.files[1:] if file in clashing]
+    findings = tidy(joined, flags)
+    suspects = {  # None stands for a header.
+        owners[int(line) - 1] if path == str(joined) else None
+        for path, line in FINDING.findall(findings)
+    }
+    if "[clang-diagnostic-" in findings:
+        leaving = [file for file in batch.files[1:] if file in suspects]
         leaving = leaving or list(batch.files[len(batch.files) // 2 :])
         staying = [file for file in batch.files if file not in leaving]
         return Outcome(further=batch.parted(staying, leaving))
 
-    findings = tidy(joined, flags)
-    suspects = set(blamed(findings))
     further = batch.parted(*([file] for file in batch.files if file in suspects))
     if suspects and None not in suspects:
         findings = ""  # Each is found again, at its own line.

@@ -41,6 +41,9 @@ function(rondo_add_cases prefix executable tags)
     add_test(NAME ${prefix}.${file}
              COMMAND ${executable} --filenames-as-tags "[#${file}]${tags}" ${allow_no_cases})
     set_tests_properties(${prefix}.${file} PROPERTIES TIMEOUT 240)
+    if(file MATCHES "^(allocator|random_programs|seeds)$") # The longest start first.
+      set_tests_properties(${prefix}.${file} PROPERTIES COST 10)
+    endif()
   endforeach()
 endfunction()
 

@@ -13,7 +13,7 @@ class Tracer {
       : scheduler_(scheduler), orchestrator_(orchestrator) {}
   Tracer(const Tracer&) = delete;
   Tracer& operator=(const Tracer&) = delete;
-  ~Tracer();
+  ~Tracer();  // NOLINT(performance-trivially-destructible): only the stand-in is trivial.
 
   // Fixes the first word of the spans, and reads RONDO_TRACE and its companions.
   Status configure(uint32_t level, rondo_error* error);

@@ -5,6 +5,7 @@ add_test(NAME abi.struct_sizes COMMAND struct_sizes $<TARGET_FILE:sample>)
 
 add_test(NAME abi.headers COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/headers.sh
          ${CMAKE_C_COMPILER} ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR}/include)
+set_tests_properties(abi.headers PROPERTIES LABELS unsanitized)
 
 # The baseline has the layouts of 64-bit targets; tests/minimal/layout.c pins those of 32 bits.
 if(CMAKE_SIZEOF_VOID_P EQUAL 8 AND NOT RONDO_SANITIZER)

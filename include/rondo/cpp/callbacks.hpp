@@ -65,7 +65,7 @@ class ExceptionLog {
     std::list<Entry>::iterator first_;
   };
 
-  ExceptionLog() : entries_(1) {}
+  ExceptionLog() : entries_(1) {}  // NOLINT(bugprone-throw-keyword-missing): the name misleads it.
 
   // For a catch block. 0 if nobody listens, as in a plugin or a child process.
   int32_t record(TaskId task) {

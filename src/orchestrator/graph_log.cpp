@@ -127,17 +127,12 @@ void GraphLog::add_scope_end() {
   if (uint32_t* at = extend(1)) *at = static_cast<uint32_t>(Event::kScopeEnd);
 }
 
-bool GraphLog::add_unmarked_alloc(const Alloc& alloc) {
-  uint32_t* at = extend(5);
-  if (at == nullptr) return false;
-  *at++ = static_cast<uint32_t>(Event::kAlloc) | alloc.ring << 2;
-  write_wide(write_wide(at, alloc.offset), alloc.bytes);
-  ++totals_.allocs;
-  return true;
-}
-
 void GraphLog::add_alloc(uint32_t ring, const Heap& heap, std::byte* memory, uint64_t bytes) {
-  if (!add_unmarked_alloc({static_cast<uint64_t>(memory - heap.at(0)), bytes, ring})) return;
+  uint32_t* at = extend(5);
+  if (at == nullptr) return;
+  *at++ = static_cast<uint32_t>(Event::kAlloc) | ring << 2;
+  write_wide(write_wide(at, static_cast<uint64_t>(memory - heap.at(0))), bytes);
+  ++totals_.allocs;
   totals_.reuses_heap |= heap.is_reused();
   std::fill_n(memory, bytes, kUnfilled);
   ++unused_blocks_;

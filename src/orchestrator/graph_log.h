@@ -42,18 +42,6 @@ class GraphLog {
   void add_scope_end();
   // Before the heap takes the block, which no task may be using.
   void add_alloc(uint32_t ring, const Heap& heap, std::byte* memory, uint64_t bytes);
-  // The same without marking the block, for a log that will not be compiled. False if abandoned.
-  bool add_unmarked_alloc(const Alloc& alloc);
-
-  // Starts such a log afresh in the memory that it has.
-  void clear() {
-    words_.truncate(0);
-    sources_.truncate(0);
-    if (views_.size() != 0) views_.clear();
-    totals_ = {};
-    abandoned_ = RONDO_MISS_NONE;
-    out_of_memory_ = false;
-  }
 
   // Stops logging; `reason` is a RONDO_MISS_* value.
   void abandon(uint32_t reason) {

@@ -81,6 +81,7 @@ TEST_CASE("random configs survive JSON bit for bit") {
       config.runtime_env.ring_dep_pool[ring] = random() % 2 * INT32_MAX;
     }
     config.timeout_ms = random();
+    config.dump_tasks = "1-3, gemm";
     config.output_prefix = "a \"é\"\\\t";
     config.run_scalars = scalars.data();
     config.run_scalar_count = 2;
@@ -88,6 +89,7 @@ TEST_CASE("random configs survive JSON bit for bit") {
     REQUIRE(back);
     REQUIRE(std::memcmp(back.get(), &config, offsetof(rondo_call_config, output_prefix)) == 0);
     REQUIRE(std::string(back->output_prefix) == config.output_prefix);
+    REQUIRE(std::string(back->dump_tasks) == config.dump_tasks);
     REQUIRE(Numbers(back->run_scalars, back->run_scalars + back->run_scalar_count) == scalars);
   }
 }

@@ -112,6 +112,36 @@ TEST_CASE("callers' spans stay under ext, and their text stays text") {
   CHECK(log.lines.size() == 1);
 }
 
+TEST_CASE("names of kernels and callables stay text in spans, JSON and DOT") {
+  auto kernel = sized<rondo_kernel_desc>();
+  kernel.name = "a \"b\\&=\n\xFF";
+  kernel.fn = [](Call) { return 0; };
+  const std::string long_name(5000, ' ');
+  auto desc = sized<rondo_callable_desc>();
+  desc.name = long_name.c_str();
+  desc.kernels = &kernel;
+  desc.kernel_count = 1;
+  desc.orchestration = [](rondo_orch* orch, const rondo_args*, void*) {
+    const auto task = sized<rondo_task>();
+    return rondo_submit(orch, &task, nullptr);
+  };
+  const Chip chip;
+  rondo_callable* callable = nullptr;
+  REQUIRE(rondo_bind_callable(chip, &desc, &callable, nullptr) == RONDO_OK);
+  const Traces traces;
+  SpanLog log;
+  const auto config = traces.config(kSpans | kSwimlane | kDeps);
+  CHECK(rondo_run_prepared(callable, nullptr, &config, nullptr, nullptr) == RONDO_OK);
+  rondo_unbind_callable(callable);
+
+  CHECK(having(log.lines, " name=core.a%20\"b\\&%3D%0A\xFF ts=").size() == 1);
+  CHECK(value_after(log.lines.back(), " callable=").size() == 256 * std::strlen("%20"));
+  const std::string in_json = R"("a \"b\\&=\u000a\ufffd")";
+  for (const char* name : {"run.json", "swimlane.json", "deps.json"})
+    CHECK(traces.lines(name, in_json).size() == 1);
+  CHECK(traces.lines("deps.dot", "\"1: a \\\"b\\\\&amp;=\uFFFD\uFFFD\"]").size() == 1);
+}
+
 TEST_CASE("the log callback is released once, and cannot be replaced from inside") {
   static int releases;
   static rondo_status inner;

@@ -53,6 +53,10 @@ func (a *arena) text(what, value string) *C.char {
 	if value == "" {
 		return nil
 	}
+	return a.exactText(what, value)
+}
+
+func (a *arena) exactText(what, value string) *C.char {
 	if strings.Contains(value, "\x00") {
 		a.refuse("%s holds a NUL byte", what)
 	}

@@ -45,6 +45,17 @@ uint64_t bridge_cost(const rondo_kernel_call* call) {
   return cost_ns;
 }
 
+static void write_line(const char* line, size_t length, void* handle) {
+  rondoGoLog((uintptr_t)handle, (char*)line, length);
+}
+
+static void release_log(void* handle) { rondoGoReleaseLog((uintptr_t)handle); }
+
+rondo_status bridge_set_log(uintptr_t handle) {
+  if (handle == 0) return rondo_log_set_callback(NULL, NULL, NULL);
+  return rondo_log_set_callback(write_line, (void*)handle, release_log);
+}
+
 static rondo_tensor joined(bridge_view view) {
   view.layout.data = (void*)view.address;
   return view.layout;

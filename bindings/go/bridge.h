@@ -19,6 +19,9 @@ uint64_t bridge_cost(const rondo_kernel_call* call);
 /* Whether this thread is in a callback of the worker, where waiting for its runs would not end. */
 bool bridge_is_inside(const rondo_worker* worker);
 
+/* Sends spans to the io.Writer of that cgo.Handle, or to stderr for 0. */
+rondo_status bridge_set_log(uintptr_t handle);
+
 /* A view for arithmetic alone. Its address is a number, so that Go memory needs no pin. */
 typedef struct bridge_view {
   rondo_tensor layout; /* `data` is NULL. A refusal zeroes it all. */

@@ -45,7 +45,8 @@ type Config struct {
 	RuntimeEnv   RuntimeEnv
 	Timeout      time.Duration // Queueing included, rounded up to a millisecond; 0: none.
 	Diagnostics  Diagnostics
-	OutputPrefix string   // Where diagnostics go.
+	OutputPrefix string   // The folder that diagnostics go under.
+	DumpTasks    string   // Those of TraceArgs, such as "1-10,gemm"; by default, all.
 	RunScalars   []Scalar // Only kernels see them, so replay survives a change.
 
 	// PluginData is the run_data of a plugin's callable, and is pinned for the run. Go callbacks
@@ -68,6 +69,7 @@ func (c *Config) pack(a *arena) *C.rondo_call_config {
 	raw.runtime_env = c.RuntimeEnv.raw()
 	raw.diagnostics = C.uint32_t(c.Diagnostics)
 	raw.output_prefix = a.text("OutputPrefix", c.OutputPrefix)
+	raw.dump_tasks = a.text("DumpTasks", c.DumpTasks)
 	raw.run_scalars, raw.run_scalar_count = list(a, c.RunScalars, func(s Scalar) C.uint64_t { return C.uint64_t(s) })
 	return raw
 }
@@ -113,6 +115,7 @@ func (c *Config) UnmarshalJSON(text []byte) error {
 		Timeout:      time.Duration(min(uint64(raw.timeout_ms), longestMs)) * time.Millisecond,
 		Diagnostics:  Diagnostics(raw.diagnostics),
 		OutputPrefix: C.GoString(raw.output_prefix),
+		DumpTasks:    C.GoString(raw.dump_tasks),
 	}
 	for _, scalar := range unsafe.Slice(raw.run_scalars, raw.run_scalar_count) {
 		c.RunScalars = append(c.RunScalars, Scalar(scalar))

@@ -32,7 +32,8 @@ func TestRingsTakeOneValueOrFour(t *testing.T) {
 func TestAConfigSurvivesJSON(t *testing.T) {
 	config := Config{
 		RuntimeEnv: RuntimeEnv{RingDepPool: Rings{4, 0, 64, 0}},
-		Timeout:    3 * time.Second, OutputPrefix: "out/é", RunScalars: []Scalar{Int(-1), Float(0.1)},
+		Timeout:    3 * time.Second, OutputPrefix: "out/é", Diagnostics: TraceArgs, DumpTasks: "1-3",
+		RunScalars: []Scalar{Int(-1), Float(0.1)},
 	}
 	var read Config
 	equal(t, json.Unmarshal(must(json.Marshal(config)), &read), nil)

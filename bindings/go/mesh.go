@@ -37,13 +37,7 @@ func makeMesh(a *arena, create func(**C.rondo_mesh, *C.rondo_error) C.rondo_stat
 	return mesh, nil
 }
 
-// dimName keeps an empty name apart from none, for the runtime's message.
-func (a *arena) dimName(name string) *C.char {
-	if name == "" {
-		return allocateOne[C.char](a)
-	}
-	return a.text("a dim's name", name)
-}
+func (a *arena) dimName(name string) *C.char { return a.exactText("a dim's name", name) }
 
 func (a *arena) numbers(values []int) *C.int64_t {
 	first, _ := list(a, values, func(value int) C.int64_t { return C.int64_t(value) })

@@ -20,6 +20,7 @@
 #include <rondo/cpp/program.hpp>
 #include <rondo/cpp/span.hpp>
 #include <rondo/cpp/tensor.hpp>
+#include <rondo/cpp/trace.hpp>
 #include <rondo/cpp/worker.hpp>
 
 #endif

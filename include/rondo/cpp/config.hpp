@@ -81,8 +81,9 @@ struct Config {
   RuntimeEnv runtime_env;               /**< Ring sizes. */
   std::chrono::milliseconds timeout{0}; /**< Queueing included; 0: none. */
   CancelToken cancel = nullptr;         /**< Cancels the run. */
-  uint32_t diagnostics = 0;             /**< Bit set of the diagnostics to write. */
-  std::string output_prefix;            /**< Where they go. */
+  uint32_t diagnostics = 0;             /**< Bits such as RONDO_DIAGNOSTIC_SPANS. */
+  std::string output_prefix;            /**< The folder that they go under. */
+  std::string dump_tasks;               /**< Such as "1-10,gemm"; by default, all. */
   void* run_data = nullptr;             /**< Handed to the orchestration and kernels. */
   std::vector<uint64_t> run_scalars;    /**< Only kernels see them; see scalar_bits(). */
 
@@ -98,6 +99,7 @@ struct Config {
     config.timeout = std::chrono::milliseconds(std::min<uint64_t>(read->timeout_ms, INT64_MAX));
     config.diagnostics = read->diagnostics;
     if (read->output_prefix != nullptr) config.output_prefix = read->output_prefix;
+    if (read->dump_tasks != nullptr) config.dump_tasks = read->dump_tasks;
     config.run_scalars.assign(read->run_scalars, read->run_scalars + read->run_scalar_count);
     return config;
   }
@@ -122,6 +124,7 @@ struct Config {
     config.cancel = cancel.raw();
     config.diagnostics = diagnostics;
     config.output_prefix = detail::or_null(output_prefix);
+    config.dump_tasks = detail::or_null(dump_tasks);
     config.run_data = run_data;
     config.run_scalars = run_scalars.data();
     config.run_scalar_count = detail::count_of(run_scalars);

@@ -41,6 +41,7 @@ void CallTape::clear() {
   }
   Use* const uses = uses_.end();
   uses_.truncate(count);
+  fetch_ahead(uses_);
   for (size_t place = 0; place < args.size(); ++place) {
     const rondo_tensor& tensor = *args[place].tensor;
     Recent& recent = recent_[place % std::size(recent_)];
@@ -51,6 +52,19 @@ void CallTape::clear() {
 }
 
 void CallTape::add_task(const Submission& submission) {
+  const rondo_task& task = submission.members[0];
+  const rondo_args& args = task.args;
+  if (!submission.is_plain || task.after_count != 0 || args.tensor_count > InlineArgs::kCapacity ||
+      args.scalar_count > TaskLaunch::kInlineScalars) {
+    add_large_task(submission);
+    return;
+  }
+  add(calls_, {Kind::kTask, 1, task.kernel, args.tensor_count, 0, 0, 1});
+  fetch_ahead(calls_);
+  add_uses({args.tensors, args.tensor_count});
+}
+
+[[gnu::noinline]] void CallTape::add_large_task(const Submission& submission) {
   Call call{Kind::kTask, static_cast<uint16_t>(submission.members.size()),
             submission.members[0].kernel};
   call.spill_bytes = static_cast<uint32_t>(TaskWindow::spill_bytes_for(submission));
@@ -63,6 +77,7 @@ void CallTape::add_task(const Submission& submission) {
       is_whole_ = false;
   }
   add(calls_, call);
+  fetch_ahead(calls_);
 }
 
 void CallTape::add_alloc(std::span<std::byte> block) {

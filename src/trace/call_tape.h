@@ -14,6 +14,14 @@ struct Notes : Vector<T> {
   Notes() : Vector<T>(platform::system_allocator()) {}
 };
 
+// Notes go to memory that no cache has held since the last run. The address need not be valid.
+template <class T>
+void fetch_ahead(const Vector<T>& notes) {
+  constexpr uintptr_t kLeadBytes = 1024;
+  prefetch_for_write(
+      reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(notes.end()) + kLeadBytes));
+}
+
 // The view's number in `table`, which grows to take it. kNoView if there is no memory.
 ViewId find_or_add(ViewTable& table, const rondo_tensor& tensor);
 
@@ -71,6 +79,7 @@ class CallTape {
   void add(Notes<T>& notes, const T& note) {
     if (!notes.push(note)) is_whole_ = false;
   }
+  void add_large_task(const Submission& submission);
   void add_uses(std::span<const rondo_arg> args);
   void look_up(const rondo_tensor& tensor, Recent& recent);
 

@@ -63,6 +63,7 @@ int32_t Recorder::call_and_time(const rondo_kernel_call* call) {
   Lane& lane = self.lanes_[call->core];
   if (lane.thread == 0) [[unlikely]]
     lane.thread = system_thread_id();
+  fetch_ahead(lane.slices);
   const Ticks begin = self.now();
   const AtExit note{[&] {
     self.keep(lane.slices, {{begin, self.now()},

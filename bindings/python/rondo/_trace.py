@@ -61,7 +61,10 @@ def emit_span(
     producer: str, name: str, start_ns: int, duration_ns: int, /, **attributes: object
 ) -> None:
     """Logs `ext.<producer>.<name>`, whatever diagnostics are on. Times are `time.monotonic_ns`."""
-    pairs = [(_abi.c_string("key", k), _abi.c_string(k, str(v))) for k, v in attributes.items()]
+    pairs = [
+        _abi.rondo_span_attribute(_abi.c_string("key", key), _abi.c_string(key, str(value)))
+        for key, value in attributes.items()
+    ]
     described = _abi.rondo_span(
         depth=_depth.get(),
         start_ns=_abi.unsigned("start_ns", start_ns, 64),

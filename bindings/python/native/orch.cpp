@@ -273,7 +273,7 @@ void define_orch(nb::module_& module) {
       .def("__enter__",
            [](const Scope& self) { nb::cast<Orch&>(self.orch).begin_scope(self.flags); })
       .def("__exit__", [](const Scope& self, const nb::args& raised) {
-        nb::cast<Orch&>(self.orch).end_scope(raised.size() != 0 && !raised[0].is_none());
+        nb::cast<Orch&>(self.orch).end_scope(!raised.empty() && !raised[0].is_none());
       });
 
   nb::class_<Orch> type(module, "Orch", nb::is_final());

@@ -79,7 +79,9 @@ Verdict judge(const RunRecord& run, const Analysis& analysis) {
   if (analysis.bound == kByRing) return verdict;
   if (analysis.bound_ns[analysis.bound] < run.duration_ns / 2) {
     verdict.title.replace(0, 1, "Loosely b");
-    verdict.reason += " Much of the rest goes to dispatch, or to waits between phases.";
+    verdict.reason += std::ranges::any_of(run.tasks, &Task::deferred)
+                          ? " The rest includes waiting for tasks that went on elsewhere."
+                          : " The rest goes to dispatch, or to waits between phases.";
   }
   if (const uint64_t lost_ns = analysis.bound_ns[kByRing]; lost_ns > run.duration_ns / 20) {
     verdict.reason += " The advised ring sizes could save up to " + share_of(run, lost_ns) + ".";

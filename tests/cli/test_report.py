@@ -53,6 +53,16 @@ class Analysis(ReportTest):
         saved_ns = before["durationNs"] - self.record(cores=12, sim=SLOW)["device_wall_ns"]
         self.assertAlmostEqual(saved_ns / lost_ns, 1, delta=0.25)
 
+    def test_a_deferred_task_lasts_until_its_completion(self):
+        self.record(steps=1, sim={"dispatch_ns": 0, "submit_ns": 0})
+        path = self.run_folder / "swimlane.json"
+        swimlane = json.loads(path.read_text())
+        swimlane["traceEvents"].append({"ph": "e", "cat": "deferred", "ts": 9, "args": {"task": 2}})
+        path.write_text(json.dumps(swimlane))
+        data = self.report()
+        self.assertEqual(data["deferred"], {"task": [1], "end": [9000]})
+        self.assertEqual((data["criticalNs"], data["busyNs"]), (9000, 2000))
+
     def test_a_failed_run(self):
         env = {"RONDO_TRACE": "swimlane,deps", "RONDO_TRACE_DIR": str(self.out)}
         self.rondo("run", self.scene(callable="fail"), env=env, code=3)

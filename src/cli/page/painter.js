@@ -121,7 +121,12 @@ export class Painter {
         const share = Math.ceil((4 * busy) / this.nsPerPixel) / 4;
         marks.add(pixel, pixel + 1, colour, strength * Math.min(1, 0.2 + 0.8 * share));
       }
-      if (!faint && width > 24 && band.height > 13 && this.context.measureText(name).width < width - 8) {
+      if (
+        !faint &&
+        width > 24 &&
+        band.height > 13 &&
+        this.context.measureText(name).width < width - 8
+      ) {
         marks.flush();
         this.text(name, left + 4, band.top + band.height / 2, "#fff");
       }

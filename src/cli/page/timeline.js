@@ -25,6 +25,7 @@ import { AXIS_HEIGHT, GUTTER, Painter } from "./painter.js";
  */
 
 const SHORTEST_VIEW_NS = 50;
+const MOST_DEFERRED_ROWS = 16;
 const MOST_ARROWS = 200;
 const MOST_NEIGHBOURS_LISTED = 8;
 
@@ -48,6 +49,22 @@ function addRow(row, gap) {
   return placed;
 }
 
+// Deferred tasks hold no core, so each takes the first of these rows that is free.
+function deferredLanes() {
+  /** @type {import("./model.js").Slices[]} */
+  const lanes = [];
+  for (const task of [...report.deferred.task].sort((a, b) => taskStart[a] - taskStart[b])) {
+    if (taskCore[task] < 0) continue;
+    const free = lanes.findIndex(({ item }) => taskEnd[item[item.length - 1]] <= taskStart[task]);
+    const at = free >= 0 ? free : Math.min(lanes.length, MOST_DEFERRED_ROWS - 1);
+    lanes[at] ??= { item: [], start: [], duration: [] };
+    lanes[at].item.push(task);
+    lanes[at].start.push(taskStart[task]);
+    lanes[at].duration.push(taskEnd[task] - taskStart[task]);
+  }
+  return lanes;
+}
+
 function layOutRows() {
   if (report.orchestration.item.length > 0) {
     addRow({ label: "orchestration", height: 18, activities: new Track(report.orchestration) }, 4);
@@ -67,7 +84,11 @@ function layOutRows() {
     const label = core % labelEvery === 0 ? name : "";
     coreRows.push(addRow({ label, height: pitch - gap, tasks: new Track(slices) }, gap));
   });
-  bottom += 8;
+  bottom += 6;
+  deferredLanes().forEach((slices, lane) => {
+    addRow({ label: lane === 0 ? "deferred" : "", height: 16, tasks: new Track(slices) }, 2);
+  });
+  bottom += 2;
   for (const ring of report.rings) {
     if (ring.peak > 0 && ring.times.length > 0) {
       addRow({ label: ringName(ring), height: 22, ring }, 4);

@@ -50,3 +50,12 @@ func TestWhatCCannotExpressIsRefused(t *testing.T) {
 	fails(t, errorOf(worker.Bind(Program{Kernels: []*Kernel{nil}})), ErrInvalidArgument, "kernel 0 is nil")
 	fails(t, errorOf(worker.Bind(Program{})), ErrInvalidArgument, "orchestration")
 }
+
+func TestWhatNeedsAHostIsRefusedElsewhere(t *testing.T) {
+	worker := chip(t)
+	orchestrate := func(*Orch, Args) error { return nil }
+	inGo := &Kernel{Name: "inner", Child: &Program{Orchestration: orchestrate}}
+	fails(t, errorOf(worker.Bind(Program{Orchestration: orchestrate, Kernels: []*Kernel{inGo}})), ErrInvalidArgument, "name a plugin")
+	fails(t, errorOf(worker.Malloc(1, I32, 4)), ErrInvalidArgument, "space 1")
+	fails(t, errorOf(NewWorker(&Options{ChildCount: 2})), ErrInvalidArgument, "child_count")
+}

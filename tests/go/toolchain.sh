@@ -44,7 +44,7 @@ lint_go() {
   fi
   use_headers "$PWD/include"
   for tags in "" rondo_sim; do
-    # The variant is that of the tests, which have compiled its standard library already.
+    # The variant is that of the tests, so that both share one compiled standard library.
     PKG_CONFIG=true CGO_CFLAGS="$CGO_CFLAGS -I$PWD/include" GOEXPERIMENT=cgocheck2 \
       go -C bindings/go vet -race -tags "$tags" ./...
   done

@@ -55,6 +55,16 @@ function(rondo_add_platform name)
     target_link_libraries(rondo_${variant} PRIVATE Threads::Threads ffi ${CMAKE_DL_LIBS})
     target_link_directories(rondo_${variant} PUBLIC $<BUILD_INTERFACE:${RONDO_FFI_FOLDER}>)
   endforeach()
+
+  # What a host spawns. The library looks for it in this place beside itself.
+  add_executable(rondo_${name}_child $<TARGET_OBJECTS:rondo_child_main>)
+  target_link_libraries(rondo_${name}_child PRIVATE rondo_${name}_static)
+  target_link_options(rondo_${name}_child PRIVATE LINKER:--gc-sections)
+  set_target_properties(rondo_${name}_child PROPERTIES
+    OUTPUT_NAME rondo-child-${name} RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/rondo)
+  add_dependencies(rondo_${name} rondo_${name}_child)
+  install(TARGETS rondo_${name}_child DESTINATION ${CMAKE_INSTALL_LIBDIR}/rondo)
+
   rondo_install_pc(${name} "" "-lrondo_cjson -lstdc++ -lm -lffi -ldl -pthread")
 endfunction()
 
@@ -71,9 +81,10 @@ endfunction()
 
 if(NOT RONDO_MINIMAL_ONLY)
   include(cjson.cmake)
-  rondo_add_part(process onboard/process.cpp onboard/spawn.cpp)
+  rondo_add_part(process onboard/process.cpp onboard/spawn.cpp onboard/thread.cpp)
   rondo_add_part(threads
     onboard/chip.cpp onboard/cores.cpp onboard/topology.cpp onboard/unmodelled.cpp)
+  rondo_add_part(child_main ${PROJECT_SOURCE_DIR}/src/child/main.cpp)
   rondo_add_part(callbacks onboard/callbacks.cpp)
   rondo_add_part(ring_defaults onboard/ring_defaults.cpp)
 

@@ -45,6 +45,23 @@ uintptr_t thread_id();  // Never 0.
 void sleep_on(std::atomic<uint32_t>& word, uint32_t expected, uint64_t timeout_ns);
 void wake_all(std::atomic<uint32_t>& word);
 
+inline void nap(uint64_t ns) {
+  std::atomic<uint32_t> never{0};
+  sleep_on(never, 0, ns);
+}
+
+// A thread that is no core, for hosts and pods. It stays where it is until it has been joined.
+struct Thread {
+  uintptr_t handle;
+  const char* name;
+  void (*body)(void*);
+  void* context;
+};
+
+[[nodiscard]] bool start_thread(Thread& thread, const char* name, void (*body)(void*),
+                                void* context);
+void join_thread(Thread& thread);
+
 // ---- Users' code ----
 
 // What a callback threw, if it did. `text` is left alone otherwise.

@@ -7,9 +7,11 @@ target_compile_options(rondo_internal INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-fvisibility-inlines-hidden>)
 target_compile_definitions(rondo_internal INTERFACE RONDO_VERSION_TEXT="${PROJECT_VERSION}")
 
-set(core_folders base tensor mesh config trace ring scheduler orchestrator callable worker api)
+set(core_folders base tensor mesh config trace ring scheduler orchestrator callable hierarchical
+                 worker collective child api)
 list(TRANSFORM core_folders APPEND /*.cpp OUTPUT_VARIABLE core_patterns)
 file(GLOB core_sources CONFIGURE_DEPENDS ${core_patterns})
+list(FILTER core_sources EXCLUDE REGEX /child/main[.]cpp$)
 
 # The minimal library leaves out the files that need more than the C library, or serve only those
 # that do. A file NAME_absent.cpp takes the place of NAME.cpp there, and answers RONDO_UNSUPPORTED.
@@ -21,6 +23,7 @@ set(self_contained ${core_sources})
 list(REMOVE_ITEM self_contained ${replaced})
 list(FILTER self_contained EXCLUDE REGEX
   "/(base/json|config/config_json|callable/(foreign|plugin|signature)|mesh/|trace/)[^/]*$")
+list(FILTER self_contained EXCLUDE REGEX "/(hierarchical|collective|child)/[^/]*$")
 set(RONDO_STAND_IN_SOURCES ${stand_ins} PARENT_SCOPE)
 set(RONDO_SELF_CONTAINED_SOURCES ${self_contained} PARENT_SCOPE)
 if(RONDO_MINIMAL_ONLY)
@@ -35,6 +38,8 @@ target_include_directories(rondo_internal SYSTEM INTERFACE ${RONDO_CJSON_INCLUDE
 add_library(rondo_core OBJECT ${core_sources})
 target_link_libraries(rondo_core PRIVATE rondo_internal)
 rondo_precompile_standard_headers(rondo_core)
+set_source_files_properties(hierarchical/neighbours.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+  COMPILE_DEFINITIONS RONDO_INSTALLED_LIBDIR="${CMAKE_INSTALL_FULL_LIBDIR}")
 
 find_path(RONDO_FFI_INCLUDE_DIR ffi.h REQUIRED)
 target_include_directories(rondo_internal SYSTEM INTERFACE ${RONDO_FFI_INCLUDE_DIR})
@@ -44,3 +49,4 @@ cmake_path(GET RONDO_FFI_LIBRARY PARENT_PATH ffi_folder)
 set(RONDO_FFI_FOLDER ${ffi_folder} PARENT_SCOPE)
 
 add_subdirectory(cli)
+add_subdirectory(mpi)

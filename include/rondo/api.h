@@ -168,6 +168,14 @@ extern "C" {
   F(uint64_t, span_now_ns, (void), ()) \
   F(rondo_status, span_emit, (const rondo_span* span, rondo_error* error), (span, error)) \
   F(const char*, span_name, (const char* key), (key)) \
+  F(uint32_t, worker_child_count, (const rondo_worker* worker), (worker)) \
+  F(uint32_t, worker_rank, (const rondo_worker* worker), (worker)) \
+  F(rondo_status, worker_serve, (rondo_worker* worker, rondo_error* error), (worker, error)) \
+  F(uint32_t, orch_rank, (const rondo_orch* orch), (orch)) \
+  F(uint32_t, orch_member_count, (const rondo_orch* orch), (orch)) \
+  F(uint32_t, orch_child_count, (const rondo_orch* orch), (orch)) \
+  F(rondo_status, submit_collective, (rondo_orch* orch, const rondo_collective* collective), \
+    (orch, collective)) \
   /* The end of the table. */
 /* clang-format on */
 

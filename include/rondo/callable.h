@@ -28,9 +28,10 @@ typedef struct rondo_kernel_desc {
   rondo_kernel_fn fn;       /**< A kernel written for Rondo. */
   void (*foreign_fn)(void); /**< Any C function, called through libffi. */
   const char* signature;    /**< Such as "void(i32 t0.shape[0], f64 s0, f64* t0, i32 1)". */
-  const struct rondo_callable_desc* child; /**< On a host or pod: runs on the next level down. */
-  void* user_data;                         /**< Must live until the callable's `release`. */
-  uint64_t scratch_bytes;                  /**< Size of rondo_kernel_call.scratch. */
+  /** On a host or pod: runs on the next level down. Its `release` runs with its parent's. */
+  const struct rondo_callable_desc* child;
+  void* user_data;        /**< Must live until the callable's `release`. */
+  uint64_t scratch_bytes; /**< Size of rondo_kernel_call.scratch. */
   /** On sim, the modelled time of one block, or NULL. It is asked before the kernel runs, and may
    * read `call` but not the tensors' data. Onboard never calls it. */
   uint64_t (*cost_ns)(const rondo_kernel_call* call);
@@ -66,7 +67,7 @@ typedef struct rondo_callable_desc {
   uint32_t reserved2;            /**< 0. */
 } rondo_callable_desc;
 
-/** Makes a callable, which the caller owns. Any thread; does not wait for runs.
+/** Makes a callable, which the caller owns. Any thread; waits for runs only on a pod.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT, RONDO_INVALID_STATE, RONDO_NOT_FOUND,
  * RONDO_UNSUPPORTED or RONDO_OUT_OF_MEMORY. */
 rondo_status rondo_bind_callable(rondo_worker* worker, const rondo_callable_desc* desc,

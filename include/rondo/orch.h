@@ -25,6 +25,16 @@ int32_t rondo_orch_fail(rondo_orch* orch, int32_t code, const char* message);
 /** The call config's `run_data`. */
 void* rondo_orch_run_data(const rondo_orch* orch);
 
+/** In a child's orchestration, its index in the group that it was submitted with; else 0. A static
+ * graph may depend on it. */
+uint32_t rondo_orch_rank(const rondo_orch* orch);
+
+/** The size of that group; 1 outside one, and 0 for NULL. A static graph may depend on it. */
+uint32_t rondo_orch_member_count(const rondo_orch* orch);
+
+/** The children of the worker that runs the orchestration; 0 on a chip, and for NULL. */
+uint32_t rondo_orch_child_count(const rondo_orch* orch);
+
 /** Bits of rondo_task.flags. */
 enum {
   /** All blocks hold a core at once. Refused if there are more blocks than cores that could run

@@ -6,6 +6,7 @@
 #include <rondo/call_config.h>
 #include <rondo/callable.h>
 #include <rondo/cancel_token.h>
+#include <rondo/collective.h>
 #include <rondo/config_json.h>
 #include <rondo/kernel.h>
 #include <rondo/layout.h>

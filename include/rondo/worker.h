@@ -44,18 +44,22 @@ typedef struct rondo_worker_options {
   uint32_t level;       /**< Such as RONDO_LEVEL_CHIP. */
   /** Per chip, the calling thread included, at most 4096; 0: what the process may use. */
   uint32_t core_count;
-  uint32_t child_count;             /**< A host's chips. */
+  /** A host's chips, or those of each host in a pod; 0: one for each shared cache. */
+  uint32_t child_count;
   uint32_t flags;                   /**< Such as RONDO_WORKER_PIN. */
   uint32_t reserved;                /**< 0. */
   const char* platform_options;     /**< A JSON object for the linked platform, or NULL. */
   const rondo_allocator* allocator; /**< The source of all the worker's memory, or NULL. */
   uint32_t cube_count; /**< Split the cores evenly into this many cubes; 0: by shared cache. */
-  uint32_t reserved2;  /**< 0. */
+  /** A pod's MPI communicator, as MPI_Comm_c2f gives it; 0: MPI_COMM_WORLD. */
+  int32_t communicator;
 } rondo_worker_options;
 
-/** Makes a worker, which the caller owns, and starts its threads.
+/** Makes a worker, which the caller owns, and starts its threads and children. Every rank of a pod
+ * calls it, and all get the same status. See @ref hosts and @ref pods.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT (also for a malformed PTO2_RING_* variable),
- * RONDO_UNSUPPORTED or RONDO_OUT_OF_MEMORY. */
+ * RONDO_UNSUPPORTED or RONDO_OUT_OF_MEMORY; above a chip, also RONDO_NOT_FOUND, RONDO_CHILD_LOST or
+ * RONDO_INVALID_STATE. */
 rondo_status rondo_worker_create(const rondo_worker_options* options, rondo_worker** out,
                                  rondo_error* error);
 
@@ -63,6 +67,18 @@ rondo_status rondo_worker_create(const rondo_worker_options* options, rondo_work
  * is ignored.
  * @return RONDO_OK, or RONDO_INVALID_STATE from inside one of those runs. */
 rondo_status rondo_worker_destroy(rondo_worker* worker);
+
+/** A host's chips or a pod's ranks; 0 for a chip, and for NULL. */
+uint32_t rondo_worker_child_count(const rondo_worker* worker);
+
+/** This process's rank in a pod; 0 for any other worker, and for NULL. Only rank 0 binds, runs and
+ * allocates. */
+uint32_t rondo_worker_rank(const rondo_worker* worker);
+
+/** On a pod's other ranks, runs what rank 0 sends until that destroys its worker. Destroying the
+ * worker there does the same first. One thread may call it.
+ * @return RONDO_OK, RONDO_INVALID_ARGUMENT, or RONDO_INVALID_STATE on rank 0. */
+rondo_status rondo_worker_serve(rondo_worker* worker, rondo_error* error);
 
 /** The number of cores, the caller's (core 0) included; 0 for NULL. */
 uint32_t rondo_worker_core_count(const rondo_worker* worker);
@@ -81,14 +97,16 @@ rondo_status rondo_worker_resolve_rings(const rondo_worker* worker, const rondo_
                                         rondo_runtime_env* out, rondo_error* error);
 
 /** Uninitialised row-major memory that lasts until rondo_free or the worker's end. Does not wait
- * for runs.
+ * for runs. In space n > 0 it is resident in child n - 1: only that child's tasks, collectives and
+ * rondo_copy may touch it, and it turns stale if the child is lost.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT, RONDO_INVALID_STATE or RONDO_OUT_OF_MEMORY. */
 rondo_status rondo_malloc(rondo_worker* worker, uint32_t space, uint32_t dtype, uint32_t ndim,
                           const int64_t* shape, rondo_tensor* out, rondo_error* error);
 
 /** Copies between views of one shape and dtype, which may be strided and may overlap. Waits for
  * the runs started before it, unless it is called from inside one.
- * @return as rondo_malloc, or RONDO_STALE_TENSOR. */
+ * @return as rondo_malloc, RONDO_STALE_TENSOR or RONDO_CHILD_LOST; RONDO_INVALID_STATE for a pod's
+ * resident tensor from inside a run. */
 rondo_status rondo_copy(rondo_worker* worker, const rondo_tensor* to, const rondo_tensor* from,
                         rondo_error* error);
 

@@ -104,6 +104,7 @@ Status create_chip(const rondo_worker_options& options, const Allocator& allocat
   chip->epoch = process_epoch();
   chip->spin_ns = core_count > usable ? kCrowdedSpinNs : kSpinNs;
   chip->pins = (options.flags & RONDO_WORKER_PIN) != 0;
+  chip->may_have_driver = core_count > 1 || options.level != RONDO_LEVEL_CHIP;
   place_cores(*chip, processors, options.cube_count);
   *out = chip;
   return RONDO_OK;
@@ -125,7 +126,7 @@ Status start_cores(Chip& chip, const CoreProgram& program, rondo_error* error) {
 }
 
 Status start_driver(Chip& chip, void (*body)(void*), void* context) {
-  if (chip.info.core_count == 1) return RONDO_UNSUPPORTED;
+  if (!chip.may_have_driver) return RONDO_UNSUPPORTED;
   chip.driver_body = body;
   chip.driver_context = context;
   if (spawn(chip.driver, run_driver, &chip) == 0) return RONDO_OK;

@@ -27,6 +27,7 @@ struct Chip {
   uint32_t epoch = 0;
   uint64_t spin_ns = 0;
   bool pins = false;
+  bool may_have_driver = false;  // A chip of one core starts no thread.
   std::atomic<bool> stopping{false};
 
   void (*driver_body)(void*) = nullptr;  // Set once the driver runs.

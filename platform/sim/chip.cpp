@@ -53,6 +53,7 @@ Status create_chip(const rondo_worker_options& options, const Allocator& allocat
     return status;
   }
   chip->epoch = process_epoch();
+  chip->may_have_driver = chip->info.core_count > 1 || options.level != RONDO_LEVEL_CHIP;
   *out = chip;
   return RONDO_OK;
 }
@@ -65,7 +66,7 @@ Status start_cores(Chip& chip, const CoreProgram& program, rondo_error* /*error*
 }
 
 Status start_driver(Chip& chip, void (*body)(void*), void* context) {
-  if (chip.info.core_count == 1) return RONDO_UNSUPPORTED;
+  if (!chip.may_have_driver) return RONDO_UNSUPPORTED;
   chip.driver_body = body;
   chip.driver_context = context;
   const auto drive = [](void* pointer) -> void* {

@@ -49,6 +49,7 @@ struct Chip {
   Array<uint32_t> cube_starts;  // And the end of the last.
   Array<sim::Core> cores;
   uint32_t epoch = 0;
+  bool may_have_driver = false;  // A chip of one core starts no thread.
 
   // The run in progress.
   ModelledRun run{};

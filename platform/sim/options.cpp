@@ -132,7 +132,14 @@ Status Options::read(const rondo_worker_options& worker, const Allocator& alloca
                       from_environment, error));
   RONDO_TRY(read_text(worker.platform_options, "platform_options", allocator, *this, from_program,
                       error));
-  return settle_shape(worker, from_program, *this, error);
+  RONDO_TRY(settle_shape(worker, from_program, *this, error));
+  if (worker.level == RONDO_LEVEL_CHIP) return RONDO_OK;
+  // The shape and the check are for the children. These cores only run the worker's plain kernels,
+  // beside children that write memory at any moment.
+  cubes = 1;
+  matrix_cores_per_cube = vector_cores_per_cube = 0;
+  check = false;
+  return RONDO_OK;
 }
 
 }  // namespace rondo::sim

@@ -1,5 +1,6 @@
 // A run's beginning and end, and the orchestration's share of virtual time.
 #include <cinttypes>
+#include <cstdio>
 
 #include "sim/chip.h"
 
@@ -48,7 +49,11 @@ void end_modelled_run(Chip& chip, rondo_run_stats* stats, rondo_error* failed) {
   sim::play_until(chip, chip.now_ns);               // Cores woken for nothing go back to sleep.
   chip.player.store(0, std::memory_order_relaxed);  // See take_the_stage().
   if (stats != nullptr) report_utilisation(chip, *stats);
-  if (failed != nullptr) prefix(failed, failed->status, "seed %" PRIu64 ": ", chip.options.seed);
+  if (failed == nullptr) return;
+  char seed[32];
+  (void)std::snprintf(seed, sizeof seed, "seed %" PRIu64 ": ", chip.options.seed);
+  // A child's message has it already, and must stay whole.
+  if (std::strstr(failed->message, seed) == nullptr) prefix(failed, failed->status, "%s", seed);
 }
 
 uint64_t device_now_ns(const Chip& chip) { return chip.now_ns; }

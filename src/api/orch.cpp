@@ -11,6 +11,18 @@ void* rondo_orch_run_data(const rondo_orch* orch) {
   return orch != nullptr ? unwrap(orch)->run_data() : nullptr;
 }
 
+uint32_t rondo_orch_rank(const rondo_orch* orch) {
+  return orch != nullptr ? unwrap(orch)->membership.rank : 0;
+}
+
+uint32_t rondo_orch_member_count(const rondo_orch* orch) {
+  return orch != nullptr ? unwrap(orch)->membership.count : 0;
+}
+
+uint32_t rondo_orch_child_count(const rondo_orch* orch) {
+  return orch != nullptr ? unwrap(orch)->child_count() : 0;
+}
+
 rondo_status rondo_submit(rondo_orch* orch, const rondo_task* task, rondo_task_id* out_id) {
   return orch != nullptr ? unwrap(orch)->submit(task, out_id) : RONDO_INVALID_ARGUMENT;
 }

@@ -12,6 +12,18 @@ rondo_status rondo_worker_destroy(rondo_worker* worker) {
   return worker != nullptr ? unwrap(worker)->destroy() : RONDO_OK;
 }
 
+uint32_t rondo_worker_child_count(const rondo_worker* worker) {
+  return worker != nullptr ? unwrap(worker)->engine().orchestrator().child_count() : 0;
+}
+
+uint32_t rondo_worker_rank(const rondo_worker* worker) {
+  return worker != nullptr ? unwrap(worker)->engine().own_rank() : 0;
+}
+
+rondo_status rondo_worker_serve(rondo_worker* worker, rondo_error* error) {
+  return worker != nullptr ? unwrap(worker)->serve(error) : refuse_null("worker", error);
+}
+
 uint32_t rondo_worker_core_count(const rondo_worker* worker) {
   return worker != nullptr ? unwrap(worker)->engine().chip_info().core_count : 0;
 }

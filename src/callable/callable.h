@@ -7,6 +7,9 @@
 
 namespace rondo {
 
+Status read_callable_desc(const rondo_callable_desc* given, rondo_callable_desc& out,
+                          rondo_error* error);
+
 // Copies `desc.kernels[index]`, whichever release the array was built for. It always has a name.
 Status read_kernel(const rondo_callable_desc& desc, uint32_t index, rondo_kernel_desc& out,
                    rondo_error* error);
@@ -14,7 +17,10 @@ Status read_kernel(const rondo_callable_desc& desc, uint32_t index, rondo_kernel
 class Callable {
  public:
   explicit Callable(const Allocator& allocator)
-      : allocator_(allocator), foreign_kernels_(allocator), recordings_(allocator) {}
+      : allocator_(allocator),
+        child_releases_(allocator),
+        foreign_kernels_(allocator),
+        recordings_(allocator) {}
   Callable(const Callable&) = delete;
   Callable& operator=(const Callable&) = delete;
   // Runs the desc's `release`, also if load() failed.
@@ -23,15 +29,21 @@ class Callable {
   // Runs `release` for a desc that no Callable will load, if it is readable that far.
   static void release_unloaded(const rondo_callable_desc* desc);
 
-  Status load(const rondo_callable_desc* given, Scheduler& scheduler, rondo_error* error);
+  // With a `path`, it is the callable that those kernels' `child` lead to from a plugin's.
+  // `children` is null on a chip.
+  Status load(const rondo_callable_desc* given, std::span<const uint32_t> path,
+              Scheduler& scheduler, Children* children, rondo_error* error);
 
   [[nodiscard]] const char* name() const { return name_.data(); }
   [[nodiscard]] uint64_t identity() const { return identity_; }
+  [[nodiscard]] uint64_t identity_with_children() const;
   [[nodiscard]] rondo_orchestration_fn orchestration() const { return orchestration_; }
   [[nodiscard]] void* user_data() const { return user_data_; }
   [[nodiscard]] bool is_static() const { return is_static_; }
   [[nodiscard]] KernelTable kernel_table() const {
-    return {{kernels_.data(), kernels_.size()}, {profiles_.data(), profiles_.size()}};
+    return {{kernels_.data(), kernels_.size()},
+            {profiles_.data(), profiles_.size()},
+            static_cast<uint32_t>(kernels_.size() - 1)};
   }
   // Diagnostics stand in for the kernels' functions while a run lasts.
   std::span<Kernel> kernels() { return {kernels_.data(), kernels_.size()}; }
@@ -45,13 +57,25 @@ class Callable {
 
     static Release of(const rondo_callable_desc* desc);
     void run() const;
+    bool operator==(const Release&) const = default;
   };
 
-  Status load_from_plugin(const rondo_callable_desc& request, Scheduler& scheduler,
-                          rondo_error* error);
-  Status load_definition(const rondo_callable_desc& desc, Scheduler& scheduler, rondo_error* error);
-  Status load_kernels(const rondo_callable_desc& desc, Scheduler& scheduler, rondo_error* error);
-  Status load_kernel(const rondo_kernel_desc& desc, Kernel& kernel, rondo_error* error);
+  // What one load() is for, and how far it has come.
+  struct Site {
+    Scheduler& scheduler;
+    Children* children;
+    Lineage lineage;
+  };
+
+  Status load_from_plugin(const rondo_callable_desc& request, std::span<const uint32_t> path,
+                          Site& site, rondo_error* error);
+  Status load_definition(const rondo_callable_desc& desc, const Site& site, rondo_error* error);
+  void note_child_releases(const rondo_callable_desc& desc);
+  Status load_kernels(const rondo_callable_desc& desc, const Site& site, rondo_error* error);
+  Status load_kernel(const rondo_kernel_desc& desc, const Site& site, Kernel& kernel,
+                     rondo_error* error);
+  Status load_child(const rondo_callable_desc& desc, const Site& site, Kernel& kernel,
+                    rondo_error* error);
   Status load_foreign_kernel(const rondo_kernel_desc& desc, Kernel& kernel, rondo_error* error);
 
   Plugin plugin_;  // First, so that its code outlasts the rest.
@@ -62,6 +86,7 @@ class Callable {
   void* user_data_ = nullptr;
   Release release_;
   Release plugin_release_;
+  Vector<Release> child_releases_;
   bool is_static_ = false;
   Array<Kernel> kernels_;
   Vector<ForeignKernel*> foreign_kernels_;

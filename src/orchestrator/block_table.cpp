@@ -4,11 +4,11 @@ namespace rondo {
 
 BlockTable::~BlockTable() {
   for (uint32_t index = 0; index < size_.load(std::memory_order_relaxed); ++index) {
-    allocator_.deallocate(at(index).memory, at(index).bytes);
+    at(index).source.deallocate(at(index).memory, at(index).bytes);
   }
 }
 
-bool BlockTable::allocate(uint64_t bytes, rondo_tensor& view) {
+bool BlockTable::allocate(const Allocator& source, uint64_t bytes, rondo_tensor& view) {
   const Lock lock(mutex_);
   if (first_free_ == kNoBlock) {
     const uint32_t index = size_.load(std::memory_order_relaxed);
@@ -20,7 +20,9 @@ bool BlockTable::allocate(uint64_t bytes, rondo_tensor& view) {
   }
   Block& block = at(first_free_);
   block.bytes = align_up(std::max<uint64_t>(bytes, 1), RONDO_HEAP_ALIGN);
-  block.memory = allocator_.allocate(block.bytes);
+  block.source = source;
+  block.space = view.space;
+  block.memory = source.allocate(block.bytes);
   if (block.memory == nullptr) return false;
   view.data = block.memory;
   view.origin =
@@ -32,10 +34,21 @@ bool BlockTable::allocate(uint64_t bytes, rondo_tensor& view) {
 
 void BlockTable::free(Origin live) {
   const Lock lock(mutex_);
-  Block& block = at(live.block_index());
+  free_locked(live.block_index());
+}
+
+void BlockTable::free_space(uint32_t space) {
+  const Lock lock(mutex_);
+  for (uint32_t index = 0; index < size_.load(std::memory_order_relaxed); ++index) {
+    if (at(index).memory != nullptr && at(index).space == space) free_locked(index);
+  }
+}
+
+void BlockTable::free_locked(uint32_t index) {
+  Block& block = at(index);
   block.origin.store(0, std::memory_order_relaxed);
-  allocator_.deallocate(std::exchange(block.memory, nullptr), block.bytes);
-  block.next_free = std::exchange(first_free_, live.block_index());
+  block.source.deallocate(std::exchange(block.memory, nullptr), block.bytes);
+  block.next_free = std::exchange(first_free_, index);
 }
 
 }  // namespace rondo

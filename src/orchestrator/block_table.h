@@ -7,8 +7,15 @@
 #include "base/array.h"
 #include "scheduler/mutex.h"
 #include "tensor/origin.h"
+#include "tensor/overlap.h"
 
 namespace rondo {
+
+inline Status check_space_number(uint32_t space, uint32_t child_count, rondo_error* error) {
+  if (space <= child_count) return RONDO_OK;
+  return fail(error, RONDO_INVALID_ARGUMENT, "space %u does not exist: the worker has %u children",
+              space, child_count);
+}
 
 class BlockTable {
  public:
@@ -20,9 +27,17 @@ class BlockTable {
 
   [[nodiscard]] uint16_t worker_tag() const { return worker_tag_; }
 
-  // Sets the view's data and origin.
-  [[nodiscard]] bool allocate(uint64_t bytes, rondo_tensor& view);
+  // Sets the data and origin of the view, which has its space.
+  [[nodiscard]] bool allocate(const Allocator& source, uint64_t bytes, rondo_tensor& view);
   void free(Origin live);
+  void free_space(uint32_t space);
+
+  [[nodiscard]] bool holds(Origin live, uint32_t space, const Footprint& print) const {
+    const Block& block = at(live.block_index());
+    const auto begin = reinterpret_cast<uintptr_t>(block.memory);
+    return block.space == space &&
+           (print.empty() || (print.begin >= begin && print.end <= begin + block.bytes));
+  }
 
   [[nodiscard]] bool is_live(Origin origin) const {
     // Acquire pairs with the release in allocate(), which publishes the page.
@@ -52,7 +67,11 @@ class BlockTable {
     uint64_t bytes;
     uint32_t generation;
     uint32_t next_free;
+    uint32_t space;
+    Allocator source;
   };
+
+  void free_locked(uint32_t index);
 
   // Each page is twice the one before.
   static unsigned page_of(uint32_t index) {

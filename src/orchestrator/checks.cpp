@@ -28,10 +28,7 @@ Status Orchestrator::check_view(const rondo_tensor* tensor, uint32_t access, boo
   if (!is_valid_access(access))
     return rondo::fail(error, RONDO_INVALID_ARGUMENT, "access 0x%x is unknown", access);
   if (!rondo::is_plainly_valid(*tensor)) RONDO_TRY(check_tensor(*tensor, error));
-  if (tensor->space != 0) {
-    return rondo::fail(error, RONDO_INVALID_ARGUMENT,
-                       "space %u does not exist: a chip has only space 0", tensor->space);
-  }
+  RONDO_TRY(check_space_number(tensor->space, child_count(), error));
   if ((tensor->flags & RONDO_TENSOR_READ_ONLY) != 0 && writes(access)) {
     return rondo::fail(error, RONDO_INVALID_ARGUMENT,
                        "the view is read-only, but its access writes");
@@ -39,10 +36,23 @@ Status Orchestrator::check_view(const rondo_tensor* tensor, uint32_t access, boo
   const Origin origin(tensor->origin);
   if ((has_turn || origin.is_block()) && !is_live(origin)) {
     return rondo::fail(error, RONDO_STALE_TENSOR, "the view is stale: %s",
-                       origin.is_block() ? "rondo_free has freed its memory"
-                                         : "the scope that allocated it has ended");
+                       !origin.is_block() ? "the scope that allocated it has ended"
+                       : tensor->space == 0
+                           ? "rondo_free has freed its memory"
+                           : "its child was lost, or rondo_free has freed its memory");
   }
-  return RONDO_OK;
+  return tensor->space == 0 ? RONDO_OK : check_space(*tensor, error);
+}
+
+Status Orchestrator::check_space(const rondo_tensor& tensor, rondo_error* error) const {
+  const Origin origin(tensor.origin);
+  if (origin.worker() == blocks_.worker_tag() && origin.is_block() &&
+      blocks_.holds(origin, tensor.space, footprint_of(tensor))) {
+    return RONDO_OK;
+  }
+  return rondo::fail(error, RONDO_INVALID_ARGUMENT,
+                     "space is %u, but the view is not within a block that rondo_malloc made there",
+                     tensor.space);
 }
 
 Status Orchestrator::check_args(const rondo_args& args, bool has_turn, rondo_error* error) const {
@@ -75,9 +85,6 @@ Status Orchestrator::check_task(const rondo_task& task, rondo_error* error) cons
     return rondo::fail(error, RONDO_INVALID_ARGUMENT, "flags 0x%x has unknown bits", task.flags);
   }
   if (task.reserved != 0) return rondo::fail(error, RONDO_INVALID_ARGUMENT, "reserved is not 0");
-  if (task.config != nullptr)
-    return rondo::fail(error, RONDO_INVALID_ARGUMENT,
-                       "config is for a child callable, and a chip has none");
   RONDO_TRY(check_args(task.args, true, error));
 
   if (task.after == nullptr && task.after_count != 0)
@@ -89,9 +96,25 @@ Status Orchestrator::check_task(const rondo_task& task, rondo_error* error) cons
                        task.after[index]);
   }
 
-  const platform::ChipInfo& chip = scheduler_.chip_info();
   if (task.targets == nullptr && task.target_count != 0)
     return rondo::fail(error, RONDO_INVALID_ARGUMENT, "targets is null");
+  return table_.kernels[task.kernel].core_kind == kChildKind ? RONDO_OK
+                                                             : check_placement(task, error);
+}
+
+// Of a task for the worker's own cores.
+Status Orchestrator::check_placement(const rondo_task& task, rondo_error* error) const {
+  if (task.config != nullptr)
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT, "config is only for a child callable");
+  const auto is_resident = [](const rondo_arg& arg) { return arg.tensor->space != 0; };
+  if (children() != nullptr &&
+      (task.target_count != 0 ||
+       std::any_of(task.args.tensors, task.args.tensors + task.args.tensor_count, is_resident))) {
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT,
+                       "it runs on the worker's own threads, so it can have neither targets nor "
+                       "resident tensors; make it a child callable");
+  }
+  const platform::ChipInfo& chip = scheduler_.chip_info();
   for (uint32_t index = 0; index < task.target_count; ++index) {
     if (task.targets[index] < chip.cube_count) continue;
     return rondo::fail(error, RONDO_INVALID_ARGUMENT,
@@ -114,16 +137,20 @@ Status Orchestrator::read_members(const rondo_task* const* members, uint32_t cou
     return rondo::fail(error, RONDO_INVALID_ARGUMENT, "members is null or empty");
   if (count > members_.size()) {
     return rondo::fail(error, RONDO_INVALID_ARGUMENT,
-                       "the group has %u members, and the chip only %zu cores", count,
-                       members_.size());
+                       "the group has %u members, and the worker only %u cores and %u children",
+                       count, core_count(), child_count());
   }
   const auto read = [&](const rondo_task* given, rondo_task& task) {
     if (given == nullptr) return rondo::fail(error, RONDO_INVALID_ARGUMENT, "the task is null");
     RONDO_TRY(read_sized(given, task, "rondo_task", error));
-    if (task.kernel >= table_.kernels.size()) {
+    if (task.kernel >= table_.given_count) {
+      return rondo::fail(error, RONDO_INVALID_ARGUMENT, "kernel %u is unknown: the callable has %u",
+                         task.kernel, table_.given_count);
+    }
+    if ((table_.kernels[task.kernel].core_kind == kChildKind) !=
+        (table_.kernels[members_[0].kernel].core_kind == kChildKind)) {
       return rondo::fail(error, RONDO_INVALID_ARGUMENT,
-                         "kernel %u is unknown: the callable has %zu", task.kernel,
-                         table_.kernels.size());
+                         "a group is either all child callables or all plain kernels");
     }
     const Status status = check_task(task, error);
     return status == RONDO_OK

@@ -7,17 +7,18 @@ namespace rondo {
 bool Orchestrator::create(const Allocator& allocator, bool runs_inline) {
   allocator_ = allocator;
   inline_.configure(runs_inline);
-  return members_.reserve(allocator, scheduler_.chip_info().core_count);
+  return members_.reserve(allocator, std::max(core_count(), child_count()));
 }
 
 Status Orchestrator::size_rings(const rondo_runtime_env& sizes, rondo_error* error) {
   if (std::memcmp(&sizes, &sizes_, sizeof sizes) == 0) return RONDO_OK;
   sizes_ = {};
+  const Allocator source = children() != nullptr ? children()->memory(0) : allocator_;
   for (int index = 0; index < RONDO_RING_COUNT; ++index) {
     Ring& ring = rings_[index];
     ring.task_window.set_limit(sizes.ring_task_window[index]);
     ring.dep_pool.set_limit(sizes.ring_dep_pool[index]);
-    if (!ring.heap.reserve(allocator_, sizes.ring_heap[index])) {
+    if (!ring.heap.reserve(allocator_, source, sizes.ring_heap[index])) {
       return rondo::fail(error, RONDO_OUT_OF_MEMORY,
                          "out of memory for ring_heap[%d] = %" PRIu64 ", which reserves twice that",
                          index, sizes.ring_heap[index]);
@@ -108,11 +109,8 @@ Status Orchestrator::submit_checked(const rondo_task* const* members, uint32_t c
       const bool plain = !is_group && is_plain(members_[0], table_.kernels[members_[0].kernel]);
       const Submission submission{
           {members_.data(), count}, table_.kernels.data(), is_group, flags != 0, plain};
-      if (window_.could_hold(submission)) return dispatch(submission, out_id);
-      rondo::fail(&error, RONDO_INVALID_ARGUMENT,
-                  "too many arguments and targets (%" PRIu64
-                  " tensors) for the rings; raise ring_task_window",
-                  submission.tensor_count());
+      if (admit(submission, {members_.data(), count}, &error) == RONDO_OK)
+        return dispatch(submission, out_id);
     }
     prefix(&error, error.status, "task %" PRIu64 ": ", error.task = last_id_ + 1);
     status = refuse(error, is_group ? "rondo_submit_group" : "rondo_submit");
@@ -131,6 +129,33 @@ Status Orchestrator::submit_checked(const rondo_task* const* members, uint32_t c
   return status;
 }
 
+// `members` are the submission's own, which a worker's children rewrite.
+Status Orchestrator::admit(const Submission& submission, std::span<rondo_task> members,
+                           rondo_error* error) {
+  if (submission.is_for_children()) {
+    if (submission.same_cube)
+      return rondo::fail(error, RONDO_INVALID_ARGUMENT,
+                         "RONDO_GROUP_SAME_CUBE is not for children");
+    RONDO_TRY(children()->admit(members, error));
+  }
+  if (window_.could_hold(submission)) return RONDO_OK;
+  return rondo::fail(error, RONDO_INVALID_ARGUMENT,
+                     "too many arguments and targets (%" PRIu64
+                     " tensors) for the rings; raise ring_task_window",
+                     submission.tensor_count());
+}
+
+Status Orchestrator::submit_own(std::span<rondo_task> members) {
+  RONDO_TRY(enter());
+  for (rondo_task& member : members) member.kernel = table_.given_count;
+  const bool is_group = members.size() > 1;
+  const Submission submission{members, table_.kernels.data(), is_group, false,
+                              is_plain(members[0], table_.kernels.back())};
+  rondo_error error;
+  if (admit(submission, members, &error) == RONDO_OK) return dispatch(submission, nullptr);
+  return refuse(error, "rondo_submit_collective");
+}
+
 bool Orchestrator::schedule(const Submission& submission) {
   if (scheduler_.chip_info().is_modelled) [[unlikely]]
     note_submit(submission);
@@ -147,6 +172,8 @@ bool Orchestrator::schedule(const Submission& submission) {
     refuse(error, submission.is_group ? "rondo_submit_group" : "rondo_submit");
     return false;
   }
+  if (children() != nullptr && !scheduler_.chip_info().is_modelled) [[unlikely]]
+    children()->poll(false);
   // A gang that needs this core would starve behind a stream of tasks that never fills a ring.
   Gangs& gangs = scheduler_.gangs();
   if (gangs.need_caller()) [[unlikely]] {

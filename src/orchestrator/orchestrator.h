@@ -11,6 +11,7 @@ namespace rondo {
 struct KernelTable {
   std::span<const Kernel> kernels;
   std::span<KernelProfile> profiles;
+  uint32_t given_count = 0;  // The user's. The runtime's own kernel follows them.
 };
 
 class Orchestrator {
@@ -63,7 +64,19 @@ class Orchestrator {
 
   Status enter();  // Whether the orchestration may call in now.
   [[gnu::cold]] Status refuse(rondo_error& error, const char* call);  // Fails the run.
-  [[nodiscard]] uint32_t target_count() const { return scheduler_.chip_info().cube_count; }
+  [[nodiscard]] Children* children() const { return scheduler_.children(); }
+  [[nodiscard]] uint32_t child_count() const {
+    return children() != nullptr ? children()->count() : 0;
+  }
+  [[nodiscard]] uint32_t core_count() const { return scheduler_.chip_info().core_count; }
+  [[nodiscard]] uint32_t target_count() const {
+    return children() != nullptr ? children()->count() : scheduler_.chip_info().cube_count;
+  }
+  // Adds a checked node of the runtime's own kernel. On a pod that is a rank's part in a
+  // collective; elsewhere it calls the function in its first scalar.
+  Status submit_own(std::span<rondo_task> members);
+
+  Membership membership;
 
  private:
   // Shuts the orchestrator for the length of a call that may run kernels, which must not call in.
@@ -93,7 +106,7 @@ class Orchestrator {
   // True for most valid plain tasks, and for no other.
   [[nodiscard]] bool is_plainly_valid(const rondo_task* task) const {
     if (task == nullptr || task->struct_size != sizeof(rondo_task) ||
-        task->kernel >= table_.kernels.size())
+        task->kernel >= table_.given_count)
       return false;
     const rondo_args& args = task->args;
     if (!is_plain(*task, table_.kernels[task->kernel]) ||
@@ -142,7 +155,10 @@ class Orchestrator {
 
   bool schedule(const Submission& submission);
   void note_submit(const Submission& submission);
+  Status admit(const Submission& submission, std::span<rondo_task> members, rondo_error* error);
+  Status check_space(const rondo_tensor& tensor, rondo_error* error) const;
   Status check_task(const rondo_task& task, rondo_error* error) const;
+  Status check_placement(const rondo_task& task, rondo_error* error) const;
   Status read_members(const rondo_task* const* members, uint32_t count, bool is_group,
                       rondo_error* error);
   void open_scope(bool manual);

@@ -21,6 +21,7 @@ struct Recording {
 
   Recording* older = nullptr;
   ReplayKey key;
+  Membership membership;  // Part of the key too.
   // If set, a RONDO_MISS_* value: the entry only remembers that this key cannot be recorded.
   uint32_t obstacle = RONDO_MISS_NONE;
   CompiledGraph compiled;

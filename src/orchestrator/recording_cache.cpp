@@ -12,12 +12,12 @@ void RecordingCache::configure(uint32_t entries, uint64_t bytes, bool verifies) 
   verifies_ = verifies;
 }
 
-Recording* RecordingCache::find(const rondo_args& args, Rings rings, const BlockTable& blocks,
-                                uint32_t& miss) {
+Recording* RecordingCache::find(const rondo_args& args, Membership membership, Rings rings,
+                                const BlockTable& blocks, uint32_t& miss) {
   miss = RONDO_MISS_NEW_KEY;
   for (Recording** link = &newest_; *link != nullptr;) {
     Recording* entry = *link;
-    const bool has_signature = entry->key.has_signature(args);
+    const bool has_signature = entry->membership == membership && entry->key.has_signature(args);
     if (entry->key.uses_freed_memory(blocks)) {
       if (has_signature) miss = RONDO_MISS_FREED;
       drop(*link);
@@ -80,6 +80,7 @@ uint32_t RecordingCache::store(Recording* recording, const GraphLog& log, const 
   std::copy_n(log.words().data(), recording->words.size(), recording->words.data());
   recording->widest_node = log.totals().widest_node;
   recording->obstacle = obstacle;
+  recording->membership = orchestrator.membership;
   recording->task_count = orchestrator.task_count();
   recording->peaks = orchestrator.peaks();
   if (recording->bytes() > byte_limit_) {

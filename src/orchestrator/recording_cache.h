@@ -23,7 +23,8 @@ class RecordingCache {
   [[nodiscard]] bool verifies() const { return verifies_; }
 
   // The entry for this run, or null with the reason in `miss`.
-  Recording* find(const rondo_args& args, Rings rings, const BlockTable& blocks, uint32_t& miss);
+  Recording* find(const rondo_args& args, Membership membership, Rings rings,
+                  const BlockTable& blocks, uint32_t& miss);
 
   // Before the run that is to be logged, since its orchestration may change the caller's arguments.
   // Null if there is no memory for it; else it goes to store() or discard().

@@ -4,7 +4,8 @@ namespace rondo {
 namespace {
 
 size_t ticket_room(const Submission& submission) {
-  return submission.is_gang() ? 0 : std::max<size_t>(submission.members[0].target_count, 1);
+  if (submission.is_gang() || submission.is_for_children()) return 0;
+  return std::max<size_t>(submission.members[0].target_count, 1);
 }
 
 }  // namespace
@@ -24,6 +25,7 @@ TaskPlan* write_plan(const Submission& submission, Carver& spill) {
   auto* plan = new (spill.take<TaskPlan>(1)) TaskPlan{};
   plan->members = {spill.take<Member>(submission.members.size()), submission.members.size()};
   plan->is_gang = submission.is_gang();
+  plan->is_for_children = submission.is_for_children();
   plan->same_cube = submission.same_cube;
   plan->priority = INT32_MIN;
   for (size_t index = 0; index < submission.members.size(); ++index) {
@@ -38,7 +40,8 @@ TaskPlan* write_plan(const Submission& submission, Carver& spill) {
     plan->priority = std::max(plan->priority, task.priority);
   }
   Ticket* tickets = spill.take<Ticket>(ticket_room(submission));
-  if (!plan->is_gang) plan->tickets = {tickets, std::max<size_t>(plan->members[0].cubes.size(), 1)};
+  if (ticket_room(submission) != 0)
+    plan->tickets = {tickets, std::max<size_t>(plan->members[0].cubes.size(), 1)};
   for (Ticket& ticket : plan->tickets) ticket.plan = plan;
   return plan;
 }

@@ -16,8 +16,11 @@ struct Submission {
   bool same_cube = false;
   bool is_plain = true;
 
+  [[nodiscard]] bool is_for_children() const {
+    return kernels[members[0].kernel].core_kind == kChildKind;
+  }
   [[nodiscard]] bool is_gang() const {
-    return is_group || (members[0].flags & RONDO_TASK_SYNC_START) != 0;
+    return !is_for_children() && (is_group || (members[0].flags & RONDO_TASK_SYNC_START) != 0);
   }
 
   [[nodiscard]] uint64_t tensor_count() const {

@@ -26,10 +26,10 @@ class Heap {
     return saturating_multiply(align_up(budget, RONDO_HEAP_ALIGN), 2);
   }
 
-  // Keeps the memory if it is large enough already.
-  [[nodiscard]] bool reserve(const Allocator& allocator, uint64_t budget) {
+  // Blocks come from `source`, which may be shared. Keeps the memory if it is large enough already.
+  [[nodiscard]] bool reserve(const Allocator& allocator, const Allocator& source, uint64_t budget) {
     if (reservation_for(budget) > memory_.size()) {
-      if (!memory_.reserve(allocator, reservation_for(budget)) ||
+      if (!memory_.reserve(source, reservation_for(budget)) ||
           !block_starts_.reserve(allocator, memory_.size() / kBytesAWord + 1)) {
         memory_ = {};
         return false;

@@ -46,6 +46,7 @@ uint64_t Scheduler::idle(Core& core) {
     if (verdict == Gangs::Verdict::kSeated || priority != Boards::kNoPriority) return 0;
   }
   if (queues_hold_work()) return 0;
+  if (core.index == 0 && children_ != nullptr && !info_.is_modelled) return children_->rest();
   if (core.index != Watch::kCore) return platform::kForever;
   const uint64_t patience_ns = watch_.look();
   if (patience_ns == 0) take_over_replay(core);
@@ -55,10 +56,28 @@ uint64_t Scheduler::idle(Core& core) {
 void Scheduler::help(const platform::Goal& goal) {
   if (info_.is_modelled) {
     help_modelled(goal);
+  } else if (children_ != nullptr) {
+    help_beside_children(goal);
   } else {
     platform::serve(*chip_, goal);
   }
   stop_helping();
+}
+
+// While replies keep coming, this stays with them, since the port would pause between looks.
+void Scheduler::help_beside_children(const platform::Goal& goal) {
+  constexpr int kMostRepliesInARow = 64;
+  auto reached = [&](bool idle) {
+    for (int replies = 0; replies < kMostRepliesInARow; ++replies) {
+      const bool has_news = children_->poll(idle && !queues_hold_work());
+      if (goal.reached(goal.context, idle)) return true;
+      if (!has_news || !idle || queues_hold_work()) break;
+    }
+    return false;
+  };
+  platform::serve(*chip_, {&reached, [](void* context, bool idle) {
+                             return (*static_cast<decltype(reached)*>(context))(idle);
+                           }});
 }
 
 bool Scheduler::try_one_task() {

@@ -33,6 +33,9 @@ struct KernelProfile {
   }
 };
 
+// A `core_kind` beyond the public ones: the kernel is a callable of the worker's children.
+constexpr uint32_t kChildKind = 3;
+
 // Never changes during a run, so every core keeps it in its cache.
 struct Kernel {
   rondo_kernel_fn fn;

@@ -358,6 +358,10 @@ bool Scheduler::enqueue(Core& core, TaskIndex task) {
     core.queue.stage(task, tasks_.states);
     return true;
   }
+  if (plan->is_for_children) {
+    children_->post(*plan);
+    return false;
+  }
   tasks_.states[task].holds.store(plan->block_count, std::memory_order_relaxed);
   if (plan->is_gang) {
     gangs_.post(*plan);
@@ -411,7 +415,11 @@ void Scheduler::complete(TaskLaunch& launch, int32_t user_code) {
   }
   if (observer_ != nullptr) observer_->completes(launch.id);
   const auto task = static_cast<TaskIndex>(&launch - tasks_.launches);
-  if (tasks_.states[task].holds.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
+  if (tasks_.states[task].holds.fetch_sub(1, std::memory_order_acq_rel) == 1)
+    retire_from_outside(task);
+}
+
+void Scheduler::retire_from_outside(TaskIndex task) {
   const Lock lock(outsider_mutex_);
   retire(cores_.back(), task);
   hand_back(cores_.back());

@@ -8,6 +8,7 @@
 
 #include "scheduler/active_call.h"
 #include "scheduler/boards.h"
+#include "scheduler/children.h"
 #include "scheduler/finished_log.h"
 #include "scheduler/gangs.h"
 #include "scheduler/observer.h"
@@ -46,6 +47,8 @@ class Scheduler {
   Watch& watch() { return watch_; }
   [[nodiscard]] Observer* observer() const { return observer_; }   // Any thread; mostly null.
   void set_observer(Observer* observer) { observer_ = observer; }  // Between runs.
+  void adopt(Children& children) { children_ = &children; }
+  [[nodiscard]] Children* children() const { return children_; }  // Null on a chip.
 
   // ---- Streamed runs ----
 
@@ -113,6 +116,7 @@ class Scheduler {
 
   TaskLaunch* defer(ActiveCall& active);
   void complete(TaskLaunch& launch, int32_t user_code);
+  void end_child_task(const TaskPlan& plan) { retire_from_outside(plan.task); }
 
  private:
   static constexpr uint32_t kLongNs = 4000;
@@ -169,6 +173,7 @@ class Scheduler {
   TaskIndex steal(Core& core);
   void finish(Core& core);
   void retire(Core& core, TaskIndex task);
+  void retire_from_outside(TaskIndex task);
   bool put_off(Core& core, Successor successor);
   void release_successors(Core& core, const TaskSlotState& state, uint32_t count);
   bool count_down(Core& core, TaskIndex task, uint32_t count);
@@ -181,6 +186,7 @@ class Scheduler {
   bool queues_hold_work();
   uint64_t idle(Core& core);
   void help(const platform::Goal& goal);
+  void help_beside_children(const platform::Goal& goal);
   bool try_one_task();
   void stop_helping();
 
@@ -195,6 +201,7 @@ class Scheduler {
   // Read by every core for every task, and written only between runs.
   platform::Chip* chip_ = nullptr;
   platform::ChipInfo info_{};
+  Children* children_ = nullptr;
   // After the real cores comes one that stands for outside threads, under `outsider_mutex_`.
   std::span<Core> cores_;
   uint32_t log_stride_ = 1;  // Between the cores whose logs of finished tasks may hold any.

@@ -40,7 +40,8 @@ struct TaskPlan {
   uint64_t block_count;  // Of all members together.
   TaskIndex task;
   int32_t priority;
-  bool is_gang;  // All blocks start together.
+  bool is_gang;          // All blocks start together.
+  bool is_for_children;  // Its members' `cubes` are children, and it takes no core.
   bool same_cube;
   bool needs_caller;  // A gang that cannot start without core 0.
 

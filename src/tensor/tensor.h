@@ -3,6 +3,8 @@
 
 #include <rondo/tensor.h>
 
+#include <cstring>
+
 #include "base/status.h"
 
 namespace rondo {
@@ -51,9 +53,13 @@ Status check_tensor(const rondo_tensor& tensor, rondo_error* error);
 Status lay_out(rondo_tensor& out, uint32_t dtype, uint32_t ndim, const int64_t* shape,
                uint64_t& bytes, rondo_error* error);
 
-// Whether two views have the same dtype, shape, strides and flags.
+// Whether two views have the same dtype, shape, strides, space and flags.
 inline bool same_geometry(const rondo_tensor& a, const rondo_tensor& b) {
-  if (a.dtype != b.dtype || a.ndim != b.ndim || a.flags != b.flags) return false;
+  // Each pair of neighbours is compared as one word.
+  if (std::memcmp(&a.dtype, &b.dtype, sizeof(uint64_t)) != 0 ||
+      std::memcmp(&a.space, &b.space, sizeof(uint64_t)) != 0) {
+    return false;
+  }
   for (uint32_t d = 0; d < a.ndim; ++d) {
     if (a.shape[d] != b.shape[d] || a.strides[d] != b.strides[d]) return false;
   }

@@ -2,7 +2,9 @@
 #include "worker/engine.h"
 
 #include "base/sized_struct.h"
+#include "config/call_config.h"
 #include "config/ring_sizes.h"
+#include "hierarchical/children_factory.h"
 
 namespace rondo {
 namespace {
@@ -23,6 +25,7 @@ Engine::Engine(const Allocator& allocator)
       orchestrator_(scheduler_, blocks_) {}
 
 Engine::~Engine() {
+  if (children_) children_->stop();
   if (chip_ == nullptr) return;
   if (epoch_ == platform::process_epoch()) scheduler_.let_outsiders_leave();
   platform::stop_cores(*chip_);
@@ -31,6 +34,8 @@ Engine::~Engine() {
 
 Status Engine::start(const rondo_worker_options& options, rondo_error* error) {
   constexpr uint64_t kSmallestQueue = 64, kLargestQueue = 4096;
+  // First, so that bad settings on one rank fail them all, and leave none waiting.
+  if (options.level == RONDO_LEVEL_POD) RONDO_TRY(start_children(options, error));
   RONDO_TRY(read_default_ring_sizes(default_sizes_, error));
   RONDO_TRY(tracer_.configure(options.level, error));
   RONDO_TRY(platform::create_chip(options, allocator_, &chip_, error));
@@ -39,11 +44,26 @@ Status Engine::start(const rondo_worker_options& options, rondo_error* error) {
       std::clamp(default_sizes_.ring_task_window[0], kSmallestQueue, kLargestQueue));
   const bool runs_inline =
       platform::chip_info(*chip_).runs_inline && (options.flags & RONDO_WORKER_NO_INLINE) == 0;
-  if (!scheduler_.create(allocator_, *chip_, queue) ||
-      !orchestrator_.create(allocator_, runs_inline)) {
+  if (!scheduler_.create(allocator_, *chip_, queue))
     return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the scheduler");
-  }
+  if (options.level == RONDO_LEVEL_HOST) RONDO_TRY(start_children(options, error));
+  if (!orchestrator_.create(allocator_, runs_inline))
+    return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the orchestrator");
   return platform::start_cores(*chip_, scheduler_.program(), error);
+}
+
+Status Engine::start_children(const rondo_worker_options& options, rondo_error* error) {
+  Children* made = nullptr;
+  RONDO_TRY(make_children(options.level, allocator_, scheduler_, blocks_, made, error));
+  children_.reset(made);
+  scheduler_.adopt(*made);
+  return made->start(options, error);
+}
+
+Status Engine::check_rank(rondo_error* error) const {
+  if (own_rank() == 0) return RONDO_OK;
+  return fail(error, RONDO_INVALID_STATE,
+              "this is rank %u of a pod, which only serves; see rondo_worker_serve", own_rank());
 }
 
 Status Engine::read_config(const rondo_call_config* given, rondo_call_config& out,
@@ -60,20 +80,7 @@ Status Engine::read_config(const rondo_call_config* given, rondo_call_config& ou
 #if UINTPTR_MAX == UINT32_MAX
   out.reserved |= out.reserved2;
 #endif
-  if (out.reserved != 0)
-    return fail(error, RONDO_INVALID_ARGUMENT, "rondo_call_config.reserved is not 0");
-  constexpr uint32_t kDiagnosticBits = 0x1F;
-  if ((out.diagnostics & ~kDiagnosticBits) != 0)
-    return fail(error, RONDO_INVALID_ARGUMENT, "diagnostics 0x%x has unknown bits",
-                out.diagnostics);
-  if (out.run_scalar_count > RONDO_MAX_SCALARS) {
-    return fail(error, RONDO_INVALID_ARGUMENT,
-                "run_scalar_count %u is above RONDO_MAX_SCALARS (%d)", out.run_scalar_count,
-                RONDO_MAX_SCALARS);
-  }
-  if (out.run_scalars == nullptr && out.run_scalar_count != 0)
-    return fail(error, RONDO_INVALID_ARGUMENT, "run_scalars is null");
-  return RONDO_OK;
+  return check_call_config(out, error);
 }
 
 Status Engine::read_request(const rondo_args* args, const rondo_call_config* config, bool timed,
@@ -125,6 +132,7 @@ Status Engine::run(Callable& callable, const RunRequest& request, rondo_run_stat
 Status Engine::carry_out(Callable& callable, const RunRequest& request, rondo_run_stats* stats,
                          rondo_error* error) {
   if (request.interrupts.any()) RONDO_TRY(request.interrupts.check(error));
+  if (children_) RONDO_TRY(children_->report_losses(error));
   for (uint32_t index = 0; index < request.args.tensor_count; ++index) {
     const rondo_arg& arg = request.args.tensors[index];
     if (arg.tensor->origin == 0) continue;
@@ -133,9 +141,11 @@ Status Engine::carry_out(Callable& callable, const RunRequest& request, rondo_ru
     }
   }
   RONDO_TRY(prewarm(request.config, error));
+  if (children_) RONDO_TRY(children_->replace_lost(error));
 
   RunState& state = scheduler_.run();
   state.begin(request.config, request.interrupts);
+  if (children_) children_->begin_run(request.config, request.interrupts);
   const bool is_modelled = chip_info().is_modelled;
   if (is_modelled) orchestrator_.begin_modelled_run(request.args);
   const uint64_t began_ns = stats != nullptr ? platform::device_now_ns(*chip_) : 0;
@@ -149,6 +159,7 @@ Status Engine::carry_out(Callable& callable, const RunRequest& request, rondo_ru
     if (stats != nullptr) stats->replay_miss = RONDO_MISS_NOT_STATIC;
   }
   scheduler_.end_run();
+  if (children_) children_->end_run();
   if (observer != nullptr) observer->graph_ends();
   if (stats != nullptr) stats->device_wall_ns = platform::device_now_ns(*chip_) - began_ns;
   const Status status = state.status();
@@ -181,8 +192,8 @@ void Engine::stream(Callable& callable, const rondo_args& args, GraphLog* log,
 }
 
 void Engine::run_static(Callable& callable, const RunRequest& request, rondo_run_stats& stats) {
-  Recording* recording =
-      callable.recordings().find(request.args, orchestrator_.rings(), blocks_, stats.replay_miss);
+  Recording* recording = callable.recordings().find(
+      request.args, orchestrator_.membership, orchestrator_.rings(), blocks_, stats.replay_miss);
   if (recording == nullptr) {
     record(callable, request.args, stats);
   } else if (stats.replay_miss == RONDO_MISS_VERIFYING) {

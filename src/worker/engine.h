@@ -52,7 +52,18 @@ class Engine {
   [[nodiscard]] const Orchestrator& orchestrator() const { return orchestrator_; }
   Scheduler& scheduler() { return scheduler_; }
 
+  [[nodiscard]] Children* children() const { return children_.get(); }  // Null on a chip.
+  [[nodiscard]] bool is_pod() const { return children_ && children_->are_remote(); }
+  [[nodiscard]] uint32_t own_rank() const { return children_ ? children_->own_rank() : 0; }
+  Status check_rank(rondo_error* error) const;
+  void set_membership(Membership membership) { orchestrator_.membership = membership; }
+
  private:
+  struct DestroyChildren {
+    void operator()(Children* children) const { children->destroy(); }
+  };
+
+  Status start_children(const rondo_worker_options& options, rondo_error* error);
   Status run_traced(Callable& callable, const RunRequest& request, rondo_run_stats* stats,
                     rondo_error* error);
   Status carry_out(Callable& callable, const RunRequest& request, rondo_run_stats* stats,
@@ -67,6 +78,7 @@ class Engine {
   platform::Chip* chip_ = nullptr;
   uint32_t epoch_ = 0;
   rondo_runtime_env default_sizes_{};
+  std::unique_ptr<Children, DestroyChildren> children_;  // Before all that lies in their memory.
   BlockTable blocks_;
   Scheduler scheduler_;
   Orchestrator orchestrator_;

@@ -7,12 +7,12 @@ namespace rondo {
 
 Status Engine::allocate(uint32_t space, uint32_t dtype, uint32_t ndim, const int64_t* shape,
                         rondo_tensor& out, rondo_error* error) {
-  if (space != 0)
-    return fail(error, RONDO_INVALID_ARGUMENT, "space %u does not exist: a chip has only space 0",
-                space);
+  RONDO_TRY(check_rank(error));
+  RONDO_TRY(check_space_number(space, orchestrator_.child_count(), error));
   uint64_t bytes = 0;
   RONDO_TRY(lay_out(out, dtype, ndim, shape, bytes, error));
-  if (!blocks_.allocate(bytes, out))
+  out.space = space;
+  if (!blocks_.allocate(children_ ? children_->memory(space) : allocator_, bytes, out))
     return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for a tensor of %" PRIu64 " bytes",
                 bytes);
   return succeed(error);
@@ -36,6 +36,7 @@ Status Engine::copy(const rondo_tensor* to, const rondo_tensor* from, bool has_t
                 "the shapes differ: shape[%u] is %" PRId64 " and %" PRId64, d, to->shape[d],
                 from->shape[d]);
   }
+  if (is_pod() && (to->space | from->space) != 0) return children_->copy_remote(*to, *from, error);
   if (!overlaps(footprint_of(*to), footprint_of(*from))) {
     copy_elements(*to, *from);
     return succeed(error);

@@ -2,6 +2,7 @@
 #include "worker/worker.h"
 
 #include "base/sized_struct.h"
+#include "hierarchical/children_factory.h"
 
 namespace rondo {
 namespace {
@@ -14,14 +15,19 @@ Status check_options(const rondo_worker_options& options, rondo_error* error) {
     return fail(error, RONDO_INVALID_ARGUMENT, "the worker's flags 0x%x has unknown bits",
                 options.flags);
   }
-  if ((options.reserved | options.reserved2) != 0)
+  if (options.reserved != 0)
     return fail(error, RONDO_INVALID_ARGUMENT, "a reserved field of the options is not 0");
-  if (options.level != RONDO_LEVEL_CHIP)
-    return fail(error, RONDO_UNSUPPORTED,
-                "level asks for a host or pod, and this build has only chips");
-  if (options.child_count != 0 || (options.flags & RONDO_WORKER_FORK) != 0) {
+  if ((options.child_count != 0 && options.level == RONDO_LEVEL_CHIP) ||
+      ((options.flags & RONDO_WORKER_FORK) != 0 && options.level != RONDO_LEVEL_HOST)) {
     return fail(error, RONDO_INVALID_ARGUMENT,
-                "child_count and RONDO_WORKER_FORK are for a host, and level asks for a chip");
+                "child_count and RONDO_WORKER_FORK are for a host, and level asks for a %s",
+                options.level == RONDO_LEVEL_CHIP ? "chip" : "pod, whose hosts cannot fork");
+  }
+  if (options.communicator != 0 && options.level != RONDO_LEVEL_POD)
+    return fail(error, RONDO_INVALID_ARGUMENT, "communicator is set, but level is not a pod");
+  if (options.child_count > kMaxChildren) {
+    return fail(error, RONDO_INVALID_ARGUMENT, "child_count %u is above the maximum of %u",
+                options.child_count, kMaxChildren);
   }
   if (options.core_count > platform::kMaxCores) {
     return fail(error, RONDO_INVALID_ARGUMENT, "core_count %u is above the maximum of %u",
@@ -103,28 +109,11 @@ Status Worker::check_process(rondo_error* error) const {
 
 Status Worker::check_usable(rondo_error* error) const {
   if (closed_) return fail(error, RONDO_INVALID_STATE, "the worker has been destroyed");
+  RONDO_TRY(engine_->check_rank(error));
   if (is_inside_run())
     return fail(error, RONDO_INVALID_STATE,
                 "called from inside a kernel or orchestration of the same worker");
   return RONDO_OK;
-}
-
-Status Worker::bind(const rondo_callable_desc* desc, BoundCallable*& out, rondo_error* error) {
-  Status status = check_process(error);
-  auto* bound = status == RONDO_OK ? allocator_.create<BoundCallable>(*this, allocator_) : nullptr;
-  if (bound == nullptr) {
-    Callable::release_unloaded(desc);
-    return status != RONDO_OK ? status
-                              : fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the callable");
-  }
-  references_.add();
-  status = bound->callable.load(desc, engine_->scheduler(), error);
-  if (status != RONDO_OK) {
-    bound->drop();
-    return status;
-  }
-  out = bound;
-  return succeed(error);
 }
 
 template <class Body>
@@ -138,6 +127,39 @@ Status Worker::in_turn(rondo_error* error, Body body) {
   const Status status = body();
   end_turn();
   return status == RONDO_OK ? succeed(error) : status;
+}
+
+Status Worker::bind(const rondo_callable_desc* desc, BoundCallable*& out, rondo_error* error,
+                    std::span<const uint32_t> path) {
+  Children* children = engine_->children();
+  BoundCallable* bound = nullptr;
+  const auto load = [&] {
+    bound = allocator_.create<BoundCallable>(*this, allocator_);
+    if (bound == nullptr) return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the callable");
+    references_.add();
+    return bound->callable.load(desc, path, engine_->scheduler(), children, error);
+  };
+  Status status = check_process(error);
+  // A pod's ranks are asked about their plugins, for which they must be idle.
+  if (status == RONDO_OK) status = engine_->is_pod() ? in_turn(error, load) : load();
+  if (status == RONDO_OK) {
+    out = bound;
+    return succeed(error);
+  }
+  if (bound != nullptr) {
+    bound->drop();
+  } else {
+    Callable::release_unloaded(desc);
+  }
+  return status;
+}
+
+Status Worker::serve(rondo_error* error) {
+  RONDO_TRY(check_process(error));
+  if (engine_->own_rank() == 0)
+    return fail(error, RONDO_INVALID_STATE, "only a pod's ranks other than 0 serve");
+  engine_->children()->serve();
+  return succeed(error);
 }
 
 Status Worker::prewarm(const Callable* callable, const rondo_call_config* config,
@@ -156,8 +178,17 @@ Status Worker::copy(const rondo_tensor* to, const rondo_tensor* from, rondo_erro
   const bool inside = is_inside_run();
   const bool has_turn = turn_holder_ == platform::thread_id();
   mutex_.unlock();
+  const bool is_resident = to != nullptr && from != nullptr && (to->space | from->space) != 0;
+  if (inside && is_resident && engine_->is_pod()) {
+    return fail(error, RONDO_INVALID_STATE,
+                "a pod's resident tensors cannot be copied from inside a run; submit a broadcast");
+  }
   if (inside) return engine_->copy(to, from, has_turn && engine_->orchestrator().is_open(), error);
-  return in_turn(error, [&] { return engine_->copy(to, from, true, error); });
+  return in_turn(error, [&] {
+    if (is_resident && engine_->children() != nullptr)
+      RONDO_TRY(engine_->children()->report_losses(error));
+    return engine_->copy(to, from, true, error);
+  });
 }
 
 Status Worker::free(const rondo_tensor* tensor, rondo_error* error) {

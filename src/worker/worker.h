@@ -4,22 +4,13 @@
 // shell goes with the last of them.
 #pragma once
 
+#include "base/references.h"
 #include "worker/engine.h"
 
 namespace rondo {
 
 class Worker;
 struct AsyncRun;
-
-class References {
- public:
-  void add() { count_.fetch_add(1, std::memory_order_relaxed); }
-  // True for the last. acq_rel pairs with the other holders' drops.
-  [[nodiscard]] bool drop() { return count_.fetch_sub(1, std::memory_order_acq_rel) == 1; }
-
- private:
-  std::atomic<uint32_t> count_{1};
-};
 
 struct BoundCallable {
   BoundCallable(Worker& owner, const Allocator& allocator) : worker(owner), callable(allocator) {}
@@ -64,7 +55,9 @@ class Worker {
   // The C surface gives the meanings. Stats have passed check_struct_size.
   static Status create(const rondo_worker_options* given, Worker*& out, rondo_error* error);
   Status destroy();
-  Status bind(const rondo_callable_desc* desc, BoundCallable*& out, rondo_error* error);
+  Status bind(const rondo_callable_desc* desc, BoundCallable*& out, rondo_error* error,
+              std::span<const uint32_t> path = {});
+  Status serve(rondo_error* error);
   // `callable` may be null.
   Status prewarm(const Callable* callable, const rondo_call_config* config, rondo_error* error);
   Status run(BoundCallable& callable, const rondo_args* args, const rondo_call_config* config,

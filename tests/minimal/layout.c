@@ -112,7 +112,7 @@ FIELD(rondo_worker_options, reserved, 20, 20);
 FIELD(rondo_worker_options, platform_options, 24, 24);
 FIELD(rondo_worker_options, allocator, 28, 32);
 FIELD(rondo_worker_options, cube_count, 32, 40);
-FIELD(rondo_worker_options, reserved2, 36, 44);
+FIELD(rondo_worker_options, communicator, 36, 44);
 
 SIZE(rondo_kernel_call, 72, 96);
 FIELD(rondo_kernel_call, core, 4, 4);
@@ -166,6 +166,20 @@ FIELD(rondo_callable_desc, library, 36, 56);
 FIELD(rondo_callable_desc, replay_cache_bytes, 40, 64);
 FIELD(rondo_callable_desc, replay_cache_entries, 48, 72);
 FIELD(rondo_callable_desc, reserved2, 52, 76);
+
+SIZE(rondo_collective, 56, 72);
+FIELD(rondo_collective, kind, 4, 4);
+FIELD(rondo_collective, mesh, 8, 8);
+FIELD(rondo_collective, mesh_dim, 12, 16);
+FIELD(rondo_collective, inputs, 16, 24);
+FIELD(rondo_collective, outputs, 20, 32);
+FIELD(rondo_collective, splits, 24, 40);
+FIELD(rondo_collective, member_count, 32, 48);
+FIELD(rondo_collective, tensor_dim, 36, 52);
+FIELD(rondo_collective, reduction, 40, 56);
+FIELD(rondo_collective, root, 44, 60);
+FIELD(rondo_collective, priority, 48, 64);
+FIELD(rondo_collective, flags, 52, 68);
 
 SIZE(rondo_plugin_link, 20, 24);
 FIELD(rondo_plugin_link, api_size, 4, 4);

@@ -28,7 +28,10 @@ Outcome Started::wait(uint64_t patience_ns) {
 void Started::release() { rondo_run_release(std::exchange(run_, nullptr)); }
 
 Graph::Graph(rondo_worker* worker, GraphSetup setup, Script script) : script_(std::move(script)) {
-  auto kernel = sized<rondo_kernel_desc>();
+  rondo_kernel_desc kernels[] = {sized<rondo_kernel_desc>(), sized<rondo_kernel_desc>()};
+  kernels[1].name = "child";
+  kernels[1].child = setup.child;
+  rondo_kernel_desc& kernel = kernels[0];
   kernel.name = "body";
   kernel.fn = Orch::kernel;
   kernel.scratch_bytes = setup.scratch_bytes;
@@ -38,8 +41,8 @@ Graph::Graph(rondo_worker* worker, GraphSetup setup, Script script) : script_(st
   auto desc = sized<rondo_callable_desc>();
   desc.flags = setup.flags;
   desc.name = "scripted";
-  desc.kernels = &kernel;
-  desc.kernel_count = 1;
+  desc.kernels = kernels;
+  desc.kernel_count = setup.child != nullptr ? 2 : 1;
   desc.user_data = this;
   desc.replay_cache_bytes = setup.cache_bytes;
   desc.replay_cache_entries = setup.cache_entries;
@@ -69,6 +72,8 @@ void Graph::unbind() { rondo_unbind_callable(std::exchange(callable_, nullptr));
 
 Chip::Chip(ChipSetup setup) {
   auto options = sized<rondo_worker_options>();
+  options.level = setup.level;
+  options.child_count = setup.children;
   options.core_count = setup.cores;
   options.flags = setup.flags;
   options.cube_count = setup.cubes;
@@ -82,10 +87,10 @@ Outcome Chip::run(const rondo_call_config& config, const Script& script) {
   return Graph(worker_, {}, script).run({}, config);
 }
 
-rondo_tensor Chip::malloc_words(int64_t count) {
+rondo_tensor Chip::malloc_words(int64_t count, uint32_t space) {
   rondo_tensor block{};
   rondo_error error{};
-  insist(rondo_malloc(worker_, 0, RONDO_I64, 1, &count, &block, &error), error);
+  insist(rondo_malloc(worker_, space, RONDO_I64, 1, &count, &block, &error), error);
   return block;
 }
 

@@ -39,6 +39,7 @@ struct GraphSetup {
   uint32_t cache_entries = 0;
   uint32_t core_kind = RONDO_CORE_ANY;
   uint64_t (*cost_ns)(Call) = nullptr;
+  const rondo_callable_desc* child = nullptr;  // A second kernel, "child".
 };
 
 inline constexpr GraphSetup kStatic{.flags = RONDO_CALLABLE_STATIC_GRAPH};
@@ -70,6 +71,8 @@ struct ChipSetup {
   uint32_t cubes = 0;
   const rondo_allocator* allocator = nullptr;
   const char* platform_options = nullptr;
+  uint32_t level = RONDO_LEVEL_CHIP;
+  uint32_t children = 0;
 };
 
 // Nothing runs here until the orchestration waits or returns, so tests can tell order exactly.
@@ -87,7 +90,7 @@ class Chip {
   Outcome run(const Script& script) { return run(rings(), script); }
   Outcome run(const rondo_call_config& config, const Script& script);
 
-  rondo_tensor malloc_words(int64_t count);
+  rondo_tensor malloc_words(int64_t count, uint32_t space = 0);
   rondo_status destroy();
 
  private:

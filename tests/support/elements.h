@@ -3,6 +3,8 @@
 
 #include <rondo/rondo.h>
 
+#include "support/random.h"
+
 namespace harness {
 
 // Calls visit(unsigned char*) for each byte of each element, in row-major order.
@@ -20,6 +22,21 @@ void for_each_byte(const rondo_tensor& view, Visit visit) {
     auto* first = static_cast<unsigned char*>(view.data) + offset * size;
     for (int64_t byte = 0; byte < size; ++byte) visit(first + byte);
   }
+}
+
+// The work of a random program's job: hashes what it reads, and fills what it writes from the hash.
+inline uint64_t hash_and_fill(uint64_t job, const rondo_arg* args, size_t count) {
+  uint64_t hash = mix(job + 1);
+  for (const rondo_arg* arg = args; arg != args + count; ++arg) {
+    if ((arg->access & RONDO_IN) == 0) continue;
+    for_each_byte(*arg->tensor, [&](const unsigned char* byte) { hash = mix(hash + *byte); });
+  }
+  Random filler(hash);
+  for (const rondo_arg* arg = args; arg != args + count; ++arg) {
+    if ((arg->access & RONDO_OUT) == 0) continue;
+    for_each_byte(*arg->tensor, [&](unsigned char* byte) { *byte = filler.next() & 0xFF; });
+  }
+  return hash;
 }
 
 }  // namespace harness

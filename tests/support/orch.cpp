@@ -8,6 +8,8 @@ namespace {
 
 rondo_task describe(const Arguments& arguments, const TaskOptions& options) {
   auto task = sized<rondo_task>();
+  task.kernel = options.is_for_child ? 1 : 0;
+  task.config = options.config;
   task.args = *arguments.get();
   task.after = options.after.data();
   task.after_count = static_cast<uint32_t>(options.after.size());
@@ -58,6 +60,7 @@ int32_t Orch::kernel(Call call) {
 }
 
 std::vector<uint64_t> Orch::scalars_for(const Body& body, const TaskOptions& options) {
+  if (options.is_for_child) return options.scalars;
   std::vector<uint64_t> scalars{body ? reinterpret_cast<uintptr_t>(&bodies_.emplace_back(body))
                                      : 0};
   for (const uint64_t scalar : options.scalars) scalars.push_back(scalar);

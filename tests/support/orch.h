@@ -52,6 +52,8 @@ struct TaskOptions {
   int32_t priority = 0;
   std::vector<uint32_t> targets;
   std::vector<uint64_t> scalars;  // The kernel finds them from index 1 on.
+  bool is_for_child = false;      // It runs the graph's `child`, which gets `scalars` alone.
+  const rondo_call_config* config = nullptr;
 };
 
 struct Member {

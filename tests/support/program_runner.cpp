@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "support/child_plugin.h"
 #include "support/elements.h"
-#include "support/random.h"
 
 namespace harness {
 namespace {
@@ -25,18 +25,12 @@ Views views_of(const Job& job, const Views& buffers) {
 }
 
 uint64_t work(const Program& program, size_t job, const Views& views) {
-  const std::vector<Operand>& operands = program.jobs[job].operands;
-  uint64_t hash = mix(job + 1);
-  for (size_t i = 0; i < operands.size(); ++i) {
-    if (!operands[i].touched || (operands[i].access & RONDO_IN) == 0) continue;
-    for_each_byte(views[i], [&](const unsigned char* byte) { hash = mix(hash + *byte); });
+  std::vector<rondo_arg> touched;
+  for (size_t i = 0; i < views.size(); ++i) {
+    const Operand& operand = program.jobs[job].operands[i];
+    if (operand.touched) touched.push_back({&views[i], operand.access, 0});
   }
-  Random filler(hash);
-  for (size_t i = 0; i < operands.size(); ++i) {
-    if (!operands[i].touched || (operands[i].access & RONDO_OUT) == 0) continue;
-    for_each_byte(views[i], [&](unsigned char* byte) { *byte = filler.next() & 0xFF; });
-  }
-  return hash;
+  return hash_and_fill(job, touched.data(), touched.size());
 }
 
 Views placed_buffers(const Program& program, unsigned char* arena, const Placement& placement) {
@@ -69,6 +63,8 @@ ProgramRunner::ProgramRunner(const Program& program, rondo_worker* worker, Graph
       arena_(kArenaBuffers * program.buffer_bytes),
       hashes_(program.jobs.size()),
       block_counts_(program.jobs.size()),
+      is_for_child_(program.jobs.size()),
+      child_count_(setup.child != nullptr ? rondo_worker_child_count(worker) : 0),
       graph_(worker, setup, [this](Orch& orch) { orchestrate(orch); }) {}
 
 Comparison ProgramRunner::compare(const Placement& placement, const rondo_call_config& config) {
@@ -94,7 +90,8 @@ std::string ProgramRunner::difference(const Bytes& arena,
   for (size_t job = 0; job < hashes.size(); ++job) {
     const char* fault = nullptr;
     if (hashes_[job] != hashes[job]) fault = " read other bytes than in a serial run";
-    if (block_counts_[job] != program_.jobs[job].blocks) fault = " ran the wrong number of blocks";
+    if (block_counts_[job] != program_.jobs[job].blocks && !is_for_child_[job])
+      fault = " ran the wrong number of blocks";
     if (fault != nullptr) return "job " + std::to_string(job) + fault;
   }
   return arena == arena_ ? "" : "memory differs from that of a serial run";
@@ -127,6 +124,7 @@ void ProgramRunner::orchestrate(Orch& orch) {
       case Step::kTask: {
         Member task = member_for(first, buffers, step.flags != 0);
         task.options.flags = step.flags;
+        if (child_count_ != 0 && step.flags == 0) give_to_child(first, task);
         orch.submit(task.uses, task.body, task.options);
         break;
       }
@@ -153,8 +151,24 @@ Member ProgramRunner::member_for(size_t job, const Views& buffers, bool in_gang)
   member.options.after = plan.after;
   member.options.blocks = plan.blocks;
   member.options.priority = plan.priority;
-  member.options.targets = plan.targets;
+  if (child_count_ == 0) member.options.targets = plan.targets;
   return member;
+}
+
+// A staged view is copied back whole, so a job that declares more than it uses stays a plain
+// kernel.
+void ProgramRunner::give_to_child(size_t job, Member& task) {
+  const Job& plan = program_.jobs[job];
+  const auto is_touched = [](const Operand& operand) { return operand.touched; };
+  if (plan.blocks != 1 || plan.deferral != Deferral::kNone ||
+      !std::all_of(plan.operands.begin(), plan.operands.end(), is_touched)) {
+    return;
+  }
+  is_for_child_[job] = task.options.is_for_child = true;
+  task.uses.push_back(out(strided(&hashes_[job], RONDO_U64, {}, {})));
+  task.options.scalars = {kHashAndFill, job};
+  for (uint32_t more = 0; more < mix(job) % 3; ++more)
+    task.options.targets.push_back(mix(job + more + 1) % child_count_);
 }
 
 int32_t ProgramRunner::run_block(Call call, size_t job, bool in_gang) {

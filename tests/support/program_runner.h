@@ -27,6 +27,7 @@ class ProgramRunner {
 
   void orchestrate(Orch& orch);
   Member member_for(size_t job, const std::vector<rondo_tensor>& buffers, bool in_gang);
+  void give_to_child(size_t job, Member& task);
   int32_t run_block(Call call, size_t job, bool in_gang);
   std::string difference(const Bytes& arena, const std::vector<uint64_t>& hashes) const;
 
@@ -34,8 +35,10 @@ class ProgramRunner {
   Bytes arena_;
   std::vector<uint64_t> hashes_;                     // By job: what it read.
   std::vector<std::atomic<uint32_t>> block_counts_;  // By job.
+  std::vector<bool> is_for_child_;                   // By job.
   uint64_t run_count_ = 0;
   Outsider outsider_;
+  uint32_t child_count_;
   Graph graph_;
 };
 

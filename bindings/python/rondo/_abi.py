@@ -171,7 +171,7 @@ class rondo_worker_options(Growing):
         ("platform_options", c_char_p),
         ("allocator", c_void_p),
         ("cube_count", c_uint32),
-        ("reserved2", c_uint32),
+        ("communicator", c_int32),
     )
 
 

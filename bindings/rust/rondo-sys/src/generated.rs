@@ -983,7 +983,7 @@ pub struct rondo_worker_options {
     pub platform_options: *const ::core::ffi::c_char,
     pub allocator: *const rondo_allocator,
     pub cube_count: u32,
-    pub reserved2: u32,
+    pub communicator: i32,
 }
 impl Default for rondo_worker_options {
     fn default() -> Self {

@@ -18,7 +18,7 @@ layouts! {
     rondo_shard_spec { sip cube pe reserved offset_bytes nbytes piece }
     rondo_sharding { struct_size flags tensor_count reserved mesh placements policies }
     rondo_allocator { allocate deallocate context }
-    rondo_worker_options { struct_size level core_count child_count flags reserved platform_options allocator cube_count reserved2 }
+    rondo_worker_options { struct_size level core_count child_count flags reserved platform_options allocator cube_count communicator }
     rondo_span_attribute { key value }
     rondo_span { struct_size depth start_ns duration_ns producer name attributes attribute_count reserved }
 }

@@ -1,0 +1,33 @@
+// A child's worker, and the callables that its parent has defined on it.
+#pragma once
+
+#include "hierarchical/order.h"
+#include "worker/worker.h"
+
+namespace rondo {
+
+class OrderRunner {
+ public:
+  explicit OrderRunner(const Allocator& allocator) : slots_(allocator) {}
+  OrderRunner(const OrderRunner&) = delete;
+  OrderRunner& operator=(const OrderRunner&) = delete;
+  ~OrderRunner();
+
+  Status start(const rondo_worker_options& options, rondo_error* error) {
+    return Worker::create(&options, worker_, error);
+  }
+  [[nodiscard]] Worker& worker() const { return *worker_; }
+
+  // Both fill all of `reply` that is sent. The views are this process's by now.
+  void bind(const Order& order, Reply& reply);
+  void run(const Order& order, rondo_cancel_token& token, Reply& reply);
+
+ private:
+  Status define(uint32_t slot, const Definition& definition, rondo_error* error);
+  void forget(size_t slot);
+
+  Worker* worker_ = nullptr;
+  Vector<BoundCallable*> slots_;
+};
+
+}  // namespace rondo

@@ -1,0 +1,181 @@
+// Starting, replacing and ending a host's children.
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+
+#include <cstdio>
+
+#include "hierarchical/host_transport.h"
+
+namespace rondo {
+namespace {
+
+constexpr uint64_t kNanosPerSecond = 1'000'000'000;
+constexpr uint64_t kStartPatienceNs = 60 * kNanosPerSecond;
+constexpr uint64_t kStopPatienceNs = 5 * kNanosPerSecond;
+
+// Returns early once `descriptor` is readable.
+void pause_for(int descriptor, long nanoseconds) {
+  const timespec timeout{0, nanoseconds};
+  pollfd source{descriptor, POLLIN, 0};
+  ppoll(&source, 1, &timeout, nullptr);
+}
+
+}  // namespace
+
+HostTransport::~HostTransport() {
+  for (Link* link : links_) allocator_.destroy(link);
+}
+
+Status HostTransport::start(const rondo_worker_options& options, const platform::ChipInfo& own_chip,
+                            rondo_error* error) {
+  const char* text = options.platform_options;
+  if (text != nullptr && std::strlen(text) >= kMaxOptionsBytes) {
+    return fail(error, RONDO_INVALID_ARGUMENT, "platform_options is not shorter than %zu bytes",
+                kMaxOptionsBytes);
+  }
+  forks_ = (options.flags & RONDO_WORKER_FORK) != 0;
+  if (!forks_) {
+    char name[64];
+    (void)std::snprintf(name, sizeof name, "rondo/rondo-child-%s", platform::name());
+    RONDO_TRY(find_neighbour(name, program_, error));
+  }
+  RONDO_TRY(shared_.create(error));
+  if (!doorbell_.reset(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) ||
+      !deaths_.reset(epoll_create1(EPOLL_CLOEXEC))) {
+    return fail_for_lack_of("a file descriptor", errno, error);
+  }
+
+  const uint32_t count = options.child_count != 0 ? options.child_count : own_chip.cube_count;
+  if (!links_.create(allocator_, count) || !copy_text(allocator_, text, platform_options_))
+    return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for %u children", count);
+  for (Link*& link : links_) {
+    link = allocator_.create<Link>();
+    if (link == nullptr || (link->mailbox = shared_.allocator().create<Mailbox>()) == nullptr)
+      return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for %u mailboxes", count);
+  }
+
+  if (sched_getaffinity(0, sizeof processors_, reinterpret_cast<cpu_set_t*>(processors_)) == 0) {
+    for (const uint64_t word : processors_)
+      processor_count_ += static_cast<uint32_t>(std::popcount(word));
+  }
+  is_crowded_ = count >= processor_count_;
+  chip_options_ = options;
+  chip_options_.flags &= ~uint32_t{RONDO_WORKER_FORK};
+  chip_options_.platform_options = text != nullptr ? platform_options_.data() : nullptr;
+  // The own chip has all that the process may use, which a cgroup's quota can make fewer.
+  if (options.core_count == 0 && !own_chip.is_modelled)
+    chip_options_.core_count = std::max({own_chip.core_count / count, options.cube_count, 1U});
+  return forks_ ? RONDO_OK : revive(error);
+}
+
+// Neighbouring processors, or one that it shares if there are too few.
+void HostTransport::share_of(uint32_t child, Mask& mask) const {
+  const uint64_t first = uint64_t{child} * processor_count_ / child_count();
+  const uint64_t end =
+      std::max(first + 1, (child + uint64_t{1}) * processor_count_ / child_count());
+  uint64_t position = 0;
+  for (uint32_t id = 0; id < platform::kMaxCores; ++id) {
+    const uint64_t bit = uint64_t{1} << id % 64;
+    if ((processors_[id / 64] & bit) == 0) continue;
+    if (position >= first && position < end) mask[id / 64] |= bit;
+    ++position;
+  }
+}
+
+Status HostTransport::launch(uint32_t child, rondo_error* error) {
+  Link& link = *links_[child];
+  Mailbox& mailbox = *new (link.mailbox) Mailbox{};
+  Mask share = {};
+  share_of(child, share);
+  const ChildSetup setup{static_cast<uint64_t>(getpid()), chip_options_, is_crowded_, share};
+  setup.write(WordWriter(mailbox.order));
+  mailbox.order_count.store(link.order_count = 1);
+
+  const Inheritance inheritance{
+      shared_.bytes(), shared_.file(), doorbell_.get(),
+      static_cast<uint64_t>(reinterpret_cast<std::byte*>(&mailbox) - shared_.bytes().data())};
+  has_forked_ = forks_;
+  RONDO_TRY(forks_ ? link.process.fork(inheritance, error)
+                   : link.process.spawn(program_, inheritance, allocator_, error));
+  link.is_starting = true;
+  epoll_event event{EPOLLIN, {}};
+  if (epoll_ctl(deaths_.get(), EPOLL_CTL_ADD, link.process.handle(), &event) != 0) {
+    polls_for_deaths_.store(true, std::memory_order_relaxed);
+    wake();
+  }
+  return RONDO_OK;
+}
+
+Status HostTransport::await_start(uint32_t child, rondo_error* error) {
+  Link& link = *links_[child];
+  const uint64_t deadline_ns = platform::now_ns() + kStartPatienceNs;
+  char how[128];
+  while (!has_answered(child)) {
+    if (platform::now_ns() > deadline_ns) link.process.kill();
+    if (reap(child, how) && !has_answered(child))
+      return fail(error, RONDO_CHILD_LOST, "child %u %s as it started", child, how);
+    pause_for(link.process.handle(), 100'000);
+  }
+  const rondo_error answer = link.mailbox->reply.error;
+  if (answer.status == RONDO_OK && link.process.is_running()) return RONDO_OK;
+  if (answer.status == RONDO_OK)
+    return fail(error, RONDO_CHILD_LOST, "child %u %s as it started", child, how);
+  end_within(link, 0, how);
+  const bool is_failure = answer.status > RONDO_OK && answer.status < RONDO_PENDING;
+  return fail(error, is_failure ? answer.status : RONDO_CHILD_LOST, "child %u: %.*s", child,
+              static_cast<int>(sizeof answer.message), answer.message);
+}
+
+Status HostTransport::revive(rondo_error* error) {
+  Status status = RONDO_OK;
+  for (uint32_t child = 0; child < child_count() && status == RONDO_OK; ++child) {
+    if (!links_[child]->process.is_running()) status = launch(child, error);
+  }
+  for (uint32_t child = 0; child < child_count(); ++child) {
+    if (!std::exchange(links_[child]->is_starting, false)) continue;
+    const Status own = await_start(child, status == RONDO_OK ? error : nullptr);
+    if (status == RONDO_OK) status = own;
+  }
+  return status;
+}
+
+// Forked siblings hold the handle too, so closing it would not take it out of the set.
+void HostTransport::unwatch(const Link& link) {
+  epoll_ctl(deaths_.get(), EPOLL_CTL_DEL, link.process.handle(), nullptr);
+}
+
+bool HostTransport::reap(uint32_t child, std::span<char> how) {
+  if (!links_[child]->process.reap(how, false)) return false;
+  unwatch(*links_[child]);
+  return true;
+}
+
+// Kills it at the deadline.
+void HostTransport::end_within(Link& link, uint64_t deadline_ns, std::span<char> how) {
+  while (link.process.is_running()) {
+    const bool is_late = platform::now_ns() >= deadline_ns;
+    if (is_late) link.process.kill();
+    if (!link.process.reap(how, is_late)) pause_for(link.process.handle(), 1'000'000);
+  }
+  unwatch(link);
+}
+
+void HostTransport::stop() {
+  Order order;
+  order.kind = OrderKind::kStop;
+  for (uint32_t child = 0; child < child_count(); ++child) {
+    if (links_[child] == nullptr || !links_[child]->process.is_running()) continue;
+    WordWriter writer(links_[child]->mailbox->order);
+    put_order(writer, order);
+    send(child);
+    wake_shared(links_[child]->mailbox->order_count);  // Whatever its flag says.
+  }
+  const uint64_t deadline_ns = platform::now_ns() + kStopPatienceNs;
+  char how[128];
+  for (Link* link : links_) {
+    if (link != nullptr) end_within(*link, deadline_ns, how);
+  }
+}
+
+}  // namespace rondo

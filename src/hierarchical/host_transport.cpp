@@ -1,0 +1,109 @@
+// Orders and replies through the mailboxes.
+#include "hierarchical/host_transport.h"
+
+#include <poll.h>
+#include <sys/eventfd.h>
+
+#include <cinttypes>
+
+namespace rondo {
+
+Transport* make_host_transport(const Allocator& allocator) {
+  return allocator.create<HostTransport>(allocator);
+}
+
+Status HostTransport::check_pointers(rondo_error* error) const {
+  if (forks_ && !has_forked_) return RONDO_OK;
+  return fail(error, RONDO_INVALID_ARGUMENT,
+              "it is given by pointer, which %s. Build it as a plugin and set `library`, or %s",
+              forks_ ? "the children, forked already, cannot know" : "a spawned child cannot know",
+              forks_ ? "bind it before the first run" : "create the worker with RONDO_WORKER_FORK");
+}
+
+Status HostTransport::prepare(uint32_t child, const Order& order, uint64_t /*deadline_ns*/,
+                              rondo_error* error) {
+  Link& link = *links_[child];
+  Staging& staging = link.staging;
+  const auto is_private = [&](const rondo_tensor& view) {
+    return !shared_.holds(footprint_of(view));
+  };
+  if (!staging.plan(order.args, false, is_private) ||
+      (staging.bytes() > link.stage.size() &&
+       !link.stage.reserve(shared_.allocator(), staging.bytes()))) {
+    return fail(error, RONDO_OUT_OF_MEMORY, "out of shared memory to stage %" PRIu64 " bytes",
+                staging.bytes());
+  }
+  staging.copy_inputs(link.stage.data(), Staging::Form::kSeen, Staging::Form::kOriginal);
+
+  const auto base = reinterpret_cast<uintptr_t>(shared_.bytes().data());
+  WordWriter writer(link.mailbox->order);
+  put_order(writer, order);
+  for (uint32_t index = 0; index < order.args.tensor_count; ++index) {
+    const rondo_arg& arg = order.args.tensors[index];
+    const rondo_tensor view =
+        staging.is_staged(index) ? staging.seen(index, link.stage.data()) : *arg.tensor;
+    writer.put_view(view, arg.access, is_empty(view) ? 0 : address_of(view) - base);
+  }
+  return RONDO_OK;
+}
+
+void HostTransport::send(uint32_t child) {
+  Link& link = *links_[child];
+  Mailbox& mailbox = *link.mailbox;
+  // Relaxed: the count below publishes it.
+  if (mailbox.token.triggered.load(std::memory_order_relaxed) != 0)
+    mailbox.token.triggered.store(0, std::memory_order_relaxed);
+  mailbox.order_count.store(++link.order_count);
+  if (mailbox.child_sleeps.load() != 0) wake_shared(mailbox.order_count);
+}
+
+bool HostTransport::has_answered(uint32_t child) const {
+  return links_[child]->mailbox->reply_count.load() == links_[child]->order_count;
+}
+
+bool HostTransport::collect(uint32_t child, Reply& reply) {
+  Link& link = *links_[child];
+  const uint32_t count = link.mailbox->reply_count.load();
+  if (count != link.order_count) {
+    // Something in the child has overwritten the mailbox, and it may still be at work.
+    if (count != link.order_count - 1) link.process.kill();
+    return false;
+  }
+  const Reply& shared = link.mailbox->reply;
+  reply.is_defined = shared.is_defined;
+  reply.error.status = __atomic_load_n(&shared.error.status, __ATOMIC_RELAXED);  // Read only once.
+  if (reply.error.status == RONDO_OK) {
+    link.staging.copy_outputs(link.stage.data(), Staging::Form::kOriginal, Staging::Form::kSeen);
+  } else {
+    reply.error.user_code = shared.error.user_code;
+    std::memcpy(reply.error.message, shared.error.message, sizeof reply.error.message);
+  }
+  return true;
+}
+
+void HostTransport::cancel(uint32_t child) {
+  links_[child]->mailbox->token.triggered.store(1,
+                                                std::memory_order_relaxed);  // It orders nothing.
+}
+
+bool HostTransport::arm() {
+  for (const Link* link : links_) {
+    if (link->mailbox->wants_doorbell.load() == 0) link->mailbox->wants_doorbell.store(1);
+  }
+  return true;
+}
+
+bool HostTransport::wait(uint64_t patience_ns) {
+  constexpr uint64_t kDeathPollNs = 100'000'000, kNanosPerSecond = 1'000'000'000;
+  const bool polls = polls_for_deaths_.load(std::memory_order_relaxed);
+  if (polls) patience_ns = std::min(patience_ns, kDeathPollNs);
+  const timespec timeout{static_cast<time_t>(patience_ns / kNanosPerSecond),
+                         static_cast<long>(patience_ns % kNanosPerSecond)};
+  pollfd sources[] = {{doorbell_.get(), POLLIN, 0}, {deaths_.get(), POLLIN, 0}};
+  ppoll(sources, 2, patience_ns == platform::kForever ? nullptr : &timeout, nullptr);
+  eventfd_t rings = 0;
+  if (sources[0].revents != 0) eventfd_read(doorbell_.get(), &rings);
+  return polls || sources[1].revents != 0;
+}
+
+}  // namespace rondo

@@ -1,0 +1,82 @@
+// A host's children: processes that share one stretch of memory with it, each behind a mailbox.
+//
+// Resident tensors lie in that stretch too. Their pages are placed by the child that touches them
+// first, and the parent's collectives and rondo_copy need no message to reach them.
+#pragma once
+
+#include <sched.h>
+
+#include "hierarchical/child_process.h"
+#include "hierarchical/mailbox.h"
+#include "hierarchical/neighbours.h"
+#include "hierarchical/shared_memory.h"
+#include "hierarchical/staging.h"
+#include "hierarchical/transport.h"
+
+namespace rondo {
+
+class HostTransport final : public Transport {
+ public:
+  explicit HostTransport(const Allocator& allocator) : allocator_(allocator), shared_(allocator) {}
+  ~HostTransport();
+
+  Status start(const rondo_worker_options& options, const platform::ChipInfo& own_chip,
+               rondo_error* error) override;
+  void stop() override;
+  void destroy() override { allocator_.destroy(this); }
+  [[nodiscard]] uint32_t child_count() const override {
+    return static_cast<uint32_t>(links_.size());
+  }
+  [[nodiscard]] bool is_crowded() const override { return is_crowded_; }
+  Allocator memory(uint32_t /*space*/) override { return shared_.allocator(); }
+  bool wait(uint64_t patience_ns) override;
+  void wake() override { ring(doorbell_.get()); }
+
+  Status check_pointers(rondo_error* error) const override;
+  Status revive(rondo_error* error) override;
+  Status prepare(uint32_t child, const Order& order, uint64_t deadline_ns,
+                 rondo_error* error) override;
+  void send(uint32_t child) override;
+  bool collect(uint32_t child, Reply& reply) override;
+  [[nodiscard]] bool has_answered(uint32_t child) const override;
+  void cancel(uint32_t child) override;
+  void kill(uint32_t child) override { links_[child]->process.kill(); }
+  bool reap(uint32_t child, std::span<char> how) override;
+  bool arm() override;
+
+ private:
+  using Mask = uint64_t[platform::kMaxCores / 64];
+
+  struct Link {
+    ChildProcess process;
+    Mailbox* mailbox = nullptr;
+    uint32_t order_count = 0;  // The mailbox's own could have been overwritten.
+    bool is_starting = false;
+    Array<std::byte> stage;
+    Staging staging;
+  };
+
+  Status launch(uint32_t child, rondo_error* error);
+  Status await_start(uint32_t child, rondo_error* error);
+  void share_of(uint32_t child, Mask& mask) const;
+  void end_within(Link& link, uint64_t deadline_ns, std::span<char> how);
+  void unwatch(const Link& link);
+
+  Allocator allocator_;
+  SharedMemory shared_;
+  Descriptor doorbell_;
+  Descriptor deaths_;  // An epoll set of the children's handles.
+  // Relaxed: a sleep that misses it is followed by the next.
+  std::atomic<bool> polls_for_deaths_{false};
+  Array<Link*> links_;
+  rondo_worker_options chip_options_{};
+  Array<char> platform_options_;
+  Mask processors_ = {};
+  uint32_t processor_count_ = 0;
+  bool is_crowded_ = false;
+  bool forks_ = false;
+  bool has_forked_ = false;
+  char program_[PATH_MAX] = "";
+};
+
+}  // namespace rondo

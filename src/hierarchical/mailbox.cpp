@@ -1,0 +1,42 @@
+#include "hierarchical/mailbox.h"
+
+#include <linux/futex.h>
+#include <sys/eventfd.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+namespace rondo {
+
+static_assert(16 + (kMaxOptionsBytes + platform::kMaxCores / 8) / sizeof(uint64_t) <
+              kMaxOrderWords);
+
+void ChildSetup::write(WordWriter writer) const {
+  for (const uint64_t word :
+       {parent, uint64_t{options.core_count}, uint64_t{options.cube_count}, uint64_t{options.flags},
+        uint64_t{is_crowded}, uint64_t{processors.size()}}) {
+    writer.put(word);
+  }
+  writer.put(processors.data(), processors.size());
+  writer.put_text(options.platform_options);
+}
+
+void ChildSetup::read(WordReader reader) {
+  parent = reader.get();
+  options.struct_size = sizeof options;
+  for (uint32_t* field : {&options.core_count, &options.cube_count, &options.flags})
+    *field = static_cast<uint32_t>(reader.get());
+  is_crowded = reader.get() != 0;
+  const auto words = static_cast<size_t>(reader.get());
+  processors = {reader.get(words), words};
+  options.platform_options = reader.get_text();
+}
+
+void sleep_on_shared(std::atomic<uint32_t>& word, uint32_t expected) {
+  syscall(SYS_futex, &word, FUTEX_WAIT, expected, nullptr);
+}
+
+void wake_shared(std::atomic<uint32_t>& word) { syscall(SYS_futex, &word, FUTEX_WAKE, 1); }
+
+void ring(int doorbell) { eventfd_write(doorbell, 1); }
+
+}  // namespace rondo

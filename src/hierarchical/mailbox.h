@@ -1,0 +1,47 @@
+// What a host and one of its children share, beside the tensors.
+//
+// The parent writes an order and counts it; the child writes a reply and counts that. Each sets its
+// flag before it sleeps and then looks once more, while the other counts and then looks at the
+// flag, all sequentially consistent. The child trusts its parent, but not the reverse.
+#pragma once
+
+#include "hierarchical/order.h"
+#include "scheduler/run_state.h"
+
+namespace rondo {
+
+struct Mailbox {
+  // A small order shares its count's cache line, and so does a successful reply.
+  alignas(kCacheLine) std::atomic<uint32_t> order_count;
+  uint64_t order[kMaxOrderWords];
+  alignas(kCacheLine) std::atomic<uint32_t> reply_count;
+  Reply reply;
+
+  alignas(kCacheLine) std::atomic<uint32_t> child_sleeps;
+  alignas(kCacheLine) std::atomic<uint32_t> wants_doorbell;
+  alignas(kCacheLine) rondo_cancel_token token;  // Every run of the child names it.
+};
+
+// The first order, whose reply says whether the child's worker exists.
+struct ChildSetup {
+  void write(WordWriter writer) const;
+  void read(WordReader reader);
+
+  uint64_t parent = 0;  // Its process id.
+  rondo_worker_options options{};
+  bool is_crowded = false;
+  std::span<const uint64_t> processors;  // An affinity mask.
+};
+
+constexpr size_t kMaxOptionsBytes = 32768;
+
+// Where a spawned child finds what it inherits.
+constexpr int kSharedMemoryDescriptor = 3;
+constexpr int kDoorbellDescriptor = 4;
+
+// Unlike the platform's, these work between processes.
+void sleep_on_shared(std::atomic<uint32_t>& word, uint32_t expected);
+void wake_shared(std::atomic<uint32_t>& word);
+void ring(int doorbell);
+
+}  // namespace rondo

@@ -1,0 +1,154 @@
+// The manager's start and end, its monitor, and children that die.
+#include <cinttypes>
+
+#include "hierarchical/worker_manager.h"
+
+namespace rondo {
+
+Status WorkerManager::start(const rondo_worker_options& options, rondo_error* error) {
+  epoch_ = platform::process_epoch();
+  inherited_.struct_size = sizeof inherited_;
+  RONDO_TRY(transport_.start(options, scheduler_.chip_info(), error));
+  count_ = transport_.child_count();
+  if (are_remote_) own_rank_ = transport_.ranks()->own_rank();
+  if (own_rank_ != 0) return RONDO_OK;
+  if (!children_.create(allocator_, count_) || !waiting_.create(allocator_, count_) ||
+      !matching_.create(allocator_, count_) || !checker_.create(allocator_, count_)) {
+    return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for %u children", count_);
+  }
+  has_monitor_ = platform::start_thread(
+      monitor_, "rondo-monitor", [](void* self) { static_cast<WorkerManager*>(self)->monitor(); },
+      this);
+  if (has_monitor_) return RONDO_OK;
+  return fail(error, RONDO_OUT_OF_MEMORY, "the system refused a thread to watch the children");
+}
+
+void WorkerManager::stop() {
+  if (epoch_ != platform::process_epoch()) return;  // They are the original's children.
+  if (has_monitor_) {
+    {
+      const Lock lock(mutex_);
+      is_stopping_ = true;
+    }
+    transport_.wake();
+    platform::join_thread(monitor_);
+  }
+  transport_.stop();
+}
+
+void WorkerManager::destroy() {
+  transport_.destroy();
+  allocator_.destroy(this);
+}
+
+void WorkerManager::monitor() {
+  for (bool may_have_losses = false;;) {
+    const bool is_attended = is_attended_.exchange(false, std::memory_order_relaxed);
+    const uint64_t patience_ns = look_round(may_have_losses, is_attended);
+    if (patience_ns == 0) return;
+    // After arming, so that a reply is either seen here or wakes this thread.
+    while (pump() && !is_attended_.load(std::memory_order_relaxed)) {
+    }
+    may_have_losses = transport_.wait(patience_ns);
+  }
+}
+
+// Returns how long to sleep afterwards, or 0 to stop.
+uint64_t WorkerManager::look_round(bool may_have_losses, bool is_attended) {
+  constexpr uint64_t kNapNs = 500'000;
+  constexpr uint64_t kTickNs = 5'000'000;  // Tokens and deadlines wake nobody.
+  constexpr uint64_t kWakefulNs = 50'000'000;
+  const Lock lock(mutex_);
+  if (is_stopping_) return 0;
+  is_dormant_ = false;
+  if (may_have_losses) note_losses();
+  if (std::exchange(errands_at_look_, errand_count_) != errand_count_)
+    active_ns_ = platform::now_ns();
+  kill_the_overdue();
+  if (is_attended) return kNapNs;
+  const bool is_armed = transport_.arm();
+  if (busy_count_ != 0 || !waiting_.empty()) return is_armed ? kTickNs : polling_gap_ns();
+  // Runs mostly come in a row, and waking this thread would cost each of them a system call.
+  if (platform::now_ns() - active_ns_ < kWakefulNs) return is_armed ? kTickNs : kNapNs;
+  is_dormant_ = true;
+  return platform::kForever;
+}
+
+void WorkerManager::kill_the_overdue() {
+  constexpr uint64_t kGraceNs = 250'000'000;
+  if (are_remote_) return;  // Each rank's host has the deadline, and kills its own chips.
+  for (uint32_t index = 0; index < count_; ++index) {
+    Child& child = children_[index];
+    if (child.plan == nullptr || child.is_killed || transport_.has_answered(index) ||
+        platform::now_ns() < saturating_add(child.deadline_ns, kGraceNs)) {
+      continue;
+    }
+    if (!scheduler_.run().halted()) {
+      rondo_error cause;
+      fail(&cause, RONDO_TIMED_OUT, "it ignored its timeout_ms of %" PRIu64 ", and was killed",
+           child.timeout_ms);
+      fail_task(*child.plan, *child.kernel, index, cause);
+    }
+    child.is_killed = true;
+    transport_.kill(index);
+  }
+}
+
+void WorkerManager::note_losses() {
+  collect_replies();  // One may have answered first.
+  for (uint32_t index = 0; index < count_; ++index) {
+    char how[128];
+    if (!transport_.reap(index, how)) continue;
+    Child& child = children_[index];
+    child.is_killed = false;
+    child.has_stale_memory = true;
+    needs_mending_.store(true, std::memory_order_relaxed);
+    callables_.forget(index);
+    rondo_error error;
+    if (child.plan != nullptr) {
+      fail(&error, RONDO_CHILD_LOST, "child %u %s during task %" PRIu64 " ('%.100s')", index, how,
+           child.plan->id, child.kernel->name);
+      error.task = child.plan->id;
+      end_errand(index);
+    } else {
+      fail(&error, RONDO_CHILD_LOST, "child %u %s while it had no task", index, how);
+    }
+    if (is_in_run_) {
+      scheduler_.run().fail(error);
+    } else if (unreported_loss_.status == RONDO_OK) {
+      unreported_loss_ = error;
+    }
+  }
+}
+
+void WorkerManager::drop_stale_memory() {
+  const Lock lock(mutex_);
+  // A loss that is still to be reported keeps its tensors, so that the report comes first.
+  if (unreported_loss_.status != RONDO_OK) return;
+  for (uint32_t index = 0; index < count_; ++index) {
+    if (std::exchange(children_[index].has_stale_memory, false)) blocks_.free_space(index + 1);
+  }
+}
+
+Status WorkerManager::report_losses(rondo_error* error) {
+  if (!needs_mending_.load(std::memory_order_relaxed)) return RONDO_OK;
+  rondo_error loss;
+  {
+    const Lock lock(mutex_);
+    loss = std::exchange(unreported_loss_, {});
+  }
+  drop_stale_memory();
+  if (loss.status != RONDO_OK && error != nullptr) *error = loss;
+  return loss.status;
+}
+
+Status WorkerManager::replace_lost(rondo_error* error) {
+  if (!needs_mending_.load(std::memory_order_relaxed)) return RONDO_OK;
+  const Lock lock(mutex_);
+  if (unreported_loss_.status != RONDO_OK) return RONDO_OK;  // begin_run() will tell of it.
+  RONDO_TRY(transport_.revive(error));
+  needs_mending_.store(false, std::memory_order_relaxed);
+  return RONDO_OK;
+}
+
+}  // namespace rondo

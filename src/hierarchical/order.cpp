@@ -1,0 +1,77 @@
+#include "hierarchical/order.h"
+
+namespace rondo {
+namespace {
+
+constexpr uint64_t kHasConfig = uint64_t{1} << 40;
+constexpr uint64_t kHasDefinition = uint64_t{1} << 41;
+
+constexpr uint64_t pair(uint32_t low, uint32_t high) { return low | uint64_t{high} << 32; }
+
+void get_pair(WordReader& reader, uint32_t& low, uint32_t& high) {
+  const uint64_t word = reader.get();
+  low = static_cast<uint32_t>(word);
+  high = static_cast<uint32_t>(word >> 32);
+}
+
+void put_definition(WordWriter& writer, const Definition& definition) {
+  const Lineage& lineage = definition.lineage;
+  writer.put_text(lineage.library);
+  writer.put_text(lineage.name);
+  writer.put(pair(lineage.path[0], lineage.path[1]));
+  writer.put(lineage.depth);
+  writer.put(pair(definition.flags, definition.replay_cache_entries));
+  writer.put(definition.replay_cache_bytes);
+  writer.put(definition.identity);
+  writer.put(reinterpret_cast<uintptr_t>(definition.inherited));
+  writer.put(definition.kept.size());
+  writer.put(definition.kept.data(), definition.kept.size());
+}
+
+void get_definition(WordReader& reader, Definition& definition) {
+  Lineage& lineage = definition.lineage;
+  lineage.library = reader.get_text();
+  lineage.name = reader.get_text();
+  get_pair(reader, lineage.path[0], lineage.path[1]);
+  lineage.depth = static_cast<uint32_t>(reader.get());
+  get_pair(reader, definition.flags, definition.replay_cache_entries);
+  definition.replay_cache_bytes = reader.get();
+  definition.identity = reader.get();
+  definition.inherited =
+      reinterpret_cast<const rondo_callable_desc*>(static_cast<uintptr_t>(reader.get()));
+  const auto kept = static_cast<size_t>(reader.get());
+  definition.kept = {reader.get(kept), kept};
+}
+
+}  // namespace
+
+void put_order(WordWriter& writer, const Order& order) {
+  writer.put(static_cast<uint64_t>(order.kind) | uint64_t{order.args.tensor_count} << 8 |
+             uint64_t{order.args.scalar_count} << 24 | (order.config != nullptr ? kHasConfig : 0) |
+             (order.definition != nullptr ? kHasDefinition : 0));
+  writer.put(pair(order.slot, order.rank | order.member_count << 16));
+  writer.put(order.args.scalars, order.args.scalar_count);
+  if (order.config != nullptr) writer.put_config(*order.config);
+  if (order.definition != nullptr) put_definition(writer, *order.definition);
+}
+
+void ReceivedOrder::read(const uint64_t* words) {
+  WordReader reader(words);
+  const uint64_t head = reader.get();
+  kind = static_cast<OrderKind>(head & 0xFF);
+  args.tensor_count = head >> 8 & 0xFFFF;
+  args.scalar_count = head >> 24 & 0xFFFF;
+  get_pair(reader, slot, rank);
+  member_count = rank >> 16;
+  rank &= 0xFFFF;
+  args.scalars = reader.get(args.scalar_count);
+  config = (head & kHasConfig) != 0 ? &own_config : nullptr;
+  if (config != nullptr) own_config = reader.get_config();
+  definition = (head & kHasDefinition) != 0 ? &own_definition : nullptr;
+  if (definition != nullptr) get_definition(reader, own_definition);
+  args.tensors = uses;
+  for (uint32_t index = 0; index < args.tensor_count; ++index)
+    uses[index] = {&views[index], reader.get_view(views[index]), 0};
+}
+
+}  // namespace rondo

@@ -1,0 +1,77 @@
+// What a worker asks of a child, and the child's reply. Hosts and pods use the same words.
+#pragma once
+
+#include "hierarchical/words.h"
+#include "scheduler/children.h"
+
+namespace rondo {
+
+// Changes whenever a message or the mailbox does.
+constexpr uint32_t kProtocolVersion = 1;
+
+enum class OrderKind : uint8_t {
+  kRun,
+  kStop,
+  // The rest go to ranks only.
+  kBind,
+  kCollective,
+  kCopy,     // From its second view to its first.
+  kSend,     // Its view, packed, to the rank in its scalar.
+  kReceive,  // The reverse.
+  kDiscard,  // Its view is of memory that has been freed.
+};
+
+// How a child comes by a callable. It is sent along with the callable's first task there.
+struct Definition {
+  static constexpr size_t kMaxKeptWords = 1024;
+
+  Lineage lineage;
+  uint32_t flags = 0;
+  uint32_t replay_cache_entries = 0;
+  uint64_t replay_cache_bytes = 0;
+  uint64_t identity = 0;                           // What it must turn out to have, or 0.
+  const rondo_callable_desc* inherited = nullptr;  // In place of a plugin, for a forked child.
+  // A bit for each slot that the child should keep. It keeps those past the end too.
+  std::span<const uint64_t> kept;
+};
+
+struct Order {
+  OrderKind kind = OrderKind::kRun;
+  uint32_t slot = 0;  // The callable's number.
+  uint32_t rank = 0;
+  uint32_t member_count = 1;
+  rondo_args args{};
+  const rondo_call_config* config = nullptr;
+  const Definition* definition = nullptr;
+};
+
+constexpr size_t kMaxOrderWords = 16 + RONDO_MAX_SCALARS + kMaxConfigWords + 2 * kMaxTextWords +
+                                  Definition::kMaxKeptWords +
+                                  RONDO_MAX_TENSORS * (2 + 2 * RONDO_MAX_DIMS);
+
+// Writes all but the views, which the transport then adds one by one.
+void put_order(WordWriter& writer, const Order& order);
+
+// An order read back. It points into the words, and its views' `data` hold their places.
+struct ReceivedOrder : Order {
+  void read(const uint64_t* words);
+
+  rondo_tensor views[RONDO_MAX_TENSORS];
+  rondo_arg uses[RONDO_MAX_TENSORS];
+  rondo_call_config own_config;
+  Definition own_definition;
+};
+
+struct Reply {
+  uint64_t value;       // After a bind, the identity. From a rank that has started, its capacity.
+  uint32_t is_defined;  // Whether the order's definition, if it had one, has taken effect.
+  uint32_t padding;
+  rondo_error error;
+};
+
+// How much of it is worth sending.
+constexpr size_t reply_bytes(const Reply& reply) {
+  return reply.error.status == RONDO_OK ? offsetof(Reply, error.message) + 1 : sizeof reply;
+}
+
+}  // namespace rondo

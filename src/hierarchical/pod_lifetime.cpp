@@ -1,0 +1,105 @@
+// Making and ending a pod, which all its ranks do together.
+#include <dlfcn.h>
+
+#include "hierarchical/children_factory.h"
+#include "hierarchical/neighbours.h"
+#include "hierarchical/pod_transport.h"
+
+namespace rondo {
+
+PodTransport::~PodTransport() {
+  for (Link* link : links_) allocator_.destroy(link);
+  if (server_ != nullptr) server_->destroy();
+}
+
+Status PodTransport::open_fabric(int32_t communicator, rondo_error* error) {
+  char path[PATH_MAX];
+  if (sizeof(void*) < sizeof(uint64_t))
+    return fail(error, RONDO_UNSUPPORTED, "a pod needs a 64-bit machine");
+  if (find_neighbour("librondo_mpi.so.1", path, error) != RONDO_OK)
+    return prefix(error, RONDO_UNSUPPORTED, "a pod needs Rondo built with MPI: ");
+  // MPI can be neither unloaded nor initialised twice.
+  void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
+  void* open = library == nullptr ? nullptr : dlsym(library, kOpenFabricSymbol);
+  if (open == nullptr) return fail(error, RONDO_UNSUPPORTED, "a pod needs MPI: %s", dlerror());
+  return reinterpret_cast<OpenFabric>(open)(RONDO_VERSION_TEXT, communicator, &fabric_, error);
+}
+
+Status PodTransport::start(const rondo_worker_options& options,
+                           const platform::ChipInfo& /*own_chip*/, rondo_error* error) {
+  epoch_ = platform::process_epoch();
+  RONDO_TRY(open_fabric(options.communicator, error));
+  child_count_ = fabric_->size;
+  own_rank_ = fabric_->rank;
+  if (child_count_ > kMaxChildren) {
+    return fail(error, RONDO_INVALID_ARGUMENT,
+                "the communicator has %u ranks, and a pod at most %u", child_count_, kMaxChildren);
+  }
+  rondo_error own{};
+  if (make_rank_server(options, allocator_, *fabric_, server_, &own) == RONDO_OK && own_rank_ == 0)
+    prepare_rank_0(&own);
+  RONDO_TRY(agree_on_start(own, error));
+  is_serving_ = true;
+  if (own_rank_ != 0) return RONDO_OK;
+  has_server_thread_ = platform::start_thread(
+      server_thread_, "rondo-rank", [](void* server) { static_cast<RankServer*>(server)->serve(); },
+      server_);
+  if (!has_server_thread_) fabric_->end_job("the system refused a thread for rank 0's host");
+  return RONDO_OK;
+}
+
+Status PodTransport::prepare_rank_0(rondo_error* error) {
+  bool has_memory = links_.create(allocator_, child_count_);
+  for (uint32_t rank = 0; rank < child_count_ && has_memory; ++rank) {
+    links_[rank] = allocator_.create<Link>(*this, rank);
+    has_memory = links_[rank] != nullptr && links_[rank]->resident.reset(0);
+  }
+  if (has_memory) return RONDO_OK;
+  return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for %u ranks", child_count_);
+}
+
+// Every rank returns the first failure of any.
+Status PodTransport::agree_on_start(const rondo_error& own, rondo_error* error) {
+  Reply report{server_ != nullptr ? server_->resident_capacity() : 0, 0, 0, own};
+  rondo_error verdict{};
+  if (own_rank_ != 0) {
+    fabric_->send(kCallerTransfer, 0, kReplyTag, &report, sizeof report);
+    fabric_->receive(kCallerTransfer, 0, kVerdictTag, &verdict, sizeof verdict);
+  }
+  for (uint32_t rank = 0; own_rank_ == 0 && rank < child_count_; ++rank) {
+    if (rank != 0) fabric_->receive(kCallerTransfer, rank, kReplyTag, &report, sizeof report);
+    finish(*fabric_, kCallerTransfer, true);
+    if (verdict.status != RONDO_OK) continue;
+    if (report.error.status != RONDO_OK) {
+      fail(&verdict, report.error.status, "rank %u: %s", rank, report.error.message);
+    } else {
+      (void)links_[rank]->resident.reset(report.value);  // It has its room already.
+    }
+  }
+  for (uint32_t rank = 1; own_rank_ == 0 && rank < child_count_; ++rank)
+    fabric_->send(kCallerTransfer, rank, kVerdictTag, &verdict, sizeof verdict);
+  finish(*fabric_, kCallerTransfer, true);
+  if (verdict.status != RONDO_OK && error != nullptr) *error = verdict;
+  return verdict.status;
+}
+
+void PodTransport::serve() {
+  if (own_rank_ != 0 && std::exchange(is_serving_, false)) server_->serve();
+}
+
+void PodTransport::stop() {
+  serve();
+  if (std::exchange(is_serving_, false)) {
+    for (Link* link : links_) {
+      tell(link->rank, OrderKind::kStop, {}, 0);
+      link->order_count = kNoMoreCancellations;
+      cancel(link->rank);
+    }
+    Reply reply;
+    for (const Link* link : links_) await_reply(link->rank, reply);
+  }
+  if (has_server_thread_) platform::join_thread(server_thread_);
+  if (fabric_ != nullptr) std::exchange(fabric_, nullptr)->close();
+}
+
+}  // namespace rondo

@@ -1,0 +1,37 @@
+// What rank 0 and the ranks' servers agree on, beyond the words of an order.
+#pragma once
+
+#include "base/array.h"
+#include "hierarchical/fabric.h"
+#include "hierarchical/order.h"
+
+namespace rondo {
+
+enum Tag : int { kOrderTag, kInputTag, kReplyTag, kOutputTag, kCancelTag, kPeerTag, kVerdictTag };
+
+// Rank 0 numbers its own transfers from kFirstClientTransfer.
+enum : Fabric::Transfer { kServerTransfer, kCancelTransfer, kCallerTransfer, kFirstClientTransfer };
+
+// A cancellation holds the number of the order that it is for. This one is the last.
+constexpr uint64_t kNoMoreCancellations = UINT64_MAX;
+
+// On rank 0, a resident tensor's `data` is an address that no process can have, in a range for each
+// rank. So inference needs to know nothing of spaces.
+constexpr uint64_t kMaxResidentBytes = uint64_t{1} << 40;
+constexpr uint64_t resident_base(uint32_t rank) {
+  return (uint64_t{1} << 55) + rank * kMaxResidentBytes;
+}
+
+// MPI cannot sleep. This spins, then yields, and if the wait `may_be_long`, then naps.
+void finish(Fabric& fabric, Fabric::Transfer transfer, bool may_be_long = false);
+
+// The view's elements in row-major order: its own memory if they lie so, else `spare`, grown to
+// fit. Ends the job if there is no memory, since a peer may be waiting already.
+rondo_tensor packed_form(const rondo_tensor& view, bool may_be_its_own, Array<std::byte>& spare,
+                         const Allocator& allocator, Fabric& fabric);
+
+// One side of a copy between ranks.
+void transfer_view(Fabric& fabric, Fabric::Transfer transfer, OrderKind direction, uint32_t peer,
+                   const rondo_tensor& view, const Allocator& allocator);
+
+}  // namespace rondo

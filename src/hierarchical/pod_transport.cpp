@@ -1,0 +1,175 @@
+// Orders and replies as MPI messages.
+#include "hierarchical/pod_transport.h"
+
+#include <cinttypes>
+
+namespace rondo {
+
+Transport* make_pod_transport(const Allocator& allocator) {
+  return allocator.create<PodTransport>(allocator);
+}
+
+bool PodTransport::is_crowded() const {
+  // mpirun often binds a rank to one core, which rank 0's caller then shares with its server.
+  return fabric_->is_oversubscribed || own_server_is_busy_.load(std::memory_order_relaxed);
+}
+
+bool PodTransport::wait(uint64_t patience_ns) {
+  platform::sleep_on(is_woken_, 0, patience_ns);
+  is_woken_.store(0, std::memory_order_relaxed);
+  return false;
+}
+
+void PodTransport::wake() {
+  is_woken_.store(1, std::memory_order_relaxed);
+  platform::wake_all(is_woken_);
+}
+
+Status PodTransport::check_pointers(rondo_error* error) const {
+  return fail(
+      error, RONDO_INVALID_ARGUMENT,
+      "it is given by pointer, which another rank cannot know. Build it as a plugin and set "
+      "`library`");
+}
+
+Status PodTransport::prepare(uint32_t rank, const Order& given, uint64_t deadline_ns,
+                             rondo_error* error) {
+  constexpr uint64_t kNanosPerMilli = 1'000'000;
+  Link& link = *links_[rank];
+  Staging& staging = link.staging;
+  if (!staging.plan(given.args, true, [](const rondo_tensor& view) { return view.space == 0; }) ||
+      (staging.outbound_end() > link.parcel.size() &&
+       !link.parcel.reserve(allocator_, staging.outbound_end()))) {
+    return fail(error, RONDO_OUT_OF_MEMORY, "out of memory to pack %" PRIu64 " bytes",
+                staging.outbound_end());
+  }
+  staging.copy_inputs(link.parcel.data(), Staging::Form::kPacked, Staging::Form::kOriginal);
+
+  Order order = given;
+  rondo_call_config config{};
+  if (deadline_ns != platform::kForever) {
+    if (given.config != nullptr) config = *given.config;
+    const uint64_t left_ms =
+        (deadline_ns - std::min(deadline_ns, platform::now_ns())) / kNanosPerMilli + 1;
+    if (config.timeout_ms == 0 || config.timeout_ms > left_ms) config.timeout_ms = left_ms;
+    order.config = &config;
+  }
+  // With these addresses, the rank comes to the same plan.
+  WordWriter writer(link.order);
+  put_order(writer, order);
+  for (const rondo_arg& arg : std::span(order.args.tensors, order.args.tensor_count))
+    writer.put_view(*arg.tensor, arg.access, address_of(*arg.tensor));
+  link.order_words = writer.size();
+  return RONDO_OK;
+}
+
+void PodTransport::send(uint32_t rank) {
+  Link& link = *links_[rank];
+  ++link.order_count;
+  fabric_->send(link.transfer(), rank, kOrderTag, link.order, link.order_words * sizeof(uint64_t));
+  if (const uint64_t bytes = link.staging.inbound_end())
+    fabric_->send(link.transfer(), rank, kInputTag, link.parcel.data(), bytes);
+  fabric_->receive(link.transfer(), rank, kReplyTag, &link.reply, sizeof link.reply);
+  if (rank != 0) return;
+  own_server_is_busy_.store(true, std::memory_order_relaxed);
+  server_->nudge();
+}
+
+bool PodTransport::collect(uint32_t rank, Reply& reply) {
+  Link& link = *links_[rank];
+  const Staging& staging = link.staging;
+  if (!fabric_->is_done(link.transfer())) return false;
+  const uint64_t bytes = staging.outbound_end() - staging.outbound_begin();
+  if (link.reply.error.status == RONDO_OK && bytes != 0) {
+    if (!std::exchange(link.awaits_outputs, true)) {
+      fabric_->receive(link.transfer(), rank, kOutputTag,
+                       link.parcel.data() + staging.outbound_begin(), bytes);
+      if (!fabric_->is_done(link.transfer())) return false;
+    }
+    link.awaits_outputs = false;
+    staging.copy_outputs(link.parcel.data(), Staging::Form::kOriginal, Staging::Form::kPacked);
+  }
+  std::memcpy(&reply, &link.reply, reply_bytes(link.reply));
+  if (rank == 0) own_server_is_busy_.store(false, std::memory_order_relaxed);
+  return true;
+}
+
+void PodTransport::cancel(uint32_t rank) {
+  Link& link = *links_[rank];
+  link.cancellation = link.order_count;
+  fabric_->send(link.transfer(), rank, kCancelTag, &link.cancellation, sizeof link.cancellation);
+}
+
+void PodTransport::await_reply(uint32_t rank, Reply& reply) {
+  while (!collect(rank, reply)) finish(*fabric_, links_[rank]->transfer(), true);
+}
+
+void PodTransport::ask(uint32_t rank, const Order& order, Reply& reply) {
+  reply.error.status = prepare(rank, order, platform::kForever, &reply.error);
+  if (reply.error.status != RONDO_OK) return;
+  send(rank);
+  await_reply(rank, reply);
+}
+
+// Sends an order whose views are resident, which needs no memory and so cannot fail.
+void PodTransport::tell(uint32_t rank, OrderKind kind, std::span<const rondo_tensor> views,
+                        uint64_t peer) {
+  rondo_arg uses[2] = {};
+  for (size_t index = 0; index < views.size(); ++index) uses[index] = {&views[index], RONDO_IN, 0};
+  Order order;
+  order.kind = kind;
+  order.args = {uses, &peer, static_cast<uint32_t>(views.size()), 1};
+  prepare(rank, order, platform::kForever, nullptr);
+  send(rank);
+}
+
+Status PodTransport::copy(const rondo_tensor& to, const rondo_tensor& from, rondo_error* error) {
+  if (is_empty(to)) return RONDO_OK;
+  Reply reply;
+  if (to.space == from.space) {
+    const rondo_tensor both[] = {to, from};
+    tell(to.space - 1, OrderKind::kCopy, both, 0);
+    await_reply(to.space - 1, reply);
+    if (reply.error.status == RONDO_OK) return RONDO_OK;
+    return fail(error, reply.error.status, "rank %u: %s", to.space - 1, reply.error.message);
+  }
+  const auto rank_of = [](const rondo_tensor& view) { return std::max(view.space, 1U) - 1; };
+  if (to.space != 0) tell(rank_of(to), OrderKind::kReceive, {&to, 1}, rank_of(from));
+  if (from.space != 0) tell(rank_of(from), OrderKind::kSend, {&from, 1}, rank_of(to));
+  if (to.space == 0)
+    transfer_view(*fabric_, kCallerTransfer, OrderKind::kReceive, rank_of(from), to, allocator_);
+  if (from.space == 0)
+    transfer_view(*fabric_, kCallerTransfer, OrderKind::kSend, rank_of(to), from, allocator_);
+  for (const rondo_tensor* side : {&to, &from}) {
+    if (side->space != 0) await_reply(rank_of(*side), reply);
+  }
+  return RONDO_OK;
+}
+
+Allocator PodTransport::memory(uint32_t space) {
+  if (space == 0) return allocator_;
+  const auto allocate = [](void* context, size_t bytes, size_t /*alignment*/) -> void* {
+    Link& link = *static_cast<Link*>(context);
+    const auto offset = link.resident.take(bytes);
+    if (!offset) return nullptr;
+    return reinterpret_cast<void*>(static_cast<uintptr_t>(resident_base(link.rank) + *offset));
+  };
+  const auto deallocate = [](void* context, void* memory, size_t bytes) {
+    Link& link = *static_cast<Link*>(context);
+    PodTransport& self = link.owner;
+    if (self.epoch_ != platform::process_epoch() || !self.is_serving_) return;
+    rondo_tensor block{};
+    block.data = memory;
+    block.dtype = RONDO_U8;
+    block.ndim = block.strides[0] = 1;
+    block.shape[0] = static_cast<int64_t>(bytes);
+    block.space = link.rank + 1;
+    Reply reply;
+    self.tell(link.rank, OrderKind::kDiscard, {&block, 1}, 0);
+    self.await_reply(link.rank, reply);
+    link.resident.give_back(address_of(block) - resident_base(link.rank), bytes);
+  };
+  return Allocator({allocate, deallocate, links_[space - 1]});
+}
+
+}  // namespace rondo

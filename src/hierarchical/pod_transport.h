@@ -1,0 +1,91 @@
+// A pod's children: a host worker on each MPI rank, rank 0 included.
+//
+// Rank 0 calls MPI only while it has tasks in flight or is inside a call, and the other ranks only
+// inside serve(). Every rank is reached by messages, so rank 0's own server is no special case.
+#pragma once
+
+#include "hierarchical/extents.h"
+#include "hierarchical/pod_protocol.h"
+#include "hierarchical/servers.h"
+#include "hierarchical/staging.h"
+#include "hierarchical/transport.h"
+
+namespace rondo {
+
+class PodTransport final : public Transport, Ranks {
+ public:
+  explicit PodTransport(const Allocator& allocator) : allocator_(allocator) {}
+  ~PodTransport();
+
+  Status start(const rondo_worker_options& options, const platform::ChipInfo& own_chip,
+               rondo_error* error) override;
+  void stop() override;
+  void destroy() override { allocator_.destroy(this); }
+  [[nodiscard]] uint32_t child_count() const override { return child_count_; }
+  [[nodiscard]] bool is_crowded() const override;
+  Allocator memory(uint32_t space) override;
+  Ranks* ranks() override { return this; }
+  bool wait(uint64_t patience_ns) override;
+  void wake() override;
+
+  Status check_pointers(rondo_error* error) const override;
+  Status prepare(uint32_t rank, const Order& order, uint64_t deadline_ns,
+                 rondo_error* error) override;
+  void send(uint32_t rank) override;
+  bool collect(uint32_t rank, Reply& reply) override;
+  void cancel(uint32_t rank) override;
+
+  // A rank cannot be killed or replaced: losing one ends the job. Nor can it wake another.
+  Status revive(rondo_error* /*error*/) override { return RONDO_OK; }
+  [[nodiscard]] bool has_answered(uint32_t /*rank*/) const override { return false; }
+  void kill(uint32_t /*rank*/) override {}
+  bool reap(uint32_t /*rank*/, std::span<char> /*how*/) override { return false; }
+  bool arm() override { return false; }
+
+ private:
+  struct Link {
+    Link(PodTransport& transport, uint32_t own_rank)
+        : owner(transport), rank(own_rank), resident(transport.allocator_) {}
+
+    [[nodiscard]] Fabric::Transfer transfer() const { return kFirstClientTransfer + rank; }
+
+    PodTransport& owner;
+    uint32_t rank;
+    Extents resident;
+    uint64_t order_count = 0;
+    uint64_t cancellation = 0;
+    bool awaits_outputs = false;
+    Reply reply{};
+    Array<std::byte> parcel;
+    Staging staging;
+    size_t order_words = 0;
+    uint64_t order[kMaxOrderWords];
+  };
+
+  [[nodiscard]] uint32_t own_rank() const override { return own_rank_; }
+  void serve() override;
+  Status copy(const rondo_tensor& to, const rondo_tensor& from, rondo_error* error) override;
+  void ask(uint32_t rank, const Order& order, Reply& reply) override;
+
+  Status open_fabric(int32_t communicator, rondo_error* error);
+  Status prepare_rank_0(rondo_error* error);
+  Status agree_on_start(const rondo_error& own, rondo_error* error);
+  void tell(uint32_t rank, OrderKind kind, std::span<const rondo_tensor> views, uint64_t peer);
+  void await_reply(uint32_t rank, Reply& reply);
+
+  Allocator allocator_;
+  Fabric* fabric_ = nullptr;
+  RankServer* server_ = nullptr;
+  uint32_t child_count_ = 0;
+  uint32_t own_rank_ = 0;
+  uint32_t epoch_ = 0;
+  bool is_serving_ = false;  // The ranks have agreed to start, and not been told to stop.
+  bool has_server_thread_ = false;
+  platform::Thread server_thread_{};
+  Array<Link*> links_;  // On rank 0.
+  // Relaxed: the manager's lock orders what a wake-up is about, and the other is a hint.
+  std::atomic<uint32_t> is_woken_{0};
+  std::atomic<bool> own_server_is_busy_{false};
+};
+
+}  // namespace rondo

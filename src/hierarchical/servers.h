@@ -1,0 +1,33 @@
+// The far ends of the transports. They run whole workers, so src/child defines them, and they reach
+// this folder through the linker.
+#pragma once
+
+#include <span>
+
+#include "base/allocator.h"
+#include "base/status.h"
+
+namespace rondo {
+
+class Fabric;
+
+// The life of a host's child. It ends the process.
+[[noreturn]] void serve_as_chip(std::span<std::byte> shared, uint64_t mailbox_offset, int doorbell);
+
+// A rank's host worker, and the loop that gives it rank 0's orders.
+class RankServer {
+ public:
+  [[nodiscard]] virtual uint64_t resident_capacity() const = 0;
+  virtual void serve() = 0;  // Until the order to stop.
+  // On rank 0, where it makes no MPI call between orders: tells it that one has been sent.
+  virtual void nudge() = 0;
+  virtual void destroy() = 0;
+
+ protected:
+  ~RankServer() = default;
+};
+
+Status make_rank_server(const rondo_worker_options& pod, const Allocator& allocator, Fabric& fabric,
+                        RankServer*& out, rondo_error* error);
+
+}  // namespace rondo

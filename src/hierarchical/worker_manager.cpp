@@ -1,0 +1,238 @@
+// A child's task from ready to ended.
+#include "hierarchical/worker_manager.h"
+
+#include <sched.h>
+
+#include <cinttypes>
+#include <cstdio>
+
+namespace rondo {
+
+void WorkerManager::begin_run(const rondo_call_config& config, const Interrupts& interrupts) {
+  const Lock lock(mutex_);
+  inherited_.diagnostics = config.diagnostics;
+  inherited_.output_prefix = config.diagnostics != 0 ? config.output_prefix : nullptr;
+  inherited_.run_scalars = config.run_scalars;
+  inherited_.run_scalar_count = config.run_scalar_count;
+  interrupts_ = interrupts;
+  is_in_run_ = true;
+  if (unreported_loss_.status != RONDO_OK)
+    scheduler_.run().fail(std::exchange(unreported_loss_, {}));
+}
+
+void WorkerManager::end_run() {
+  {
+    const Lock lock(mutex_);
+    is_in_run_ = false;
+  }
+  if (needs_mending_.load(std::memory_order_relaxed)) drop_stale_memory();
+}
+
+void WorkerManager::post(TaskPlan& plan) {
+  const Lock lock(mutex_);
+  has_work_.store(true, std::memory_order_relaxed);
+  const bool had_ended = ended_ != nullptr;
+  waiting_.add(plan);
+  advance();
+  if (std::exchange(is_dormant_, false) || (ended_ != nullptr && !had_ended)) transport_.wake();
+}
+
+void WorkerManager::advance() {
+  // Only an unfinished task keeps the run, and so its token, from ending under this thread.
+  if (waiting_.empty() && busy_count_ == 0) return;
+  if (!scheduler_.run().halted()) start_what_can();
+  if (scheduler_.run().status() == RONDO_OK) return;
+  while (TaskPlan* plan = waiting_.take_any()) set_aside(*plan);
+  for (uint32_t index = 0; index < count_; ++index) {
+    Child& child = children_[index];
+    if (child.plan != nullptr && !std::exchange(child.is_cancelled, true)) transport_.cancel(index);
+  }
+}
+
+void WorkerManager::start_what_can() {
+  for (bool may_start_more = true; may_start_more && busy_count_ < count_ && !waiting_.empty();) {
+    may_start_more = false;
+    for (uint32_t index = 0; index < count_; ++index) {
+      Child& child = children_[index];
+      child.awaited = child.plan == nullptr ? waiting_.first_for(index) : nullptr;
+      if (child.awaited == nullptr) continue;
+      // A group is matched again as each further child stands by for it.
+      TaskPlan& plan = *child.awaited;
+      const auto allows = [&](uint32_t member, uint32_t other) {
+        return other <= index && children_[other].awaited == &plan &&
+               may_run_on(plan.members[member], other);
+      };
+      if (plan.members.size() > index + 1 ||
+          !matching_.match(static_cast<uint32_t>(plan.members.size()), allows)) {
+        continue;
+      }
+      start_task(plan);
+      may_start_more = scheduler_.run().status() == RONDO_OK;
+      break;
+    }
+  }
+}
+
+// On the children of `matching_`. Nothing is sent until all members are ready.
+void WorkerManager::start_task(TaskPlan& plan) {
+  waiting_.remove(plan);
+  for (uint32_t index = 0; index < count_; ++index) {
+    const uint32_t member = matching_.member_on(index);
+    rondo_error error;
+    if (member == Matching::kNone || prepare(index, plan, member, &error) == RONDO_OK) continue;
+    fail_task(plan, *plan.members[member].kernel, index, error);
+    set_aside(plan);
+    return;
+  }
+  plan.next_block.store(plan.members.size(), std::memory_order_relaxed);  // The lock orders it.
+  // Rank 0 last: its server may hold MPI until a collective's other members have come.
+  for (uint32_t index = count_; index-- > 0;) {
+    if (matching_.member_on(index) == Matching::kNone) continue;
+    children_[index].plan = &plan;
+    ++busy_count_;
+    ++errand_count_;
+    transport_.send(index);
+  }
+}
+
+Status WorkerManager::prepare(uint32_t index, TaskPlan& plan, uint32_t member, rondo_error* error) {
+  constexpr uint64_t kNanosPerMilli = 1'000'000;
+  Child& child = children_[index];
+  child.kernel = plan.members[member].kernel;
+  child.is_cancelled = false;
+  child.timeout_ms = 0;
+  child.deadline_ns = interrupts_.deadline_ns;
+
+  Order order;
+  order.rank = member;
+  order.member_count = static_cast<uint32_t>(plan.members.size());
+  rondo_call_config config;
+  if (unpack_child_task(plan.members[member], order.args, config)) {
+    config.diagnostics |= inherited_.diagnostics;
+    if (config.output_prefix == nullptr) config.output_prefix = inherited_.output_prefix;
+    if (config.run_scalar_count == 0) {
+      config.run_scalars = inherited_.run_scalars;
+      config.run_scalar_count = inherited_.run_scalar_count;
+    }
+    order.config = &config;
+    if ((child.timeout_ms = config.timeout_ms) != 0) {
+      child.deadline_ns =
+          std::min(child.deadline_ns,
+                   saturating_add(platform::now_ns(),
+                                  saturating_multiply(config.timeout_ms, kNanosPerMilli)));
+    }
+  } else if ((inherited_.diagnostics | inherited_.run_scalar_count) != 0) {
+    order.config = &inherited_;
+  }
+  if (order.config != nullptr)
+    RONDO_TRY(check_text_length(order.config->output_prefix, "output_prefix", error));
+
+  if (ChildCallable* callable = callable_of(*child.kernel)) {
+    order.slot = callable->slot();
+    order.definition = callables_.definition_for(*callable, index);
+  } else {
+    order.kind = OrderKind::kCollective;
+  }
+  return transport_.prepare(index, order, interrupts_.deadline_ns, error);
+}
+
+void WorkerManager::collect_replies() {
+  Reply reply;
+  for (uint32_t index = 0; index < count_; ++index) {
+    const Child& child = children_[index];
+    if (child.plan == nullptr || child.is_killed || !transport_.collect(index, reply)) continue;
+    ChildCallable* callable = callable_of(*child.kernel);
+    if (callable != nullptr && reply.is_defined != 0) callable->is_known_to(index) = true;
+    if (reply.error.status != RONDO_OK) fail_task(*child.plan, *child.kernel, index, reply.error);
+    end_errand(index);
+  }
+}
+
+void WorkerManager::end_errand(uint32_t index) {
+  TaskPlan& plan = *std::exchange(children_[index].plan, nullptr);
+  --busy_count_;
+  ++errand_count_;
+  const uint64_t left = plan.next_block.load(std::memory_order_relaxed) - 1;  // The lock orders it.
+  plan.next_block.store(left, std::memory_order_relaxed);
+  if (left == 0) set_aside(plan);
+}
+
+// The cause may come from a mailbox, so nothing in it is trusted.
+void WorkerManager::fail_task(const TaskPlan& plan, const Kernel& kernel, uint32_t child,
+                              const rondo_error& cause) {
+  constexpr int kLongest = sizeof cause.message - 1;
+  const bool is_failure = cause.status > RONDO_OK && cause.status < RONDO_PENDING;
+  const auto length = static_cast<int>(strnlen(cause.message, kLongest));
+  // The child's text stays whole, so what goes before it gives way.
+  char context[192];
+  if (std::snprintf(context, sizeof context, "task %" PRIu64 " ('%.100s') on %s %u: ", plan.id,
+                    kernel.name, noun(), child) > kLongest - length &&
+      std::snprintf(context, sizeof context, "%s %u: ", noun(), child) > kLongest - length) {
+    context[0] = '\0';
+  }
+  rondo_error error;
+  fail(&error, is_failure ? cause.status : RONDO_CHILD_LOST, "%s%.*s", context, length,
+       cause.message);
+  error.user_code = cause.user_code;
+  error.task = plan.id;
+  scheduler_.run().fail(error);
+}
+
+bool WorkerManager::pump() {
+  for (bool any = false;; any = true) {
+    TaskPlan* ended = nullptr;
+    {
+      const Lock lock(mutex_);
+      collect_replies();
+      advance();
+      ended = std::exchange(ended_, nullptr);
+      has_work_.store(busy_count_ != 0, std::memory_order_relaxed);
+    }
+    if (ended == nullptr) return any;
+    // Without the lock, since this posts the tasks that it releases.
+    const bool is_failing = scheduler_.run().status() != RONDO_OK;
+    while (ended != nullptr) scheduler_.end_child_task(*std::exchange(ended, ended->next_gang));
+    if (!is_failing) return true;  // Otherwise those tasks have been set aside in turn.
+  }
+}
+
+bool WorkerManager::poll(bool may_linger) {
+  constexpr int kLingeringLooks = 64;
+  if (!has_work_.load(std::memory_order_relaxed)) return false;
+  if (!is_attended_.load(std::memory_order_relaxed))
+    is_attended_.store(true, std::memory_order_relaxed);
+  if (pump()) return true;
+  if (!may_linger) return false;
+  if (transport_.is_crowded()) {
+    sched_yield();
+    return pump();
+  }
+  for (int looks = 0; looks < kLingeringLooks; ++looks) {
+    if (pump()) return true;
+  }
+  return false;
+}
+
+uint64_t WorkerManager::rest() {
+  const Lock lock(mutex_);
+  if (ended_ != nullptr) return 0;
+  if (busy_count_ == 0) return platform::kForever;
+  // Replies have been coming, so spinning still pays.
+  if (std::exchange(errands_at_rest_, errand_count_) != errand_count_) {
+    active_ns_ = platform::now_ns();
+    return 0;
+  }
+  if (!transport_.arm()) return polling_gap_ns();
+  is_attended_.store(false, std::memory_order_relaxed);
+  for (uint32_t index = 0; index < count_; ++index) {
+    const Child& child = children_[index];
+    if (child.plan != nullptr && !child.is_killed && transport_.has_answered(index)) return 0;
+  }
+  return platform::kForever;
+}
+
+uint64_t WorkerManager::polling_gap_ns() const {
+  return std::clamp<uint64_t>((platform::now_ns() - active_ns_) / 16, 10'000, 1'000'000);
+}
+
+}  // namespace rondo

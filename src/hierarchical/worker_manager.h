@@ -1,0 +1,131 @@
+// Gives ready tasks to a worker's children, and ends them as the children answer or die.
+//
+// Whoever makes a task ready also starts it, if a child is idle. Replies are collected by core 0,
+// after each submit and whenever it waits, which takes no system call. A monitor thread collects
+// them when core 0 does not, and watches for deaths and deadlines. It is always either napping, or
+// asleep with the transport armed.
+#pragma once
+
+#include "hierarchical/child_callable.h"
+#include "hierarchical/child_task.h"
+#include "hierarchical/transport.h"
+#include "hierarchical/waiting_list.h"
+#include "orchestrator/block_table.h"
+#include "scheduler/scheduler.h"
+
+namespace rondo {
+
+class WorkerManager final : public Children {
+ public:
+  WorkerManager(const Allocator& allocator, Transport& transport, Scheduler& scheduler,
+                BlockTable& blocks)
+      : allocator_(allocator),
+        transport_(transport),
+        scheduler_(scheduler),
+        blocks_(blocks),
+        callables_(allocator) {
+    are_remote_ = transport.ranks() != nullptr;
+  }
+
+  Status start(const rondo_worker_options& options, rondo_error* error) override;
+  void serve() override { transport_.ranks()->serve(); }
+  void stop() override;
+  void destroy() override;
+
+  Allocator memory(uint32_t space) override { return transport_.memory(space); }
+  Status copy_remote(const rondo_tensor& to, const rondo_tensor& from,
+                     rondo_error* error) override {
+    return transport_.ranks()->copy(to, from, error);
+  }
+  Status bind(const rondo_callable_desc& given, const Lineage& lineage, ChildKernel*& out,
+              rondo_error* error) override;
+
+  Status report_losses(rondo_error* error) override;
+  Status replace_lost(rondo_error* error) override;
+  void begin_run(const rondo_call_config& config, const Interrupts& interrupts) override;
+  void end_run() override;
+
+  Status admit(std::span<rondo_task> members, rondo_error* error) override {
+    return checker_.admit(members, interrupts_.token, error);
+  }
+  uint64_t* scalar_room(uint32_t member) override { return checker_.scalar_room(member); }
+  void post(TaskPlan& plan) override;
+  bool poll(bool may_linger) override;
+  uint64_t rest() override;
+
+ private:
+  struct Child {
+    TaskPlan* plan;  // Null while it is idle.
+    const Kernel* kernel;
+    TaskPlan* awaited;     // Scratch of start_what_can().
+    uint64_t timeout_ms;   // Its task's own, or 0.
+    uint64_t deadline_ns;  // The earlier of that and the run's.
+    bool is_cancelled;
+    bool is_killed;
+    bool has_stale_memory;  // It is lost, and its resident tensors do not know yet.
+  };
+
+  // Binding.
+  Status rehearse(const rondo_callable_desc& desc, const Lineage& lineage, uint64_t& identity,
+                  rondo_error* error) const;
+  Status define(const rondo_callable_desc& desc, Lineage lineage, ChildCallable& callable,
+                rondo_error* error);
+  Status bind_on_ranks(ChildCallable& callable, rondo_error* error);
+
+  // These have the lock.
+  void collect_replies();
+  void advance();
+  void start_what_can();
+  void start_task(TaskPlan& plan);
+  Status prepare(uint32_t child, TaskPlan& plan, uint32_t member, rondo_error* error);
+  void end_errand(uint32_t child);
+  void fail_task(const TaskPlan& plan, const Kernel& kernel, uint32_t child,
+                 const rondo_error& cause);
+  void note_losses();
+  void kill_the_overdue();
+  void set_aside(TaskPlan& plan) { plan.next_gang = std::exchange(ended_, &plan); }
+
+  // These take it.
+  bool pump();
+  void drop_stale_memory();
+  void monitor();
+  uint64_t look_round(bool may_have_losses, bool is_attended);
+
+  [[nodiscard]] const char* noun() const { return are_remote_ ? "rank" : "child"; }
+  // While nothing will tell of a reply: the longer it has been, the less a delay matters.
+  [[nodiscard]] uint64_t polling_gap_ns() const;
+
+  Allocator allocator_;
+  Transport& transport_;
+  Scheduler& scheduler_;
+  BlockTable& blocks_;
+  ChildTaskChecker checker_;  // The submitting thread's.
+  uint32_t epoch_ = 0;
+  bool has_monitor_ = false;
+  platform::Thread monitor_{};
+
+  Mutex mutex_;  // Guards all down to the atomics.
+  ChildCallables callables_;
+  Array<Child> children_;
+  WaitingList waiting_;
+  Matching matching_;
+  TaskPlan* ended_ = nullptr;  // For the next pump() to hand to the scheduler.
+  uint32_t busy_count_ = 0;
+  uint64_t errand_count_ = 0;  // Started or ended.
+  uint64_t errands_at_rest_ = 0;
+  uint64_t errands_at_look_ = 0;
+  uint64_t active_ns_ = 0;  // When the count was last seen to have changed.
+  bool is_in_run_ = false;
+  bool is_dormant_ = false;  // The monitor sleeps until it is woken.
+  bool is_stopping_ = false;
+  rondo_call_config inherited_{};  // The part of the run's config that its children's tasks get.
+  Interrupts interrupts_;
+  rondo_error unreported_loss_{};
+
+  // Relaxed: hints that spare the lock, or tell the monitor how long to sleep.
+  std::atomic<bool> has_work_{false};
+  std::atomic<bool> needs_mending_{true};
+  std::atomic<bool> is_attended_{false};  // Core 0 has polled since the monitor's last look.
+};
+
+}  // namespace rondo

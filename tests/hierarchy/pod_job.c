@@ -1,0 +1,149 @@
+/* pod_job CASE PLUGIN OTHER_BUILD: what takes a whole MPI job of three ranks, begun by the caller.
+ */
+#include <mpi.h>
+#include <rondo/rondo.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "minimal/check.h"
+
+enum { ADD = 3, AWAIT_CANCEL = 8 }; /* As in support/child_plugin.h. */
+
+static int world_rank;
+
+static rondo_status make_pod(MPI_Comm communicator, rondo_worker** out) {
+  const rondo_worker_options options = {.struct_size = sizeof options,
+                                        .level = RONDO_LEVEL_POD,
+                                        .core_count = 1,
+                                        .child_count = 1,
+                                        .communicator = MPI_Comm_c2f(communicator)};
+  return rondo_worker_create(&options, out, &error);
+}
+
+static int32_t send_to_rank_1(rondo_orch* orch, const rondo_args* args, void* user_data) {
+  (void)user_data;
+  const uint32_t target = 1;
+  const rondo_task task = {
+      .struct_size = sizeof task, .args = *args, .targets = &target, .target_count = 1};
+  return rondo_submit(orch, &task, NULL);
+}
+
+static rondo_status request(rondo_worker* pod, const char* plugin, uint64_t what,
+                            const rondo_tensor* view) {
+  const rondo_callable_desc child = {
+      .struct_size = sizeof child, .name = "host", .library = plugin};
+  const rondo_kernel_desc kernel = {.struct_size = sizeof kernel, .child = &child};
+  const rondo_callable_desc desc = {.struct_size = sizeof desc,
+                                    .orchestration = send_to_rank_1,
+                                    .kernels = &kernel,
+                                    .kernel_count = 1};
+  const uint64_t scalars[] = {what, 5};
+  const rondo_args args = {&(rondo_arg){view, RONDO_INOUT, 0}, scalars, view != NULL, 2};
+  rondo_callable* callable = NULL;
+  rondo_status status = rondo_bind_callable(pod, &desc, &callable, &error);
+  if (status == RONDO_OK) status = rondo_run_prepared(callable, &args, NULL, NULL, &error);
+  rondo_unbind_callable(callable);
+  return status;
+}
+
+/* Two of the three, backwards, twice over, beside a receive of the caller's that takes any tag. */
+static void use_own_communicator(const char* plugin) {
+  MPI_Comm pair;
+  MPI_Comm_split(MPI_COMM_WORLD, world_rank != 0 ? 0 : MPI_UNDEFINED, -world_rank, &pair);
+  if (pair == MPI_COMM_NULL) {
+    rondo_worker* none = NULL;
+    CHECK_FAILS(make_pod(pair, &none), RONDO_INVALID_ARGUMENT, "communicator");
+    return;
+  }
+  int heard = 0;
+  MPI_Request pending;
+  MPI_Irecv(&heard, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, pair, &pending);
+  for (int round = 0; round < 2; ++round) {
+    rondo_worker* pod = NULL;
+    CHECK(make_pod(pair, &pod) == RONDO_OK && rondo_worker_child_count(pod) == 2);
+    CHECK(rondo_worker_rank(pod) == (uint32_t)(2 - world_rank));
+    int64_t x = 1;
+    rondo_tensor view;
+    rondo_tensor_wrap(&view, &x, RONDO_I64, 1, (int64_t[]){1});
+    if (rondo_worker_rank(pod) == 0) {
+      CHECK(request(pod, plugin, ADD, &view) == RONDO_OK && x == 6);
+      CHECK_FAILS(rondo_worker_serve(pod, &error), RONDO_INVALID_STATE, "other than 0");
+    } else {
+      CHECK_FAILS(request(pod, plugin, ADD, &view), RONDO_INVALID_STATE, "only serves");
+    }
+    CHECK(rondo_worker_destroy(pod) == RONDO_OK);
+  }
+  MPI_Send(&world_rank, 1, MPI_INT, world_rank - 1, 0, pair);
+  MPI_Wait(&pending, MPI_STATUS_IGNORE);
+  CHECK(heard == 3 - world_rank);
+}
+
+/* One name, which leads to another build on rank 2. */
+static void refuse_other_builds(const char* plugin, const char* other) {
+  char folder[] = "/tmp/rondo-pod-XXXXXX";
+  CHECK(mkdtemp(folder) != NULL && chdir(folder) == 0);
+  CHECK(symlink(world_rank == 2 ? other : plugin, "child.so") == 0);
+  rondo_worker* pod = NULL;
+  CHECK(make_pod(MPI_COMM_WORLD, &pod) == RONDO_OK);
+  if (world_rank == 0) {
+    CHECK_FAILS(request(pod, "./child.so", 0, NULL), RONDO_INVALID_ARGUMENT,
+                "ranks 0 and 2 hold different builds");
+    CHECK(request(pod, plugin, 0, NULL) == RONDO_OK);
+  }
+  CHECK(rondo_worker_destroy(pod) == RONDO_OK && unlink("child.so") == 0 && rmdir(folder) == 0);
+}
+
+static void fail_together(void) {
+  rondo_worker* pod = NULL;
+  if (world_rank == 1) setenv("PTO2_RING_HEAP", "lots", 1);
+  CHECK_FAILS(make_pod(MPI_COMM_WORLD, &pod), RONDO_INVALID_ARGUMENT, "PTO2_RING_HEAP");
+  unsetenv("PTO2_RING_HEAP");
+}
+
+static void send_over_2_gib(const char* plugin) {
+  const int64_t count = (INT64_C(1) << 28) + 2;
+  rondo_worker* pod = NULL;
+  CHECK(make_pod(MPI_COMM_WORLD, &pod) == RONDO_OK);
+  if (world_rank == 0) {
+    int64_t* data = calloc((size_t)count, sizeof *data);
+    CHECK(data != NULL);
+    data[count / 2] = 20, data[count - 1] = 30;
+    rondo_tensor whole, resident, sample, result;
+    rondo_tensor_wrap(&whole, data, RONDO_I64, 1, &count);
+    CHECK(rondo_malloc(pod, 2, RONDO_I64, 1, &count, &resident, &error) == RONDO_OK);
+    CHECK(rondo_copy(pod, &resident, &whole, &error) == RONDO_OK);
+    rondo_tensor_slice(&sample, &resident, 0, count / 2, count, count / 2 - 1);
+    rondo_tensor_slice(&result, &whole, 0, 0, 2, 1);
+    CHECK(request(pod, plugin, ADD, &sample) == RONDO_OK);
+    CHECK(rondo_copy(pod, &result, &sample, &error) == RONDO_OK && data[0] == 25 && data[1] == 35);
+    free(data);
+  }
+  CHECK(rondo_worker_destroy(pod) == RONDO_OK);
+}
+
+/* Rank 0 would wait for ever. */
+static void lose_rank_1(const char* plugin, int is_killed) {
+  rondo_worker* pod = NULL;
+  CHECK(make_pod(MPI_COMM_WORLD, &pod) == RONDO_OK);
+  if (world_rank == 1 && is_killed) (void)raise(SIGKILL);
+  if (world_rank == 0) request(pod, plugin, AWAIT_CANCEL, NULL);
+  if (world_rank != 1) rondo_worker_destroy(pod);
+}
+
+int main(int argc, char** argv) {
+  int level = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &level);
+  MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
+  CHECK(argc == 4);
+  if (strcmp(argv[1], "ordinary") == 0) {
+    use_own_communicator(argv[2]);
+    fail_together();
+    refuse_other_builds(argv[2], argv[3]);
+  } else if (strcmp(argv[1], "huge") == 0) {
+    send_over_2_gib(argv[2]);
+  } else {
+    lose_rank_1(argv[2], strcmp(argv[1], "killed") == 0);
+  }
+  return MPI_Finalize();
+}

@@ -1,0 +1,37 @@
+// What the callables of tests/hierarchy/child_plugin.cpp can be asked, in their first scalar.
+#pragma once
+
+#include <cstdint>
+
+namespace harness {
+
+enum ChildRequest : uint64_t {
+  kDoNothing,
+  kHashAndFill,    // The job in s1; the last tensor gets its hash.
+  kIdentify,       // Fills t0 with a ChildFacts.
+  kAdd,            // t0 += s1, in each element.
+  kWriteThenRead,  // Two tasks: t0 = s1, slowly; then t2 = t1.
+  kFail,           // With code s1, and s2 bytes of text.
+  kRaise,          // The signal s1.
+  kExit,           // With status s1.
+  kAwaitCancel,    // Sets any t0 to 1 first.
+  kHang,           // Sets any t0 to its process id first.
+  kAllocate,       // s1 bytes of the ring heap.
+  kMeet,           // Counts itself in t0, and waits for the rest of its group.
+  kOverwriteMailboxes,
+};
+
+struct ChildFacts {
+  int64_t pid;
+  int64_t parent_pid;
+  int64_t rank;
+  int64_t member_count;
+  int64_t run_scalar;      // The first, or -1.
+  int64_t omp_threads;     // OMP_NUM_THREADS, or -1.
+  int64_t blas_threads;    // OPENBLAS_NUM_THREADS, or -1.
+  int64_t processors;      // Its affinity, as bits.
+  int64_t orchestrations;  // In this process so far.
+  int64_t build;           // RONDO_TEST_BUILD.
+};
+
+}  // namespace harness

@@ -10,7 +10,8 @@ namespace rondo {
 
 void WorkerManager::begin_run(const rondo_call_config& config, const Interrupts& interrupts) {
   const Lock lock(mutex_);
-  inherited_.diagnostics = config.diagnostics;
+  // The choice of tasks to dump means nothing to a child.
+  inherited_.diagnostics = config.diagnostics & ~uint32_t{RONDO_DIAGNOSTIC_ARGS};
   inherited_.output_prefix = config.diagnostics != 0 ? config.output_prefix : nullptr;
   inherited_.run_scalars = config.run_scalars;
   inherited_.run_scalar_count = config.run_scalar_count;
@@ -92,12 +93,14 @@ void WorkerManager::start_task(TaskPlan& plan) {
     ++busy_count_;
     ++errand_count_;
     transport_.send(index);
+    if (Observer* observer = scheduler_.observer()) observer->child_takes_over(index);
   }
 }
 
 Status WorkerManager::prepare(uint32_t index, TaskPlan& plan, uint32_t member, rondo_error* error) {
   constexpr uint64_t kNanosPerMilli = 1'000'000;
   Child& child = children_[index];
+  if (Observer* observer = scheduler_.observer()) observer->child_begins(plan, member, index);
   child.kernel = plan.members[member].kernel;
   child.is_cancelled = false;
   child.timeout_ms = 0;
@@ -150,6 +153,7 @@ void WorkerManager::collect_replies() {
 
 void WorkerManager::end_errand(uint32_t index) {
   TaskPlan& plan = *std::exchange(children_[index].plan, nullptr);
+  if (Observer* observer = scheduler_.observer()) observer->child_ends(plan, index);
   --busy_count_;
   ++errand_count_;
   const uint64_t left = plan.next_block.load(std::memory_order_relaxed) - 1;  // The lock orders it.

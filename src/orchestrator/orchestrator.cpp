@@ -148,6 +148,7 @@ Status Orchestrator::admit(const Submission& submission, std::span<rondo_task> m
 Status Orchestrator::submit_own(std::span<rondo_task> members) {
   RONDO_TRY(enter());
   for (rondo_task& member : members) member.kernel = table_.given_count;
+  table_.profiles.back().was_submitted = true;
   const bool is_group = members.size() > 1;
   const Submission submission{members, table_.kernels.data(), is_group, false,
                               is_plain(members[0], table_.kernels.back())};

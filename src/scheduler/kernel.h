@@ -18,6 +18,7 @@ struct KernelProfile {
   uint32_t distrust = 256;
   uint32_t typical_ns = 0;  // 0 until it has been timed.
   uint32_t in_flight = 0;
+  bool was_submitted = false;  // Kept for the runtime's own kernel, which is otherwise not shown.
 
   // Distrust lasts about as long as the handing-off takes to cost what running inline could have
   // lost, so a kernel that is only sometimes slow stays in the scheduler.

@@ -10,6 +10,7 @@ namespace rondo {
 
 struct Recording;
 struct Submission;
+struct TaskPlan;
 
 // False in a build without diagnostics.
 extern const bool kHasObservers;
@@ -47,6 +48,11 @@ class Observer {
 
   // Before that can end the task.
   virtual void completes(rondo_task_id task) = 0;
+
+  // One at a time: a member is about to be handed to a child, the child has it, and it is over.
+  virtual void child_begins(TaskPlan& plan, uint32_t member, uint32_t child) = 0;
+  virtual void child_takes_over(uint32_t child) = 0;
+  virtual void child_ends(TaskPlan& plan, uint32_t child) = 0;
 
  protected:
   ~Observer() = default;

@@ -176,7 +176,10 @@ void ArgsDump::add_member(rondo_task_id id, Task& task, uint32_t member, const K
     task.arguments.push_back({*arg.tensor, &kernel, member, arg.access});
   *index_ << R"({"type":"scalars","task":)" << id << R"(,"kernel":)" << quoted(kernel.name)
           << R"(,"member":)" << member << R"(,"values":[)";
-  for (uint32_t index = 0; index < args.scalar_count; ++index)
+  // A child's task ends in the count of its own scalars, after its config.
+  const uint64_t count =
+      kernel.core_kind == kChildKind ? args.scalars[args.scalar_count - 1] : args.scalar_count;
+  for (uint32_t index = 0; index < count; ++index)
     *index_ << (index == 0 ? "" : ",") << args.scalars[index];
   *index_ << "]}\n";
 }

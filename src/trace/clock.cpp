@@ -22,10 +22,10 @@ bool system_trusts_counter() {
 
 }  // namespace
 
-void Clock::start(const platform::Chip& chip) {
+void Clock::start(const platform::Chip* modelled) {
   static const bool has_counter = read_counter() != 0 && system_trusts_counter();
-  chip_ = &chip;
-  uses_counter_ = has_counter && !platform::chip_info(chip).is_modelled;
+  modelled_ = modelled;
+  uses_counter_ = has_counter && modelled == nullptr;
   start_ = read_both();
 }
 
@@ -42,7 +42,7 @@ Clock::Instant Clock::read_both() const {
   Ticks narrowest = UINT64_MAX;
   for (int tries = 0; tries < 3; ++tries) {
     const Ticks before = read_counter();
-    const uint64_t ns = platform::device_now_ns(*chip_);
+    const uint64_t ns = platform::now_ns();
     const Ticks width = read_counter() - before;
     if (width < narrowest) best = {before + width / 2, ns};
     narrowest = std::min(narrowest, width);

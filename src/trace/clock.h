@@ -10,12 +10,13 @@ using Ticks = uint64_t;
 
 class Clock {
  public:
-  void start(const platform::Chip& chip);
+  void start(const platform::Chip* modelled);  // Null for wall time.
   void stop();
 
   // On a modelled chip, only for the thread whose step it is.
   [[nodiscard]] Ticks now() const {
-    return uses_counter_ ? read_counter() : platform::device_now_ns(*chip_);
+    if (uses_counter_) return read_counter();
+    return modelled_ != nullptr ? platform::device_now_ns(*modelled_) : platform::now_ns();
   }
 
   // ---- Once it has stopped ----
@@ -40,7 +41,7 @@ class Clock {
   }
   [[nodiscard]] Instant read_both() const;
 
-  const platform::Chip* chip_ = nullptr;
+  const platform::Chip* modelled_ = nullptr;
   bool uses_counter_ = false;
   Instant start_{};
   Instant stop_{};

@@ -9,7 +9,7 @@ namespace {
 class Swimlane {
  public:
   Swimlane(const FinishedRun& run, Folder& folder)
-      : run_(run), file_(folder, "swimlane.json"), orchestration_lane_(run.chip.core_count) {
+      : run_(run), file_(folder, "swimlane.json"), orchestration_lane_(run.lane_count()) {
     for (const Kernel& kernel : run.kernels()) kernel_names_.push_back(quoted(kernel.name));
   }
 
@@ -61,6 +61,10 @@ class Swimlane {
       event("M", core) << R"(,"name":"thread_name","args":{"name":"core )" << core
                        << kKinds[run_.chip.cores[core].kind] << R"("}})";
     }
+    for (uint32_t lane = run_.chip.core_count; lane < run_.lane_count(); ++lane) {
+      event("M", lane) << R"(,"name":"thread_name","args":{"name":"child )"
+                       << lane - run_.chip.core_count << R"("}})";
+    }
     event("M", orchestration_lane_) << R"(,"name":"thread_name","args":{"name":"orchestration"}})";
   }
 
@@ -76,7 +80,7 @@ class Swimlane {
   }
 
   void write_tasks() {
-    for (uint32_t core = 0; core < run_.chip.core_count; ++core) {
+    for (uint32_t core = 0; core < run_.lane_count(); ++core) {
       for (const Slice& block : run_.records.lanes[core].slices) {
         slice(core, "task", kernel_names_[block.kernel], block.time)
             << R"(,"args":{"task":)" << block.task << R"(,"kernel":)" << block.kernel
@@ -97,7 +101,7 @@ class Swimlane {
     std::vector<std::string> hazards;
     for (const std::string_view name : kHazardNames) hazards.push_back(quoted(name));
     std::vector<Anchor> firsts(graph.tasks.size()), lasts(graph.tasks.size());
-    for (uint32_t core = 0; core < run_.chip.core_count; ++core) {
+    for (uint32_t core = 0; core < run_.lane_count(); ++core) {
       for (const Slice& block : run_.records.lanes[core].slices) {
         Anchor &first = firsts[block.task - 1], &last = lasts[block.task - 1];
         if (first.slice == nullptr || block.time.begin < first.slice->time.begin)

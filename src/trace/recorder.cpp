@@ -15,14 +15,26 @@ struct AtExit {
 template <class Action>
 AtExit(Action) -> AtExit<Action>;
 
+// To the dump, each member that a child runs is a block.
+ActiveCall as_call(TaskPlan& plan) {
+  ActiveCall active{};
+  active.call.task = plan.id;
+  active.plan = &plan;
+  return active;
+}
+
 }  // namespace
 
 void Recorder::attach(std::span<Kernel> kernels, const Wants& wants) {
   functions_.resize(kernels.size());
-  records_.lanes.resize(scheduler_.chip_info().core_count);
+  const Children* children = scheduler_.children();
+  records_.is_modelled = scheduler_.chip_info().is_modelled && children == nullptr;
+  records_.lanes.resize(scheduler_.chip_info().core_count +
+                        (children != nullptr ? children->count() : 0));
   lanes_ = records_.lanes;
   for (Lane& lane : lanes_) {
     lane.slices.truncate(0);
+    lane.handovers.truncate(0);
     lane.thread = lane.modelled_slices = 0;
   }
   [](auto&... notes) { (notes.truncate(0), ...); }(
@@ -93,6 +105,7 @@ int32_t Recorder::call_and_dump(const rondo_kernel_call* call) {
 void Recorder::modelled_block_begins(uint32_t core) { lanes_[core].modelled_begin = now(); }
 
 void Recorder::modelled_block_ends(uint32_t core) {
+  if (!records_.is_modelled) return;
   modelled_now_.store(now(), std::memory_order_relaxed);
   Lane& lane = lanes_[core];
   if (std::exchange(lane.modelled_slices, lane.slices.size()) != lane.slices.size())
@@ -101,12 +114,39 @@ void Recorder::modelled_block_ends(uint32_t core) {
 
 void Recorder::completes(rondo_task_id task) {
   if (wants_.slices) {
-    const bool is_modelled = scheduler_.chip_info().is_modelled;
     const Lock lock(completions_mutex_);
     keep(records_.completions,
-         {is_modelled ? modelled_now_.load(std::memory_order_relaxed) : now(), task});
+         {records_.is_modelled ? modelled_now_.load(std::memory_order_relaxed) : now(), task});
   }
   if (wants_.dump != nullptr) wants_.dump->completes(task);
+}
+
+// ---- Children ----
+
+void Recorder::child_begins(TaskPlan& plan, uint32_t member, uint32_t child) {
+  if (const ActiveCall active = as_call(plan);
+      wants_.dump != nullptr && wants_.dump->has_chosen(active))
+    wants_.dump->block_begins(active);
+  lane_of(child).errand = {{now(), 0},
+                           static_cast<uint32_t>(plan.id),
+                           static_cast<uint32_t>(plan.members[member].kernel - kernels_.data()),
+                           0,
+                           static_cast<uint16_t>(member),
+                           false};
+}
+
+void Recorder::child_takes_over(uint32_t child) {
+  if (wants_.slices) keep(lane_of(child).handovers, now());
+}
+
+void Recorder::child_ends(TaskPlan& plan, uint32_t child) {
+  Lane& lane = lane_of(child);
+  lane.errand.time.end = now();
+  if (wants_.slices && !has_lost_notes_.load(std::memory_order_relaxed))
+    keep(lane.slices, lane.errand);
+  if (const ActiveCall active = as_call(plan);
+      wants_.dump != nullptr && wants_.dump->has_chosen(active))
+    wants_.dump->block_ends(active, false);
 }
 
 // ---- The run ----
@@ -114,7 +154,7 @@ void Recorder::completes(rondo_task_id task) {
 void Recorder::graph_begins() {
   records_.has_begun = true;
   records_.wall_begin_ns = platform::now_ns();
-  records_.clock.start(scheduler_.chip());
+  records_.clock.start(records_.is_modelled ? &scheduler_.chip() : nullptr);
   open_scope();
 }
 

@@ -50,6 +50,9 @@ class Recorder final : public Observer {
   void modelled_block_begins(uint32_t core) override;
   void modelled_block_ends(uint32_t core) override;
   void completes(rondo_task_id task) override;
+  void child_begins(TaskPlan& plan, uint32_t member, uint32_t child) override;
+  void child_takes_over(uint32_t child) override;
+  void child_ends(TaskPlan& plan, uint32_t child) override;
 
  private:
   static Recorder& of(const ActiveCall& active) {
@@ -69,6 +72,7 @@ class Recorder final : public Observer {
   [[nodiscard]] uint32_t ring_index() const {
     return std::min<uint32_t>(depth_, RONDO_RING_COUNT - 1);
   }
+  Lane& lane_of(uint32_t child) { return lanes_[scheduler_.chip_info().core_count + child]; }
   void open_scope();
   ScopeUse* scope_at(uint32_t depth);
   void sample_rings();

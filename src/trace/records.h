@@ -29,9 +29,12 @@ struct Slice {
   bool deferred;
 };
 
-// Only its core touches it during a run.
+// Only its core touches it during a run. The lanes of a worker's children follow those of its
+// cores.
 struct alignas(kCacheLine) Lane {
   Vector<Slice> slices{platform::system_allocator()};
+  Vector<Ticks> handovers{platform::system_allocator()};  // A child's, by slice: when it had it.
+  Slice errand{};                                         // A child's, in progress.
   uint64_t thread = 0;
   Ticks modelled_begin = 0;
   size_t modelled_slices = 0;  // Those whose modelled time is known.
@@ -64,7 +67,8 @@ struct ScopeUse {
 
 struct Records {
   Clock clock;
-  bool has_begun = false;  // If not, the run was refused, and all else is empty.
+  bool is_modelled = false;  // Never above a chip, where children take wall time.
+  bool has_begun = false;    // If not, the run was refused, and all else is empty.
   uint64_t wall_begin_ns = 0;
   uint64_t wall_end_ns = 0;
   // A stamp of 0 is the start of the graph, and kEnd its end.

@@ -132,7 +132,7 @@ void write_summary(const FinishedRun& run, const rondo_runtime_env& needed,
   file << R"("status":")" << status_name(outcome.status) << R"(","message":)"
        << quoted(outcome.message) << R"(,"failed_task":)" << outcome.task << R"(,"replayed":)"
        << truth(run.stats.replayed != 0) << R"(,"clock":")"
-       << (run.chip.is_modelled ? "modelled" : "monotonic") << "\",\n"
+       << (run.records.is_modelled ? "modelled" : "monotonic") << "\",\n"
        << R"("start_ns":)" << run.records.clock.start_ns() << R"(,"device_wall_ns":)"
        << run.records.clock.length_ns() << R"(,"orch_ns":)" << run.ns(run.records.orchestration_end)
        << R"(,"task_count":)" << run.stats.task_count << ",\n";
@@ -142,6 +142,8 @@ void write_summary(const FinishedRun& run, const rondo_runtime_env& needed,
     file << (core == 0 ? "[" : ",") << R"({"cube":)" << run.chip.cores[core].cube << R"(,"kind":)"
          << run.chip.cores[core].kind << "}";
   }
+  for (uint32_t lane = run.chip.core_count; lane < run.lane_count(); ++lane)
+    file << R"(,{"cube":0,"kind":0,"child":)" << lane - run.chip.core_count << "}";
   file << "]";
   write_sizes(file, "capacity", run.capacity);
   write_sizes(file, "peak", run.stats.peak);

@@ -56,7 +56,23 @@ class Logger {
 
 Span on_device(const FinishedRun& run, Stage stage, Interval time) {
   const uint64_t begin_ns = run.records.clock.start_ns() + run.ns(time.begin);
-  return {stage, begin_ns, begin_ns + run.ns(time), run.chip.is_modelled};
+  return {stage, begin_ns, begin_ns + run.ns(time), run.records.is_modelled};
+}
+
+void log_child(const FinishedRun& run, uint32_t lane_index, Logger& logger) {
+  const Lane& lane = run.records.lanes[lane_index];
+  for (size_t index = 0; index < lane.slices.size(); ++index) {
+    const Slice& slice = lane.slices[index];
+    const Ticks handover = lane.handovers[index];
+    for (Span span : {on_device(run, Stage::kBlock, {slice.time.begin, handover}),
+                      on_device(run, Stage::kCompletion, {handover, slice.time.end})}) {
+      span.kernel = run.kernels()[slice.kernel].name;
+      logger.log(span, [&](SpanLine& line) {
+        line.attribute("task", slice.task).attribute("child", lane_index - run.chip.core_count);
+        line.attribute("member", slice.member);
+      });
+    }
+  }
 }
 
 void log_tasks(const FinishedRun& run, Logger& logger) {
@@ -66,7 +82,7 @@ void log_tasks(const FinishedRun& run, Logger& logger) {
     logger.log(on_device(run, Stage::kSubmit, records.submits[task]),
                [&](SpanLine& line) { line.attribute("task", task + 1); });
   }
-  for (uint32_t core = 0; core < records.lanes.size(); ++core) {
+  for (uint32_t core = 0; core < run.chip.core_count; ++core) {
     for (const Slice& slice : records.lanes[core].slices) {
       Span span = on_device(run, Stage::kBlock, slice.time);
       span.kernel = run.kernels()[slice.kernel].name;
@@ -77,6 +93,8 @@ void log_tasks(const FinishedRun& run, Logger& logger) {
       });
     }
   }
+  for (uint32_t lane = run.chip.core_count; lane < run.lane_count(); ++lane)
+    log_child(run, lane, logger);
   for (const Deferral& deferral : find_deferrals(records)) {
     Span span = on_device(run, Stage::kCompletion, deferral.time);
     span.kernel = run.kernels()[deferral.slice->kernel].name;

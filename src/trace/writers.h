@@ -30,8 +30,10 @@ struct FinishedRun {
     return ns(std::max(time.begin, time.end)) - ns(time.begin);
   }
   [[nodiscard]] std::span<const Kernel> kernels() const {
-    return invocation.callable->kernel_table().kernels;
+    const KernelTable table = invocation.callable->kernel_table();
+    return table.kernels.first(table.given_count + (table.profiles.back().was_submitted ? 1 : 0));
   }
+  [[nodiscard]] uint32_t lane_count() const { return static_cast<uint32_t>(records.lanes.size()); }
 };
 
 // A deferred task's time off its core: from the return of its first such block to its last

@@ -1,5 +1,10 @@
 // What hosts and pods have in common.
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
 #include <set>
+#include <sstream>
 
 #include "hierarchy/family.h"
 #include "support/program_checks.h"
@@ -230,4 +235,42 @@ TEST_CASE("a child that cannot be loaded is refused at bind, and released once",
   CHECK_THAT(refusal(from_plugin("chip", "/no/such.so")), contains("RONDO_NOT_FOUND"));
   CHECK(refusal(family().child).empty());
   CHECK(releases == 4);
+}
+
+TEST_CASE("a child's task has spans, a lane and a dump in its parent's diagnostics", "[pod]") {
+  const auto folder =
+      std::filesystem::temp_directory_path() / ("rondo-levels-" + std::to_string(getpid()));
+  const std::string level = is_pod() ? "pod" : "host";
+  std::pair<std::mutex, std::string> log;  // Rank 0's own host writes to it too.
+  rondo_log_set_callback(
+      [](void* shared, const char* line, size_t length) {
+        auto& [lock, text] = *static_cast<decltype(log)*>(shared);
+        const std::lock_guard guard(lock);
+        text.append(line, length);
+        return 0;
+      },
+      &log, nullptr);
+  rondo_call_config config = rings();
+  config.diagnostics = RONDO_DIAGNOSTIC_SPANS | RONDO_DIAGNOSTIC_SWIMLANE | RONDO_DIAGNOSTIC_ARGS;
+  config.output_prefix = folder.c_str();
+  int64_t x = 0;
+  CHECK_OK(family().run(config, [&](Orch& orch) {
+    ask(orch, {inout(word(x))}, {kAdd, 7}, {.targets = {3}});
+  }));
+  rondo_log_set_callback(nullptr, nullptr, nullptr);
+  for (const char* name : {".graph_build ", ".submit ", ".dispatch ", ".complete "})
+    CHECK_THAT(log.second, contains("name=" + level + name));
+  CHECK_THAT(log.second, contains("task=1 child=3") && !contains("clk=dev"));
+
+  std::map<std::string, std::filesystem::path> runs;
+  for (const auto& entry : std::filesystem::directory_iterator(folder))
+    runs[entry.path().filename().string().substr(0, level.size())] = entry;
+  const auto text_of = [&](const char* name) {
+    return (std::ostringstream() << std::ifstream(runs[level] / name).rdbuf()).str();
+  };
+  CHECK(runs.size() == (is_pod() ? 3 : 2));
+  CHECK_THAT(text_of("swimlane.json"), contains(R"("tid":6,"cat":"task","name":"child")"));
+  CHECK_THAT(text_of("args.jsonl"),
+             contains(R"("values":[3,7]})") && contains("task1.arg0.after.npy"));
+  std::filesystem::remove_all(folder);
 }

@@ -92,7 +92,8 @@ class HeapNeed {
   // Laps grow when they meet unfinished tasks, so it matters when the kernels turn slow.
   bool suffices(uint64_t budget) {
     constexpr size_t kTimings = 7;
-    if (!heap_.reserve(platform::page_allocator(), budget)) return false;
+    if (!heap_.reserve(platform::page_allocator(), platform::page_allocator(), budget))
+      return false;
     for (size_t timing = 0; timing < kTimings; ++timing) {
       if (blocks(false, steps_.size() * timing / kTimings)) return false;
     }

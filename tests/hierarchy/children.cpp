@@ -243,11 +243,10 @@ TEST_CASE("a child's task has spans, a lane and a dump in its parent's diagnosti
   const std::string level = is_pod() ? "pod" : "host";
   std::pair<std::mutex, std::string> log;  // Rank 0's own host writes to it too.
   rondo_log_set_callback(
-      [](void* shared, const char* line, size_t length) {
+      [](const char* line, size_t length, void* shared) {
         auto& [lock, text] = *static_cast<decltype(log)*>(shared);
         const std::lock_guard guard(lock);
         text.append(line, length);
-        return 0;
       },
       &log, nullptr);
   rondo_call_config config = rings();

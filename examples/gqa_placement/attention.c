@@ -83,3 +83,24 @@ const rondo_callable_desc attention_on_cubes = {.struct_size = sizeof attention_
                                                 .orchestration = place_on_cubes,
                                                 .kernels = &attend_kernel,
                                                 .kernel_count = 1};
+
+static int32_t place_on_chips(rondo_orch* orch, const rondo_args* args, void* user_data) {
+  (void)user_data;
+  const int32_t split_first_dim = 0;
+  const rondo_task task = {.struct_size = sizeof task, .args = *args};
+  const rondo_sharding sharding = {.struct_size = sizeof sharding,
+                                   .tensor_count = 1,
+                                   .mesh = rondo_orch_run_data(orch),
+                                   .placements = &split_first_dim};
+  rondo_submit_shards(orch, &task, &sharding, NULL);
+  return 0;
+}
+
+static const rondo_kernel_desc chip_kernel = {
+    .struct_size = sizeof chip_kernel, .name = "chip", .child = &attention_on_cubes};
+
+const rondo_callable_desc attention_on_chips = {.struct_size = sizeof attention_on_chips,
+                                                .name = "attention_on_chips",
+                                                .orchestration = place_on_chips,
+                                                .kernels = &chip_kernel,
+                                                .kernel_count = 1};

@@ -14,4 +14,7 @@ enum { QUERY, KEY, VALUE, RESULT, PLACES, TENSOR_COUNT };
  */
 extern const rondo_callable_desc attention_on_cubes;
 
+/* For a host: splits the groups over the chips of the mesh in `run_data`, which run the above. */
+extern const rondo_callable_desc attention_on_chips;
+
 #endif

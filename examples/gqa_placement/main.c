@@ -1,10 +1,11 @@
-/* Two groups of attention heads share one simulated chip, each on its own half of the cubes. */
+/* Two groups of attention heads share one simulated chip, each on its own half of the cubes.
+ * Then eight groups share a host of four such chips. */
 #include <math.h>
 
 #include "attention.h"
 #include "support/example.h"
 
-enum { CHIP_GROUPS = 2, GROUPS = CHIP_GROUPS, HEADS = GROUPS * GROUP_HEADS };
+enum { CHIP_GROUPS = 2, CHIPS = 4, GROUPS = CHIPS * CHIP_GROUPS, HEADS = GROUPS * GROUP_HEADS };
 
 typedef float head_data[TOKENS][HEAD_SIZE];
 static head_data query[HEADS], key[GROUPS], value[GROUPS], result[HEADS];
@@ -48,7 +49,7 @@ static void check_heads(int groups, int cube_step) {
 }
 
 /* Computes and checks the first `groups` groups, and returns the modelled time in microseconds. */
-static double run(rondo_callable* callable, int groups, int cube_step) {
+static double run(rondo_callable* callable, int groups, int cube_step, rondo_mesh* chips) {
   memset(result, 0, sizeof result);
   memset(places, -1, sizeof places);
   void* const arrays[TENSOR_COUNT] = {query, key, value, result, places};
@@ -63,9 +64,10 @@ static double run(rondo_callable* callable, int groups, int cube_step) {
   }
   const uint64_t step = (uint64_t)cube_step;
   const rondo_args args = {uses, &step, TENSOR_COUNT, 1};
+  const rondo_call_config config = {.struct_size = sizeof config, .run_data = chips};
   rondo_run_stats stats = {.struct_size = sizeof stats};
   rondo_error error;
-  exit_on_error(rondo_run_prepared(callable, &args, NULL, &stats, &error), &error);
+  exit_on_error(rondo_run_prepared(callable, &args, &config, &stats, &error), &error);
   check_heads(groups, cube_step);
   return (double)stats.device_wall_ns / 1e3;
 }
@@ -78,8 +80,8 @@ static int show_one_chip(void) {
   rondo_error error;
   exit_on_error(rondo_worker_create(&options, &worker, &error), &error);
   exit_on_error(rondo_bind_callable(worker, &attention_on_cubes, &callable, &error), &error);
-  const double alone = run(callable, 1, 0), stacked = run(callable, CHIP_GROUPS, 0);
-  const double apart = run(callable, CHIP_GROUPS, GROUP_CUBES);
+  const double alone = run(callable, 1, 0, NULL), stacked = run(callable, CHIP_GROUPS, 0, NULL);
+  const double apart = run(callable, CHIP_GROUPS, GROUP_CUBES, NULL);
   rondo_unbind_callable(callable);
   rondo_worker_destroy(worker);
 
@@ -92,12 +94,37 @@ static int show_one_chip(void) {
   return overlapped;
 }
 
+static void show_host(void) {
+  const rondo_mesh_desc shape = {.struct_size = sizeof shape,
+                                 .dim_count = 1,
+                                 .shape = (int64_t[]){CHIPS},
+                                 .names = (const char*[]){"chip"}};
+  const rondo_worker_options options = {.struct_size = sizeof options,
+                                        .level = RONDO_LEVEL_HOST,
+                                        .child_count = CHIPS,
+                                        .flags = RONDO_WORKER_FORK,
+                                        .platform_options = "{\"cubes\": 16}"};
+  rondo_mesh* chips;
+  rondo_worker* host;
+  rondo_callable* callable;
+  rondo_error error;
+  exit_on_error(rondo_mesh_create(&shape, &chips, &error), &error);
+  exit_on_error(rondo_worker_create(&options, &host, &error), &error);
+  exit_on_error(rondo_bind_callable(host, &attention_on_chips, &callable, &error), &error);
+  run(callable, GROUPS, GROUP_CUBES, chips);
+  rondo_unbind_callable(callable);
+  rondo_worker_destroy(host);
+  rondo_mesh_destroy(chips);
+  printf("%d groups ran over %d chips of 16 cubes\n", GROUPS, CHIPS);
+}
+
 int main(int argc, char** argv) {
   check_usage(argc, argv, 0, "gqa_placement");
   fill(query, HEADS, 1);
   fill(key, GROUPS, 2);
   fill(value, GROUPS, 3);
   if (!show_one_chip()) return 1;
+  show_host();
   puts("every head equals plain attention, and ran on its own cube");
   return 0;
 }

@@ -5,6 +5,7 @@ foreach(platform onboard sim)
   set(environment
     CARGO_TARGET_DIR=${CMAKE_CURRENT_BINARY_DIR}/target
     RONDO_LIB_DIR=$<TARGET_FILE_DIR:rondo_${platform}_static>
+    RONDO_LIBRARY_DIR=$<TARGET_FILE_DIR:rondo_${platform}>
     RONDO_SAMPLE_PLUGIN=$<TARGET_FILE:sample>)
   set_tests_properties(rust.${platform} PROPERTIES
     ENVIRONMENT "${environment}" LABELS unsanitized RESOURCE_LOCK cargo SKIP_RETURN_CODE 77

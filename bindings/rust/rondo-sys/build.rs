@@ -99,7 +99,13 @@ fn build_with_cmake() -> Result<PathBuf, String> {
     // The static library remembers its prefix, where a host then finds its children's program.
     let mut prefix_option = OsString::from("-DCMAKE_INSTALL_PREFIX=");
     prefix_option.push(&prefix);
-    run(Command::new("cmake").arg(prefix_option).arg("-S").arg(&source).arg("-B").arg(&build).args(options))?;
+    run(Command::new("cmake")
+        .arg(prefix_option)
+        .arg("-S")
+        .arg(&source)
+        .arg("-B")
+        .arg(&build)
+        .args(options))?;
     run(Command::new("cmake").arg("--build").arg(&build).args(["--parallel", &jobs]))?;
     run(Command::new("cmake").arg("--install").arg(&build))?;
     Ok(prefix.join("lib"))

@@ -8,6 +8,7 @@ pub const RONDO_MAX_SCOPE_DEPTH: u32 = 64;
 pub const RONDO_HEAP_ALIGN: u32 = 64;
 pub const RONDO_MAX_MODES: u32 = 64;
 pub const RONDO_LAYOUT_JSON_BYTES: u32 = 4096;
+pub const RONDO_MAX_COLLECTIVE_MEMBERS: u32 = 128;
 pub type __uint8_t = ::core::ffi::c_uchar;
 pub type __int32_t = ::core::ffi::c_int;
 pub type __uint32_t = ::core::ffi::c_uint;
@@ -330,6 +331,15 @@ extern "C" {
 extern "C" {
     pub fn rondo_orch_run_data(orch: *const rondo_orch) -> *mut ::core::ffi::c_void;
 }
+extern "C" {
+    pub fn rondo_orch_rank(orch: *const rondo_orch) -> u32;
+}
+extern "C" {
+    pub fn rondo_orch_member_count(orch: *const rondo_orch) -> u32;
+}
+extern "C" {
+    pub fn rondo_orch_child_count(orch: *const rondo_orch) -> u32;
+}
 pub const RONDO_TASK_SYNC_START: u32 = 1;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
@@ -470,27 +480,6 @@ extern "C" {
 }
 extern "C" {
     pub fn rondo_cancel_token_destroy(token: *mut rondo_cancel_token);
-}
-extern "C" {
-    pub fn rondo_call_config_from_json(
-        text: *const ::core::ffi::c_char,
-        text_bytes: usize,
-        name: *const ::core::ffi::c_char,
-        out: *mut *mut rondo_call_config,
-        error: *mut rondo_error,
-    ) -> rondo_status;
-}
-extern "C" {
-    pub fn rondo_call_config_destroy(config: *mut rondo_call_config);
-}
-extern "C" {
-    pub fn rondo_call_config_to_json(
-        config: *const rondo_call_config,
-        buffer: *mut ::core::ffi::c_char,
-        capacity_bytes: usize,
-        out_length: *mut usize,
-        error: *mut rondo_error,
-    ) -> rondo_status;
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
@@ -749,6 +738,68 @@ extern "C" {
         member: i64,
     ) -> i64;
 }
+pub const RONDO_ALL_REDUCE: u32 = 1;
+pub const RONDO_ALL_GATHER: u32 = 2;
+pub const RONDO_REDUCE_SCATTER: u32 = 3;
+pub const RONDO_BROADCAST: u32 = 4;
+pub const RONDO_ALL_TO_ALL: u32 = 5;
+pub const RONDO_REDUCE_SUM: u32 = 0;
+pub const RONDO_REDUCE_PRODUCT: u32 = 1;
+pub const RONDO_REDUCE_MIN: u32 = 2;
+pub const RONDO_REDUCE_MAX: u32 = 3;
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct rondo_collective {
+    pub struct_size: u32,
+    pub kind: u32,
+    pub mesh: *const rondo_mesh,
+    pub mesh_dim: *const ::core::ffi::c_char,
+    pub inputs: *const rondo_tensor,
+    pub outputs: *const rondo_tensor,
+    pub splits: *const i64,
+    pub member_count: u32,
+    pub tensor_dim: u32,
+    pub reduction: u32,
+    pub root: u32,
+    pub priority: i32,
+    pub flags: u32,
+}
+impl Default for rondo_collective {
+    fn default() -> Self {
+        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+extern "C" {
+    pub fn rondo_submit_collective(
+        orch: *mut rondo_orch,
+        collective: *const rondo_collective,
+    ) -> rondo_status;
+}
+extern "C" {
+    pub fn rondo_call_config_from_json(
+        text: *const ::core::ffi::c_char,
+        text_bytes: usize,
+        name: *const ::core::ffi::c_char,
+        out: *mut *mut rondo_call_config,
+        error: *mut rondo_error,
+    ) -> rondo_status;
+}
+extern "C" {
+    pub fn rondo_call_config_destroy(config: *mut rondo_call_config);
+}
+extern "C" {
+    pub fn rondo_call_config_to_json(
+        config: *const rondo_call_config,
+        buffer: *mut ::core::ffi::c_char,
+        capacity_bytes: usize,
+        out_length: *mut usize,
+        error: *mut rondo_error,
+    ) -> rondo_status;
+}
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct rondo_piece {
@@ -1003,6 +1054,15 @@ extern "C" {
 }
 extern "C" {
     pub fn rondo_worker_destroy(worker: *mut rondo_worker) -> rondo_status;
+}
+extern "C" {
+    pub fn rondo_worker_child_count(worker: *const rondo_worker) -> u32;
+}
+extern "C" {
+    pub fn rondo_worker_rank(worker: *const rondo_worker) -> u32;
+}
+extern "C" {
+    pub fn rondo_worker_serve(worker: *mut rondo_worker, error: *mut rondo_error) -> rondo_status;
 }
 extern "C" {
     pub fn rondo_worker_core_count(worker: *const rondo_worker) -> u32;

@@ -69,8 +69,8 @@ impl<'a> Arg<'a> {
         Self { raw: *raw, access: sys::RONDO_INOUT, home, borrow: PhantomData }
     }
 
-    /// The C form, which points into `self`. The runtime would take the address of memory in another
-    /// worker's child for one in its own.
+    /// The C form, which points into `self`. An address in another worker's child means nothing
+    /// in this worker's.
     pub(crate) fn lend_to(&self, worker: *const sys::rondo_worker) -> Result<sys::rondo_arg> {
         if self.raw.space != 0 && self.home != worker {
             return Err(Error::invalid("the buffer is resident in a child of another worker"));

@@ -23,7 +23,7 @@ unsafe impl Send for Callable<'_> {}
 unsafe impl Sync for Callable<'_> {}
 
 impl Worker {
-    /// Makes a callable. Does not wait for runs.
+    /// Makes a callable. Waits for runs only on a pod.
     pub fn bind<'env>(&self, definition: Definition<'env>) -> Result<Callable<'env>> {
         let has_closures = definition.has_closures();
         let mut kept = Kept::default();

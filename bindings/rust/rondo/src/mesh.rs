@@ -189,7 +189,7 @@ impl DeviceMesh {
         Ok(dim)
     }
 
-    fn dim_size(&self, dim: u32) -> usize {
+    pub(crate) fn dim_size(&self, dim: u32) -> usize {
         // SAFETY: the handle is alive.
         unsafe { sys::rondo_mesh_dim_size(self.as_raw(), dim) as usize }
     }

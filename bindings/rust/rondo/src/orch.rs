@@ -90,6 +90,24 @@ impl<'run> Orch<'run> {
         scalar::read("scalar", self.args.scalars(), index)
     }
 
+    /// In a child's orchestration, its index in the group that it was submitted with; else 0.
+    pub fn rank(&self) -> usize {
+        // SAFETY: the orchestration has not returned.
+        unsafe { sys::rondo_orch_rank(self.raw) as usize }
+    }
+
+    /// The size of that group; 1 outside one.
+    pub fn member_count(&self) -> usize {
+        // SAFETY: the orchestration has not returned.
+        unsafe { sys::rondo_orch_member_count(self.raw) as usize }
+    }
+
+    /// The children of the worker that runs the orchestration; 0 on a chip.
+    pub fn child_count(&self) -> usize {
+        // SAFETY: the orchestration has not returned.
+        unsafe { sys::rondo_orch_child_count(self.raw) as usize }
+    }
+
     /// Adds a task after all earlier ones that it conflicts with. Blocks, running tasks, while a
     /// ring is full.
     #[inline]

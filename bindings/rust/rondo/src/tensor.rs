@@ -11,6 +11,7 @@ pub(crate) type Brand<'run> = PhantomData<fn(&'run ()) -> &'run ()>;
 /// A view of a run's memory, for its orchestration to cut up and give to tasks. Copy it freely: it
 /// reaches no element, and cannot leave the run.
 #[derive(Clone, Copy)]
+#[repr(transparent)]
 pub struct Tensor<'run> {
     raw: rondo_tensor,
     run: Brand<'run>,

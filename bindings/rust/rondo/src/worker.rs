@@ -2,7 +2,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::{fmt, ptr};
 
-use crate::{ffi, sys, CallConfig, Error, Result, RuntimeEnv};
+use crate::{ffi, sys, CallConfig, Error, ErrorKind, Result, RuntimeEnv};
 
 /// What a worker's executors are.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -27,6 +27,7 @@ pub struct WorkerOptions {
     cube_count: usize,
     child_count: usize,
     flags: u32,
+    communicator: i32,
     platform_options: Option<String>,
 }
 
@@ -46,7 +47,7 @@ impl WorkerOptions {
         Self { cube_count, ..self }
     }
 
-    /// A host's chips.
+    /// A host's chips, or those of each host in a pod; 0: one for each shared cache.
     pub fn child_count(self, child_count: usize) -> Self {
         Self { child_count, ..self }
     }
@@ -71,12 +72,22 @@ impl WorkerOptions {
     /// # Safety
     ///
     /// A child has a copy of this process as it was at the fork, with one thread. Child closures
-    /// must use nothing that another thread held or was changing at that moment.
+    /// must use nothing that another thread held or was changing at that moment, and no
+    /// [`Buffer`](crate::Buffer) except through their arguments, since it is shared and not copied.
     pub unsafe fn fork(self) -> Self {
         Self { flags: self.flags | sys::RONDO_WORKER_FORK, ..self }
     }
 
-    /// Makes the worker, and starts its threads.
+    /// A pod's MPI communicator, as `MPI_Comm_c2f` gives it, in place of `MPI_COMM_WORLD`.
+    ///
+    /// # Safety
+    ///
+    /// It must be a live communicator whenever [`build`](Self::build) is called.
+    pub unsafe fn communicator(self, communicator: i32) -> Self {
+        Self { communicator, ..self }
+    }
+
+    /// Makes the worker, and starts its threads and children. Every rank of a pod calls it.
     pub fn build(&self) -> Result<Worker> {
         let json = self.platform_options.as_deref();
         let json = json.map(|json| ffi::c_string("platform_options", json)).transpose()?;
@@ -87,6 +98,7 @@ impl WorkerOptions {
             cube_count: ffi::count(self.cube_count),
             child_count: ffi::count(self.child_count),
             flags: self.flags,
+            communicator: self.communicator,
             platform_options: ffi::or_null(&json),
             ..Default::default()
         };
@@ -137,6 +149,28 @@ impl Worker {
     pub fn cube_count(&self) -> usize {
         // SAFETY: the handle is alive.
         unsafe { sys::rondo_worker_cube_count(self.as_raw()) as usize }
+    }
+
+    /// A host's chips or a pod's ranks; 0 for a chip.
+    pub fn child_count(&self) -> usize {
+        // SAFETY: the handle is alive.
+        unsafe { sys::rondo_worker_child_count(self.as_raw()) as usize }
+    }
+
+    /// This process's rank in a pod, or 0. Only rank 0 binds, runs and allocates.
+    pub fn rank(&self) -> usize {
+        // SAFETY: the handle is alive.
+        unsafe { sys::rondo_worker_rank(self.as_raw()) as usize }
+    }
+
+    /// On a pod's other ranks, runs what rank 0 sends until that drops its worker. Refused while a
+    /// clone exists, since only one thread may serve.
+    pub fn serve(self) -> Result<()> {
+        let handle = Arc::try_unwrap(self.0).map_err(|_| {
+            Error::of_kind(ErrorKind::InvalidState, "a worker that has clones cannot serve")
+        })?;
+        // SAFETY: the handle is alive, and this thread's alone.
+        ffi::checked(|error| unsafe { sys::rondo_worker_serve(handle.0, error) })
     }
 
     /// The cores of a cube.

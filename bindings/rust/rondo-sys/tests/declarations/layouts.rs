@@ -13,6 +13,7 @@ layouts! {
     rondo_callable_desc { struct_size flags name orchestration kernels kernel_count reserved user_data release library replay_cache_bytes replay_cache_entries reserved2 }
     rondo_layout { dim_count mode_count dim_modes sizes strides }
     rondo_mesh_desc { struct_size dim_count rank rank_count shape names ranks }
+    rondo_collective { struct_size kind mesh mesh_dim inputs outputs splits member_count tensor_dim reduction root priority flags }
     rondo_piece { ndim reserved origin extent }
     rondo_dp_policy { struct_size cube pe num_cubes num_pes cube_start }
     rondo_shard_spec { sip cube pe reserved offset_bytes nbytes piece }

@@ -2,8 +2,10 @@
 
 mod asynchronous;
 mod borrows;
+mod collectives;
 mod diagnostics;
 mod failures;
+mod hosts;
 mod meshes;
 mod native_code;
 #[cfg(feature = "ndarray")]

@@ -42,10 +42,18 @@ std::string slices(const std::vector<Block>& blocks) {
                  {"duration", column(blocks, &Block::length_ns)}});
 }
 
+size_t own_core_count(const RunRecord& run) {
+  return static_cast<size_t>(std::ranges::find(run.core_kinds, kChildLane) -
+                             run.core_kinds.begin());
+}
+
 std::string facts(const Report& report) {
   const RunRecord& run = report.run;
   std::vector<std::string> texts{report.run_name, run.platform,
-                                 counted(run.core_kinds.size(), "core")};
+                                 counted(own_core_count(run), "core")};
+  if (const size_t children = run.core_kinds.size() - own_core_count(run); children != 0) {
+    texts.push_back(number(children) + (children == 1 ? " child" : " children"));
+  }
   if (run.replayed) texts.emplace_back("replayed");
   if (run.modelled) texts.emplace_back("modelled time");
   return strings(texts);
@@ -96,10 +104,11 @@ std::string deferred(const RunRecord& run) {
 }
 
 std::string cores(const RunRecord& run) {
+  const size_t own = own_core_count(run);
   return list(run.blocks_by_core.size(), [&](size_t core) {
     const char* kind = core_kind_name(run.core_kinds[core]);
-    const std::string name =
-        "core " + number(core) + (kind == nullptr ? "" : std::string(", ") + kind);
+    std::string name = core < own ? "core " + number(core) : "child " + number(core - own);
+    if (kind != nullptr) name.append(", ").append(kind);
     return object({{"name", json_string(name)}, {"slices", slices(run.blocks_by_core[core])}});
   });
 }

@@ -194,7 +194,9 @@ RunSummary read_summary(TextReader& run_json) {
   RunSummary run;
   const auto read_item = [&](std::string_view list, const Value& item) {
     if (list == "kernels") run.kernels.emplace_back(read<const char*>(item));
-    if (list == "cores") run.core_kinds.push_back(read<uint32_t>(require(item, "kind")));
+    if (list != "cores") return;
+    const auto kind = read<uint32_t>(require(item, "kind"));
+    run.core_kinds.push_back(item.find("child") == nullptr ? kind : kChildLane);
   };
   const auto read_rest = [&](const Value& root) { read_summary_fields(root, run); };
   read_records(run_json, {"rondo-run", read_item, read_rest, {}});

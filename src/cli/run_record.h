@@ -23,6 +23,9 @@ template <class T, size_t kResources = kSettingCount>
 using ByResourceAndRing = std::array<std::array<T, RONDO_RING_COUNT>, kResources>;
 using RingSizes = ByResourceAndRing<uint64_t>;
 
+// Above a chip, the children follow the cores as further lanes, of this kind.
+constexpr uint32_t kChildLane = UINT32_MAX;
+
 struct RunSummary {
   std::string level;
   std::string platform;

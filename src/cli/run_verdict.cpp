@@ -26,6 +26,11 @@ std::string share_of(const RunSummary& run, uint64_t ns) {
 
 Verdict judge_by_bound(const RunRecord& run, const Analysis& analysis) {
   const std::string share = share_of(run, analysis.bound_ns[analysis.bound]);
+  if (analysis.bound == kByCores && analysis.busiest_kind == kChildLane) {
+    return {
+        "Bound by the children",
+        "They spent " + share + " of the run on tasks. The report on a child's own run shows why."};
+  }
   if (analysis.bound == kByCores) {
     const char* kind = core_kind_name(analysis.busiest_kind);
     return {"Bound by kernels",

@@ -70,9 +70,12 @@ std::string microseconds(uint64_t ns) {
 }
 
 std::string thread_name(const Span& span) {
-  const std::string core(span.level() == "ext" ? "" : span.attribute("core"));
-  return (core.empty() ? "thread " + std::to_string(span.tid) : "core " + core) +
-         (span.modelled ? ", modelled" : "");
+  std::string name = "thread " + std::to_string(span.tid);
+  for (const char* key : {"core", "child"}) {
+    const std::string_view index = span.level() == "ext" ? "" : span.attribute(key);
+    if (!index.empty()) name.assign(key).append(" ").append(index);
+  }
+  return span.modelled ? name + ", modelled" : name;
 }
 
 std::string arguments_of(const Span& span) {

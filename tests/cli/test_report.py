@@ -63,6 +63,16 @@ class Analysis(ReportTest):
         self.assertEqual(data["deferred"], {"task": [1], "end": [9000]})
         self.assertEqual((data["criticalNs"], data["busyNs"]), (9000, 2000))
 
+    def test_children_are_told_apart_from_cores(self):
+        run = self.record(sim=SLOW)
+        for child, lane in enumerate(run["cores"][1:]):
+            lane["child"] = child
+        (self.run_folder / "run.json").write_text(json.dumps(run))
+        data = self.report()
+        names = [core["name"] for core in data["cores"]]
+        self.assertEqual(names, ["core 0", "child 0", "child 1", "child 2"])
+        self.assertIn("3 children", data["facts"])
+
     def test_a_failed_run(self):
         env = {"RONDO_TRACE": "swimlane,deps", "RONDO_TRACE_DIR": str(self.out)}
         self.rondo("run", self.scene(callable="fail"), env=env, code=3)

@@ -19,7 +19,10 @@ struct Mailbox {
 
   alignas(kCacheLine) std::atomic<uint32_t> child_sleeps;
   alignas(kCacheLine) std::atomic<uint32_t> wants_doorbell;
-  alignas(kCacheLine) rondo_cancel_token token;  // Every run of the child names it.
+  // Every run of the child names it. It straddles two lines, since the child changes its count of
+  // references in each run, and the parent looks at its flag before each.
+  alignas(kCacheLine) std::byte before_token[kCacheLine - offsetof(rondo_cancel_token, references)];
+  rondo_cancel_token token;
 };
 
 // The first order, whose reply says whether the child's worker exists.

@@ -51,6 +51,8 @@ TEST_CASE("seeds expose a missing edge, however long the way to its second task"
   const int distance = GENERATE(0, 5);
   const uint32_t kind = GENERATE(as<uint32_t>(), RONDO_CORE_ANY, RONDO_CORE_VECTOR);
   CAPTURE(cores, distance, kind);
+  // Room for the whole graph. Under a sanitizer, mapping the default rings would take all the time.
+  const rondo_call_config small = rings({.window = 16, .heap = 1024, .pool = 64});
   for (const bool has_edge : {false, true}) {
     std::set<int64_t> seen;
     for (int seed = 1; seed <= 100; ++seed) {
@@ -63,7 +65,7 @@ TEST_CASE("seeds expose a missing edge, however long the way to its second task"
         orch.submit({in(word(value))}, [&] { seen.insert(value); },
                     {.after = {last, has_edge ? writer : 0}});
       };
-      Graph(sim_chip(seed_member(seed), cores), {.core_kind = kind}, script).run();
+      Graph(sim_chip(seed_member(seed), cores), {.core_kind = kind}, script).run({}, small);
     }
     CHECK(seen == (has_edge ? std::set<int64_t>{1} : std::set<int64_t>{0, 1}));
   }

@@ -48,3 +48,10 @@ class OutsideTest(unittest.TestCase):
 
     def assert_adds(self, command):
         self.assertEqual(self.shell(command), "c = a + b: correct\n")
+
+    def check_find_package(self, prefix):
+        shutil.copy(HERE / "installed/CMakeLists.txt", self.folder)
+        self.shell(f"cmake -B found -G Ninja -DCMAKE_PREFIX_PATH={prefix} && cmake --build found")
+        for variant in ("", "_onboard_static", "_sim", "_sim_static", "_minimal"):
+            self.assert_adds(f"found/program{variant}")
+        self.assertIn("scale", self.shell(f"{prefix}/bin/rondo info found/scale.so"))

@@ -1,8 +1,9 @@
 """The ways of getting Rondo that compile it again. Being slow, they run in `.ci/run package`."""
 
 import shutil
+import sys
 
-from outside import HERE, OutsideTest
+from outside import HERE, ROOT, OutsideTest
 
 
 class FromSourceTest(OutsideTest):
@@ -19,3 +20,24 @@ class FromSourceTest(OutsideTest):
         self.assert_adds("build/program")
         self.assert_adds("build/program_static")
         self.assertNotIn("BUILD_TESTING", (self.folder / "build/CMakeCache.txt").read_text())
+
+    def test_wheel(self):
+        self.shell(f"'{sys.executable}' -m venv clean")
+        unoptimised = "CMAKE_ARGS=-DCMAKE_CXX_FLAGS_RELEASE=-O0"
+        self.shell(f"{unoptimised} clean/bin/pip wheel --no-deps git+$URL")
+        self.shell("clean/bin/pip install --no-compile rondo-*.whl")
+
+        shutil.copy(ROOT / "bindings/python/examples/vector_add.py", self.folder)
+        for platform in ("onboard", "sim"):
+            self.assert_adds(f"RONDO_PLATFORM={platform} clean/bin/python vector_add.py")
+        self.assertIn("sim", self.shell("clean/bin/rondo-sim info"))
+
+        def ask(question):
+            return self.shell(f"clean/bin/python -c 'import rondo; print({question})'").strip()
+
+        self.shell(f"cc -shared -fPIC -I{ask('rondo.get_include()')} scale.c -o scale.so")
+        self.assertIn("scale", self.shell("clean/bin/rondo info scale.so"))
+        prefix = ask("rondo.get_prefix()")
+        self.assertTrue(prefix.startswith(f"{self.folder}/clean/"), prefix)
+        self.shell(f"test -f {prefix}/py.typed")
+        self.check_find_package(prefix)

@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from outside import HERE, ROOT, OutsideTest
+from outside import ROOT, OutsideTest
 
 
 class InstalledTest(OutsideTest):
@@ -28,11 +28,7 @@ class InstalledTest(OutsideTest):
         self.assertIn("sim", self.shell("moved/bin/rondo-sim info"))
 
     def test_find_package(self):
-        shutil.copy(HERE / "installed/CMakeLists.txt", self.folder)
-        self.shell(f"cmake -B build -DCMAKE_PREFIX_PATH={self.prefix} && cmake --build build")
-        for variant in ("", "_onboard_static", "_sim", "_sim_static", "_minimal"):
-            self.assert_adds(f"build/program{variant}")
-        self.assertIn("scale", self.shell("moved/bin/rondo info build/scale.so"))
+        self.check_find_package(self.prefix)
 
     def test_pkg_config_shared(self):
         for name in ("rondo-onboard", "rondo-sim"):

@@ -50,7 +50,7 @@ func rondoGoOrchestration(handle C.uintptr_t, raw *C.rondo_orch, rawArgs *C.rond
 	run := cgo.Handle(handle).Value().(*runState)
 	whole := new(lease)
 	whole.begin(run)
-	orch := &Orch{run: run, raw: raw, scopes: []*lease{whole}}
+	orch := &Orch{run: run, childCount: int(C.rondo_orch_child_count(raw)), raw: raw, scopes: []*lease{whole}}
 	message, failed := run.protect(0, func() error {
 		return run.callable.orchestration(orch, Args{*rawArgs, whole})
 	})

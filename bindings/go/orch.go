@@ -34,7 +34,8 @@ type Group struct {
 // The first refused call fails the run, and so do all later ones. Their errors only say to stop;
 // the run's caller gets the first failure, with the runtime's message.
 type Orch struct {
-	run *runState
+	run        *runState
+	childCount int
 
 	mutex  sync.Mutex // Held during each call; guards the rest, and run.submitted.
 	raw    *C.rondo_orch
@@ -43,6 +44,9 @@ type Orch struct {
 
 // Context has the values of the run's context, and ends when that does or the run is cancelled.
 func (o *Orch) Context() context.Context { return o.run.context() }
+
+// ChildCount is the number of children of the worker that runs the orchestration; 0 on a chip.
+func (o *Orch) ChildCount() int { return o.childCount }
 
 func (o *Orch) close() {
 	o.mutex.Lock()

@@ -33,7 +33,7 @@ type Kernel struct {
 	Foreign   unsafe.Pointer
 	Signature string
 
-	// Child runs on one of a host's children. It must name a Library.
+	// Child runs on one of a host's chips or a pod's ranks. It must name a Library.
 	Child *Program
 
 	CoreKind     CoreKind

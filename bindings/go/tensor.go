@@ -78,7 +78,7 @@ func (t Tensor) Shape() []int { return toInts(t.layout.shape[:t.layout.ndim]) }
 // Strides count elements, and may be zero or negative.
 func (t Tensor) Strides() []int { return toInts(t.layout.strides[:t.layout.ndim]) }
 
-// Space is 0 for this process, and n for the own memory of a host's child n - 1.
+// Space is 0 for this process, and n for the own memory of child n - 1, which [Data] refuses.
 func (t Tensor) Space() int { return int(t.layout.space) }
 
 // Len is the number of elements.

@@ -21,6 +21,7 @@ type Level uint32
 const (
 	Chip Level = C.RONDO_LEVEL_CHIP // Cores.
 	Host Level = C.RONDO_LEVEL_HOST // Chips, one process each; spawned, as Go cannot be forked.
+	Pod  Level = C.RONDO_LEVEL_POD  // Hosts, one MPI rank each; see [Worker.Serve] and [Exit].
 )
 
 // Options is the settings of a worker. A nil or zero Options gives a chip of all usable cores.
@@ -28,10 +29,11 @@ type Options struct {
 	Level           Level
 	CoreCount       int    // Per chip, the caller's included.
 	CubeCount       int    // Splits the cores evenly; 0: by shared cache.
-	ChildCount      int    // A host's chips.
+	ChildCount      int    // A host's chips, or those of each rank; 0: by shared cache.
 	Pin             bool   // Pin the worker's own threads, where the system allows it.
 	NoInline        bool   // Send every task through the scheduler, however cheap.
 	PlatformOptions string // A JSON object for the linked platform.
+	Communicator    int    // A pod's, as MPI_Comm_c2f gives it; 0: the world.
 }
 
 func (o *Options) pack(a *arena) *C.rondo_worker_options {
@@ -46,10 +48,12 @@ func (o *Options) pack(a *arena) *C.rondo_worker_options {
 		child_count:      a.count("ChildCount", o.ChildCount),
 		flags:            flag(o.Pin, C.RONDO_WORKER_PIN) | flag(o.NoInline, C.RONDO_WORKER_NO_INLINE),
 		platform_options: a.text("PlatformOptions", o.PlatformOptions),
+		communicator:     a.signed("Communicator", o.Communicator),
 	}
 }
 
-// A Worker owns cores, and the rings that feed them. Any goroutine may use it; runs take turns.
+// A Worker owns cores or children, and the rings that feed them. Any goroutine may use it; runs
+// take turns.
 type Worker struct {
 	// Apart, so that views and runs can name the worker without holding off its finalizer.
 	state *workerState
@@ -62,9 +66,11 @@ type workerState struct {
 
 	startMutex  sync.Mutex      // Guards lastStarted, and keeps it in the runtime's order.
 	lastStarted <-chan struct{} // The Done of the latest asynchronous run.
+
+	serveMutex sync.Mutex // The runtime lets one thread serve.
 }
 
-// NewWorker starts a worker's threads.
+// NewWorker starts a worker's threads and children. Every rank of a pod calls it.
 func NewWorker(options *Options) (*Worker, error) {
 	var a arena
 	defer a.free()
@@ -147,6 +153,11 @@ func (w *Worker) CubeCount() int {
 	return w.count(func(raw *C.rondo_worker) C.uint32_t { return C.rondo_worker_cube_count(raw) })
 }
 
+// ChildCount is a host's chips or a pod's ranks; 0 for a chip, and once closed.
+func (w *Worker) ChildCount() int {
+	return w.count(func(raw *C.rondo_worker) C.uint32_t { return C.rondo_worker_child_count(raw) })
+}
+
 // CubeCores gives the cores of a cube, which are consecutive.
 func (w *Worker) CubeCores(cube int) (first, count int, err error) {
 	var rawFirst, rawCount C.uint32_t
@@ -169,7 +180,8 @@ func (w *Worker) ResolveRings(config *Config) (RuntimeEnv, error) {
 }
 
 // Malloc gives uninitialised row-major memory that lasts until Free or Close. Space 0 is shared
-// with a host's children, and space n is the own memory of child n - 1.
+// with a host's children, and space n is resident in child n - 1: only that child's tasks,
+// collectives and Copy may touch it, and it turns stale if the child is lost.
 func (w *Worker) Malloc(space int, dtype DType, shape ...int) (Tensor, error) {
 	var tensor C.rondo_tensor
 	ndim, extents := toExtents(shape)

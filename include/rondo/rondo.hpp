@@ -11,6 +11,7 @@
 #include <rondo/cpp/args.hpp>
 #include <rondo/cpp/call.hpp>
 #include <rondo/cpp/callable.hpp>
+#include <rondo/cpp/collective.hpp>
 #include <rondo/cpp/config.hpp>
 #include <rondo/cpp/error.hpp>
 #include <rondo/cpp/layout.hpp>

@@ -21,12 +21,15 @@ set_target_properties(rondo_mpi PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/platform INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS rondo_mpi LIBRARY NAMELINK_SKIP)
 
-# Adds a CTest test of `ranks` ranks, which may outnumber the processors and may be root's.
+# A test's ranks may outnumber the processors, and may be root's.
+set(RONDO_MPI_TEST_SETTINGS OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+    OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
+    OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader CACHE INTERNAL "The environment of tests under mpirun")
+
+# Adds a CTest test of `ranks` ranks.
 function(rondo_add_mpi_test name ranks)
   add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${ARGN})
-  set(settings OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
-      OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
-      OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader)
+  set(settings ${RONDO_MPI_TEST_SETTINGS})
   # MPI itself leaks, and takes locks that ThreadSanitizer cannot see.
   if(RONDO_SANITIZER)
     list(APPEND settings LSAN_OPTIONS=detect_leaks=0

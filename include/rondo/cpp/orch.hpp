@@ -155,7 +155,13 @@ class Orch {
     return rondo_orch_fail(raw_, code, message.c_str());
   }
 
-  /** The Config's. */
+  /** In a child, its index in the group that it was submitted with; else 0. */
+  uint32_t rank() const { return rondo_orch_rank(raw_); }
+  /** The size of that group; 1 outside one. */
+  uint32_t member_count() const { return rondo_orch_member_count(raw_); }
+  /** The children of the worker that runs this; 0 on a chip. */
+  uint32_t child_count() const { return rondo_orch_child_count(raw_); }
+  /** The Config's; in a child, that of Task::config(). */
   void* run_data() const { return rondo_orch_run_data(raw_); }
   /** For the C surface. */
   rondo_orch* raw() const { return raw_; }

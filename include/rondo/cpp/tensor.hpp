@@ -65,7 +65,7 @@ class Tensor {
   Shape shape() const { return {&raw_.shape[0], raw_.ndim}; }
   /** In elements; they last as long as this object. */
   Shape strides() const { return {&raw_.strides[0], raw_.ndim}; }
-  /** 0 for this process, and n for the own memory of a host's child n - 1. */
+  /** 0 for this process, and n for the own memory of child n - 1, which data() refuses. */
   uint32_t space() const { return raw_.space; }
   /** Whether writing through the view is refused. */
   bool is_read_only() const { return (raw_.flags & RONDO_TENSOR_READ_ONLY) != 0; }

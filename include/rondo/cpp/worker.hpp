@@ -15,10 +15,11 @@ struct WorkerOptions {
   uint32_t level = RONDO_LEVEL_CHIP;          /**< Such as RONDO_LEVEL_HOST. */
   uint32_t core_count = 0;                    /**< Per chip; 0: what the process may use. */
   uint32_t cube_count = 0;                    /**< 0: by shared cache. */
-  uint32_t child_count = 0;                   /**< A host's chips. */
+  uint32_t child_count = 0;                   /**< A host's chips, or those of each rank. */
   uint32_t flags = 0;                         /**< Such as RONDO_WORKER_FORK. */
   std::string platform_options;               /**< A JSON object for the linked platform. */
   const rondo_allocator* allocator = nullptr; /**< The source of all the worker's memory. */
+  int32_t communicator = 0;                   /**< A pod's, from MPI_Comm_c2f; 0: the world. */
 
   /** For the C surface. It points into this object. */
   rondo_worker_options raw() const {
@@ -30,6 +31,7 @@ struct WorkerOptions {
     options.flags = flags;
     options.platform_options = detail::or_null(platform_options);
     options.allocator = allocator;
+    options.communicator = communicator;
     return options;
   }
 };
@@ -66,11 +68,11 @@ class Buffer {
   Tensor tensor_;
 };
 
-/** Cores, or a host's children, and the rings that feed them. Any thread may use it. Its
- * destructor waits for its runs and joins its threads. */
+/** Cores, a host's chips or a pod's ranks, and the rings that feed them. Any thread may use it.
+ * Its destructor waits for its runs and joins its threads. */
 class Worker {
  public:
-  /** Starts the threads. */
+  /** Starts the threads and children. Every rank of a pod makes one. */
   explicit Worker(const WorkerOptions& options = {}) {
     const rondo_worker_options raw_options = options.raw();
     rondo_worker* worker = nullptr;
@@ -85,7 +87,8 @@ class Worker {
   /** Binds the program as it now is. */
   Callable bind(const Program& program) const { return {raw(), program}; }
 
-  /** Uninitialised row-major memory. Space n is the own memory of a host's child n - 1. */
+  /** Uninitialised row-major memory. In space n it is resident in child n - 1: only that child's
+   * tasks, collectives and copy() may touch it, and it turns stale if the child is lost. */
   Buffer malloc(uint32_t dtype, Shape shape, uint32_t space = 0) const {
     rondo_tensor tensor;
     detail::checked(rondo_malloc, raw(), space, dtype, detail::count_of(shape), shape.data(),
@@ -119,6 +122,14 @@ class Worker {
   uint32_t core_count() const { return rondo_worker_core_count(raw()); }
   /** The number of cubes. */
   uint32_t cube_count() const { return rondo_worker_cube_count(raw()); }
+  /** A host's chips or a pod's ranks; 0 for a chip. */
+  uint32_t child_count() const { return rondo_worker_child_count(raw()); }
+  /** This process's rank in a pod, or else 0. Only rank 0 binds, runs and allocates. */
+  uint32_t rank() const { return rondo_worker_rank(raw()); }
+
+  /** On a pod's other ranks, runs what rank 0 sends until that destroys its worker. One thread may
+   * call it. */
+  void serve() const { detail::checked(rondo_worker_serve, raw()); }
 
   /** The first core of a cube, and how many it has. */
   std::pair<uint32_t, uint32_t> cube_cores(uint32_t cube) const {

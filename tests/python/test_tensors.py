@@ -3,6 +3,7 @@ import ctypes
 import io
 import random
 
+import ml_dtypes
 import numpy as np
 import pytest
 from support import one_task
@@ -169,3 +170,15 @@ def test_a_dtype_that_numpy_lacks_stays_a_tensor(worker):
     assert seen == [(Tensor, "bfloat16", 2)]
     with pytest.raises(BufferError, match="use DLPack"):
         np.asarray(halves)
+
+
+def test_a_bfloat16_array_of_ml_dtypes_is_viewed_in_place(worker):
+    source = np.arange(12).astype(ml_dtypes.bfloat16).reshape(3, 4)
+    view = Tensor(source[1:, ::2])
+    assert (view.dtype, view.shape, view.strides) == ("bfloat16", (2, 2), (4, 2))
+    assert view.address == source.ctypes.data + 8
+    target = np.zeros((2, 2), ml_dtypes.bfloat16)
+    worker.copy(target, view)
+    assert target.astype(float).tolist() == [[4, 6], [8, 10]]
+    with pytest.raises(ValueError, match="dtype"):
+        Tensor(np.zeros(2, ml_dtypes.float8_e4m3fn))

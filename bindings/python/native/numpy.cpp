@@ -1,4 +1,6 @@
 // NumPy arrays through NumPy's own C API, which is several times as fast as the buffer protocol.
+#include <string_view>
+
 #include "tensor.h"
 
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
@@ -38,6 +40,14 @@ const Dtype* find_dtype(Value value) {
 
 PyArrayObject* as_array(nb::handle array) { return reinterpret_cast<PyArrayObject*>(array.ptr()); }
 
+// 0 if there is none. ml_dtypes, which safetensors and JAX use, adds bfloat16 to NumPy under a
+// number that varies, and such an array has neither the buffer protocol nor DLPack.
+uint32_t packed_dtype_of(PyArrayObject* array) {
+  if (const Dtype* known = find_dtype<&Dtype::number>(PyArray_TYPE(array))) return known->packed;
+  const std::string_view name = PyArray_DESCR(array)->typeobj->tp_name;
+  return name == "ml_dtypes.bfloat16" || name == "bfloat16" ? uint32_t{RONDO_BF16} : 0;
+}
+
 }  // namespace
 
 void load_numpy() {
@@ -51,12 +61,12 @@ const char* buffer_format(uint32_t dtype) {
 
 bool read_plain_ndarray(nb::handle object, rondo_tensor& view) {
   PyArrayObject* const array = as_array(object);
-  const Dtype* const dtype = find_dtype<&Dtype::number>(PyArray_TYPE(array));
-  if (dtype == nullptr || !PyArray_ISNOTSWAPPED(array) || PyArray_NDIM(array) > RONDO_MAX_DIMS)
+  const uint32_t dtype = packed_dtype_of(array);
+  if (dtype == 0 || !PyArray_ISNOTSWAPPED(array) || PyArray_NDIM(array) > RONDO_MAX_DIMS)
     return false;
   view = {};
   view.data = PyArray_DATA(array);
-  view.dtype = dtype->packed;
+  view.dtype = dtype;
   view.ndim = PyArray_NDIM(array);
   view.flags = PyArray_ISWRITEABLE(array) ? 0 : RONDO_TENSOR_READ_ONLY;
   const int64_t bytes = item_bytes(view.dtype);

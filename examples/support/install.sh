@@ -30,3 +30,17 @@ need_packages() {
   "${apt[@]}" update >&2 || echo "apt-get update failed; trying the lists at hand." >&2
   "${apt[@]}" install -y --no-install-recommends "${missing[@]}" >&2
 }
+
+# The system's interpreter comes first, since it is the one that sees a packaged PyTorch.
+system_python=$(PATH=/usr/bin:$PATH command -v python3) || true
+
+# need_python PIP_ARGUMENT...: makes $python_folder a virtual environment with those packages.
+need_python() {
+  need_packages python3-dev python3-venv || return
+  "$system_python" -c 'import sys; sys.exit(sys.version_info < (3, 10))' || return
+  [[ -x ${python_folder:?}/bin/pip ]] || "$system_python" -m venv "$python_folder" || return
+  local pip=("$python_folder/bin/pip" install --quiet --disable-pip-version-check --no-compile)
+  "${pip[@]}" --no-index "$@" 2>/dev/null && return
+  echo "Installing with pip into $python_folder: $*" >&2
+  "${pip[@]}" "$@" >&2
+}

@@ -1,4 +1,7 @@
 # Built with the tests so that they keep compiling. CTest never runs them: see the script `run`.
+if(TARGET decode_parts AND NOT RONDO_SANITIZER)
+  add_subdirectory(decode)
+endif()
 if(NOT TARGET cholesky_parts OR RONDO_SANITIZER)
   return()
 endif()

@@ -2,25 +2,12 @@
 # Sourced from the repository's root, after examples/support/install.sh.
 
 python_folder=$PWD/build-python
-# The system's interpreter comes first, since it is the one that sees a packaged PyTorch.
-system_python=$(PATH=/usr/bin:$PATH command -v python3) || true
-
-# need_python PIP_ARGUMENT...: makes $python_folder a virtual environment with those packages.
-need_python() {
-  need_packages python3-dev python3-venv || return
-  "$system_python" -c 'import sys; sys.exit(sys.version_info < (3, 10))' || return
-  [[ -x $python_folder/bin/pip ]] || "$system_python" -m venv "$python_folder" || return
-  local pip=("$python_folder/bin/pip" install --quiet --disable-pip-version-check --no-compile)
-  "${pip[@]}" --no-index "$@" 2>/dev/null && return
-  echo "Installing with pip into $python_folder: $*" >&2
-  "${pip[@]}" "$@" >&2
-}
 
 # Prints an interpreter that has PyTorch. Debian's build is for the CPU alone; pip's is nine times
 # its size, so only CI falls back on that.
 need_torch() {
   if apt-cache show python3-torch >/dev/null 2>&1; then
-    need_packages python3-pytest python3-torch && echo "$system_python"
+    need_packages python3-pytest python3-torch && echo "${system_python:?}"
   elif [[ ${CI-} == true || -e $python_folder/bin/torchrun ]]; then
     need_python torch && echo "$python_folder/bin/python"
   else

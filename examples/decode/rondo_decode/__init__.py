@@ -1,0 +1,1 @@
+"""Greedy decoding of a Llama-shaped language model on Rondo."""

@@ -1,0 +1,5 @@
+find_package(OpenMP COMPONENTS C)
+if(OpenMP_C_FOUND)
+  rondo_add_plugin(decode_openmp_peer openmp_peer.c)
+  target_link_libraries(decode_openmp_peer PRIVATE decode_parts OpenMP::OpenMP_C)
+endif()

@@ -110,7 +110,8 @@ Status Callable::load_from_plugin(const rondo_callable_desc& request,
   RONDO_TRY(plugin_.open(request.library, error));
   const rondo_callable_desc* found = nullptr;
   RONDO_TRY(plugin_.resolve(request.name, &found, error));
-  plugin_release_ = Release::of(found);
+  // The callable at the head of a path is only passed through, and may well be bound and in use.
+  if (path.empty()) plugin_release_ = Release::of(found);
 
   rondo_callable_desc desc;
   RONDO_TRY(read_callable_desc(found, desc, error));

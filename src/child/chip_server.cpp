@@ -49,7 +49,9 @@ class ChipServer {
         view.data = shared_.data() + address_of(view);
         view.space = 0;
       }
-      runner_.run(order_, mailbox_.token, reply_);
+      const bool is_bound = runner_.bind(order_, reply_);
+      if (order_.definition != nullptr) mailbox_.is_loading.store(0, std::memory_order_relaxed);
+      if (is_bound) runner_.run(order_, mailbox_.token, reply_);
       answer();
     }
   }

@@ -40,17 +40,15 @@ Status OrderRunner::define(uint32_t slot, const Definition& definition, rondo_er
               lineage.library);
 }
 
-void OrderRunner::bind(const Order& order, Reply& reply) {
+bool OrderRunner::bind(const Order& order, Reply& reply) {
+  reply.is_defined = 0;
+  if (order.definition == nullptr) return true;
   reply.is_defined = define(order.slot, *order.definition, &reply.error) == RONDO_OK ? 1 : 0;
   if (reply.is_defined != 0) reply.value = slots_[order.slot]->callable.identity_with_children();
+  return reply.is_defined != 0;
 }
 
 void OrderRunner::run(const Order& order, rondo_cancel_token& token, Reply& reply) {
-  reply.is_defined = 0;
-  if (order.definition != nullptr) {
-    bind(order, reply);
-    if (reply.is_defined == 0) return;
-  }
   rondo_call_config config = order.config != nullptr ? *order.config : rondo_call_config{};
   config.struct_size = sizeof config;
   config.cancel = &token;

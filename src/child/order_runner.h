@@ -18,8 +18,9 @@ class OrderRunner {
   }
   [[nodiscard]] Worker& worker() const { return *worker_; }
 
-  // Both fill all of `reply` that is sent. The views are this process's by now.
-  void bind(const Order& order, Reply& reply);
+  // Loads the order's definition, if it has one. False if that fails.
+  bool bind(const Order& order, Reply& reply);
+  // After bind(), and once the views are this process's.
   void run(const Order& order, rondo_cancel_token& token, Reply& reply);
 
  private:

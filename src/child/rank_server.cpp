@@ -30,6 +30,11 @@ class HostServer final : public RankServer {
   [[nodiscard]] uint64_t resident_capacity() const override { return resident_.size(); }
   void destroy() override { allocator_.destroy(this); }
 
+  [[nodiscard]] uint64_t finished_count() const override {
+    return finished_count_.load(
+        std::memory_order_acquire);  // Pairs with the release in carry_out().
+  }
+
   void nudge() override {
     nudges_.fetch_add(1, std::memory_order_relaxed);  // The order itself comes through MPI.
     platform::wake_all(nudges_);
@@ -77,6 +82,7 @@ class HostServer final : public RankServer {
                    bytes);
     }
     finish(fabric_, kServerTransfer);
+    finished_count_.store(order_count_, std::memory_order_release);  // See finished_count().
   }
 
   void receive_arguments() {
@@ -107,7 +113,7 @@ class HostServer final : public RankServer {
     switch (order_.kind) {
       case OrderKind::kRun:
         set_running(order_count_);
-        runner_.run(order_, token_, reply_);
+        if (runner_.bind(order_, reply_)) runner_.run(order_, token_, reply_);
         set_running(0);
         break;
       case OrderKind::kBind:
@@ -167,6 +173,7 @@ class HostServer final : public RankServer {
   Array<std::byte> parcel_;
   RankPart collectives_;
   uint64_t order_count_ = 0;
+  std::atomic<uint64_t> finished_count_{0};
   std::atomic<uint32_t> nudges_{0};
   std::atomic<uint32_t> is_stopping_{0};
 

@@ -96,16 +96,22 @@ void RankPart::take_part(Fabric& fabric, const rondo_args& args) {
   std::memcpy(&head, args.scalars, sizeof head);
   std::memcpy(ints, args.scalars + 1, (args.scalar_count - 1) * sizeof(uint64_t));
   const rondo_tensor& output = *args.tensors[0].tensor;
-  const rondo_tensor result = packed_form(output, true, packed_output_, allocator_, fabric);
+  rondo_tensor result = packed_form(output, true, packed_output_, allocator_, fabric);
   rondo_tensor source = result;
+  // These two work in the output, which MPI wants of all members or none. Other buffers must
+  // differ, even if they are empty.
+  const bool is_in_place = head.kind == RONDO_BROADCAST || head.kind == RONDO_ALL_REDUCE;
   if (args.tensor_count > 1) {
     const rondo_tensor& input = *args.tensors[1].tensor;
-    const bool is_in_place = overlaps(footprint_of(input), footprint_of(output));
-    // MPI's buffers must be apart, except that these two kinds can work in the output.
-    if (head.kind != RONDO_BROADCAST && !(head.kind == RONDO_ALL_REDUCE && is_in_place))
-      source = packed_form(input, !is_in_place, packed_input_, allocator_, fabric);
+    if (!is_in_place) {
+      source = packed_form(input, !overlaps(footprint_of(input), footprint_of(output)),
+                           packed_input_, allocator_, fabric);
+    }
     if (source.data != input.data) copy_elements(source, input);
   }
+  std::byte nothing[2] = {};
+  if (is_empty(source)) source.data = &nothing[0];
+  if (is_empty(result)) result.data = &nothing[1];
   const uint32_t bytes = element_bytes(output.dtype);
   fabric.exchange(kServerTransfer, {head.kind,
                                     head.reduction,

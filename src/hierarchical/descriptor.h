@@ -1,6 +1,7 @@
 // An owned file descriptor, and failures of the calls that make one.
 #pragma once
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -21,7 +22,13 @@ class Descriptor {
   // False if `number` is no descriptor.
   bool reset(int number) {
     if (number_ >= 0) close(number_);
-    return (number_ = number) >= 0;
+    number_ = number;
+    // In a program that has closed its standard streams, stray output would land in it.
+    if (number >= 0 && number <= STDERR_FILENO) {
+      number_ = fcntl(number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+      close(number);
+    }
+    return number_ >= 0;
   }
   [[nodiscard]] int get() const { return number_; }
 

@@ -20,7 +20,7 @@ struct Exchange {
   std::span<const int> ranks;  // By member, as are the counts of elements.
   const int* send_counts;
   const int* receive_counts;
-  const void* input;  // For an all-reduce it may be the output; a broadcast has none.
+  const void* input;  // Unused by an all-reduce or a broadcast, which work in the output.
   void* output;
   int output_count;
 };

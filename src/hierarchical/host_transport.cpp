@@ -36,6 +36,7 @@ Status HostTransport::prepare(uint32_t child, const Order& order, uint64_t /*dea
   staging.copy_inputs(link.stage.data(), Staging::Form::kSeen, Staging::Form::kOriginal);
 
   const auto base = reinterpret_cast<uintptr_t>(shared_.bytes().data());
+  if (order.definition != nullptr) link.mailbox->is_loading.store(1, std::memory_order_relaxed);
   WordWriter writer(link.mailbox->order);
   put_order(writer, order);
   for (uint32_t index = 0; index < order.args.tensor_count; ++index) {

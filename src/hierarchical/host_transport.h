@@ -39,6 +39,9 @@ class HostTransport final : public Transport {
   void send(uint32_t child) override;
   bool collect(uint32_t child, Reply& reply) override;
   [[nodiscard]] bool has_answered(uint32_t child) const override;
+  [[nodiscard]] bool is_loading(uint32_t child) const override {
+    return links_[child]->mailbox->is_loading.load(std::memory_order_relaxed) != 0;
+  }
   void cancel(uint32_t child) override;
   void kill(uint32_t child) override { links_[child]->process.kill(); }
   bool reap(uint32_t child, std::span<char> how) override;

@@ -19,6 +19,7 @@ struct Mailbox {
 
   alignas(kCacheLine) std::atomic<uint32_t> child_sleeps;
   alignas(kCacheLine) std::atomic<uint32_t> wants_doorbell;
+  std::atomic<uint32_t> is_loading;  // Relaxed: it only holds back the task's own timeout.
   // Every run of the child names it. It straddles two lines, since the child changes its count of
   // references in each run, and the parent looks at its flag before each.
   alignas(kCacheLine) std::byte before_token[kCacheLine - offsetof(rondo_cancel_token, references)];

@@ -47,8 +47,7 @@ void WorkerManager::monitor() {
     const uint64_t patience_ns = look_round(may_have_losses, is_attended);
     if (patience_ns == 0) return;
     // After arming, so that a reply is either seen here or wakes this thread.
-    while (pump() && !is_attended_.load(std::memory_order_relaxed)) {
-    }
+    pump();
     may_have_losses = transport_.wait(patience_ns);
   }
 }
@@ -75,14 +74,19 @@ uint64_t WorkerManager::look_round(bool may_have_losses, bool is_attended) {
 }
 
 void WorkerManager::kill_the_overdue() {
-  constexpr uint64_t kGraceNs = 250'000'000;
+  constexpr uint64_t kGraceNs = 250'000'000, kNanosPerMilli = 1'000'000;
   if (are_remote_) return;  // Each rank's host has the deadline, and kills its own chips.
   for (uint32_t index = 0; index < count_; ++index) {
     Child& child = children_[index];
-    if (child.plan == nullptr || child.is_killed || transport_.has_answered(index) ||
-        platform::now_ns() < saturating_add(child.deadline_ns, kGraceNs)) {
+    if (child.plan == nullptr || child.is_killed || transport_.has_answered(index)) continue;
+    const uint64_t now_ns = platform::now_ns();
+    if (transport_.is_loading(index)) child.began_ns = now_ns;
+    const uint64_t own_deadline_ns =
+        child.timeout_ms == 0
+            ? platform::kForever
+            : saturating_add(child.began_ns, saturating_multiply(child.timeout_ms, kNanosPerMilli));
+    if (now_ns < saturating_add(std::min(own_deadline_ns, interrupts_.deadline_ns), kGraceNs))
       continue;
-    }
     if (!scheduler_.run().halted()) {
       rondo_error cause;
       fail(&cause, RONDO_TIMED_OUT, "it ignored its timeout_ms of %" PRIu64 ", and was killed",

@@ -1,6 +1,8 @@
 // Orders and replies as MPI messages.
 #include "hierarchical/pod_transport.h"
 
+#include <sched.h>
+
 #include <cinttypes>
 
 namespace rondo {
@@ -86,7 +88,10 @@ bool PodTransport::collect(uint32_t rank, Reply& reply) {
                        link.parcel.data() + staging.outbound_begin(), bytes);
       if (!fabric_->is_done(link.transfer())) return false;
     }
-    link.awaits_outputs = false;
+  }
+  // Once a call has returned, its caller may use MPI again.
+  if (rank == 0 && is_serving_ && server_->finished_count() != link.order_count) return false;
+  if (std::exchange(link.awaits_outputs, false)) {
     staging.copy_outputs(link.parcel.data(), Staging::Form::kOriginal, Staging::Form::kPacked);
   }
   std::memcpy(&reply, &link.reply, reply_bytes(link.reply));
@@ -101,7 +106,10 @@ void PodTransport::cancel(uint32_t rank) {
 }
 
 void PodTransport::await_reply(uint32_t rank, Reply& reply) {
-  while (!collect(rank, reply)) finish(*fabric_, links_[rank]->transfer(), true);
+  while (!collect(rank, reply)) {
+    finish(*fabric_, links_[rank]->transfer(), true);
+    if (rank == 0) sched_yield();  // Its server may need this processor to finish.
+  }
 }
 
 void PodTransport::ask(uint32_t rank, const Order& order, Reply& reply) {

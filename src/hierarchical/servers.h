@@ -21,6 +21,8 @@ class RankServer {
   virtual void serve() = 0;  // Until the order to stop.
   // On rank 0, where it makes no MPI call between orders: tells it that one has been sent.
   virtual void nudge() = 0;
+  // On rank 0: the orders that it is wholly done with, its own MPI calls included.
+  [[nodiscard]] virtual uint64_t finished_count() const = 0;
   virtual void destroy() = 0;
 
  protected:

@@ -54,6 +54,8 @@ class Transport {
   // True once the child has answered and its outputs are back. The reply is not yet checked.
   virtual bool collect(uint32_t child, Reply& reply) = 0;
   [[nodiscard]] virtual bool has_answered(uint32_t child) const = 0;
+  // Whether it has yet to load the callable of its order.
+  [[nodiscard]] virtual bool is_loading(uint32_t /*child*/) const { return false; }
   virtual void cancel(uint32_t child) = 0;
   virtual void kill(uint32_t child) = 0;
   // True, once, for a child that has ended; `how` then tells of it.

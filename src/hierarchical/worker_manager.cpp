@@ -90,6 +90,7 @@ void WorkerManager::start_task(TaskPlan& plan) {
   for (uint32_t index = count_; index-- > 0;) {
     if (matching_.member_on(index) == Matching::kNone) continue;
     children_[index].plan = &plan;
+    if (children_[index].timeout_ms != 0) children_[index].began_ns = platform::now_ns();
     ++busy_count_;
     ++errand_count_;
     transport_.send(index);
@@ -98,13 +99,11 @@ void WorkerManager::start_task(TaskPlan& plan) {
 }
 
 Status WorkerManager::prepare(uint32_t index, TaskPlan& plan, uint32_t member, rondo_error* error) {
-  constexpr uint64_t kNanosPerMilli = 1'000'000;
   Child& child = children_[index];
   if (Observer* observer = scheduler_.observer()) observer->child_begins(plan, member, index);
   child.kernel = plan.members[member].kernel;
   child.is_cancelled = false;
   child.timeout_ms = 0;
-  child.deadline_ns = interrupts_.deadline_ns;
 
   Order order;
   order.rank = member;
@@ -118,12 +117,7 @@ Status WorkerManager::prepare(uint32_t index, TaskPlan& plan, uint32_t member, r
       config.run_scalar_count = inherited_.run_scalar_count;
     }
     order.config = &config;
-    if ((child.timeout_ms = config.timeout_ms) != 0) {
-      child.deadline_ns =
-          std::min(child.deadline_ns,
-                   saturating_add(platform::now_ns(),
-                                  saturating_multiply(config.timeout_ms, kNanosPerMilli)));
-    }
+    child.timeout_ms = config.timeout_ms;
   } else if ((inherited_.diagnostics | inherited_.run_scalar_count) != 0) {
     order.config = &inherited_;
   }

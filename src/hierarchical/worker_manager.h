@@ -57,9 +57,9 @@ class WorkerManager final : public Children {
   struct Child {
     TaskPlan* plan;  // Null while it is idle.
     const Kernel* kernel;
-    TaskPlan* awaited;     // Scratch of start_what_can().
-    uint64_t timeout_ms;   // Its task's own, or 0.
-    uint64_t deadline_ns;  // The earlier of that and the run's.
+    TaskPlan* awaited;    // Scratch of start_what_can().
+    uint64_t timeout_ms;  // Its task's own, or 0.
+    uint64_t began_ns;    // What that counts from: neither staging nor loading is part of it.
     bool is_cancelled;
     bool is_killed;
     bool has_stale_memory;  // It is lost, and its resident tensors do not know yet.

@@ -168,9 +168,8 @@ void MpiFabric::exchange(Transfer transfer, const Exchange& part) {
   const size_t count = part.ranks.size();
   switch (part.kind) {
     case RONDO_ALL_REDUCE:
-      MPI_Iallreduce(part.input == part.output ? MPI_IN_PLACE : part.input, part.output,
-                     part.output_count, number_type(part.dtype), operation_of(part.reduction),
-                     group, request);
+      MPI_Iallreduce(MPI_IN_PLACE, part.output, part.output_count, number_type(part.dtype),
+                     operation_of(part.reduction), group, request);
       break;
     case RONDO_ALL_GATHER:
       MPI_Iallgatherv(part.input, part.send_counts[0], element, part.output, part.receive_counts,

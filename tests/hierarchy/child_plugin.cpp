@@ -165,6 +165,19 @@ const rondo_callable_desc kInner =
 const rondo_kernel_desc kPassOn{.struct_size = sizeof kPassOn, .name = "pass_on", .child = &kInner};
 const rondo_callable_desc kHost = callable("host", orchestrate_host, kPassOn);
 
+// Its orchestration fails once it has been released.
+bool is_released = false;
+const rondo_callable_desc kReleasing{
+    .struct_size = sizeof kReleasing,
+    .name = "releasing",
+    .orchestration = [](rondo_orch*, const rondo_args*, void*) { return is_released ? 1 : 0; },
+    .kernels = &kPassOn,
+    .kernel_count = 1,
+    .release = [](void*) { is_released = true; }};
+
+[[maybe_unused]] const bool kLoadsSlowly =
+    std::getenv("RONDO_TEST_SLOW_LOAD") != nullptr && usleep(900'000) == 0;
+
 }  // namespace
 
-RONDO_PLUGIN_CALLABLES(&kChip, &kHost);
+RONDO_PLUGIN_CALLABLES(&kChip, &kHost, &kReleasing);

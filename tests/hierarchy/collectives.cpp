@@ -237,3 +237,19 @@ TEST_CASE("a bad collective is refused with its cause", "[pod]") {
   expect(
       "cannot be reduced", [&](auto&) { outputs[0].dtype = RONDO_BF16; }, RONDO_UNSUPPORTED);
 }
+
+TEST_CASE("a large all-reduce may be in place on only some members", "[pod]") {
+  constexpr int64_t kCount = 1 << 15;
+  std::vector<Rows> data(5, Rows(kCount, 1));
+  rondo_tensor inputs[4], outputs[4];
+  for (int member = 0; member < 4; ++member)
+    inputs[member] = outputs[member] = words(data[member].data(), kCount);
+  outputs[0] = words(data[4].data(), kCount);
+  CHECK_OK(run_collective(family(), {.struct_size = sizeof(rondo_collective),
+                                     .kind = RONDO_ALL_REDUCE,
+                                     .inputs = inputs,
+                                     .outputs = outputs,
+                                     .member_count = 4}));
+  for (int buffer = 0; buffer < 5; ++buffer)
+    CHECK(std::ranges::count(data[buffer], buffer == 0 ? 1 : 4) == kCount);
+}

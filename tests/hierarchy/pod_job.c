@@ -94,6 +94,42 @@ static void refuse_other_builds(const char* plugin, const char* other) {
   CHECK(rondo_worker_destroy(pod) == RONDO_OK && unlink("child.so") == 0 && rmdir(folder) == 0);
 }
 
+/* Rank 0 sends one number to rank 1, whose input is empty and whose output is its first block. */
+static int32_t exchange_unevenly(rondo_orch* orch, const rondo_args* args, void* user_data) {
+  (void)user_data;
+  rondo_tensor inputs[2] = {*args->tensors[0].tensor}, outputs[2];
+  outputs[1] = *args->tensors[1].tensor;
+  rondo_tensor_slice(&inputs[1], &outputs[1], 0, 0, 0, 1);
+  rondo_tensor_slice(&outputs[0], &inputs[0], 0, 0, 0, 1);
+  return rondo_submit_collective(orch, &(rondo_collective){.struct_size = sizeof(rondo_collective),
+                                                           .kind = RONDO_ALL_TO_ALL,
+                                                           .inputs = inputs,
+                                                           .outputs = outputs,
+                                                           .splits = (int64_t[]){0, 1, 0, 0},
+                                                           .member_count = 2});
+}
+
+static void keep_empty_views_apart(void) {
+  rondo_worker* pod = NULL;
+  CHECK_OK(make_pod(MPI_COMM_WORLD, &pod));
+  if (world_rank == 0) {
+    int64_t x = 9;
+    rondo_tensor view, resident;
+    rondo_tensor_wrap(&view, &x, RONDO_I64, 1, (int64_t[]){1});
+    CHECK_OK(rondo_malloc(pod, 2, RONDO_I64, 1, view.shape, &resident, &error));
+    const rondo_callable_desc desc = {.struct_size = sizeof desc,
+                                      .orchestration = exchange_unevenly};
+    const rondo_arg uses[] = {{&view, RONDO_IN, 0}, {&resident, RONDO_OUT, 0}};
+    rondo_callable* callable = NULL;
+    CHECK_OK(rondo_bind_callable(pod, &desc, &callable, &error));
+    CHECK_OK(rondo_run_prepared(callable, &(rondo_args){uses, NULL, 2, 0}, NULL, NULL, &error));
+    x = 0;
+    CHECK(rondo_copy(pod, &view, &resident, &error) == RONDO_OK && x == 9);
+    rondo_unbind_callable(callable);
+  }
+  CHECK_OK(rondo_worker_destroy(pod));
+}
+
 static void fail_together(void) {
   rondo_worker* pod = NULL;
   if (world_rank == 1) setenv("PTO2_RING_HEAP", "lots", 1);
@@ -138,6 +174,7 @@ int main(int argc, char** argv) {
   CHECK(argc == 4);
   if (strcmp(argv[1], "ordinary") == 0) {
     use_own_communicator(argv[2]);
+    keep_empty_views_apart();
     fail_together();
     refuse_other_builds(argv[2], argv[3]);
   } else if (strcmp(argv[1], "huge") == 0) {

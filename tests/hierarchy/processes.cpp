@@ -347,3 +347,20 @@ TEST_CASE("a host that cannot start says why, and leaves nothing behind") {
   }
   CHECK(status == RONDO_OK);
 }
+
+TEST_CASE("binding a plugin's host callable does not release it") {
+  const rondo_callable_desc desc = from_plugin("releasing");
+  rondo_callable* callable = nullptr;
+  REQUIRE(rondo_bind_callable(family(), &desc, &callable, nullptr) == RONDO_OK);
+  CHECK(rondo_run_prepared(callable, nullptr, nullptr, nullptr, nullptr) == RONDO_OK);
+  rondo_unbind_callable(callable);
+}
+
+TEST_CASE("a task's own timeout leaves out the loading of its plugin") {
+  setenv("RONDO_TEST_SLOW_LOAD", "1", 1);
+  Family host(1);
+  unsetenv("RONDO_TEST_SLOW_LOAD");
+  rondo_call_config config = rings();
+  config.timeout_ms = 500;
+  CHECK_OK(host.run([&](Orch& orch) { ask(orch, {}, {kDoNothing}, {.config = &config}); }));
+}

@@ -23,6 +23,9 @@ if(SKBUILD)
   install(TARGETS rondo_python LIBRARY DESTINATION .)
   # A wheel holds no links, so each further name of a library would be another copy of it.
   set_target_properties(rondo_onboard rondo_sim PROPERTIES VERSION 1)
+  if(TARGET rondo_mpi)
+    set_target_properties(rondo_mpi PROPERTIES VERSION 1)
+  endif()
   return()
 endif()
 

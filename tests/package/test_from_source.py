@@ -30,6 +30,9 @@ class FromSourceTest(OutsideTest):
         shutil.copy(ROOT / "bindings/python/examples/vector_add.py", self.folder)
         for platform in ("onboard", "sim"):
             self.assert_adds(f"RONDO_PLATFORM={platform} clean/bin/python vector_add.py")
+            make_host = "import rondo; print(rondo.Worker(level='host', child_count=2).child_count)"
+            spawned = self.shell(f'RONDO_PLATFORM={platform} clean/bin/python -c "{make_host}"')
+            self.assertEqual(spawned, "2\n")
         self.assertIn("sim", self.shell("clean/bin/rondo-sim info"))
 
         def ask(question):
@@ -40,4 +43,6 @@ class FromSourceTest(OutsideTest):
         prefix = ask("rondo.get_prefix()")
         self.assertTrue(prefix.startswith(f"{self.folder}/clean/"), prefix)
         self.shell(f"test -f {prefix}/py.typed")
+        if shutil.which("mpicc"):
+            self.shell(f"test -f {prefix}/lib/librondo_mpi.so.1")
         self.check_find_package(prefix)

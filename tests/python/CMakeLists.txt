@@ -5,6 +5,10 @@ if(RONDO_SANITIZER)
   return()
 endif()
 
+set(environment
+  PYTHONPATH=${PROJECT_BINARY_DIR}/python OPENBLAS_NUM_THREADS=1 CC=${CMAKE_C_COMPILER}
+  RONDO_TEST_PLUGIN=$<TARGET_FILE:python_plugin> RONDO_TEST_CHILD=$<TARGET_FILE:child_plugin_1>)
+
 function(add_pytest name interpreter)
   if(NOT RONDO_PYTHON OR NOT ${interpreter})
     add_test(NAME ${name} COMMAND ${CMAKE_COMMAND} -E echo "Skipped: ${interpreter} is not set")
@@ -13,9 +17,6 @@ function(add_pytest name interpreter)
   endif()
   add_test(NAME ${name} COMMAND ${${interpreter}} -m pytest -q ${ARGN}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set(environment
-    PYTHONPATH=${PROJECT_BINARY_DIR}/python OPENBLAS_NUM_THREADS=1 CC=${CMAKE_C_COMPILER}
-    RONDO_TEST_PLUGIN=$<TARGET_FILE:python_plugin>)
   set_tests_properties(${name} PROPERTIES
     TIMEOUT 280 LABELS unsanitized ENVIRONMENT "${environment}")
 endfunction()
@@ -28,4 +29,10 @@ if(RONDO_PYTHON)
   add_subdirectory(${PROJECT_SOURCE_DIR}/bindings/python binding)
   rondo_add_plugin(python_plugin plugin.c)
   rondo_add_plugin(python_bench ../bench/python/plugin.c)
+endif()
+
+if(RONDO_PYTHON AND TARGET rondo_mpi)
+  rondo_add_mpi_test(python.pod 3 ${RONDO_PYTHON} -m mpi4py ${CMAKE_CURRENT_SOURCE_DIR}/pod_job.py)
+  set_property(TEST python.pod APPEND PROPERTY ENVIRONMENT ${environment})
+  set_tests_properties(python.pod PROPERTIES LABELS unsanitized)
 endif()

@@ -1,10 +1,21 @@
+import os
 import subprocess
 import sys
 import textwrap
 import time
 
+import rondo
+
 # The indices of plugin.c's kernels, for its callable "one".
 COUNT, ENDLESS, REFUSE, ADD, REPORT = range(5)
+
+# Of tests/support/child_plugin.h: requests, and then places in what IDENTIFY writes.
+IDENTIFY, INCREASE, FAIL, RAISE, AWAIT_CANCEL, HANG, ALLOCATE = 2, 3, 5, 6, 8, 9, 10
+PID, PARENT_PID, RANK, MEMBER_COUNT, RUN_SCALAR, FACT_COUNT = 0, 1, 2, 3, 4, 10
+
+
+def child_program(name):
+    return rondo.Program.from_plugin(os.environ["RONDO_TEST_CHILD"], name)
 
 
 def one_task(worker, kernel, **options):

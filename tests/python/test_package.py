@@ -22,6 +22,11 @@ def test_the_example_checks_its_result(capsys):
     assert capsys.readouterr().out == "c = a + b: correct\n"
 
 
+def test_the_host_example_adds_up(capsys):
+    runpy.run_path(str(EXAMPLES / "host.py"))
+    assert capsys.readouterr().out == "[285 285]\n"
+
+
 def test_the_environment_picks_the_default_platform():
     script = "import rondo; print(rondo.platform_name(), rondo.Worker().core_count)"
     assert run_script(script, env={**os.environ, "RONDO_PLATFORM": "sim"}).stdout == "sim 72\n"

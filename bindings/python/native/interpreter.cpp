@@ -28,19 +28,31 @@ struct KeptThreadState {
 
 // os.fork holds the GIL, and takes these steps itself.
 thread_local bool forks_outside_python = false;
+nb::handle before_fork_hook, in_child_hook;
+
+void call_hook(nb::handle hook) {
+  if (!nb::steal(PyObject_CallNoArgs(hook.ptr())).is_valid()) PyErr_WriteUnraisable(hook.ptr());
+}
 
 void before_fork() {
   forks_outside_python = !is_finalizing() && PyGILState_Check() == 0;
   if (!forks_outside_python) return;
   PyGILState_Ensure();
+  call_hook(before_fork_hook);
   PyOS_BeforeFork();
 }
 
-template <void (*kRestore)()>
-void after_fork() {
+void after_fork_in_parent() {
   if (!forks_outside_python) return;
-  kRestore();
+  PyOS_AfterFork_Parent();
   PyGILState_Release(PyGILState_UNLOCKED);
+}
+
+void after_fork_in_child() {
+  if (!forks_outside_python) return;
+  PyOS_AfterFork_Child();
+  call_hook(in_child_hook);
+  PyEval_SaveThread();  // The state stays: an interpreter does not outlive its last one.
 }
 
 }  // namespace
@@ -84,9 +96,12 @@ EnterPython::EnterPython() {
   state_ = PyGILState_Ensure();
 }
 
-void survive_forks() {
-  static const int failure = pthread_atfork(before_fork, after_fork<PyOS_AfterFork_Parent>,
-                                            after_fork<PyOS_AfterFork_Child>);
+void survive_forks(nb::handle before, nb::handle in_child) {
+  if (!before_fork_hook.is_valid()) {
+    before_fork_hook = before.inc_ref();
+    in_child_hook = in_child.inc_ref();
+  }
+  static const int failure = pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
   if (failure != 0) throw std::bad_alloc();
 }
 

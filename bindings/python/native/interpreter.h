@@ -39,8 +39,9 @@ class EnterPython {
   PyGILState_STATE state_;
 };
 
-// From now on, Python goes on working in a child that the runtime forks.
-void survive_forks();
+// From now on, Python goes on working in a child that the runtime forks. The first function is
+// called before each such fork, and the second in the child.
+void survive_forks(nb::handle before, nb::handle in_child);
 
 template <class T>
 T* pointer_at(uintptr_t address) {

@@ -2,6 +2,7 @@
 // whichever one a worker has through its rondo_api.
 #include "callback.h"
 #include "launch.h"
+#include "pod_memory.h"
 
 namespace rondo::python {
 namespace {
@@ -66,4 +67,5 @@ NB_MODULE(_native, module) {
   define_kernel_call(module);
   define_callbacks(module);
   define_launch(module);
+  define_pod_memory(module);
 }

@@ -89,6 +89,8 @@ class Orch {
       throw nb::type_error("config must be a CallConfig");
     out.config_pointees = options.config.attr("_pointees");
     out.config = read_config(options.config.attr("_raw"));
+    const nb::object data = state_.attr("task_data")(options.config, entry.parameters.is_python);
+    out.config.run_data = pointer_at<void>(nb::cast<uintptr_t>(data));
     task.config = &out.config;
   }
 
@@ -156,6 +158,12 @@ class Orch {
   nb::object state() {
     const Turn turn(*this);
     return nb::borrow(state_);
+  }
+
+  template <auto kFunction>
+  uint32_t ask() {
+    const Turn turn(*this);
+    return (api_.*kFunction)(orch_);
   }
 
   uintptr_t address() {
@@ -301,6 +309,9 @@ void define_orch(nb::module_& module) {
       .def("alloc", &Orch::alloc, "shape"_a, "dtype"_a)
       .def("wait", &Orch::wait)
       .def_prop_ro("run_data", [](Orch& self) { return nb::object(self.state().attr("run_data")); })
+      .def_prop_ro("rank", &Orch::ask<&rondo_api::orch_rank>)
+      .def_prop_ro("member_count", &Orch::ask<&rondo_api::orch_member_count>)
+      .def_prop_ro("child_count", &Orch::ask<&rondo_api::orch_child_count>)
       .def_prop_ro("_state", &Orch::state)
       .def_prop_ro("_address", &Orch::address)
       .def("_keep", &Orch::keep_array);

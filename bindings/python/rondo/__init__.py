@@ -2,6 +2,7 @@
 
 from rondo._callable import Callable
 from rondo._cancel import CancelToken
+from rondo._collective import submit_collective
 from rondo._config import CallConfig, Diagnostics
 from rondo._errors import (
     AccessViolationError,
@@ -89,6 +90,7 @@ __all__ = [
     "set_log_callback",
     "span",
     "span_name",
+    "submit_collective",
     "submit_shards",
     "version",
 ]

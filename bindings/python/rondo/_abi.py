@@ -277,6 +277,25 @@ class rondo_sharding(Growing):
     )
 
 
+class rondo_collective(Growing):
+    _fields_ = (
+        ("struct_size", c_uint32),
+        ("kind", c_uint32),
+        ("mesh", c_void_p),
+        ("mesh_dim", c_char_p),
+        ("inputs", POINTER(rondo_tensor)),
+        ("outputs", POINTER(rondo_tensor)),
+        ("splits", c_void_p),
+        *([("splits_padding", c_uint32)] if _POINTERS_ARE_SHORT else []),
+        ("member_count", c_uint32),
+        ("tensor_dim", c_uint32),
+        ("reduction", c_uint32),
+        ("root", c_uint32),
+        ("priority", c_int32),
+        ("flags", c_uint32),
+    )
+
+
 class rondo_span_attribute(Structure):
     _fields_ = (("key", c_char_p), ("value", c_char_p))
 

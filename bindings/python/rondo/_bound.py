@@ -11,11 +11,12 @@ from collections.abc import Callable
 from typing import Any, TypeVar
 
 from rondo import _abi, _native
+from rondo._child import ChildState, flush_streams, unbuffer_streams
 from rondo._errors import InvalidArgumentError
 from rondo._kernel import Kernel, address_of_data
 from rondo._memory import WorkerHandle
 from rondo._program import Program
-from rondo._run_state import COST_MODEL, ChildState
+from rondo._run_state import COST_MODEL
 from rondo._stats import CORE_KINDS
 
 _STATIC_GRAPH, _VERIFY_GRAPH = 1, 2
@@ -83,7 +84,7 @@ class Bound:
 
         child = ChildState(self.handle.library, program.static_graph) if is_child else None
         if is_child:
-            _native.survive_forks()
+            _native.survive_forks(flush_streams, unbuffer_streams)
         kernels = [k if isinstance(k, Kernel) else Kernel(k) for k in program.kernels]
         descs = [self._describe_kernel(kernel, child) for kernel in kernels]
         desc.kernels = (_abi.rondo_kernel_desc * len(descs))(*descs)

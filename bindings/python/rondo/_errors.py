@@ -44,6 +44,7 @@ class Error(Exception):
     """The task that failed or was refused, or 0."""
     stats: RunStats | None = None
     """What the run did before it failed."""
+    _is_echo = False  # It only tells an orchestration of a failure that the runtime holds.
 
     def __init_subclass__(cls, status: Status | None = None) -> None:
         if status is not None:
@@ -118,7 +119,9 @@ def error_class(status: int) -> type[Error]:
 
 def refusal(status: int) -> Error:
     """For a call on an orchestration, whose message reaches only the run's caller."""
-    return error_class(status)(f"the run has failed with {Status(status).name}")
+    error = error_class(status)(f"the run has failed with {Status(status).name}")
+    error._is_echo = True
+    return error
 
 
 def error_from(detail: rondo_error) -> Error:

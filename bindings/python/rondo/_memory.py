@@ -10,11 +10,13 @@ from __future__ import annotations
 import ctypes
 import gc
 import os
+import weakref
 from typing import TYPE_CHECKING
 
 from rondo import _abi
 from rondo._errors import InvalidStateError, StaleTensorError, Status
 from rondo._library import Library
+from rondo._native import Remains
 from rondo._stats import RunStats
 
 if TYPE_CHECKING:
@@ -62,9 +64,17 @@ class WorkerHandle:
             pointer = self._undestroyed.pop()
         except IndexError:
             return
-        self.library.c.rondo_worker_destroy(pointer)
+        self._destroy(pointer)
 
     __del__ = destroy
+
+    def _destroy(self, pointer: ctypes.c_void_p) -> None:
+        self.library.c.rondo_worker_destroy(pointer)
+
+    def settle(self) -> None:
+        """Once it is closed, as each pin goes."""
+        if not self.pins:
+            self.destroy()
 
     def collect(self) -> None:
         """Frees the blocks that were given up and that nothing can reach, if that need not wait."""
@@ -110,6 +120,33 @@ class WorkerHandle:
         return False
 
 
+class PodHandle(WorkerHandle):
+    """The other ranks wait for its end, so arrays keep only its memory from going."""
+
+    def __init__(self, library: Library, pointer: ctypes.c_void_p) -> None:
+        super().__init__(library, pointer)
+        self._rank = library.c.rondo_worker_rank(pointer)
+        self._remains: Remains | None = None
+        open_pods.setdefault(self)
+
+    def await_runs(self) -> None:
+        if self._rank == 0:
+            super().await_runs()
+
+    def _destroy(self, pointer: ctypes.c_void_p) -> None:
+        self._remains = Remains(self.library.api, pointer.value or 0)
+
+    def settle(self) -> None:
+        if None not in list(self.pins.values()):
+            self.destroy()
+        if not self.pins:
+            self._remains = None
+
+
+open_pods: weakref.WeakKeyDictionary[WorkerHandle, None] = weakref.WeakKeyDictionary()
+"""In the order of their making, which is the same on every rank."""
+
+
 class Pin:
     """Keeps a worker, and some of its memory, from going."""
 
@@ -129,8 +166,8 @@ class Pin:
     def release(self, *_: object) -> None:
         handle = self._handle
         holder = handle.pins.pop(id(self), None)
-        if handle.closed and not handle.pins:
-            handle.destroy()
+        if handle.closed:
+            handle.settle()
         elif holder is not None and handle.unfreed:
             handle.collect()
 

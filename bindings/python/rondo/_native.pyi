@@ -1,6 +1,6 @@
 """The compiled half of the binding: tensors, and the calls of orchestrations and kernels."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from types import EllipsisType
 from typing import Any, Protocol, SupportsIndex, TypeAlias, final
 
@@ -147,7 +147,17 @@ class Orch:
     def wait(self, array: object, /) -> None:
         """Blocks until the orchestration itself may touch the array, or with `In`, read it."""
     @property
-    def run_data(self) -> Any: ...
+    def run_data(self) -> Any:
+        """The config's; None in a child process."""
+    @property
+    def rank(self) -> int:
+        """In a child, its index in the group that it was submitted with; else 0."""
+    @property
+    def member_count(self) -> int:
+        """The size of that group; 1 outside one."""
+    @property
+    def child_count(self) -> int:
+        """The children of the worker that runs this; 0 on a chip."""
     @property
     def _state(self) -> _State: ...
     @property
@@ -242,7 +252,11 @@ class Launch:
     @property
     def recorded(self) -> bool: ...
 
+class Remains:
+    def __init__(self, api: int, worker: int, /) -> None: ...
+
 CALL_ORCHESTRATION: int
 CALL_KERNEL: int
+POD_ALLOCATOR: int
 
-def survive_forks() -> None: ...
+def survive_forks(before: Callable[[], None], in_child: Callable[[], None], /) -> None: ...

@@ -12,10 +12,10 @@ import numpy as np
 
 from rondo import _abi
 from rondo._config import CallConfig
-from rondo._errors import Error, InvalidStateError, Status, error_from
+from rondo._errors import Error, InvalidArgumentError, InvalidStateError, Status, error_from
 from rondo._kernel import address_of_data
 from rondo._library import Library
-from rondo._memory import Pin, RunMemory, WorkerHandle
+from rondo._memory import Pin, RunMemory, WorkerHandle, open_pods
 from rondo._native import Launch
 from rondo._stats import RunStats
 
@@ -131,7 +131,7 @@ class RunState:
                 return exception
         culprits = {Status.KERNEL_FAILED: error.task, Status.ORCHESTRATION_FAILED: ORCHESTRATION}
         own = raised.get(culprits[error.status]) if error.status in culprits else None
-        if own is not None:
+        if own is not None and not (isinstance(own, Error) and own._is_echo):
             if hasattr(own, "add_note"):
                 own.add_note(f"rondo: {str(error).splitlines()[0]}")
             return own
@@ -142,6 +142,17 @@ class RunState:
 
     def begin_orchestration(self) -> list[object]:
         return self._owners
+
+    def task_data(self, config: CallConfig, is_python: bool) -> int:
+        """Checks a task's own config, and gives its child's `run_data`."""
+        if config._cancel not in (None, self._token):
+            raise InvalidArgumentError("a task is cancelled with its run, not by another token")
+        if is_python and config.run_data is not None:
+            raise InvalidArgumentError("run_data cannot reach Python code in a child process")
+        address, owner = address_of_data(config.run_data)
+        if owner is not None:
+            self.captured.append(owner)
+        return address
 
     def owner_of(self, address: int) -> object:
         """What keeps valid an array that a kernel has held on to."""
@@ -158,37 +169,6 @@ class RunState:
         return self._run_scalars
 
 
-class ChildState:
-    """Stands in for every `RunState`, and their memory, in a forked child."""
-
-    run_data = handle = None
-
-    def __init__(self, library: Library, is_static: bool) -> None:
-        self.library = library
-        self._is_static = is_static
-        self.captured: list[object] = []
-
-    @property
-    def memory(self) -> ChildState:
-        return self
-
-    def pin(self) -> ChildState:
-        return self
-
-    def owner_of(self, address: int) -> None:
-        pass
-
-    def begin_orchestration(self) -> None:
-        if not self._is_static:
-            self.captured = []
-
-    def fail(self, exception: BaseException, task: int) -> bytes:
-        return describe(exception)
-
-    def run_scalars(self, bits: list[int]) -> tuple[int, ...]:
-        return tuple(bits)
-
-
 def cancel_runs(handle: WorkerHandle) -> None:
     for state in handle.runs.copy():
         state.launch.cancel()
@@ -203,3 +183,5 @@ def _end_runs() -> None:
         cancel_runs(handle)
         with contextlib.suppress(InvalidStateError), handle.use():
             handle.await_runs()
+    for handle in list(open_pods):  # MPI ends before the last objects do.
+        handle.close()

@@ -9,7 +9,7 @@ import json
 import os
 import weakref
 from collections import abc
-from typing import Any, Literal
+from typing import Any, Literal, Protocol
 
 from rondo import _abi, _library
 from rondo._bound import Bound
@@ -17,8 +17,9 @@ from rondo._callable import Callable
 from rondo._config import CallConfig
 from rondo._dtypes import dtype_code
 from rondo._errors import InvalidArgumentError, StaleTensorError
-from rondo._memory import Block, RunMemory, WorkerHandle
-from rondo._native import Tensor
+from rondo._integers import signed
+from rondo._memory import Block, PodHandle, RunMemory, WorkerHandle
+from rondo._native import POD_ALLOCATOR, Tensor
 from rondo._program import KernelLike, Program
 from rondo._rings import RuntimeEnv
 from rondo._run import FOREVER
@@ -28,6 +29,12 @@ _LEVELS = ("chip", "host", "pod")
 _FORK, _PIN, _NO_INLINE = 1, 2, 4
 
 
+class Communicator(Protocol):
+    """Such as mpi4py's."""
+
+    def py2f(self) -> int: ...
+
+
 class Worker:
     """Cores, or child processes, and the rings that feed them. Use it in a `with` block.
 
@@ -35,8 +42,10 @@ class Worker:
         core_count: Per chip, the calling thread included; 0 for all that the process may use.
         platform: By default `platform_name()`. Both can serve in one process.
         platform_options: For sim, such as `{"seed": 7, "check": True}`, or the same as JSON.
-        level: What runs the tasks: a chip's cores, or a host's chips, one process each.
-        child_count: A host's chips.
+        level: What runs the tasks: a chip's cores; a host's chips, one process each; or a pod's
+            hosts, one MPI rank each. Every rank makes the pod, and all but rank 0 then `serve`.
+        child_count: A host's chips, or those of each host in a pod; 0 goes by shared cache.
+        communicator: A pod's ranks: mpi4py's, or a Fortran handle; by default the world.
         cube_count: Splits the cores evenly; 0 goes by shared cache.
         fork: A host forks its children at the first run, so that they can run Python programs.
         pin: Pins the worker's own threads.
@@ -51,6 +60,7 @@ class Worker:
         platform_options: abc.Mapping[str, Any] | str | None = None,
         level: Literal["chip", "host", "pod"] = "chip",
         child_count: int = 0,
+        communicator: Communicator | int | None = None,
         cube_count: int = 0,
         fork: bool = False,
         pin: bool = False,
@@ -67,8 +77,16 @@ class Worker:
             if not isinstance(platform_options, str):
                 platform_options = json.dumps(dict(platform_options))
             options.platform_options = _abi.c_string("platform_options", platform_options)
+        if communicator is not None:
+            if level != "pod":
+                raise InvalidArgumentError(f"communicator is for a pod, and level is {level!r}")
+            number = communicator.py2f() if hasattr(communicator, "py2f") else communicator
+            options.communicator = signed("communicator", number, 32)
+        if level == "pod":
+            options.allocator = POD_ALLOCATOR
         library = _library.load(platform)
-        self._handle = WorkerHandle(library, self._create(library, options))
+        owner = PodHandle if level == "pod" else WorkerHandle
+        self._handle = owner(library, self._create(library, options))
         self._callables: weakref.WeakSet[Callable] = weakref.WeakSet()
         self._level = level
 
@@ -99,6 +117,21 @@ class Worker:
     @property
     def cube_count(self) -> int:
         return self._count("rondo_worker_cube_count")
+
+    @property
+    def child_count(self) -> int:
+        """A host's chips or a pod's ranks; 0 for a chip."""
+        return self._count("rondo_worker_child_count")
+
+    @property
+    def rank(self) -> int:
+        """This process's rank in a pod, or else 0. Only rank 0 binds, runs and allocates."""
+        return self._count("rondo_worker_rank")
+
+    def serve(self) -> None:
+        """On a pod's other ranks, runs what rank 0 sends until that closes. So does `close`."""
+        with self._handle.use():
+            self._handle.library.call("rondo_worker_serve", self._handle.pointer)
 
     def cube_cores(self, cube: int) -> range:
         """The cores of a cube."""
@@ -138,7 +171,8 @@ class Worker:
     def malloc(self, shape: int | abc.Sequence[int], dtype: Any, *, space: int = 0) -> Tensor:
         """Uninitialised memory that lasts until `free`, `close`, or the end of its last view.
 
-        On a host, space 0 is shared with the children, and space n is resident in child n - 1.
+        A host shares space 0 with its children. Space n is resident in child n - 1: only that
+        child's tasks, collectives and `copy` can touch it, and it is stale once the child is lost.
         """
         extents = shape if isinstance(shape, abc.Sequence) else [shape]
         sizes = (ctypes.c_int64 * len(extents))(*(_abi.unsigned("shape", n, 63) for n in extents))
@@ -187,7 +221,8 @@ class Worker:
     def close(self) -> None:
         """Waits for the runs, and closes the callables. Dropping them all does the same.
 
-        The threads, children and memory go now, or with the last NumPy array of that memory.
+        The threads, children and memory go now, or with the last NumPy array of that memory. A pod
+        always ends now.
         """
         for state in self._handle.runs.copy():
             if state.launch.is_started:

@@ -49,9 +49,11 @@ class OutsideTest(unittest.TestCase):
     def assert_adds(self, command):
         self.assertEqual(self.shell(command), "c = a + b: correct\n")
 
-    def check_find_package(self, prefix):
+    def check_find_package(self, prefix, *more_libraries):
+        libraries = ["onboard_static", "sim", "sim_static", *more_libraries]
         shutil.copy(HERE / "installed/CMakeLists.txt", self.folder)
-        self.shell(f"cmake -B found -G Ninja -DCMAKE_PREFIX_PATH={prefix} && cmake --build found")
-        for variant in ("", "_onboard_static", "_sim", "_sim_static", "_minimal"):
+        options = f"-DCMAKE_PREFIX_PATH={prefix} -DLIBRARIES='{';'.join(libraries)}'"
+        self.shell(f"cmake -B found -G Ninja {options} && cmake --build found")
+        for variant in ("", *(f"_{library}" for library in libraries)):
             self.assert_adds(f"found/program{variant}")
         self.assertIn("scale", self.shell(f"{prefix}/bin/rondo info found/scale.so"))

@@ -28,7 +28,7 @@ class InstalledTest(OutsideTest):
         self.assertIn("sim", self.shell("moved/bin/rondo-sim info"))
 
     def test_find_package(self):
-        self.check_find_package(self.prefix)
+        self.check_find_package(self.prefix, "minimal")
 
     def test_pkg_config_shared(self):
         for name in ("rondo-onboard", "rondo-sim"):

@@ -6,7 +6,7 @@ find_package(rondo REQUIRED)
 add_executable(program program.c)
 target_link_libraries(program PRIVATE rondo::onboard)
 
-foreach(library onboard_static sim sim_static minimal)
+foreach(library IN LISTS LIBRARIES)
   add_executable(program_${library} program.c)
   target_link_libraries(program_${library} PRIVATE rondo::${library})
 endforeach()

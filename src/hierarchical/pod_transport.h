@@ -29,7 +29,7 @@ class PodTransport final : public Transport, Ranks {
   void wake() override;
 
   Status check_pointers(rondo_error* error) const override;
-  Status prepare(uint32_t rank, const Order& order, uint64_t deadline_ns,
+  Status prepare(uint32_t rank, const Order& given, uint64_t deadline_ns,
                  rondo_error* error) override;
   void send(uint32_t rank) override;
   bool collect(uint32_t rank, Reply& reply) override;

@@ -77,8 +77,8 @@ class WorkerManager final : public Children {
   void advance();
   void start_what_can();
   void start_task(TaskPlan& plan);
-  Status prepare(uint32_t child, TaskPlan& plan, uint32_t member, rondo_error* error);
-  void end_errand(uint32_t child);
+  Status prepare(uint32_t index, TaskPlan& plan, uint32_t member, rondo_error* error);
+  void end_errand(uint32_t index);
   void fail_task(const TaskPlan& plan, const Kernel& kernel, uint32_t child,
                  const rondo_error& cause);
   void note_losses();

@@ -20,7 +20,7 @@ class MpiFabric final : public Fabric {
 
   void send(Transfer transfer, uint32_t peer, int tag, const void* data, size_t bytes) override;
   void receive(Transfer transfer, uint32_t peer, int tag, void* data, size_t bytes) override;
-  void exchange(Transfer transfer, const Exchange& exchange) override;
+  void exchange(Transfer transfer, const Exchange& part) override;
   bool is_done(Transfer transfer) override;
   [[noreturn]] void end_job(const char* reason) override;
   void close() override;

@@ -119,10 +119,12 @@ Sample shared_memory_round_trip() {
     }
   };
   const pid_t child = fork();
-  for (int trip = 1; child == 0; ++trip) {
-    await(lines[0], trip);
-    lines[1].count.store(trip, std::memory_order_release);
-    if (trip == 2 * kTrips) _exit(0);
+  if (child == 0) {
+    for (int trip = 1; trip <= 2 * kTrips; ++trip) {
+      await(lines[0], trip);
+      lines[1].count.store(trip, std::memory_order_release);
+    }
+    _exit(0);
   }
   int trip = 0;
   const Sample sample = time_each(kTrips, [&] {

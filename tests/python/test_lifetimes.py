@@ -243,3 +243,24 @@ def test_exit_and_fork_with_runs_in_progress():
     """)
     assert (done.returncode, done.stderr) == (0, "")
     assert "inherited over fork" in done.stdout
+
+
+def test_a_daemon_thread_returns_from_its_run_during_shutdown():
+    done = run_script("""
+        import os, sys, threading, time, numpy, rondo
+        from support import ENDLESS, wait_until
+
+        class Linger:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.1)
+
+        bound = rondo.Worker(1).bind_plugin(os.environ["RONDO_TEST_PLUGIN"], "one")
+        begun = numpy.zeros(1, numpy.int32)
+        threading.Thread(target=bound.run, args=(begun, ENDLESS), daemon=True).start()
+        wait_until(begun.any)
+        # Exit cancels the run without waiting, so that the thread comes back too late.
+        rondo._memory.WorkerHandle.await_runs = lambda self: None
+        sys.setswitchinterval(0.05)
+        sys.modules["linger"] = Linger()
+    """)
+    assert (done.returncode, done.stderr) == (0, "")

@@ -2,11 +2,12 @@ import asyncio
 import os
 import signal
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
-from support import ENDLESS, one_task, wait_until
+from support import ENDLESS, one_task, run_script, wait_until
 
 import rondo
 
@@ -144,3 +145,35 @@ def test_a_run_can_be_awaited(onboard, plugin, begun):
 
     with pytest.raises(rondo.CancelledError):
         asyncio.run(main()).wait()
+
+
+def test_a_replay_keeps_nothing_of_the_one_before(worker):
+    seen = []
+    note = rondo.Kernel(
+        lambda call, x: seen.append((call.run_data, call.run_scalars)), takes_call=True
+    )
+    bound = worker.bind(lambda orch, x: orch.submit(note, x), [note], static_graph=True)
+    token, x = rondo.CancelToken(), np.zeros(1)
+    bound.run(x)
+    first = bound.run(x, config=rondo.CallConfig(cancel=token, run_data="a", run_scalars=[1]))
+    token.trigger()
+    assert first.replayed and bound.run(x).replayed
+    assert seen[1:] == [("a", (1,)), (None, ())]
+    array = weakref.ref(x)
+    del x
+    assert array() is None
+
+
+def test_a_handler_installed_outside_python_is_put_back():
+    script = """
+        import faulthandler, signal, rondo
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        bound = rondo.Worker(1).bind(lambda orch: None)
+        bound.run()
+        faulthandler.register(signal.SIGINT)
+        bound.run()
+        signal.raise_signal(signal.SIGINT)
+    """
+    done = run_script(script)
+    assert done.returncode == 0 and "most recent call first" in done.stderr

@@ -5,10 +5,14 @@
 
 namespace rondo::python {
 
-void Arguments::read(const nb::tuple& values, const Parameters& parameters) {
+void Arguments::clear() {
   tensors_.clear();
   uses_.clear();
   scalars_.clear();
+}
+
+void Arguments::read(const nb::tuple& values, const Parameters& parameters) {
+  clear();
   if (parameters.is_python) scalars_.push_back(0);
   size_t kinds = 0, position = 0;
   for (const nb::handle value : values) {

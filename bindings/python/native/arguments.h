@@ -23,6 +23,7 @@ class Arguments {
  public:
   // Replaces what was read before.
   void read(const nb::tuple& values, const Parameters& parameters);
+  void clear();
 
   [[nodiscard]] rondo_args args() const {
     return {uses_.data(), scalars_.data(), static_cast<uint32_t>(uses_.size()),

@@ -1,6 +1,7 @@
 #include "interpreter.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 namespace rondo::python {
 namespace {
@@ -94,6 +95,14 @@ EnterPython::EnterPython() {
     kept.state = PyEval_SaveThread();
   }
   state_ = PyGILState_Ensure();
+}
+
+LeavePython::~LeavePython() {
+  try {
+    PyEval_RestoreThread(state_);
+  } catch (...) {
+    while (true) pause();
+  }
 }
 
 void survive_forks(nb::handle before, nb::handle in_child) {

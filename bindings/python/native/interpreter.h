@@ -39,6 +39,25 @@ class EnterPython {
   PyGILState_STATE state_;
 };
 
+// Releases the GIL. A daemon thread that wants it back while the interpreter shuts down sleeps for
+// ever, since Python would end it by an unwinding that nanobind's frames do not survive.
+class LeavePython {
+ public:
+  LeavePython() = default;
+  ~LeavePython();
+  LeavePython(const LeavePython&) = delete;
+  LeavePython& operator=(const LeavePython&) = delete;
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
+
+template <class Call>
+rondo_status without_gil(Call call) {
+  const LeavePython left;
+  return call();
+}
+
 // From now on, Python goes on working in a child that the runtime forks. The first function is
 // called before each such fork, and the second in the child.
 void survive_forks(nb::handle before, nb::handle in_child);

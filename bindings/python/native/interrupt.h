@@ -8,11 +8,30 @@
 
 namespace rondo::python {
 
+// A run's own token, so that Ctrl-C cancels no other.
+class Cancellation {
+ public:
+  explicit Cancellation(const rondo_api& api);
+  ~Cancellation() { api_.cancel_token_destroy(token_); }
+  Cancellation(const Cancellation&) = delete;
+  Cancellation& operator=(const Cancellation&) = delete;
+
+  // Safe in a signal handler.
+  void trigger();
+  [[nodiscard]] bool is_triggered() const { return is_triggered_.load(); }
+  [[nodiscard]] rondo_cancel_token* token() const { return token_; }
+
+ private:
+  const rondo_api& api_;
+  rondo_cancel_token* token_ = nullptr;
+  std::atomic<bool> is_triggered_{false};
+};
+
 // While it lives, SIGINT triggers the token, and then reaches Python as usual. It does nothing off
 // the main thread, or if the program has a handler of its own. Made and destroyed with the GIL.
 class CancelOnInterrupt {
  public:
-  CancelOnInterrupt(const rondo_api& api, rondo_cancel_token* token);
+  explicit CancelOnInterrupt(Cancellation& cancellation);
   ~CancelOnInterrupt();
   CancelOnInterrupt(const CancelOnInterrupt&) = delete;
   CancelOnInterrupt& operator=(const CancelOnInterrupt&) = delete;
@@ -25,11 +44,11 @@ class CancelOnInterrupt {
   static inline std::atomic<CancelOnInterrupt*> innermost_{nullptr};
   static inline std::atomic<int> handlers_running_{0};
 
-  const rondo_api& api_;
-  rondo_cancel_token* token_;
+  Cancellation& cancellation_;
   CancelOnInterrupt* outer_ = nullptr;
   struct sigaction replaced_ {};
   bool is_active_ = false;
+  bool restores_ = false;
 };
 
 }  // namespace rondo::python

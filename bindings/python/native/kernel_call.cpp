@@ -44,7 +44,7 @@ class Completion {
 
  private:
   void finish(rondo_completion* completion, int32_t code) {
-    const nb::gil_scoped_release released;
+    const LeavePython left;
     api_.complete(completion, code);
   }
 
@@ -64,9 +64,7 @@ struct KernelCall {
     const rondo_kernel_call* const running = open();
     if (pthread_equal(thread, pthread_self()) == 0)
       raise_error(RONDO_INVALID_STATE, "only the kernel's own thread may wait at its barrier");
-    PyThreadState* const released = PyEval_SaveThread();
-    const rondo_status status = api.kernel_barrier(running);
-    PyEval_RestoreThread(released);
+    const rondo_status status = without_gil([&] { return api.kernel_barrier(running); });
     if (status == RONDO_CANCELLED) raise_error(status, "the run has failed or been cancelled");
     if (status != RONDO_OK) raise_error(status, "a barrier needs sync_start=True, or a group");
   }

@@ -1,27 +1,25 @@
 #include "launch.h"
 
-#include "interrupt.h"
+#include <memory>
 
 namespace rondo::python {
 
-Launch::Launch(uintptr_t api) : api_(*pointer_at<const rondo_api>(api)) {
-  if (api_.cancel_token_create(&token_) != RONDO_OK) throw std::bad_alloc();
-}
+Launch::Launch(uintptr_t api) : api_(*pointer_at<const rondo_api>(api)), cancellation_(api_) {}
 
 Launch::~Launch() {
   if (started_ != nullptr) {
-    const nb::gil_scoped_release released;
+    const LeavePython left;
     api_.run_release(started_);
   }
-  api_.cancel_token_destroy(token_);
 }
 
 nb::list Launch::prepare(const nb::tuple& values, bool is_python, nb::handle config,
                          uintptr_t run_data, nb::handle memory) {
   arguments_.read(values, {is_python, {}, 0});
   config_ = read_config(config);
-  config_.cancel = token_;
+  config_.cancel = cancellation_.token();
   config_.run_data = pointer_at<void>(run_data);
+  stats_ = {};
   nb::list owners;
   for (const Tensor& tensor : arguments_.tensors())
     owners.append(tensor.is_lent ? tensor.owner.attr("lend_to")(memory) : tensor.owner);
@@ -31,14 +29,12 @@ nb::list Launch::prepare(const nb::tuple& values, bool is_python, nb::handle con
 // The results go to locals first, since several threads may wait for one run.
 template <class Call>
 rondo_status Launch::block(Call call) {
-  const CancelOnInterrupt guard(api_, token_);
+  const CancelOnInterrupt guard(cancellation_);
   if (PyErr_CheckSignals() != 0) throw nb::python_error();
   rondo_run_stats stats{};
   stats.struct_size = sizeof stats;
   rondo_error error{};
-  PyThreadState* const released = PyEval_SaveThread();
-  const rondo_status status = call(&stats, &error);
-  PyEval_RestoreThread(released);
+  const rondo_status status = without_gil([&] { return call(&stats, &error); });
   if (!has_ended()) {
     stats_ = stats;
     error_ = error;
@@ -48,8 +44,10 @@ rondo_status Launch::block(Call call) {
 }
 
 rondo_status Launch::run(uintptr_t callable) {
-  const Arguments arguments = std::move(arguments_);
-  const rondo_args args = arguments.args();
+  // The vectors keep their room for the next run.
+  const std::unique_ptr<Arguments, decltype([](Arguments* used) { used->clear(); })> arguments(
+      &arguments_);
+  const rondo_args args = arguments->args();
   return block([&](rondo_run_stats* stats, rondo_error* error) {
     return api_.run_prepared(pointer_at<rondo_callable>(callable), &args, &config_, stats, error);
   });
@@ -58,7 +56,7 @@ rondo_status Launch::run(uintptr_t callable) {
 rondo_status Launch::start(uintptr_t callable) {
   const Arguments arguments = std::move(arguments_);
   const rondo_args args = arguments.args();
-  const nb::gil_scoped_release released;
+  const LeavePython left;
   return api_.run_start(pointer_at<rondo_callable>(callable), &args, &config_, &started_, &error_);
 }
 

@@ -1,7 +1,8 @@
-// One run, from its arguments to its result.
+// One run at a time, from its arguments to its result.
 #pragma once
 
 #include "arguments.h"
+#include "interrupt.h"
 
 namespace rondo::python {
 
@@ -19,10 +20,11 @@ class Launch {
   rondo_status run(uintptr_t callable);
   rondo_status start(uintptr_t callable);
   rondo_status wait(uint64_t patience_ns);
-  void cancel() { api_.cancel_token_trigger(token_); }
+  void cancel() { cancellation_.trigger(); }
 
   [[nodiscard]] nb::bytes stats() const { return nb::bytes(&stats_, sizeof stats_); }
   [[nodiscard]] nb::bytes error() const { return nb::bytes(&error_, sizeof error_); }
+  [[nodiscard]] bool is_cancelled() const { return cancellation_.is_triggered(); }
   [[nodiscard]] bool is_started() const { return started_ != nullptr; }
   // A wait that is refused leaves the stats zeroed.
   [[nodiscard]] bool has_ended() const { return stats_.resolved.ring_task_window[0] != 0; }
@@ -33,7 +35,7 @@ class Launch {
   rondo_status block(Call call);
 
   const rondo_api& api_;
-  rondo_cancel_token* token_ = nullptr;  // The run's own, so that Ctrl-C cancels no other.
+  Cancellation cancellation_;
   rondo_run* started_ = nullptr;
   Arguments arguments_;
   rondo_call_config config_{};

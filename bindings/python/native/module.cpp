@@ -49,6 +49,7 @@ void define_launch(nb::module_& module) {
       .def("cancel", &Launch::cancel)
       .def_prop_ro("stats", &Launch::stats)
       .def_prop_ro("error", &Launch::error)
+      .def_prop_ro("is_cancelled", &Launch::is_cancelled)
       .def_prop_ro("is_started", &Launch::is_started)
       .def_prop_ro("has_ended", &Launch::has_ended)
       .def_prop_ro("recorded", &Launch::recorded);

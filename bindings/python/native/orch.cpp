@@ -194,9 +194,7 @@ class Orch {
   template <class Call>
   void call(Call native) {
     const Turn turn(*this);
-    PyThreadState* const released = PyEval_SaveThread();
-    const rondo_status status = native();
-    PyEval_RestoreThread(released);
+    const rondo_status status = without_gil(native);
     if (status == RONDO_OK) return;
     const nb::object error = imports.refusal(status);
     PyErr_SetObject(error.type().ptr(), error.ptr());

@@ -11,7 +11,7 @@ namespace {
 class Remains {
  public:
   Remains(uintptr_t api, uintptr_t worker) {
-    const nb::gil_scoped_release released;
+    const LeavePython left;
     collecting = this;
     pointer_at<const rondo_api>(api)->worker_destroy(pointer_at<rondo_worker>(worker));
     collecting = nullptr;

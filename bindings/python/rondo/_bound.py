@@ -16,7 +16,7 @@ from rondo._errors import InvalidArgumentError
 from rondo._kernel import Kernel, address_of_data
 from rondo._memory import WorkerHandle
 from rondo._program import Program
-from rondo._run_state import COST_MODEL
+from rondo._run_state import COST_MODEL, RunState
 from rondo._stats import CORE_KINDS
 
 _STATIC_GRAPH, _VERIFY_GRAPH = 1, 2
@@ -35,6 +35,7 @@ class Bound:
         self.handle = handle
         self.is_python = program.library is None
         self.captured: dict[int, object] = {}  # The memory that recordings refer to, by id.
+        self.spare_states: list[RunState] = []
         self._kept: list[object] = []
         self._plugins: dict[Program, Bound] = {}
         self._unbind = handle.library.function("rondo_unbind_callable", None, ctypes.c_void_p)

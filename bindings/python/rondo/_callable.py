@@ -30,29 +30,31 @@ class Callable:
         `args` are arrays, bare or marked as `In`, `Out` or `InOut`, and ints and floats. An
         exception from the orchestration or a kernel is raised here. Ctrl-C cancels the run.
         """
-        state = RunState(self._open(), args, config)
+        bound = self._bound or self._open()
         try:
-            state.begin()
+            state = bound.spare_states.pop()
+        except IndexError:
+            state = RunState(bound)
+        try:
+            state.begin(bound, args, config)
             status = state.launch.run(state.callable)
         finally:
+            spares = bound.spare_states
+            del bound  # A traceback must not keep it bound.
             stats = state.end()
         if status:
             raise state.failure()
+        state.recycle(spares)
         return stats
 
     __call__ = run
 
     def start(self, *args: object, config: CallConfig | None = None) -> Run:
         """Queues a run, and returns at once. On a chip of one core it proceeds when waited for."""
-        state = RunState(self._open(), args, config)
+        bound = self._open()
+        state = RunState(bound)
         run = Run(state)
-        try:
-            state.begin()
-            if state.launch.start(state.callable):
-                raise state.refusal()
-        finally:
-            if not state.launch.is_started:
-                state.end()
+        state.start(bound, args, config)
         return run
 
     def prewarm(self, config: CallConfig | None = None) -> None:

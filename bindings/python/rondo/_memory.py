@@ -35,6 +35,7 @@ class WorkerHandle:
         self.unfreed: list[_abi.rondo_tensor] = []
         self._undestroyed = [pointer]  # Popping it picks one of several threads.
         self._process = os.getpid()
+        workers[self] = None
 
     def check_open(self) -> None:
         if self.closed:
@@ -127,7 +128,6 @@ class PodHandle(WorkerHandle):
         super().__init__(library, pointer)
         self._rank = library.c.rondo_worker_rank(pointer)
         self._remains: Remains | None = None
-        open_pods.setdefault(self)
 
     def await_runs(self) -> None:
         if self._rank == 0:
@@ -143,8 +143,8 @@ class PodHandle(WorkerHandle):
             self._remains = None
 
 
-open_pods: weakref.WeakKeyDictionary[WorkerHandle, None] = weakref.WeakKeyDictionary()
-"""In the order of their making, which is the same on every rank."""
+workers: weakref.WeakKeyDictionary[WorkerHandle, None] = weakref.WeakKeyDictionary()
+"""In the order of their making, which for pods is the same on every rank."""
 
 
 class Pin:
@@ -155,6 +155,8 @@ class Pin:
     def __init__(self, handle: WorkerHandle, holder: Block | RunMemory | None) -> None:
         self._handle = handle
         self._block = holder if isinstance(holder, Block) else None
+        if isinstance(holder, RunMemory):
+            holder.is_exposed = True
         handle.pins[id(self)] = holder if self._block is None else id(self._block.view)
 
     def pin(self) -> Pin:
@@ -214,10 +216,11 @@ class Block:
 class RunMemory:
     """Stands for the heaps, the scratch and the blocks, as one run sees them."""
 
-    __slots__ = ("handle", "stats")
+    __slots__ = ("handle", "is_exposed", "stats")
 
     def __init__(self, handle: WorkerHandle) -> None:
         self.handle = handle
+        self.is_exposed = False  # A tensor or an array may refer to it, so it serves no other run.
         self.stats: RunStats | None = None  # Set as the run ends.
 
     def pin(self) -> Pin:

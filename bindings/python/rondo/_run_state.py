@@ -6,16 +6,18 @@ import atexit
 import contextlib
 import threading
 import traceback
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rondo import _abi
+from rondo._cancel import CancelToken
 from rondo._config import CallConfig
 from rondo._errors import Error, InvalidArgumentError, InvalidStateError, Status, error_from
 from rondo._kernel import address_of_data
 from rondo._library import Library
-from rondo._memory import Pin, RunMemory, WorkerHandle, open_pods
+from rondo._memory import Pin, PodHandle, RunMemory, WorkerHandle, workers
 from rondo._native import Launch
 from rondo._stats import RunStats
 
@@ -28,7 +30,7 @@ ORCHESTRATION = 0
 """In place of a task's id."""
 COST_MODEL = -1
 
-_in_progress: set[RunState] = set()
+_started: set[RunState] = set()  # No frame holds these.
 _exiting = False
 
 
@@ -46,7 +48,10 @@ def _spans(array: NDArray[Any], address: int) -> bool:
 
 
 class RunState:
-    """Keeps alive all that a run can touch, and carries its callbacks' exceptions to the caller."""
+    """Keeps alive all that a run can touch, and carries its callbacks' exceptions to the caller.
+
+    Making one costs more than a small replay does, so it serves one run after another if it can.
+    """
 
     __slots__ = (
         "_bound",
@@ -63,41 +68,72 @@ class RunState:
         "run_data",
     )
 
-    def __init__(self, bound: Bound, args: tuple[object, ...], config: CallConfig | None) -> None:
-        handle = bound.handle
-        handle.check_open()
-        if _exiting and threading.current_thread() is not threading.main_thread():
-            raise InvalidStateError("the interpreter is shutting down")
-        self._bound: Bound | None = bound
+    def __init__(self, bound: Bound) -> None:
+        self._bound: Bound | None = None
         self._recordings_captured = bound.captured
         self.callable = bound.pointer
         self._raised: dict[int, BaseException] = {}
         self.captured: list[object] = []
-        self.memory = RunMemory(handle)
-        self.launch = Launch(handle.library.api)
-        if config is None:
-            raw = pointees = self._token = self.run_data = None
-            self._run_scalars: tuple[int | float, ...] = ()
-        elif isinstance(config, CallConfig):
-            raw, pointees, self._token = config._raw, config._pointees, config._cancel
-            self.run_data, self._run_scalars = config.run_data, config._run_scalars
-        else:
-            raise TypeError(f"config must be a CallConfig, not {type(config).__name__}")
-        if handle.pins:
-            handle.check_heaps_stay(raw)
-        data, data_owner = (id(self), None) if bound.is_python else address_of_data(self.run_data)
-        self._owners = self.launch.prepare(args, bound.is_python, raw, data, self.memory)
-        self._held = (self._owners, self.captured, bound.captured, pointees, data_owner)
+        self.memory = RunMemory(bound.handle)
+        self.launch = Launch(bound.handle.library.api)
+        self._owners: Sequence[object] = ()
+        self._forget_config()
+
+    def _forget_config(self) -> None:
+        self._token: CancelToken | None = None
+        self.run_data: Any = None
+        self._run_scalars: tuple[int | float, ...] = ()
+        self._held: object = None  # What the config points to; None exactly if there is none.
 
     @property
     def library(self) -> Library:
         return self.memory.handle.library
 
-    def begin(self) -> None:
-        _in_progress.add(self)
-        self.memory.handle.runs.add(self)
+    def begin(self, bound: Bound, args: tuple[object, ...], config: CallConfig | None) -> None:
+        """`end` must follow, even if this raises."""
+        handle = bound.handle
+        if handle.closed or _exiting:
+            handle.check_open()
+            if threading.current_thread() is not threading.main_thread():
+                raise InvalidStateError("the interpreter is shutting down")
+        self._bound = bound
+        raw, data = None, id(self) if bound.is_python else 0
+        if config is not None:
+            if not isinstance(config, CallConfig):
+                raise TypeError(f"config must be a CallConfig, not {type(config).__name__}")
+            raw, self._held, self._token = config._raw, config._pointees, config._cancel
+            self.run_data, self._run_scalars = config.run_data, config._run_scalars
+            if not bound.is_python:
+                data, data_owner = address_of_data(self.run_data)
+                self._held = self._held, data_owner
+        if handle.pins:
+            handle.check_heaps_stay(raw)
+        self._owners = self.launch.prepare(args, bound.is_python, raw, data, self.memory)
+        handle.runs.add(self)
         if self._token is not None:
             self._token._attach(self.launch)
+
+    def recycle(self, spares: list[RunState]) -> None:
+        """After a run that went well. Nothing may remain that could reach the next one."""
+        if self.memory.is_exposed or self._raised or self.launch.is_cancelled:
+            return
+        if self._held is not None:
+            if self._token is not None and self._token.triggered:  # It may yet reach the launch.
+                return
+            self._forget_config()
+        self._owners = ()
+        self.memory.stats = None
+        spares.append(self)
+
+    def start(self, bound: Bound, args: tuple[object, ...], config: CallConfig | None) -> None:
+        try:
+            _started.add(self)
+            self.begin(bound, args, config)
+            if self.launch.start(self.callable):
+                raise self.refusal()
+        finally:
+            if not self.launch.is_started:
+                self.end()
 
     def end(self) -> RunStats:
         """Once no task can touch memory. It may be repeated."""
@@ -109,7 +145,8 @@ class RunState:
             self._token._launches.discard(self.launch)
         self._bound = None  # A traceback may hold this state for long.
         handle.runs.discard(self)
-        _in_progress.discard(self)
+        if _started:
+            _started.discard(self)
         if handle.unfreed:
             handle.collect()
         return stats
@@ -140,7 +177,8 @@ class RunState:
             return error.with_traceback(refused.__traceback__)
         return error
 
-    def begin_orchestration(self) -> list[object]:
+    def begin_orchestration(self) -> Sequence[object]:
+        self.memory.is_exposed = True
         return self._owners
 
     def task_data(self, config: CallConfig, is_python: bool) -> int:
@@ -159,7 +197,8 @@ class RunState:
         for owner in (*self._owners, *self.captured, *self._recordings_captured.values()):
             if isinstance(owner, np.ndarray | memoryview) and _spans(np.asarray(owner), address):
                 return owner
-        return self._held, Pin(self.memory.handle, self.memory)
+        held = self._owners, self.captured, self._recordings_captured, self._held
+        return held, Pin(self.memory.handle, self.memory)
 
     def fail(self, exception: BaseException, task: int) -> bytes:
         self._raised.setdefault(task, exception)
@@ -179,9 +218,10 @@ def _end_runs() -> None:
     """A thread that calls into an interpreter that has shut down is killed where it stands."""
     global _exiting
     _exiting = True
-    for handle in {state.memory.handle for state in _in_progress.copy()}:
+    for handle in [handle for handle in list(workers) if handle.runs]:
         cancel_runs(handle)
         with contextlib.suppress(InvalidStateError), handle.use():
             handle.await_runs()
-    for handle in list(open_pods):  # MPI ends before the last objects do.
-        handle.close()
+    for handle in list(workers):
+        if isinstance(handle, PodHandle):  # MPI ends before the last objects do.
+            handle.close()

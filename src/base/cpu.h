@@ -14,7 +14,10 @@ inline void relax() {
 // Tells threads apart without a call.
 inline void* thread_pointer() { return __builtin_thread_pointer(); }
 
-inline void prefetch(const void* address) { __builtin_prefetch(address); }
+inline void prefetch(const void* address) {
+  __builtin_prefetch(address);
+  asm volatile("");  // GCC drops a loop that only prefetches.
+}
 
 inline void prefetch_for_write(const void* address) {
 #if defined(__x86_64__)
@@ -22,6 +25,7 @@ inline void prefetch_for_write(const void* address) {
   asm volatile("prefetchw (%0)" : : "r"(address));
 #else
   __builtin_prefetch(address, 1);
+  asm volatile("");
 #endif
 }
 

@@ -139,30 +139,26 @@ void Scheduler::spread(Core& core, const Graph& graph, uint32_t done, uint32_t u
 // each link is fetched some tasks ahead of the one that it leads to.
 void Scheduler::prefetch_recorded_after(Core& core, TaskIndex task) const {
   constexpr uint32_t kLead = 12, kMostArgs = 8;
-  const auto fetch = [](const void* address) {
-    prefetch(address);
-    asm volatile("");  // GCC drops a loop that only prefetches.
-  };
   const uint32_t advance = std::min(task - std::exchange(core.prefetched_after, task), kLead);
   const auto visit_newly_within = [&](uint32_t lead, auto visit) {
     const uint32_t end = std::min(task + lead + 1, tasks_.recorded_count);
     for (TaskIndex coming = task + lead + 1 - advance; coming < end; ++coming) visit(coming);
   };
-  fetch(&tasks_.states[task]);
+  prefetch(&tasks_.states[task]);
   visit_newly_within(kLead, [&](TaskIndex coming) {
     const rondo_args& args = tasks_.launches[coming].args;
     for (const rondo_arg& arg : std::span(args.tensors, std::min(args.tensor_count, kMostArgs))) {
-      fetch(arg.tensor);
-      fetch(&arg.tensor->strides[1]);
+      prefetch(arg.tensor);
+      prefetch(&arg.tensor->strides[1]);
     }
   });
   visit_newly_within(2 * kLead, [&](TaskIndex coming) {
-    fetch(tasks_.launches[coming].args.tensors);
-    fetch(tasks_.states[coming].more_successors);
+    prefetch(tasks_.launches[coming].args.tensors);
+    prefetch(tasks_.states[coming].more_successors);
   });
   visit_newly_within(3 * kLead, [&](TaskIndex coming) {
-    fetch(&tasks_.launches[coming]);
-    fetch(&tasks_.states[coming]);
+    prefetch(&tasks_.launches[coming]);
+    prefetch(&tasks_.states[coming]);
   });
 }
 

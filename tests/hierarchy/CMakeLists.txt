@@ -22,6 +22,9 @@ foreach(platform onboard sim)
     rondo_hierarchy rondo_harness rondo::${platform})
   add_dependencies(rondo_hierarchy_${platform} child_plugin_1 child_plugin_2)
   rondo_add_cases(host.${platform} rondo_hierarchy_${platform} "" ${sources})
+  # ThreadSanitizer would hold each of many children for a second as it exits.
+  set_property(TEST host.${platform}.processes PROPERTY
+    ENVIRONMENT_MODIFICATION TSAN_OPTIONS=string_append::atexit_sleep_ms=0)
 endforeach()
 
 if(NOT TARGET rondo_mpi)

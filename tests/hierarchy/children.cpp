@@ -171,6 +171,7 @@ TEST_CASE("cancellation and timeouts reach the children, and kill one that ignor
   });
   CHECK_STATUS(graph.start({}, token.config()).wait(), RONDO_CANCELLED);
 
+  hurried.timeout_ms = 700;  // Long enough for the kernel to have started on a busy machine.
   CHECK_STATUS(run(hurried, kHang, {.targets = {2}}), RONDO_TIMED_OUT);
   const int64_t second = family().facts_of(2).pid;
   CHECK_STATUS(run(rings(), kHang, {.targets = {2}, .config = &hurried}), RONDO_TIMED_OUT);

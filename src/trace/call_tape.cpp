@@ -27,8 +27,7 @@ void CallTape::clear() {
 
 [[gnu::noinline]] void CallTape::look_up(const rondo_tensor& tensor, Recent& recent) {
   recent.tensor = tensor;
-  // The table tells addresses apart, and so keeps the spaces apart too.
-  recent.tensor.data = reinterpret_cast<void*>(uintptr_t{tensor.space});
+  recent.tensor.data = nullptr;
   recent.geometry = find_or_add(geometries_, recent.tensor);
   if (recent.geometry == kNoView) is_whole_ = false;
 }
@@ -45,7 +44,7 @@ void CallTape::clear() {
   for (size_t place = 0; place < args.size(); ++place) {
     const rondo_tensor& tensor = *args[place].tensor;
     Recent& recent = recent_[place % std::size(recent_)];
-    if (!same_geometry(recent.tensor, tensor) || recent.tensor.space != tensor.space) [[unlikely]]
+    if (!same_geometry(recent.tensor, tensor)) [[unlikely]]
       look_up(tensor, recent);
     uses[place] = {tensor.data, recent.geometry, args[place].access};
   }

@@ -175,6 +175,8 @@ bool Orchestrator::schedule(const Submission& submission) {
   }
   if (children() != nullptr && !scheduler_.chip_info().is_modelled) [[unlikely]]
     children()->poll(false);
+  if (last_id_ % Backlog::kTasksBetweenTrims == 0 && inline_.enabled())
+    backlog_.trim(table_.profiles);
   // A gang that needs this core would starve behind a stream of tasks that never fills a ring.
   Gangs& gangs = scheduler_.gangs();
   if (gangs.need_caller()) [[unlikely]] {

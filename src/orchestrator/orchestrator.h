@@ -2,6 +2,7 @@
 // TaskWindow, and to a GraphLog while the run is being recorded.
 #pragma once
 
+#include "orchestrator/backlog.h"
 #include "orchestrator/block_table.h"
 #include "orchestrator/graph_log.h"
 #include "orchestrator/inline_runner.h"
@@ -17,7 +18,11 @@ struct KernelTable {
 class Orchestrator {
  public:
   Orchestrator(Scheduler& scheduler, const BlockTable& blocks)
-      : scheduler_(scheduler), blocks_(blocks), window_(scheduler), inline_(scheduler, window_) {}
+      : scheduler_(scheduler),
+        blocks_(blocks),
+        window_(scheduler),
+        inline_(scheduler, window_),
+        backlog_(scheduler, window_) {}
 
   // ---- For the worker ----
 
@@ -179,6 +184,7 @@ class Orchestrator {
   std::atomic<void*> busy_thread_{nullptr};  // Relaxed: a thread looks only for itself.
   TaskWindow window_;
   InlineRunner inline_;
+  Backlog backlog_;
   Ring rings_[RONDO_RING_COUNT];
   Scope scopes_[RONDO_MAX_SCOPE_DEPTH + 1] = {};
   uint64_t scope_serial_ = 0;

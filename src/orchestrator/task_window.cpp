@@ -213,6 +213,16 @@ void TaskWindow::prepare_next_batch(uint32_t ran, uint32_t& unfetched) {
   for (uint32_t left = kSlotsATask; left != 0 && unfetched != 0; --left) prefetch_slot(--unfetched);
 }
 
+void TaskWindow::work_down_to(uint32_t kept) {
+  uint32_t ran = 0;
+  uint32_t unfetched = 0;
+  scheduler_.help_while([&](bool idle) {
+    if (idle || scheduler_.tasks_are_long() || scheduler_.some_core_sleeps()) return false;
+    prepare_next_batch(++ran, unfetched);
+    return in_flight() > kept;
+  });
+}
+
 void TaskWindow::free_slot(Finished finished) {
   Slot& slot = slots_[finished.task];
   map_.retire(finished.task);

@@ -51,6 +51,9 @@ class TaskWindow {
 
   void reclaim();
 
+  // Runs ready tasks until only `kept` are in flight, or one is long, or another core sleeps.
+  void work_down_to(uint32_t kept);
+
   // Runs and reclaims tasks until `done()`, which only reclaiming may make true.
   template <class Predicate>
   void wait_until(Resource resource, Predicate done) {

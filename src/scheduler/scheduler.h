@@ -29,6 +29,8 @@ struct Graph {
 
 class Scheduler {
  public:
+  static constexpr uint32_t kLongNs = 4000;
+
   Scheduler() = default;
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
@@ -57,8 +59,10 @@ class Scheduler {
   void end_run();
   // Before the run's first task with a plan is linked.
   void expect_plans() {
-    if (!has_plans_.load(std::memory_order_relaxed)) has_plans_.store(true);
+    if (!has_plans()) has_plans_.store(true);
   }
+  // Relaxed: only this thread sets it.
+  [[nodiscard]] bool has_plans() const { return has_plans_.load(std::memory_order_relaxed); }
   void make_ready(TaskIndex task);
 
   // Runs a plain task here and now. True if it deferred: it then occupies `task`, holding it until
@@ -82,11 +86,19 @@ class Scheduler {
   // The same for a brief wait that nobody will signal: it spins, and never sleeps.
   template <class Predicate>
   void help_while(Predicate worthwhile) {
-    while (worthwhile(!try_one_task())) relax();
+    while (true) {
+      const bool idle = !try_one_task();
+      if (!worthwhile(idle)) break;
+      if (idle) relax();
+    }
     stop_helping();
   }
   // Whether core 0's tasks take long enough that looking round after each costs nothing.
   [[nodiscard]] bool tasks_are_long() const { return cores_[0].last_sample_ns > kLongNs; }
+  // Relaxed: a hint, on which no wake-up depends.
+  [[nodiscard]] bool some_core_sleeps() const {
+    return info_.sleeper_count->load(std::memory_order_relaxed) != 0;
+  }
 
   template <class Visit>
   void drain_finished(Visit visit) {
@@ -119,8 +131,6 @@ class Scheduler {
   void end_child_task(const TaskPlan& plan) { retire_from_outside(plan.task); }
 
  private:
-  static constexpr uint32_t kLongNs = 4000;
-
   struct Core {
     ActiveCall active;
     uint32_t index = 0;

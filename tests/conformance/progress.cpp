@@ -3,6 +3,17 @@
 
 using namespace harness;
 
+namespace {
+
+// Too long to run inline, and short enough for the submitting thread to help with.
+void spin_for_a_microsecond() {
+  using Clock = std::chrono::steady_clock;
+  for (const auto end = Clock::now() + std::chrono::microseconds(1); Clock::now() < end;) {
+  }
+}
+
+}  // namespace
+
 TEST_CASE("independent tasks occupy every core, the caller's among them", "[onboard]") {
   const uint32_t cores = GENERATE(2, 8);
   const bool released_together = GENERATE(false, true);
@@ -71,6 +82,49 @@ TEST_CASE("cheap tasks that turn long run in parallel again", "[onboard]") {
     for (int i = 0; i < 500; ++i) orch.submit({}, [&] { slow.run(); });
   }));
   CHECK(slow.overlapped());
+}
+
+TEST_CASE("a backlog of short tasks that turn long does not hold the orchestration", "[onboard]") {
+  constexpr int kLongTasks = 1000;
+  std::atomic<bool> last_ran = false;
+  int naps = 0;
+  int64_t chain = 0;
+  std::array<int64_t, 64> cells{};
+  CHECK_OK(Chip().run([&](Orch& orch) {
+    for (size_t i = 0; i < 6400; ++i) {
+      int64_t& cell = cells.at(i % cells.size());
+      orch.submit({inout(word(cell))}, [&cell] {
+        spin_for_a_microsecond();
+        ++cell;
+      });
+    }
+    for (int i = 0; i < kLongTasks; ++i) {
+      orch.submit({inout(word(chain))}, [&] {
+        if (last_ran) return;
+        ++naps;
+        nap_ms(2);
+      });
+    }
+    orch.submit({}, [&] { last_ran = true; });
+  }));
+  CHECK(naps < kLongTasks / 2);
+  CHECK(std::count(cells.begin(), cells.end(), 100) == 64);
+}
+
+TEST_CASE("priorities order a whole backlog of short tasks", "[onboard]") {
+  constexpr int kTasks = 500;
+  const Chip chip({.cores = 1});
+  std::vector<int> order;
+  Graph graph(chip, {}, [&](Orch& orch) {
+    for (int i = 1; i <= kTasks; ++i)
+      orch.submit({}, [&, i] { order.push_back(i); }, {.priority = i});
+  });
+  for (int run = 0; run < 3; ++run) {
+    order.clear();
+    CHECK_OK(graph.run());
+    CHECK(order.size() == kTasks);
+    CHECK(std::is_sorted(order.rbegin(), order.rend()));
+  }
 }
 
 TEST_CASE("a replayed graph whose cheap kernels turn slow uses other cores in that run",

@@ -1,0 +1,27 @@
+// Keeps the backlog of short tasks small enough to stay in the cache.
+//
+// Left alone, an orchestration that outruns the cores fills the window, and every slot has gone
+// cold by the time that its task runs. So the submitting thread runs ready tasks early, but only
+// while every other core is awake: one that sleeps needs more tasks, not fewer.
+#pragma once
+
+#include "orchestrator/task_window.h"
+
+namespace rondo {
+
+class Backlog {
+ public:
+  static constexpr uint32_t kTasksBetweenTrims = 64;
+
+  Backlog(Scheduler& scheduler, TaskWindow& window) : scheduler_(scheduler), window_(window) {}
+
+  // Never waits. `profiles` are those of the run's kernels.
+  void trim(std::span<const KernelProfile> profiles);
+
+ private:
+  Scheduler& scheduler_;
+  TaskWindow& window_;
+  uint64_t trims_to_skip_ = 0;
+};
+
+}  // namespace rondo

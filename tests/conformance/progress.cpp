@@ -87,8 +87,8 @@ TEST_CASE("cheap tasks that turn long run in parallel again", "[onboard]") {
 TEST_CASE("a backlog of short tasks that turn long does not hold the orchestration", "[onboard]") {
   constexpr int kLongTasks = 1000;
   std::atomic<bool> last_ran = false;
-  int naps = 0;
-  int64_t chain = 0;
+  std::atomic<int> naps = 0;
+  std::array<int64_t, 2> chains{};  // One for each core.
   std::array<int64_t, 64> cells{};
   CHECK_OK(Chip().run([&](Orch& orch) {
     for (size_t i = 0; i < 6400; ++i) {
@@ -99,7 +99,7 @@ TEST_CASE("a backlog of short tasks that turn long does not hold the orchestrati
       });
     }
     for (int i = 0; i < kLongTasks; ++i) {
-      orch.submit({inout(word(chain))}, [&] {
+      orch.submit({inout(word(chains.at(static_cast<size_t>(i % 2))))}, [&] {
         if (last_ran) return;
         ++naps;
         nap_ms(2);

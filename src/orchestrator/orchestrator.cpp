@@ -53,7 +53,7 @@ void Orchestrator::end_run() {
   is_open_ = false;
   Observer* const observer = scheduler_.observer();
   if (observer != nullptr) observer->orchestration_ends();
-  window_.wait_until(Resource::kEndOfRun, [&] { return window_.in_flight() == 0; });
+  window_.wait_for_all();
   if (observer != nullptr) observer->last_task_ends();
   window_.end_run();
   in_run_ = false;
@@ -247,14 +247,16 @@ Status Orchestrator::alloc(uint32_t dtype, uint32_t ndim, const int64_t* shape, 
   if (heap.is_reused() && window_.in_flight() != 0) {
     const Footprint block = footprint_of_range(address_of(*out), heap.reused_bytes(bytes));
     const auto is_free = [&] { return !window_.map().in_use(block); };
-    if (!is_free() && (window_.reclaim(), !is_free())) {
-      if (heap.step_aside()) {
-        out->data = heap.next_block();
-      } else {
-        const Busy busy(*this);
-        window_.wait_until(Resource::kHeap, is_free);
-        RONDO_TRY(scheduler_.run().status());
+    if (!is_free()) {
+      const Busy busy(*this);
+      if (!window_.finds_room(is_free)) {
+        if (heap.step_aside()) {
+          out->data = heap.next_block();
+        } else {
+          window_.wait_until(Resource::kHeap, is_free);
+        }
       }
+      RONDO_TRY(scheduler_.run().status());
     }
   }
   if (log_ != nullptr)
@@ -282,9 +284,7 @@ Status Orchestrator::wait(const rondo_tensor* tensor, uint32_t access) {
   if (Observer* observer = scheduler_.observer()) observer->waits_for(*tensor, access);
   if (window_.in_flight() != 0) {
     const Busy busy(*this);
-    TensorMap& map = window_.map();
-    map.query(map.intern(*tensor), writes(access));
-    window_.wait_until(Resource::kWait, [&] { return map.unretired_predecessors() == 0; });
+    window_.wait_for(*tensor, writes(access));
   }
   if (scheduler_.chip_info().is_modelled) platform::note_wait(scheduler_.chip(), *tensor, access);
   return enter();

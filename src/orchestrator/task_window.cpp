@@ -200,6 +200,27 @@ void TaskWindow::reclaim() {
     prefetch_slot(ahead);
 }
 
+void TaskWindow::wait_for(const rondo_tensor& tensor, bool write) {
+  has_waited_ = false;
+  map_.query(map_.intern(tensor), write);
+  wait_until(Resource::kWait, [&] { return map_.unretired_predecessors() == 0; });
+  has_waited_ = in_flight() != 0;
+}
+
+void TaskWindow::wait_for_all() {
+  has_waited_ = false;
+  wait_until(Resource::kEndOfRun, [&] { return in_flight() == 0; });
+}
+
+// A task is reported after its successors are released, so a wait can return while an earlier task
+// still holds its room. That is the end of the wait, and no sign of a ring that is too small.
+void TaskWindow::reclaim_stragglers() {
+  has_waited_ = false;
+  scheduler_.for_each_late_log([&](const FinishedLog& log) {
+    wait_until(Resource::kWait, [&] { return !log.owes_noted_entries(); });
+  });
+}
+
 // Fetches freed slots back from other cores a few at a time, so that the wait passes in kernels.
 void TaskWindow::prepare_next_batch(uint32_t ran, uint32_t& unfetched) {
   constexpr uint32_t kTasksBetweenReclaims = 16;

@@ -54,6 +54,17 @@ class TaskWindow {
   // Runs ready tasks until only `kept` are in flight, or one is long, or another core sleeps.
   void work_down_to(uint32_t kept);
 
+  // Returns once the orchestration may touch the view.
+  void wait_for(const rondo_tensor& tensor, bool write);
+  void wait_for_all();
+
+  // Whether `has_room()` holds once all that is known to have finished has been reclaimed.
+  template <class Predicate>
+  bool finds_room(Predicate has_room) {
+    reclaim();
+    return has_room() || (has_waited_ && (reclaim_stragglers(), has_room()));
+  }
+
   // Runs and reclaims tasks until `done()`, which only reclaiming may make true.
   template <class Predicate>
   void wait_until(Resource resource, Predicate done) {
@@ -65,8 +76,7 @@ class TaskWindow {
   // Turning between running and submitting costs cache misses, so short tasks go a batch at a time.
   template <class Predicate>
   [[gnu::noinline]] void help_until(Resource resource, Predicate done) {
-    reclaim();
-    if (done()) return;
+    if (finds_room(done)) return;
     Observer* const observer = scheduler_.observer();
     if (observer != nullptr) observer->stall_begins(resource);
     const uint32_t batch = resource == Resource::kWait ? 1 : batch_;
@@ -103,6 +113,7 @@ class TaskWindow {
   void prepare_next_batch(uint32_t ran, uint32_t& unfetched);
   void add_explicit_edges(const Submission& submission);
   void link(TaskIndex task, Ring& ring);
+  void reclaim_stragglers();
   void free_slot(Finished finished);
   TaskIndex& id_bucket(rondo_task_id id) { return by_id_[id & (by_id_.size() - 1)]; }
 
@@ -117,6 +128,7 @@ class TaskWindow {
   IndexPool free_chunks_;
   Array<TaskIndex> by_id_;  // Kept up only from the first explicit edge on.
   bool indexes_ids_ = false;
+  bool has_waited_ = false;  // Since stragglers were last looked for.
   uint32_t batch_ = 1;
   uint64_t slot_capacity_ = 0;
   uint64_t edge_capacity_ = 0;

@@ -30,6 +30,16 @@ class FinishedLog {
     if (read_ > 512) rewind();
   }
 
+  // Before the task's successors are released, so they may be reported ahead of it.
+  void promise_entry() {
+    promised_.store(promised_.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  }
+  // Relaxed: the promise is published by the closing of the task's successor_count.
+  void note_promises() { awaited_ = promised_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool owes_noted_entries() const {
+    return static_cast<int32_t>(awaited_ - read_) > 0;
+  }
+
   void add(Finished finished) {
     const uint32_t written = written_.load(std::memory_order_relaxed);
     entries_[written & mask_] = finished;
@@ -64,13 +74,16 @@ class FinishedLog {
   void rewind() {
     read_ = 0;
     written_.store(0, std::memory_order_relaxed);
+    promised_.store(0, std::memory_order_relaxed);
   }
 
   alignas(kCacheLine) Array<Finished> entries_;
   uint32_t mask_ = 0;
   alignas(kCacheLine) std::atomic<uint32_t> written_{0};
   std::atomic<uint64_t> sinks_{0};
+  alignas(kCacheLine) std::atomic<uint32_t> promised_{0};  // Off the line that core 0 polls.
   alignas(kCacheLine) uint32_t read_ = 0;
+  uint32_t awaited_ = 0;
 };
 
 }  // namespace rondo

@@ -275,6 +275,7 @@ void Scheduler::retire(Core& core, TaskIndex task) {
     if (state.predecessor_count > 1)
       state.pending.store(state.predecessor_count, std::memory_order_relaxed);
   } else {
+    core.finished.promise_entry();
     count = state.successor_count.fetch_add(TaskSlotState::kClosed, std::memory_order_acq_rel);
   }
   if (count != 0) release_successors(core, state, count);

@@ -106,6 +106,16 @@ class Scheduler {
       cores_[core].finished.drain(visit);
   }
 
+  // Calls `await(log)` for each other thread that has ended a task which is not yet drained.
+  template <class Await>
+  void for_each_late_log(Await await) {
+    for (size_t core = log_stride_; core < cores_.size(); core += log_stride_) {
+      FinishedLog& log = cores_[core].finished;
+      log.note_promises();
+      if (log.owes_noted_entries()) await(log);
+    }
+  }
+
   void prefetch_finished() const {
     for (size_t core = 0; core < cores_.size(); core += log_stride_)
       cores_[core].finished.prefetch_news();

@@ -1,4 +1,6 @@
 // `needed` in run.json: with it a rerun does not block, and with less it does.
+#include <optional>
+
 #include "support/harness.h"
 #include "support/program_runner.h"
 #include "support/traces.h"
@@ -66,6 +68,32 @@ TEST_CASE("what a wait has seen finish needs no room") {
   CHECK(advised.needed.ring_task_window[1] == 8);
   CHECK(advised.needed.ring_dep_pool[1] == 5);
   CHECK(advised.needed.ring_heap[1] <= static_cast<uint64_t>(12 * bytes));
+}
+
+TEST_CASE("a task that is still releasing its successors when a wait returns needs no room") {
+  constexpr int kReaders = 16000;  // The wait is for the first, so the others outlast it.
+  int64_t value = 0, result = 0;
+  const Script script = [&](Orch& orch) {
+    std::optional<Gate> gate;
+    orch.scope([&] { gate.emplace(orch.hold({out(word(value))})); });
+    orch.settle();
+    orch.submit({in(word(value)), out(word(result))});
+    for (int reader = 0; reader < kReaders; ++reader) orch.submit({in(word(value))});
+    const std::jthread opener([&] { gate->open(); });
+    orch.wait(in(word(result)));
+    orch.scope([&] {
+      for (int task = 0; task < 4; ++task) orch.submit();
+    });
+  };
+  const Traces traces;
+  Chip chip(kQueuedCore);
+  auto config = traces.config(RONDO_DIAGNOSTIC_SCOPES, rings({1 << 14, 0, 1 << 14}));
+  for (int round = 0; round < 6; ++round) {
+    CHECK_OK(chip.run(config, script));
+    CHECK(traces.ring_stalls() == 0);
+    config.runtime_env = traces.needed();
+    CHECK(config.runtime_env.ring_task_window[1] == 4);
+  }
 }
 
 TEST_CASE("wide tasks are advised a window with room for their arguments") {

@@ -176,6 +176,8 @@ void Scheduler::prefetch_around(Core& core, TaskIndex task) {
   const uint32_t known = std::min(state.successor_count.load(std::memory_order_acquire),
                                   TaskSlotState::kInlineSuccessors);
   prefetch_counters(core, {state.successors, known});
+  if (known == TaskSlotState::kInlineSuccessors && tasks_.is_recorded())
+    prefetch(state.more_successors);
   const TaskIndex soon = core.queue.peek(2);
   if (soon != kNoTask) prefetch(&tasks_.launches[soon]);
   const TaskIndex next = core.queue.peek(0);
@@ -193,7 +195,10 @@ void Scheduler::prefetch_around(Core& core, TaskIndex task) {
   // A recorded task can be read even if a thief has it by now, and a ready task's data is final.
   if (after_next != kNoTask) {
     prefetch(&tasks_.states[after_next]);
-    prefetch(tasks_.launches[after_next].args.tensors);
+    // Recorded arguments are packed, so even a few may straddle two lines.
+    const rondo_args& later = tasks_.launches[after_next].args;
+    prefetch(later.tensors);
+    prefetch(later.tensors + std::min(later.tensor_count, InlineArgs::kCapacity));
   }
   const rondo_args& args = tasks_.launches[next].args;
   for (const rondo_arg& arg :

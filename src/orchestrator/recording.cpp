@@ -17,7 +17,7 @@ void Recording::replay(const rondo_args& args, Rings rings, Scheduler& scheduler
   if (graph.has_plans || !runs_inline || !(alone || looks_cheap)) {
     if (const uint64_t ns = scheduler.replay_in_parallel(graph)) compiled.typical_task_ns = ns;
     runs_before_retry -= static_cast<uint32_t>(runs_before_retry != 0);
-  } else if (scheduler.replay_in_order(graph)) {
+  } else if (scheduler.replay_in_order(graph, compiled.typical_task_ns)) {
     next_retry_gap = 0;
   } else {
     runs_before_retry =

@@ -1,32 +1,10 @@
 // Running a recorded graph. Its counters put themselves back as tasks finish, and after a failure
 // the remaining tasks still pass through unrun, so a graph is always ready for its next run.
+#include "scheduler/pace.h"
 #include "scheduler/scheduler.h"
 
 namespace rondo {
 namespace {
-
-// Judges, a stretch of tasks at a time, whether sharing them out would pay.
-class Pace {
- public:
-  static constexpr uint32_t kStretch = 64;
-
-  bool is_slow(uint32_t done) {
-    constexpr uint64_t kCheapTaskNs = 110, kWakeUpNs = 3000, kHopelessNs = 100'000;
-    const uint64_t now = platform::now_ns();
-    const uint64_t elapsed = now - std::exchange(stamp_ns_, now);
-    const bool slow =
-        elapsed > std::max(kWakeUpNs, kCheapTaskNs * (done - std::exchange(done_, done)));
-    // One slow stretch may be an interrupt.
-    return (std::exchange(was_slow_, slow) && slow) || elapsed > kHopelessNs;
-  }
-
-  [[nodiscard]] bool was_slow() const { return was_slow_; }
-
- private:
-  uint64_t stamp_ns_ = platform::now_ns();
-  uint32_t done_ = 0;
-  bool was_slow_ = false;
-};
 
 uint64_t count_sinks(const Graph& graph, uint32_t from) {
   uint64_t sinks = graph.sink_count;
@@ -54,15 +32,15 @@ uint64_t Scheduler::replay_in_parallel(const Graph& graph) {
   return count == 0 ? 0 : (samples >> 24) / count;
 }
 
-bool Scheduler::replay_in_order(const Graph& graph) {
+bool Scheduler::replay_in_order(const Graph& graph, uint64_t typical_task_ns) {
   const bool watched = info_.core_count > 1 && graph.task_count > 1;
   const TaskLaunch* launches = graph.tasks.launches;
-  Pace pace;
   if (watched) {
     graph_ = &graph;
     cursor_.store(0, std::memory_order_release);  // Pairs with the exchange in take_over_replay().
     if (!watch_.quiet()) watch_.wind(*chip_);
   }
+  Pace pace(graph.task_count, typical_task_ns, platform::now_ns());
 
   // Tasks below `done` have finished. If `open`, the one at `done` has returned but deferred.
   uint32_t done = 0;
@@ -76,7 +54,7 @@ bool Scheduler::replay_in_order(const Graph& graph) {
     if (open) break;
     ++done;
     if (watched && (done % Pace::kStretch == 0 || !watch_.quiet())) [[unlikely]] {
-      slow = pace.is_slow(done);
+      slow = pace.is_slow(done, platform::now_ns());
       if (!watch_.quiet()) watch_.wind(*chip_);
     }
   }
@@ -94,7 +72,7 @@ bool Scheduler::replay_in_order(const Graph& graph) {
     await_sinks(count_sinks(graph, done));
     return false;
   }
-  return !watched || !(slow || pace.is_slow(done) ||
+  return !watched || !(slow || pace.is_slow(done, platform::now_ns()) ||
                        (graph.task_count < 2 * Pace::kStretch && pace.was_slow()));
 }
 

@@ -132,7 +132,7 @@ class Scheduler {
   uint64_t replay_in_parallel(const Graph& graph);
   // Runs a graph without plans in order on core 0, for as long as its tasks are too cheap to share,
   // and the rest in parallel. False if they were not that cheap.
-  bool replay_in_order(const Graph& graph);
+  bool replay_in_order(const Graph& graph, uint64_t typical_task_ns);
 
   // ---- For kernels and completions, on any thread ----
 

@@ -21,7 +21,9 @@ struct CompiledGraph {
   Array<SuccessorChunk> chunks;
   Array<TaskIndex> roots;
 
-  [[nodiscard]] uint64_t bytes() const { return tables.bytes() + chunks.bytes() + roots.bytes(); }
+  [[nodiscard]] uint64_t bytes() const {
+    return tables.bytes() + chunks.bytes() + roots.bytes() + graph.lanes.bytes();
+  }
 };
 
 enum class Compilation { kDone, kOutOfMemory, kTooLarge };

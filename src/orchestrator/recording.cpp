@@ -6,22 +6,27 @@ namespace rondo {
 
 void Recording::replay(const rondo_args& args, Rings rings, Scheduler& scheduler,
                        bool runs_inline) {
-  constexpr uint32_t kLongestRetryGap = 1024;
   const Graph& graph = compiled.graph;
   if (graph.task_count == 0) return;
   key.move_views(args, rings, compiled.descriptors);
   scheduler.begin_run(graph.tasks);
   const bool alone = scheduler.chip_info().core_count == 1;
-  const bool looks_cheap =
-      runs_before_retry == 0 && compiled.typical_task_ns <= KernelProfile::kCostlyNs;
-  if (graph.has_plans || !runs_inline || !(alone || looks_cheap)) {
-    if (const uint64_t ns = scheduler.replay_in_parallel(graph)) compiled.typical_task_ns = ns;
-    runs_before_retry -= static_cast<uint32_t>(runs_before_retry != 0);
-  } else if (scheduler.replay_in_order(graph, compiled.typical_task_ns)) {
-    next_retry_gap = 0;
+  const bool has_lanes =
+      !graph.lanes.empty() && compiled.typical_task_ns <= LanePlan::kLongestTaskNs;
+  const uint64_t cheap_ns = has_lanes ? LanePlan::kShortestTaskNs : KernelProfile::kCostlyNs;
+  const bool looks_cheap = in_order.is_due() && compiled.typical_task_ns <= cheap_ns;
+  if (!graph.has_plans && runs_inline && (alone || looks_cheap)) {
+    in_order.tried(scheduler.replay_in_order(graph, compiled.typical_task_ns));
+    return;
+  }
+  const bool tries_lanes = has_lanes && in_lanes.is_due();
+  if (const uint64_t ns = scheduler.replay_in_parallel(graph, tries_lanes))
+    compiled.typical_task_ns = ns;
+  in_order.skip();
+  if (tries_lanes) {
+    in_lanes.tried(!scheduler.lanes_dissolved());
   } else {
-    runs_before_retry =
-        std::exchange(next_retry_gap, std::min(4 * next_retry_gap + 3, kLongestRetryGap));
+    in_lanes.skip();
   }
 }
 

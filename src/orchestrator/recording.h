@@ -5,6 +5,22 @@
 
 namespace rondo {
 
+// Each time that a way of replaying has had to give up, more runs go by before another try.
+class Backoff {
+ public:
+  [[nodiscard]] bool is_due() const { return runs_before_retry_ == 0; }
+  void skip() { runs_before_retry_ -= static_cast<uint32_t>(!is_due()); }
+  void tried(bool held) {
+    constexpr uint32_t kLongestGap = 1024;
+    runs_before_retry_ = held ? 0 : next_gap_;
+    next_gap_ = held ? 0 : std::min(4 * next_gap_ + 3, kLongestGap);
+  }
+
+ private:
+  uint32_t runs_before_retry_ = 0;
+  uint32_t next_gap_ = 0;
+};
+
 struct Recording {
   explicit Recording(const Allocator& allocator) : key(allocator) {}
 
@@ -30,9 +46,8 @@ struct Recording {
   Array<uint32_t> words;  // The log, kept for verify() and for the diagnostics of replays.
   uint64_t widest_node = 0;
 
-  // After its tasks have proved too dear to run in order, ever more runs go by before another try.
-  uint32_t runs_before_retry = 0;
-  uint32_t next_retry_gap = 0;
+  Backoff in_order;
+  Backoff in_lanes;
 };
 
 }  // namespace rondo

@@ -1,5 +1,7 @@
 #include "orchestrator/recording_cache.h"
 
+#include "orchestrator/lane_planner.h"
+
 namespace rondo {
 
 RecordingCache::~RecordingCache() {
@@ -86,6 +88,12 @@ uint32_t RecordingCache::store(Recording* recording, const GraphLog& log, const 
   if (recording->bytes() > byte_limit_) {
     discard(recording);
     return obstacle;
+  }
+  if (orchestrator.runs_inline() && !verifies_ && !scheduler.chip_info().is_modelled) {
+    Graph& graph = recording->compiled.graph;
+    graph.lanes = plan_lanes(graph, recording->compiled.typical_task_ns,
+                             scheduler.chip_info().core_count, allocator_);
+    if (recording->bytes() > byte_limit_) graph.lanes = {};
   }
 
   recording->older = std::exchange(newest_, recording);

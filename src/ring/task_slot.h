@@ -72,6 +72,15 @@ struct alignas(kCacheLine) TaskSlotState {
       link = &(*link)->next;
     }
   }
+
+  // Relaxed: a recorded list never changes.
+  template <class Visit>
+  void for_each_recorded_successor(Visit visit) const {
+    for_each_successor_span(successor_count.load(std::memory_order_relaxed),
+                            [&](std::span<const Successor> span) {
+                              for (const Successor successor : span) visit(successor);
+                            });
+  }
 };
 
 // Where the builder of a graph writes a task's next successor.
@@ -124,6 +133,23 @@ struct alignas(kCacheLine) InlineArgs {
   static constexpr uint32_t kCapacity = 4;
   rondo_arg args[kCapacity];
 };
+
+// Recorded arguments are packed, so even a few may straddle two lines.
+inline void prefetch_args(const rondo_args& args) {
+  prefetch(args.tensors);
+  prefetch(args.tensors + std::min(args.tensor_count, InlineArgs::kCapacity));
+}
+
+inline void prefetch_data(const rondo_args& args) {
+  for (const rondo_arg& arg :
+       std::span(args.tensors, std::min(args.tensor_count, InlineArgs::kCapacity))) {
+    if (arg.access == RONDO_IN) {
+      prefetch(arg.tensor->data);
+    } else if (arg.access <= RONDO_INOUT) {
+      prefetch_for_write(arg.tensor->data);
+    }
+  }
+}
 
 static_assert(sizeof(TaskSlotState) == kCacheLine && sizeof(TaskLaunch) == kCacheLine);
 

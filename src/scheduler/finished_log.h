@@ -60,7 +60,7 @@ class FinishedLog {
   }
 
   // A recorded graph has no slots to free, and is over when its sinks are.
-  void add_sink() { sinks_.store(sinks_.load(std::memory_order_relaxed) + 1); }
+  void add_sinks(uint64_t count) { sinks_.store(sinks_.load(std::memory_order_relaxed) + count); }
   [[nodiscard]] uint64_t sinks() const { return sinks_.load(); }
 
   // Only on a modelled chip, where one thread at a time uses both logs.

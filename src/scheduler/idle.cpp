@@ -45,7 +45,7 @@ uint64_t Scheduler::idle(Core& core) {
     if (verdict == Gangs::Verdict::kStandBy) return platform::kForever;
     if (verdict == Gangs::Verdict::kSeated || priority != Boards::kNoPriority) return 0;
   }
-  if (queues_hold_work()) return 0;
+  if (queues_hold_work() || core.lane.is_offered()) return 0;
   if (core.index == 0 && children_ != nullptr && !info_.is_modelled) return children_->rest();
   if (core.index != Watch::kCore) return platform::kForever;
   const uint64_t patience_ns = watch_.look();

@@ -1,7 +1,7 @@
 // Running a recorded graph. Its counters put themselves back as tasks finish, and after a failure
 // the remaining tasks still pass through unrun, so a graph is always ready for its next run.
 #include "scheduler/pace.h"
-#include "scheduler/scheduler.h"
+#include "scheduler/spread.h"
 
 namespace rondo {
 namespace {
@@ -17,7 +17,7 @@ uint64_t count_sinks(const Graph& graph, uint32_t from) {
 
 }  // namespace
 
-uint64_t Scheduler::replay_in_parallel(const Graph& graph) {
+uint64_t Scheduler::replay_in_parallel(const Graph& graph, bool in_lanes) {
   const auto all_samples = [&] {
     uint64_t sum = 0;
     for (const Core& core : cores_) sum += core.samples.load(std::memory_order_relaxed);
@@ -25,8 +25,12 @@ uint64_t Scheduler::replay_in_parallel(const Graph& graph) {
   };
   const uint64_t before = all_samples();
   if (graph.has_plans) expect_plans();
-  spread(cores_[0], graph, 0, 0);
-  await_sinks(graph.sink_count);
+  if (in_lanes) {
+    replay_in_lanes(graph);
+  } else {
+    spread_from(cores_[0], graph, 0, 0);
+    await_sinks(graph.sink_count);
+  }
   const uint64_t samples = all_samples() - before;
   const uint64_t count = samples & 0xFFFFFF;
   return count == 0 ? 0 : (samples >> 24) / count;
@@ -67,7 +71,7 @@ bool Scheduler::replay_in_order(const Graph& graph, uint64_t typical_task_ns) {
     return false;
   }
   if (open || (slow && done < graph.task_count)) {
-    spread(cores_[0], graph, done, done + static_cast<uint32_t>(open));
+    spread_from(cores_[0], graph, done, done + static_cast<uint32_t>(open));
     if (open) finish_here();
     await_sinks(count_sinks(graph, done));
     return false;
@@ -82,34 +86,16 @@ void Scheduler::take_over_replay(Core& core) {
   if (claimed == 0 || claimed >= kCursorShut) return;
   // Acquire pairs with the releases in replay_in_order().
   if (!cursor_.compare_exchange_strong(claimed, kCursorShut, std::memory_order_acquire)) return;
-  spread(core, *graph_, static_cast<uint32_t>(claimed - 1), static_cast<uint32_t>(claimed));
-  core.finished.add_sink();
+  spread_from(core, *graph_, static_cast<uint32_t>(claimed - 1), static_cast<uint32_t>(claimed));
+  core.finished.add_sinks(1);
   platform::wake_core(*chip_, 0);
 }
 
 // Hands the tasks from `unclaimed` on to the cores, given that those below `done` have finished.
-void Scheduler::spread(Core& core, const Graph& graph, uint32_t done, uint32_t unclaimed) {
-  constexpr uint64_t kBatch = 256;
-  uint64_t queued = 0;
-  const auto release = [&](TaskIndex task) {
-    if (enqueue(core, task) && ++queued == kBatch) publish(core, std::exchange(queued, 0));
-  };
-  for (const TaskIndex root : graph.roots) {
-    if (root >= unclaimed) release(root);
-  }
-  for (uint32_t task = 0; task < done; ++task) {
-    const TaskSlotState& state = graph.tasks.states[task];
-    state.for_each_successor_span(
-        state.successor_count.load(std::memory_order_relaxed),
-        [&](std::span<const Successor> successors) {
-          for (const Successor successor : successors) {
-            if (successor.task() < unclaimed) continue;
-            if (successor.waits_for_no_other() || count_down(core, successor.task(), 1))
-              release(successor.task());
-          }
-        });
-  }
-  if (queued != 0) publish(core, queued);
+void Scheduler::spread_from(Core& core, const Graph& graph, uint32_t done, uint32_t unclaimed) {
+  spread(
+      core, graph, done, [](TaskIndex) { return true; },
+      [&](TaskIndex task) { return task < unclaimed; });
 }
 
 // Long kernels push a graph out of every cache between its runs, and each task would then begin

@@ -73,7 +73,7 @@ bool Scheduler::start_plain(Core& core) {
     task = core.queue.pop();
   }
   if (task == kNoTask) task = steal(core);
-  if (task == kNoTask) return false;
+  if (task == kNoTask) return core.lane.join() && (follow_lane(core), true);
 
   if (core.debt != 0) {
     const TaskSlotState& state = tasks_.states[task];
@@ -195,20 +195,9 @@ void Scheduler::prefetch_around(Core& core, TaskIndex task) {
   // A recorded task can be read even if a thief has it by now, and a ready task's data is final.
   if (after_next != kNoTask) {
     prefetch(&tasks_.states[after_next]);
-    // Recorded arguments are packed, so even a few may straddle two lines.
-    const rondo_args& later = tasks_.launches[after_next].args;
-    prefetch(later.tensors);
-    prefetch(later.tensors + std::min(later.tensor_count, InlineArgs::kCapacity));
+    prefetch_args(tasks_.launches[after_next].args);
   }
-  const rondo_args& args = tasks_.launches[next].args;
-  for (const rondo_arg& arg :
-       std::span(args.tensors, std::min(args.tensor_count, InlineArgs::kCapacity))) {
-    if (arg.access == RONDO_IN) {
-      prefetch(arg.tensor->data);
-    } else if (arg.access <= RONDO_INOUT) {
-      prefetch_for_write(arg.tensor->data);
-    }
-  }
+  prefetch_data(tasks_.launches[next].args);
 }
 
 inline void Scheduler::prefetch_counters(const Core& core,
@@ -248,6 +237,7 @@ TaskIndex Scheduler::steal(Core& core) {
 
 void Scheduler::finish(Core& core) {
   const TaskIndex task = core.active.task;
+  if (task == kNoTask) return;  // It has followed a lane, and holds no task of it.
   TaskPlan* plan = std::exchange(core.active.plan, nullptr);
   if (plan != nullptr || core.active.deferred) [[unlikely]] {
     uint64_t ended = 1;
@@ -288,7 +278,7 @@ void Scheduler::retire(Core& core, TaskIndex task) {
   if (!recorded) {
     core.finished.add({task, core.sample_ns});
   } else if (count == 0) {
-    core.finished.add_sink();
+    core.finished.add_sinks(1);
   } else {
     return;
   }

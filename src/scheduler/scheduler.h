@@ -11,6 +11,7 @@
 #include "scheduler/children.h"
 #include "scheduler/finished_log.h"
 #include "scheduler/gangs.h"
+#include "scheduler/lane.h"
 #include "scheduler/observer.h"
 #include "scheduler/ready_queue.h"
 #include "scheduler/run_state.h"
@@ -25,6 +26,7 @@ struct Graph {
   uint32_t task_count = 0;
   uint32_t sink_count = 0;
   bool has_plans = false;
+  LanePlan lanes;  // Mostly empty.
 };
 
 class Scheduler {
@@ -129,7 +131,11 @@ class Scheduler {
   // ---- Recorded graphs ----
 
   // Returns the mean time of the kernels that were timed, each counted as 4 us at most.
-  uint64_t replay_in_parallel(const Graph& graph);
+  uint64_t replay_in_parallel(const Graph& graph, bool in_lanes);
+  // Of the latest replay in lanes. Relaxed: the lanes' sinks have published it.
+  [[nodiscard]] bool lanes_dissolved() const {
+    return lanes_dissolved_.load(std::memory_order_relaxed);
+  }
   // Runs a graph without plans in order on core 0, for as long as its tasks are too cheap to share,
   // and the rest in parallel. False if they were not that cheap.
   bool replay_in_order(const Graph& graph, uint64_t typical_task_ns);
@@ -158,6 +164,7 @@ class Scheduler {
     std::atomic<uint64_t> samples{0};
     ReadyQueue queue;
     FinishedLog finished;
+    Lane lane;
   };
 
   void call_kernel(ActiveCall& active, const Kernel& kernel, const rondo_args& args,
@@ -215,8 +222,16 @@ class Scheduler {
   void help_modelled(const platform::Goal& goal);
 
   void take_over_replay(Core& core);
-  void spread(Core& core, const Graph& graph, uint32_t done, uint32_t unclaimed);
+  template <class IsFinished, class IsClaimed>
+  void spread(Core& core, const Graph& graph, uint32_t finished_end, IsFinished is_finished,
+              IsClaimed is_claimed);
+  void spread_from(Core& core, const Graph& graph, uint32_t done, uint32_t unclaimed);
   void await_sinks(uint64_t count);
+
+  void replay_in_lanes(const Graph& graph);
+  void follow_lane(Core& core);
+  void prefetch_steps(const Core& core, std::span<const LaneStep> coming) const;
+  uint32_t dissolve_lanes(Core& core);
 
   // Read by every core for every task, and written only between runs.
   platform::Chip* chip_ = nullptr;
@@ -241,6 +256,7 @@ class Scheduler {
   static constexpr uint64_t kCursorShut = uint64_t{1} << 63;
   alignas(kCacheLine) std::atomic<uint64_t> cursor_{kCursorShut};
   const Graph* graph_ = nullptr;
+  std::atomic<bool> lanes_dissolved_{false};
   uint64_t sinks_awaited_ = 0;
   uint64_t choice_key_ = 0;
 

@@ -1,5 +1,6 @@
 // Guarantee 9: a replayed run does what a streamed one would.
 #include "support/harness.h"
+#include "support/random.h"
 
 using namespace harness;
 
@@ -192,6 +193,35 @@ TEST_CASE("a replay fails as a streamed run does, and the recording survives") {
   CHECK(run_with(failing_later, rings()).error.user_code == 4);
   const Token token;
   CHECK_STATUS(run_with([&] { token.trigger(); }, token.config()), RONDO_CANCELLED);
+  CHECK(graph.orchestration_count() == 1);
+}
+
+TEST_CASE("a wide graph of short tasks replays as it runs in turn", "[onboard]") {
+  constexpr int kWidth = 64, kRows = 40;
+  const Chip chip({.cores = GENERATE(2U, 3U)});
+  using Rows = std::array<std::array<int64_t, kWidth>, 2>;
+  Rows rows{}, expected{};
+  const auto update = [](Rows& both, int row, int at) {
+    const auto& above = both[row % 2];
+    auto value = static_cast<uint64_t>(above[at] ^ (above[(at + 1) % kWidth] >> 1)) + at;
+    for (int round = 0; round < 100; ++round) value = mix(value);
+    both[1 - row % 2][at] = static_cast<int64_t>(value);
+  };
+  Graph graph(chip, kStatic, [&](Orch& orch) {
+    for (int task = 0; task < kWidth * kRows; ++task) {
+      const int row = task / kWidth, at = task % kWidth;
+      auto& above = rows[row % 2];
+      orch.submit({in(word(above[at])), in(word(above[(at + 1) % kWidth])),
+                   out(word(rows[1 - row % 2][at]))},
+                  [&, row, at] { update(rows, row, at); });
+    }
+  });
+  for (int run = 0; run < 30; ++run) {
+    CHECK_OK(graph.run());
+    for (int task = 0; task < kWidth * kRows; ++task)
+      update(expected, task / kWidth, task % kWidth);
+    CHECK(rows == expected);
+  }
   CHECK(graph.orchestration_count() == 1);
 }
 

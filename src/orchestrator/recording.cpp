@@ -11,23 +11,19 @@ void Recording::replay(const rondo_args& args, Rings rings, Scheduler& scheduler
   key.move_views(args, rings, compiled.descriptors);
   scheduler.begin_run(graph.tasks);
   const bool alone = scheduler.chip_info().core_count == 1;
-  const bool has_lanes =
-      !graph.lanes.empty() && compiled.typical_task_ns <= LanePlan::kLongestTaskNs;
-  const uint64_t cheap_ns = has_lanes ? LanePlan::kShortestTaskNs : KernelProfile::kCostlyNs;
+  const bool tries_lanes = !graph.lanes.empty() && in_lanes.is_due() &&
+                           compiled.typical_task_ns <= LanePlan::kLongestTaskNs;
+  const uint64_t cheap_ns = tries_lanes ? LanePlan::kShortestTaskNs : KernelProfile::kCostlyNs;
   const bool looks_cheap = in_order.is_due() && compiled.typical_task_ns <= cheap_ns;
+  in_order.count_run();
+  in_lanes.count_run();
   if (!graph.has_plans && runs_inline && (alone || looks_cheap)) {
     in_order.tried(scheduler.replay_in_order(graph, compiled.typical_task_ns));
     return;
   }
-  const bool tries_lanes = has_lanes && in_lanes.is_due();
   if (const uint64_t ns = scheduler.replay_in_parallel(graph, tries_lanes))
     compiled.typical_task_ns = ns;
-  in_order.skip();
-  if (tries_lanes) {
-    in_lanes.tried(!scheduler.lanes_dissolved());
-  } else {
-    in_lanes.skip();
-  }
+  if (tries_lanes) in_lanes.tried(!scheduler.lanes_dissolved());
 }
 
 Status Recording::verify(const GraphLog& log, const Kernel* kernels, const Allocator& allocator,

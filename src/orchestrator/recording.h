@@ -9,7 +9,7 @@ namespace rondo {
 class Backoff {
  public:
   [[nodiscard]] bool is_due() const { return runs_before_retry_ == 0; }
-  void skip() { runs_before_retry_ -= static_cast<uint32_t>(!is_due()); }
+  void count_run() { runs_before_retry_ -= static_cast<uint32_t>(!is_due()); }
   void tried(bool held) {
     constexpr uint32_t kLongestGap = 1024;
     runs_before_retry_ = held ? 0 : next_gap_;

@@ -223,9 +223,8 @@ void TaskWindow::reclaim_stragglers() {
 
 // Fetches freed slots back from other cores a few at a time, so that the wait passes in kernels.
 void TaskWindow::prepare_next_batch(uint32_t ran, uint32_t& unfetched) {
-  constexpr uint32_t kTasksBetweenReclaims = 16;
+  constexpr uint32_t kTasksBetweenReclaims = 32;  // Each costs the other cores cache misses.
   constexpr uint32_t kSlotsATask = 3;
-  if (ran % kTasksBetweenReclaims == kTasksBetweenReclaims - 1) scheduler_.prefetch_finished();
   if (ran % kTasksBetweenReclaims == 0) {
     const uint32_t before = in_flight();
     scheduler_.drain_finished([&](Finished finished) { free_slot(finished); });

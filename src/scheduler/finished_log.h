@@ -41,16 +41,9 @@ class FinishedLog {
   }
 
   void add(Finished finished) {
-    const uint32_t written = written_.load(std::memory_order_relaxed);
-    entries_[written & mask_] = finished;
-    prefetch_for_write(&entries_[(written + 16) & mask_]);
-    written_.store(written + 1);
-  }
-
-  void prefetch_news() const {
-    prefetch(&written_);
-    prefetch(&entries_[read_ & mask_]);
-    prefetch(&entries_[(read_ + kCacheLine / sizeof(Finished)) & mask_]);
+    entries_[added_ & mask_] = finished;
+    prefetch_for_write(&entries_[(added_ + 16) & mask_]);
+    written_.store(++added_);
   }
 
   template <class Visit>
@@ -72,7 +65,7 @@ class FinishedLog {
 
  private:
   void rewind() {
-    read_ = 0;
+    read_ = added_ = 0;
     written_.store(0, std::memory_order_relaxed);
     promised_.store(0, std::memory_order_relaxed);
   }
@@ -82,6 +75,7 @@ class FinishedLog {
   alignas(kCacheLine) std::atomic<uint32_t> written_{0};
   std::atomic<uint64_t> sinks_{0};
   alignas(kCacheLine) std::atomic<uint32_t> promised_{0};  // Off the line that core 0 polls.
+  uint32_t added_ = 0;  // The writer's copy of `written_`, for the same reason.
   alignas(kCacheLine) uint32_t read_ = 0;
   uint32_t awaited_ = 0;
 };

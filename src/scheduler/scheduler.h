@@ -118,11 +118,6 @@ class Scheduler {
     }
   }
 
-  void prefetch_finished() const {
-    for (size_t core = 0; core < cores_.size(); core += log_stride_)
-      cores_[core].finished.prefetch_news();
-  }
-
   // ---- Modelled chips ----
 
   // `run` has all but the scheduler's steps.

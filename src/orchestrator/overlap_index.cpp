@@ -82,8 +82,10 @@ uint64_t OverlapIndex::best_pitch(const Footprint& print) {
 }
 
 uint8_t OverlapIndex::grid_for(const Footprint& print, uint64_t pitch, const Rectangle& box) {
-  Grid wanted{
-      pitch, UINT64_MAX, 0, 0, 0, kNoView, 0, floor_log2(box.rows), floor_log2(box.columns)};
+  // A few elements in a row share one grid, since a look at each of several costs a cache miss.
+  constexpr uint64_t kSmallestRange = 32;
+  const uint64_t columns = pitch == 0 ? std::max(box.columns, kSmallestRange) : box.columns;
+  Grid wanted{pitch, UINT64_MAX, 0, 0, 0, kNoView, 0, floor_log2(box.rows), floor_log2(columns)};
   for (uint64_t bits = grids_in_use_; bits != 0; bits &= bits - 1) {
     const Grid& grid = grids_[std::countr_zero(bits)];
     if (grid.pitch == pitch && grid.row_shift == wanted.row_shift &&

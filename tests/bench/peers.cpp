@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <string>
+#include <string_view>
 
 #include "benchmarks.h"
 #include "cholesky/cholesky.h"
@@ -30,16 +31,23 @@ Sample run_peer(const std::string& program, const std::vector<std::string>& argu
   for (const std::string& argument : arguments) argv.push_back(argument.c_str());
   argv.push_back(nullptr);
   const std::string thread_count = "OMP_NUM_THREADS=" + std::to_string(threads);
-  const char* environment[] = {thread_count.c_str(), "OMP_WAIT_POLICY=active", "OMP_PROC_BIND=true",
-                               "OPENBLAS_NUM_THREADS=1", nullptr};
+  std::vector<const char*> environment = {thread_count.c_str(), "OMP_WAIT_POLICY=active",
+                                          "OMP_PROC_BIND=true"};
+  // Such as OPENBLAS_CORETYPE, without which the two sides could run different kernels.
+  for (char** variable = environ; *variable != nullptr; ++variable) {
+    if (std::string_view(*variable).starts_with("OPENBLAS_")) environment.push_back(*variable);
+  }
+  environment.push_back("OPENBLAS_NUM_THREADS=1");
+  environment.push_back(nullptr);
   int ends[2];
   require(pipe(ends) == 0, "cannot make a pipe");
   posix_spawn_file_actions_t actions;
   posix_spawn_file_actions_init(&actions);
   posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
   pid_t child = 0;
-  const int refusal = posix_spawn(&child, argv[0], &actions, nullptr,
-                                  const_cast<char**>(argv.data()), const_cast<char**>(environment));
+  const int refusal =
+      posix_spawn(&child, argv[0], &actions, nullptr, const_cast<char**>(argv.data()),
+                  const_cast<char**>(environment.data()));
   posix_spawn_file_actions_destroy(&actions);
   close(ends[1]);
   int status = -1;

@@ -2,13 +2,16 @@
 
 #include <cstdio>
 
-#include "sim/poison.h"
+#include "sim/random.h"
 #include "sim/violation.h"
 
 namespace rondo::sim {
 namespace {
 
-constexpr uint64_t kFreshSalt = 0;  // An OUT view's is its task's id.
+Poison poison_for_output(const rondo_tensor& view, rondo_task_id task, uint32_t member,
+                         uint32_t index) {
+  return {view.data, scramble(task, uint64_t{member} << 32 | index)};
+}
 
 // The first argument that has the byte at `address`, or null.
 const rondo_arg* owner_of(const rondo_args& args, uintptr_t address) {
@@ -45,6 +48,12 @@ int AccessCheck::ring_of(uintptr_t address) const {
   return -1;
 }
 
+Poison AccessCheck::poison_for_heap(uintptr_t address) const {
+  constexpr rondo_task_id kNoTask = 0;
+  const int ring = ring_of(address);
+  return {run_.heaps[ring].data(), scramble(kNoTask, static_cast<uint64_t>(ring))};
+}
+
 void AccessCheck::watch_heap(Stretch stretch) {
   constexpr size_t kMarginBytes = 64 << 10;  // For a kernel that runs off the last block.
   const int ring = ring_of(stretch.begin);
@@ -64,7 +73,8 @@ void AccessCheck::note_alloc(std::span<std::byte> memory, bool is_marked) {
     return old.bytes.begin < block.end && block.begin < old.bytes.end;
   });
   // Without room in the list it is poisoned now, which only loses the recording.
-  if (!is_marked || !marked_.push({block, block.data()[0]})) poison(block, kFreshSalt);
+  if (!is_marked || !marked_.push({block, block.data()[0]}))
+    poison_for_heap(block.begin).fill(block);
 }
 
 void AccessCheck::note_submit(const platform::Submitted& submitted) {
@@ -75,7 +85,7 @@ void AccessCheck::note_submit(const platform::Submitted& submitted) {
         if (address_of(arg.tensor->data) - block.bytes.begin >= block.bytes.size()) return false;
         const std::span bytes(block.bytes.data(), block.bytes.size());
         if (std::ranges::count(bytes, block.mark) == std::ssize(bytes))
-          poison(block.bytes, kFreshSalt);
+          poison_for_heap(block.bytes.begin).fill(block.bytes);
         return true;
       });
     }
@@ -122,10 +132,11 @@ void AccessCheck::begin_task(uint32_t core, const platform::Block& block) {
     // A replay allocates nothing, so its views are all that tells how much of a heap is in use.
     if (in_heap) for_each_stretch(view, [&](Stretch stretch) { watch_heap(stretch); });
     if (must_be_filled(core, block, arg)) {
-      for_each_stretch(view, [&](Stretch stretch) { poison(stretch, id); });
+      const Poison poison = poison_for_output(view, id, member, index);
+      for_each_stretch(view, [&](Stretch stretch) { poison.fill(stretch); });
       if (is_current_) watched_.update(view);
     } else if (in_heap && arg.access == RONDO_IN && !has_alias(core, block, view, may_write)) {
-      if (const uintptr_t at = find_poison(view, kFreshSalt))
+      if (const uintptr_t at = poison_for_heap(address_of(view.data)).find_in(view))
         blame_argument(block, member, index, "reads heap memory that no task wrote: its IN view",
                        offset_in(view, at));
     }
@@ -187,7 +198,8 @@ void AccessCheck::end_block(uint32_t core, const platform::Block& block, bool ha
   if (task.has_deferred) return;
   for_each_argument(core, block, [&](const rondo_arg& arg, uint32_t member, uint32_t index) {
     if (!must_be_filled(core, block, arg)) return;
-    if (const uintptr_t at = find_poison(*arg.tensor, task.id))
+    const Poison poison = poison_for_output(*arg.tensor, task.id, member, index);
+    if (const uintptr_t at = poison.find_in(*arg.tensor))
       blame_argument(block, member, index, "did not write all of its OUT view",
                      offset_in(*arg.tensor, at));
   });

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "platform.h"
+#include "sim/poison.h"
 #include "sim/snapshot.h"
 
 namespace rondo::sim {
@@ -57,7 +58,8 @@ class AccessCheck {
   [[nodiscard]] bool must_be_filled(uint32_t core, const platform::Block& block,
                                     const rondo_arg& arg) const;
 
-  [[nodiscard]] int ring_of(uintptr_t address) const;  // -1 outside the heaps.
+  [[nodiscard]] int ring_of(uintptr_t address) const;             // -1 outside the heaps.
+  [[nodiscard]] Poison poison_for_heap(uintptr_t address) const;  // Which must lie in one.
   void watch_heap(Stretch stretch);
   [[nodiscard]] bool take_snapshots(const rondo_args& args);
   void blame_argument(const platform::Block& block, uint32_t member, size_t index, const char* deed,

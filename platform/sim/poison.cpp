@@ -7,18 +7,6 @@ namespace {
 
 constexpr size_t kWordBytes = 4;
 
-uint8_t poison_at(uintptr_t address, uint64_t salt) {
-  const uint64_t word = 0x7FF40000 | (scramble(salt << 32, address / kWordBytes) & 0x3FFFF);
-  return static_cast<uint8_t>(word >> 8 * (address % kWordBytes));
-}
-
-bool is_poison(Stretch stretch, uint64_t salt) {
-  for (size_t at = 0; at < stretch.size(); ++at) {
-    if (stretch.data()[at] != poison_at(stretch.begin + at, salt)) return false;
-  }
-  return true;
-}
-
 // Poisoned elements in a row.
 struct Streak {
   uintptr_t first = 0;
@@ -36,12 +24,30 @@ struct Streak {
 
 }  // namespace
 
-void poison(Stretch stretch, uint64_t salt) {
-  for (size_t at = 0; at < stretch.size(); ++at)
-    stretch.data()[at] = poison_at(stretch.begin + at, salt);
+Poison::Poison(const void* origin, uint64_t salt)
+    : first_word_(reinterpret_cast<uintptr_t>(origin) / kWordBytes), salt_(salt) {}
+
+uint8_t Poison::byte_at(uintptr_t address) const {
+  const uint64_t bits = scramble(salt_, address / kWordBytes - first_word_);
+  // Never 0x00 or 0xFF: kernels write those most, and a match would blur where their writing ends.
+  const auto rare_byte = [](uint32_t random) { return 1 + random % 0xFE; };
+  const uint32_t word =
+      0x7FF40000 | (bits & 3) << 16 | rare_byte(bits >> 8 & 0xFFFFFF) << 8 | rare_byte(bits >> 32);
+  return static_cast<uint8_t>(word >> 8 * (address % kWordBytes));
 }
 
-uintptr_t find_poison(const rondo_tensor& view, uint64_t salt) {
+bool Poison::fills(Stretch stretch) const {
+  for (size_t at = 0; at < stretch.size(); ++at) {
+    if (stretch.data()[at] != byte_at(stretch.begin + at)) return false;
+  }
+  return true;
+}
+
+void Poison::fill(Stretch stretch) const {
+  for (size_t at = 0; at < stretch.size(); ++at) stretch.data()[at] = byte_at(stretch.begin + at);
+}
+
+uintptr_t Poison::find_in(const rondo_tensor& view) const {
   const size_t element_bytes = rondo_dtype_size(view.dtype);
   const size_t proof_bytes = element_bytes >= kWordBytes ? element_bytes : 2 * kWordBytes;
   Streak streak;
@@ -50,7 +56,7 @@ uintptr_t find_poison(const rondo_tensor& view, uint64_t salt) {
     for (uintptr_t at = stretch.begin; at < stretch.end && !streak.reaches(proof_bytes);
          at += element_bytes) {
       const Stretch element{at, at + element_bytes};
-      if (is_poison(element, salt)) {
+      if (fills(element)) {
         streak.add(element);
       } else {
         streak = {};

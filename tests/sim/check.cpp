@@ -82,6 +82,41 @@ TEST_CASE("an OUT view must be written whole, by all its blocks together") {
   expect_violation(with_bytes(0, 42), 1, "OUT view", "offset 42");
 }
 
+TEST_CASE("the first unwritten byte is named exactly, wherever the view lies") {
+  std::vector<uint8_t> memory(4096 + 64);
+  const int value = GENERATE(0x00, 0xFF);
+  Chip chip = sim_chip(kCheck);
+  for (size_t start = 0; start < 4096; ++start) {
+    const Outcome outcome = chip.run([&](Orch& orch) {
+      orch.submit({out(strided(&memory[start], RONDO_U8, {64}, {1}))},
+                  [&] { std::memset(&memory[start], value, 42); });
+    });
+    REQUIRE_THAT(outcome.message(), contains("OUT view") && contains("at byte offset 42"));
+  }
+}
+
+TEST_CASE("poison does not depend on addresses, and differs from view to view") {
+  using Bytes = std::array<std::array<int64_t, 8>, 3>;
+  // What a task finds in two OUT views, and the orchestration in a fresh block of the heap.
+  const auto poison_in = [](Chip& chip, Bytes& memory) {
+    const Outcome outcome = chip.run([&](Orch& orch) {
+      const rondo_tensor block = orch.alloc_words(8);
+      for (int i = 0; i < 8; ++i) memory[2][i] = at(block, i);
+      orch.submit({out(words(memory[0].data(), 8)), out(words(memory[1].data(), 8))});
+    });
+    CHECK_STATUS(outcome, RONDO_ACCESS_VIOLATION);
+  };
+  Chip first_chip = sim_chip(kCheck);
+  Chip second_chip = sim_chip(kCheck);
+  Bytes first{};
+  Bytes second{};
+  poison_in(first_chip, first);
+  poison_in(second_chip, second);
+  CHECK(first == second);
+  CHECK(first[0] != first[1]);
+  CHECK(first[0] != first[2]);
+}
+
 TEST_CASE("heap memory must be written before it is read, also when it is reused") {
   Chip chip = sim_chip(kCheck);
   Graph graph(chip, GENERATE(GraphSetup(), kStatic), [](Orch& orch) {

@@ -52,8 +52,10 @@ def ranks_follow_the_communicator():
             with raises(rondo.InvalidStateError, "only serves"):
                 pod.malloc(1, np.int64)
             # Unless serving releases the GIL, this rank never reaches the barrier.
-            threading.Timer(0.05, world.barrier).start()
+            late_barrier = threading.Timer(0.05, world.barrier)
+            late_barrier.start()
             pod.serve()
+            late_barrier.join()
     world.barrier()  # The array must not keep the other ranks serving.
     assert backwards.rank != 0 or total.tolist() == [111, 3111]
 

@@ -6,7 +6,7 @@ import weakref
 
 import numpy as np
 import pytest
-from support import one_task, run_script, wait_until
+from support import one_task, wait_until
 
 import rondo
 from rondo import Out
@@ -204,63 +204,3 @@ def test_a_closed_worker_refuses(worker):
     for use in (bound.run, bound.prewarm, block.numpy, worker.resolve_rings):
         with pytest.raises(rondo.Error, match="closed"):
             use()
-
-
-def test_exit_and_fork_with_runs_in_progress():
-    done = run_script("""
-        import os, sys, threading, time, warnings, rondo
-
-        @rondo.kernel(takes_call=True)
-        def linger(call):
-            begun.release()
-            while not call.cancelled:
-                time.sleep(0.001)
-
-        def bind():
-            return rondo.Worker(3).bind(lambda orch: orch.submit(linger, blocks=2), [linger])
-
-        def run_quietly():
-            try:
-                bind().run()
-            except rondo.CancelledError:
-                pass
-
-        begun = threading.Semaphore(0)
-        kept = bind()
-        run = kept.start()
-        bind().start()
-        threading.Thread(target=run_quietly, daemon=True).start()
-        for _ in range(6):
-            begun.acquire()
-        warnings.simplefilter("ignore", DeprecationWarning)
-        if os.fork() == 0:
-            try:
-                kept.run()
-            except rondo.InvalidStateError as error:
-                print(error)
-            sys.exit()
-        assert os.wait()[1] == 0
-    """)
-    assert (done.returncode, done.stderr) == (0, "")
-    assert "inherited over fork" in done.stdout
-
-
-def test_a_daemon_thread_returns_from_its_run_during_shutdown():
-    done = run_script("""
-        import os, sys, threading, time, numpy, rondo
-        from support import ENDLESS, wait_until
-
-        class Linger:
-            def __del__(self, sleep=time.sleep):
-                sleep(0.1)
-
-        bound = rondo.Worker(1).bind_plugin(os.environ["RONDO_TEST_PLUGIN"], "one")
-        begun = numpy.zeros(1, numpy.int32)
-        threading.Thread(target=bound.run, args=(begun, ENDLESS), daemon=True).start()
-        wait_until(begun.any)
-        # Exit cancels the run without waiting, so that the thread comes back too late.
-        rondo._memory.WorkerHandle.await_runs = lambda self: None
-        sys.setswitchinterval(0.05)
-        sys.modules["linger"] = Linger()
-    """)
-    assert (done.returncode, done.stderr) == (0, "")

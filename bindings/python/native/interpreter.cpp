@@ -18,10 +18,19 @@ bool is_finalizing() {
 #endif
 }
 
+// See LeavePython.
+void take_gil_or_sleep(PyThreadState* state) {
+  try {
+    PyEval_RestoreThread(state);
+  } catch (...) {
+    while (true) pause();
+  }
+}
+
 struct KeptThreadState {
   ~KeptThreadState() {
     if (state == nullptr || is_finalizing()) return;
-    PyEval_RestoreThread(state);
+    take_gil_or_sleep(state);
     PyGILState_Release(PyGILState_UNLOCKED);
   }
   PyThreadState* state = nullptr;
@@ -97,13 +106,7 @@ EnterPython::EnterPython() {
   state_ = PyGILState_Ensure();
 }
 
-LeavePython::~LeavePython() {
-  try {
-    PyEval_RestoreThread(state_);
-  } catch (...) {
-    while (true) pause();
-  }
-}
+LeavePython::~LeavePython() { take_gil_or_sleep(state_); }
 
 void survive_forks(nb::handle before, nb::handle in_child) {
   if (!before_fork_hook.is_valid()) {

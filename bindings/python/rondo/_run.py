@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import _thread
 import contextlib
-from collections.abc import Generator
+import sys
+from collections.abc import Callable, Generator
 from typing import Any
 
 from rondo._errors import PendingError, Status
@@ -77,14 +78,19 @@ class Run:
             raise
         return self.wait()
 
-    def __del__(self) -> None:
+    def __del__(self, is_finalizing: Callable[[], bool] = sys.is_finalizing) -> None:
         # The collector may be on a thread that the run needs, or hold any of threading's locks.
         state = self._state
-        if state is not None and state.launch.is_started:
-            with contextlib.suppress(RuntimeError):  # At exit, which ends all runs.
-                _thread.start_new_thread(_see_out, (state,))
+        if state is None or not state.launch.is_started or is_finalizing():  # Exit ends all runs.
+            return
+        begun = _thread.allocate_lock()
+        begun.acquire()
+        with contextlib.suppress(RuntimeError):  # Python may refuse threads just before that.
+            _thread.start_new_thread(_see_out, (state, begun))
+            begun.acquire()  # Before 3.11.6, a thread that begins during shutdown can crash.
 
 
-def _see_out(state: RunState) -> None:
+def _see_out(state: RunState, begun: _thread.LockType) -> None:
+    begun.release()
     state.launch.wait(FOREVER)
     state.end()

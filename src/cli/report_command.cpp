@@ -31,20 +31,19 @@ struct RunFolder {
   Path path;
   RunSummary summary;
   bool has_timeline;
-  std::filesystem::file_time_type finished;
 
-  // The run to show: one with a timeline, at the top level, and of those the last.
+  // The run to show: one with a timeline, at the top level, and of those the last. File times
+  // cannot tell: they are coarse, and copying changes them.
   [[nodiscard]] auto interest() const {
-    return std::tuple(has_timeline, summary.level == "pod", summary.level == "host", finished,
-                      summary.inv);
+    return std::tuple(has_timeline, summary.level == "pod", summary.level == "host",
+                      summary.written_unix_us, summary.inv);
   }
 };
 
 bool add_run(const Path& folder, std::vector<RunFolder>& runs) {
   InputFile file(folder / "run.json");
   if (file.text() == nullptr) return false;
-  runs.push_back({folder, read_summary(*file.text()), exists(folder / "swimlane.json"),
-                  last_write_time(folder / "run.json")});
+  runs.push_back({folder, read_summary(*file.text()), exists(folder / "swimlane.json")});
   return true;
 }
 

@@ -63,6 +63,7 @@ void read_summary_fields(const Value& root, RunSummary& run) {
     run.failure.append(status).append(": ").append(text_of(root, "message"));
   }
   run.inv = number_of(root, "inv");
+  run.written_unix_us = number_of(root, "written_unix_us");
   run.duration_ns = number_of(root, "device_wall_ns", 0, kLatestNs);
   run.orch_ns = number_of(root, "orch_ns", 0, kLatestNs);
   run.task_count = number_of(root, "task_count");

@@ -33,6 +33,7 @@ struct RunSummary {
   std::string hid;
   std::string failure;  // Empty if the run succeeded.
   uint64_t inv = 0;
+  uint64_t written_unix_us = 0;
   uint64_t duration_ns = 0;
   uint64_t orch_ns = 0;
   uint64_t task_count = 0;

@@ -2,6 +2,7 @@
 #include <array>
 #include <cinttypes>
 #include <cstdio>
+#include <ctime>
 
 #include "config/diagnostics.h"
 #include "trace/span_log.h"
@@ -9,6 +10,12 @@
 
 namespace rondo::trace {
 namespace {
+
+uint64_t unix_microseconds() {
+  timespec now{};
+  (void)std::timespec_get(&now, TIME_UTC);
+  return static_cast<uint64_t>(now.tv_sec) * 1'000'000 + static_cast<uint64_t>(now.tv_nsec) / 1000;
+}
 
 using ByResource = std::array<uint64_t, std::size(kResourceNames)>;
 
@@ -135,7 +142,8 @@ void write_summary(const FinishedRun& run, const rondo_runtime_env& needed,
        << (run.records.is_modelled ? "modelled" : "monotonic") << "\",\n"
        << R"("start_ns":)" << run.records.clock.start_ns() << R"(,"device_wall_ns":)"
        << run.records.clock.length_ns() << R"(,"orch_ns":)" << run.ns(run.records.orchestration_end)
-       << R"(,"task_count":)" << run.stats.task_count << ",\n";
+       << R"(,"task_count":)" << run.stats.task_count << R"(,"written_unix_us":)"
+       << unix_microseconds() << ",\n";
   write_kernel_names(run, file);
   file << R"(,"cores":)";
   for (uint32_t core = 0; core < run.chip.core_count; ++core) {

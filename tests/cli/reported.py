@@ -26,10 +26,11 @@ class ReportTest(ProgramTest):
         env["RONDO_SIM_OPTIONS"] = json.dumps(sim or {})
         program = PROGRAM if sim is None else SIM
         scene = self.scene(vector, **keys)
+        earlier = set(self.out.glob("*"))
         self.log = self.rondo(
             "run", scene, "--cores", cores, program=program, env=env, **options
         ).stderr
-        self.run_folder = max(self.out.iterdir(), key=lambda path: path.stat().st_mtime_ns)
+        (self.run_folder,) = set(self.out.iterdir()) - earlier
         return json.loads((self.run_folder / "run.json").read_text())
 
     def report(self, *words):

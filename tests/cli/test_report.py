@@ -1,6 +1,7 @@
 """`rondo report`, and `rondo trace`, on real runs."""
 
 import json
+import os
 
 from reported import MARKUP, ReportTest
 
@@ -123,6 +124,7 @@ class Advice(ReportTest):
     def test_it_covers_every_run_of_the_callable(self):
         large = self.record(steps=300)
         self.record(steps=3, keep=True)
+        os.utime(self.run_folder / "run.json", (0, 0))  # Copying a folder mixes up its times.
         (self.out / "chip-1-1").mkdir()
         data = self.report()
         self.assertEqual((data["taskCount"], data["notes"]), (6, ["Left out: 1 unfinished run."]))

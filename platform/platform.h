@@ -34,6 +34,7 @@ uint64_t now_ns();           // Monotonic wall time.
 uint32_t process_epoch();
 
 // Hints that all of a large block is about to be written, or that little of it may ever be.
+// The later hint holds.
 void expect_dense_use(void* memory, size_t bytes);
 void expect_sparse_use(void* memory, size_t bytes);
 

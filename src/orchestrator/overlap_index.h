@@ -82,9 +82,9 @@ class OverlapIndex {
                     uint64_t column_end);
   void examine(Search& search, uint8_t grid, ViewId view);
 
-  Array<Entry> entries_;
-  Array<ViewId> cells_;  // Only the first `mask_ + 1` are in use.
-  Array<ViewId> found_;
+  SparseArray<Entry> entries_;
+  SparseArray<ViewId> cells_;  // Only the first `mask_ + 1` are in use.
+  SparseArray<ViewId> found_;
   uint32_t mask_ = 0;
   uint32_t size_ = 0;
   uint64_t search_count_ = 0;

@@ -118,15 +118,15 @@ class TaskWindow {
   TaskIndex& id_bucket(rondo_task_id id) { return by_id_[id & (by_id_.size() - 1)]; }
 
   Scheduler& scheduler_;
-  Array<TaskSlotState> states_;
-  Array<TaskLaunch> launches_;
-  Array<InlineArgs> inline_args_;
-  Array<Slot> slots_;
-  Array<TensorMap::Use> inline_uses_;
+  SparseArray<TaskSlotState> states_;
+  SparseArray<TaskLaunch> launches_;
+  SparseArray<InlineArgs> inline_args_;
+  SparseArray<Slot> slots_;
+  SparseArray<TensorMap::Use> inline_uses_;
   IndexPool free_slots_;
-  Array<SuccessorChunk> chunks_;
+  SparseArray<SuccessorChunk> chunks_;
   IndexPool free_chunks_;
-  Array<TaskIndex> by_id_;  // Kept up only from the first explicit edge on.
+  SparseArray<TaskIndex> by_id_;  // Kept up only from the first explicit edge on.
   bool indexes_ids_ = false;
   bool has_waited_ = false;  // Since stragglers were last looked for.
   uint32_t batch_ = 1;

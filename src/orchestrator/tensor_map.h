@@ -6,8 +6,8 @@
 // Views that no task uses stay for as long as there is room, in case they come again.
 #pragma once
 
-#include "base/index_pool.h"
 #include "orchestrator/overlap_index.h"
+#include "ring/index_pool.h"
 #include "ring/task_slot.h"
 
 namespace rondo {
@@ -140,10 +140,10 @@ class TensorMap {
   void move_held_back(List list, uint64_t horizon);
 
   ViewTable views_;
-  Array<ViewState> states_;
+  SparseArray<ViewState> states_;
 
-  Array<TaskState> tasks_;
-  Array<TaskIndex> predecessors_;
+  SparseArray<TaskState> tasks_;
+  SparseArray<TaskIndex> predecessors_;
 
   uint64_t sequence_ = 0;
   uint64_t manual_ = 0;
@@ -156,7 +156,7 @@ class TensorMap {
   Use* held_back_[2] = {&no_use_, &no_use_};
 
   IndexPool free_views_;
-  Array<ViewId> neighbours_;  // Lists are never edited; when it is full, all are forgotten.
+  SparseArray<ViewId> neighbours_;  // Lists are never edited; when it is full, all are forgotten.
   uint32_t neighbours_used_ = 0;
   ViewId clock_hand_ = 0;
   uint64_t births_ = 0;

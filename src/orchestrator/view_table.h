@@ -2,7 +2,7 @@
 // at these copies, so a repeated view never crosses between cores again.
 #pragma once
 
-#include "base/array.h"
+#include "ring/sparse_array.h"
 #include "tensor/tensor.h"
 
 namespace rondo {
@@ -56,11 +56,11 @@ class ViewTable {
 
   [[nodiscard]] uint32_t bucket_count() const { return (UINT32_MAX >> shift_) + 1; }
 
-  Array<rondo_tensor> descriptors_;
-  Array<Link> links_;
+  SparseArray<rondo_tensor> descriptors_;
+  SparseArray<Link> links_;
   // A hash's highest bits choose the bucket, which spreads evenly spaced views with hardly a
   // collision. Only the first bucket_count() are in use.
-  Array<ViewId> buckets_;
+  SparseArray<ViewId> buckets_;
   uint32_t shift_ = 0;
   uint32_t size_ = 0;
 };

@@ -9,8 +9,7 @@
 
 #include <bit>
 
-#include "base/array.h"
-#include "platform.h"
+#include "ring/sparse_array.h"
 
 namespace rondo {
 
@@ -34,7 +33,6 @@ class Heap {
         memory_ = {};
         return false;
       }
-      platform::expect_sparse_use(memory_.data(), memory_.size());
     }
     budget_ = budget;
     return true;
@@ -120,8 +118,8 @@ class Heap {
   static constexpr uint64_t kBytesAWord = uint64_t{64} * RONDO_HEAP_ALIGN;
   static uint64_t bit_of(uint64_t offset) { return offset % kBytesAWord / RONDO_HEAP_ALIGN; }
 
-  Array<std::byte> memory_;
-  Array<uint64_t> block_starts_;  // A bit for each aligned offset below `reach_`.
+  SparseArray<std::byte> memory_;
+  SparseArray<uint64_t> block_starts_;  // A bit for each aligned offset below `reach_`.
   uint64_t budget_ = 0;
   uint64_t held_ = 0;   // By open scopes.
   uint64_t floor_ = 0;  // The end of their last block.

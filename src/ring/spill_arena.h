@@ -3,7 +3,7 @@
 
 #include <bit>
 
-#include "base/array.h"
+#include "ring/sparse_array.h"
 
 namespace rondo {
 
@@ -57,7 +57,7 @@ class SpillArena {
     top_ = 0;
   }
 
-  Array<std::byte> memory_;
+  SparseArray<std::byte> memory_;
   FreeBlock* freed_[8 * sizeof(size_t)] = {};
   size_t top_ = 0;
   size_t in_use_ = 0;

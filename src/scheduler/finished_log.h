@@ -3,8 +3,8 @@
 
 #include <bit>
 
-#include "base/array.h"
 #include "base/cpu.h"
+#include "ring/sparse_array.h"
 #include "ring/task_slot.h"
 
 namespace rondo {
@@ -70,7 +70,7 @@ class FinishedLog {
     promised_.store(0, std::memory_order_relaxed);
   }
 
-  alignas(kCacheLine) Array<Finished> entries_;
+  alignas(kCacheLine) SparseArray<Finished> entries_;
   uint32_t mask_ = 0;
   alignas(kCacheLine) std::atomic<uint32_t> written_{0};
   std::atomic<uint64_t> sinks_{0};

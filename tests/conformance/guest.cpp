@@ -1,5 +1,6 @@
 // Guarantee 7: what a worker leaves alone in its process.
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -42,6 +43,27 @@ bool holds_in_child(const std::function<bool()>& body) {
   waitpid(child, &status, 0);
   return status == 0;
 }
+
+// A sanitizer's locks do not survive a fork, and a thread that is just starting holds them.
+void await_threads(Chip& chip) {
+  const TaskOptions on_all_cores{.blocks = rondo_worker_core_count(chip),
+                                 .flags = RONDO_TASK_SYNC_START};
+  CHECK_OK(chip.run([&](Orch& orch) {
+    orch.submit(
+        {}, [](Call call) { return rondo_kernel_barrier(call); }, on_all_cores);
+  }));
+}
+
+// Memory as it comes where transparent huge pages are set to "always".
+const rondo_allocator kHugePages{
+    [](void* /*context*/, size_t bytes, size_t /*alignment*/) -> void* {
+      void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+      if (memory == MAP_FAILED) return nullptr;
+      madvise(memory, bytes, MADV_HUGEPAGE);
+      return memory;
+    },
+    [](void* /*context*/, void* memory, size_t bytes) { munmap(memory, bytes); }, nullptr};
 
 void small_graph(Orch& orch) {
   for (int depth = 0; depth < RONDO_RING_COUNT; ++depth) {
@@ -128,8 +150,9 @@ TEST_CASE("a worker installs no signal handler") {
 }
 
 TEST_CASE("default rings stay under 8 MiB resident through many small runs", "[onboard]") {
+  const rondo_allocator* allocator = GENERATE(as<const rondo_allocator*>(), nullptr, &kHugePages);
   const int64_t before_kib = process_status("RssAnon:");
-  Chip chip({.flags = RONDO_WORKER_NO_INLINE});
+  Chip chip({.flags = RONDO_WORKER_NO_INLINE, .allocator = allocator});
   for (int run = 0; run < 1000; ++run) CHECK_OK(chip.run(small_graph));
   // A sanitizer's shadow memory would count too.
   if (!kSanitized) CHECK(process_status("RssAnon:") - before_kib < 8192);
@@ -141,6 +164,7 @@ TEST_CASE("in a forked child an inherited worker is refused, and can be destroye
   Graph graph(chip, {}, small_graph);
   const rondo_tensor block = chip.malloc_words(1);
   CHECK_OK(graph.start().wait());
+  await_threads(chip);
 
   CHECK(holds_in_child([&] {
     rondo_run* run = nullptr;
@@ -163,6 +187,7 @@ TEST_CASE("in a forked child an inherited worker is refused, and can be destroye
 
 TEST_CASE("a child forked during a run does not wait for it", "[onboard]") {
   Chip chip;
+  await_threads(chip);
   Gate gate;
   Graph graph(chip, {}, [&](Orch& orch) { orch.submit({}, gate.body()); });
   Started run = graph.start();

@@ -2,7 +2,7 @@
 // on a few pages.
 #pragma once
 
-#include "base/array.h"
+#include "ring/sparse_array.h"
 
 namespace rondo {
 
@@ -30,7 +30,7 @@ class IndexPool {
   void give_back(uint32_t index) { returned_[returned_count_++] = index; }
 
  private:
-  Array<uint32_t> returned_;
+  SparseArray<uint32_t> returned_;
   uint32_t returned_count_ = 0;
   uint32_t touched_ = 0;
 };

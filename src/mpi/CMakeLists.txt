@@ -26,10 +26,17 @@ set(RONDO_MPI_TEST_SETTINGS OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONF
     OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe
     OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,vader CACHE INTERNAL "The environment of tests under mpirun")
 
+# Sets `out` to a test's environment. Launchers that share a folder race to make and remove it.
+function(rondo_mpi_test_settings name out)
+  set(folder ${PROJECT_BINARY_DIR}/mpi/${name})
+  file(MAKE_DIRECTORY ${folder})
+  set(${out} ${RONDO_MPI_TEST_SETTINGS} OMPI_MCA_orte_tmpdir_base=${folder} PARENT_SCOPE)
+endfunction()
+
 # Adds a CTest test of `ranks` ranks.
 function(rondo_add_mpi_test name ranks)
   add_test(NAME ${name} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks} ${ARGN})
-  set(settings ${RONDO_MPI_TEST_SETTINGS})
+  rondo_mpi_test_settings(${name} settings)
   # MPI itself leaks, and takes locks that ThreadSanitizer cannot see.
   if(RONDO_SANITIZER)
     list(APPEND settings LSAN_OPTIONS=detect_leaks=0

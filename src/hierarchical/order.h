@@ -10,7 +10,7 @@ namespace rondo {
 constexpr uint32_t kProtocolVersion = 1;
 
 enum class OrderKind : uint8_t {
-  kRun,
+  kRun = 1,  // A mailbox that was wiped must not read as an order.
   kStop,
   // The rest go to ranks only.
   kBind,

@@ -69,9 +69,11 @@ inline ChildFacts Family::facts_of(uint32_t index) {
 // Whether it came true within a time that only a hang would take.
 template <class Predicate>
 bool eventually(Predicate is_true) {
-  for (int looks = 0; looks < 60'000 && !is_true(); ++looks)
+  for (int looks = 0; looks < 60'000; ++looks) {
+    if (is_true()) return true;
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  return is_true();
+  }
+  return false;
 }
 
 inline int64_t load_shared(const rondo_tensor& view) {

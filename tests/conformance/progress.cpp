@@ -87,7 +87,7 @@ TEST_CASE("cheap tasks that turn long run in parallel again", "[onboard]") {
 TEST_CASE("a backlog of short tasks that turn long does not hold the orchestration", "[onboard]") {
   constexpr int kLongTasks = 1000;
   std::atomic<bool> last_ran = false;
-  std::atomic<int> naps = 0;
+  int callers_naps = 0;
   std::array<int64_t, 2> chains{};  // One for each core.
   std::array<int64_t, 64> cells{};
   CHECK_OK(Chip().run([&](Orch& orch) {
@@ -99,15 +99,15 @@ TEST_CASE("a backlog of short tasks that turn long does not hold the orchestrati
       });
     }
     for (int i = 0; i < kLongTasks; ++i) {
-      orch.submit({inout(word(chains.at(static_cast<size_t>(i % 2))))}, [&] {
+      orch.submit({inout(word(chains.at(static_cast<size_t>(i % 2))))}, [&](Call call) {
         if (last_ran) return;
-        ++naps;
+        if (call->core == 0) ++callers_naps;
         nap_ms(2);
       });
     }
     orch.submit({}, [&] { last_ran = true; });
   }));
-  CHECK(naps < kLongTasks / 2);
+  CHECK(callers_naps < kLongTasks / 4);
   CHECK(std::count(cells.begin(), cells.end(), 100) == 64);
 }
 

@@ -176,7 +176,7 @@ const rondo_callable_desc kReleasing{
     .release = [](void*) { is_released = true; }};
 
 [[maybe_unused]] const bool kLoadsSlowly =
-    std::getenv("RONDO_TEST_SLOW_LOAD") != nullptr && usleep(900'000) == 0;
+    std::getenv("RONDO_TEST_SLOW_LOAD") != nullptr && usleep(kSlowLoadMs * 1000) == 0;
 
 }  // namespace
 

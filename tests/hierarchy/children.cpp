@@ -155,14 +155,13 @@ TEST_CASE("a child's failure is the run's, with its text whole, and no dependant
 }
 
 TEST_CASE("cancellation and timeouts reach the children, and kill one that ignores them", "[pod]") {
-  const int64_t pid = family().facts_of(2).pid;
-  const auto run = [](const rondo_call_config& config, uint64_t what, const TaskOptions& options) {
-    return family().run(config, [&](Orch& orch) { ask(orch, {}, {what}, options); });
+  const auto run = [](const rondo_call_config& config, const TaskOptions& options) {
+    return family().run(config, [&](Orch& orch) { ask(orch, {}, {kAwaitCancel}, options); });
   };
   rondo_call_config hurried = rings();
   hurried.timeout_ms = 100;
-  CHECK_STATUS(run(hurried, kAwaitCancel, {.targets = {2}}), RONDO_TIMED_OUT);
-  CHECK_STATUS(run(rings(), kAwaitCancel, {.targets = {2}, .config = &hurried}), RONDO_TIMED_OUT);
+  CHECK_STATUS(run(hurried, {.targets = {2}}), RONDO_TIMED_OUT);
+  CHECK_STATUS(run(rings(), {.targets = {2}, .config = &hurried}), RONDO_TIMED_OUT);
 
   const Token token;
   Graph graph(family(), family().setup(), [&](Orch& orch) {
@@ -171,11 +170,24 @@ TEST_CASE("cancellation and timeouts reach the children, and kill one that ignor
   });
   CHECK_STATUS(graph.start({}, token.config()).wait(), RONDO_CANCELLED);
 
-  hurried.timeout_ms = 700;  // Long enough for the kernel to have started on a busy machine.
-  CHECK_STATUS(run(hurried, kHang, {.targets = {2}}), RONDO_TIMED_OUT);
-  const int64_t second = family().facts_of(2).pid;
-  CHECK_STATUS(run(rings(), kHang, {.targets = {2}, .config = &hurried}), RONDO_TIMED_OUT);
-  CHECK(std::set{pid, second, family().facts_of(2).pid}.size() == 3);
+  // On a busy machine the time may be up before the kernel starts, and then nothing hangs.
+  const rondo_tensor hung_pid = family().malloc_words(1, is_pod() ? 3 : 0);  // Outlives the kill.
+  for (const bool is_the_tasks_own : {false, true}) {
+    int64_t hung = 0;
+    const rondo_tensor here = word(hung);
+    REQUIRE(rondo_copy(family(), &hung_pid, &here, nullptr) == RONDO_OK);
+    for (hurried.timeout_ms = 200; hung == 0 && hurried.timeout_ms < 30'000;
+         hurried.timeout_ms *= 2) {
+      const Script hang = [&](Orch& orch) {
+        ask(orch, {inout(hung_pid)}, {kHang},
+            {.targets = {2}, .config = is_the_tasks_own ? &hurried : nullptr});
+      };
+      CHECK_STATUS(family().run(is_the_tasks_own ? rings() : hurried, hang), RONDO_TIMED_OUT);
+      REQUIRE(rondo_copy(family(), &here, &hung_pid, nullptr) == RONDO_OK);
+    }
+    CHECK(hung != 0);
+    CHECK(family().facts_of(2).pid != hung);
+  }
 }
 
 TEST_CASE("a task that no child could take is refused at submit", "[pod]") {

@@ -260,7 +260,9 @@ TEST_CASE("a child that overwrites the mailboxes cannot harm the parent") {
   });
   CHECK((outcome.status >= RONDO_OK && outcome.status < RONDO_PENDING));
   CHECK(eventually([&] {
-    return host.run(config, [](Orch& orch) { ask(orch, {}, {kDoNothing}); }).status == RONDO_OK;
+    int64_t sum = 0;
+    const Script add = [&](Orch& orch) { ask(orch, {inout(word(sum))}, {kAdd, 7}); };
+    return host.run(config, add).status == RONDO_OK && sum == 7;
   }));
 }
 
@@ -361,6 +363,6 @@ TEST_CASE("a task's own timeout leaves out the loading of its plugin") {
   Family host(1);
   unsetenv("RONDO_TEST_SLOW_LOAD");
   rondo_call_config config = rings();
-  config.timeout_ms = 500;
+  config.timeout_ms = kSlowLoadMs - 500;  // With the grace, still less than the load takes.
   CHECK_OK(host.run([&](Orch& orch) { ask(orch, {}, {kDoNothing}, {.config = &config}); }));
 }

@@ -21,6 +21,9 @@ enum ChildRequest : uint64_t {
   kOverwriteMailboxes,
 };
 
+// How long the plugin takes to load under RONDO_TEST_SLOW_LOAD.
+constexpr uint32_t kSlowLoadMs = 3000;
+
 struct ChildFacts {
   int64_t pid;
   int64_t parent_pid;

@@ -31,6 +31,8 @@ void SlowWork::run() {
   if (overlapped_) return;
   if (++in_progress_ > 1) overlapped_ = true;
   nap_ms(1);
+  // The machine may have kept the other core waiting all this while.
+  if (++naps_ == kLastNap) eventually(overlapped_);
   --in_progress_;
 }
 

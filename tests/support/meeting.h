@@ -33,6 +33,9 @@ class SlowWork {
   bool overlapped() const { return overlapped_; }
 
  private:
+  static constexpr int kLastNap = 400;  // By then the work must be on offer to other cores.
+
+  std::atomic<int> naps_ = 0;
   std::atomic<int> in_progress_ = 0;
   std::atomic<bool> overlapped_ = false;
 };

@@ -10,7 +10,7 @@ foreach(script ${scripts})
   add_test(NAME ${name} COMMAND ${RONDO_NUMPY_PYTHON} -B -m unittest ${stem}
            WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES TIMEOUT 240 ENVIRONMENT
-    "RONDO_PROGRAM=$<TARGET_FILE:rondo_onboard_program>;RONDO_SIM_PROGRAM=$<TARGET_FILE:rondo_sim_program>;RONDO_TEST_PLUGIN=$<TARGET_FILE:cli_plugin>;OPENBLAS_NUM_THREADS=1")
+    "RONDO_PROGRAM=$<TARGET_FILE:rondo_onboard_program>;RONDO_SIM_PROGRAM=$<TARGET_FILE:rondo_sim_program>;RONDO_TEST_PLUGIN=$<TARGET_FILE:cli_plugin>;OPENBLAS_NUM_THREADS=1;RONDO_SANITIZER=${RONDO_SANITIZER}")
 endforeach()
 set_tests_properties(cli.page PROPERTIES LABELS unsanitized SKIP_REGULAR_EXPRESSION "skipped=")
 

@@ -137,7 +137,10 @@ class Outputs(ProgramTest):
         self.assert_untouched()
 
     def test_interrupt(self):
-        words = [PROGRAM, "run", self.scene(self.tensor, callable="linger")]
+        # ThreadSanitizer holds a handler back for as long as its thread sleeps on a futex, which
+        # the main thread does when the kernel is on another core.
+        cores = "1" if os.environ.get("RONDO_SANITIZER") == "thread" else "2"
+        words = [PROGRAM, "run", self.scene(self.tensor, callable="linger"), "--cores", cores]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         for number in signal.SIGINT, signal.SIGTERM:
             with subprocess.Popen(words, env=ENVIRONMENT, text=True, **pipes) as process:

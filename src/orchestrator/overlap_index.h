@@ -19,6 +19,11 @@ class OverlapIndex {
   void insert(ViewId view, const Footprint& print);
   void erase(ViewId view);
 
+  void prefetch_entry(ViewId view) const { prefetch_for_write(&entries_[view]); }
+  void prefetch_cell_of(ViewId view) const {
+    if (entries_[view].grid != kNoGrid) prefetch(&cells_[entries_[view].cell_hash & mask_]);
+  }
+
   // The result is the caller's to edit, until the next search.
   std::span<ViewId> search(const Footprint& print, const ViewTable& views);
 

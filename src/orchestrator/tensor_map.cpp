@@ -14,6 +14,7 @@ constexpr uint32_t kViewsKeptBySmallRuns = 4096;
 // Sliding windows would otherwise pile up idle views that every new one has to look at.
 constexpr uint32_t kIdleNeighboursKept = 32;
 constexpr uint64_t kNeighboursAView = 16;
+constexpr uint32_t kEvictionsAhead = 6;
 
 }  // namespace
 
@@ -57,7 +58,7 @@ ViewId TensorMap::add_view(const rondo_tensor& tensor, uint32_t hash) {
   return view;
 }
 
-// A clock: idle views that were used since the hand last passed are spared once.
+// A clock: idle views that came again since the hand last passed are spared once.
 void TensorMap::make_room() {
   const uint32_t count = free_views_.touched();
   const bool may_grow = free_views_.room() != 0;
@@ -69,9 +70,22 @@ void TensorMap::make_room() {
       ++busy;
     } else if (!std::exchange(state.recent, false)) {
       evict(view);
+      prefetch_evictions();
       return;
     }
   }
+}
+
+// The hand reaches views in order, long after they left the cache. A view's buckets can be fetched
+// only once its hashes have arrived, so those go first.
+inline void TensorMap::prefetch_evictions() const {
+  const ViewId soon = clock_hand_ + kEvictionsAhead;
+  const ViewId later = soon + kEvictionsAhead;
+  if (later >= free_views_.touched()) return;
+  prefetch_for_write(&states_[later]);
+  index_.prefetch_entry(later);
+  index_.prefetch_cell_of(soon);
+  views_.prefetch_bucket_of(soon);
 }
 
 void TensorMap::evict(ViewId view) {
@@ -147,7 +161,6 @@ inline void TensorMap::link(Use& use, Use*& head) {
   Use& use = *task_->uses_end++;
   use.task = task_;
   use.view = &state;
-  state.recent = true;
   if ((access & RONDO_NO_DEP) != 0 || state.is_empty) [[unlikely]] {
     use.older = &no_use_;
     use.link = &use.older;
@@ -165,8 +178,13 @@ inline void TensorMap::link(Use& use, Use*& head) {
   }
 }
 
-void TensorMap::use(ViewId view, uint32_t access) {
+inline void TensorMap::pin_repeated(ViewId view) {
   ++states_[view].users;
+  states_[view].recent = true;
+}
+
+void TensorMap::use(ViewId view, uint32_t access) {
+  pin_repeated(view);
   use_pinned(view, access);
 }
 
@@ -180,7 +198,7 @@ void TensorMap::use_all(const rondo_args& args, rondo_arg* interned) {
     found[i] = views_.find(*given[i].tensor, ViewTable::hash_of(*given[i].tensor));
   // Pinned first, since a new view may evict an idle one.
   for (uint32_t i = 0; i < count; ++i) {
-    if (found[i] != kNoView) ++states_[found[i]].users;
+    if (found[i] != kNoView) pin_repeated(found[i]);
   }
   for (uint32_t i = 0; i < count; ++i) {
     if (found[i] == kNoView) ++states_[found[i] = intern(*given[i].tensor)].users;

@@ -127,6 +127,7 @@ class TensorMap {
   }
 
   static void link(Use& use, Use*& head);
+  void pin_repeated(ViewId view);
   void use_pinned(ViewId view, uint32_t access);
   void find_conflicts(ViewId view, bool write);
   void collect(const ViewState& state, uint64_t horizon, bool write);
@@ -136,6 +137,7 @@ class TensorMap {
   ViewId add_view(const rondo_tensor& tensor, uint32_t hash);
   void drop_retired_predecessors();
   void make_room();
+  void prefetch_evictions() const;
   void evict(ViewId view);
   void move_held_back(List list, uint64_t horizon);
 

@@ -2,8 +2,6 @@
 
 #include <bit>
 
-#include "base/cpu.h"
-
 namespace rondo {
 namespace {
 

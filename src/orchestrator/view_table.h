@@ -2,6 +2,7 @@
 // at these copies, so a repeated view never crosses between cores again.
 #pragma once
 
+#include "base/cpu.h"
 #include "ring/sparse_array.h"
 #include "tensor/tensor.h"
 
@@ -20,14 +21,15 @@ class ViewTable {
   void clear();
 
   // Views at one address seldom agree in their first and last dimensions and differ between them.
+  // Were the two parts added, one shape's evenly spaced views could all land on another's.
   static uint32_t hash_of(const rondo_tensor& tensor) {
-    uint64_t key = address_of(tensor);
+    uint64_t geometry = 0;
     if (tensor.ndim != 0) {
-      key += (static_cast<uint64_t>(tensor.shape[0]) << 44) +
-             (static_cast<uint64_t>(tensor.shape[tensor.ndim - 1]) << 33) +
-             (static_cast<uint64_t>(tensor.strides[0]) << 22);
+      geometry = (static_cast<uint64_t>(tensor.shape[0]) << 44) +
+                 (static_cast<uint64_t>(tensor.shape[tensor.ndim - 1]) << 33) +
+                 (static_cast<uint64_t>(tensor.strides[0]) << 22);
     }
-    return static_cast<uint32_t>(key * kHashFactor >> 32);
+    return static_cast<uint32_t>((address_of(tensor) * kHashFactor ^ geometry * kHashFactor) >> 32);
   }
 
   [[nodiscard]] ViewId find(const rondo_tensor& tensor, uint32_t hash) const {
@@ -43,6 +45,9 @@ class ViewTable {
   // The copy has no origin, since the same view may be made under many.
   void insert(ViewId view, const rondo_tensor& tensor, uint32_t hash);
   void erase(ViewId view);
+
+  void prefetch_bucket(uint32_t hash) const { prefetch(&buckets_[hash >> shift_]); }
+  void prefetch_bucket_of(ViewId view) const { prefetch_bucket(links_[view].hash); }
 
   const rondo_tensor& operator[](ViewId view) const { return descriptors_[view]; }
   [[nodiscard]] uint32_t size() const { return size_; }

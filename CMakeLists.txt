@@ -12,6 +12,7 @@ include(GNUInstallDirs)
 option(RONDO_BUILD_EXAMPLES "Build the examples, which need OpenBLAS" OFF)
 option(RONDO_BUILD_BENCHMARKS "Build tests/bench and the examples, even without the tests" OFF)
 option(RONDO_MINIMAL_ONLY "Build only librondo_minimal, which needs no other library" OFF)
+option(RONDO_UNITY "Compile each folder's files as one, which is several times quicker" ON)
 option(RONDO_WERROR "Treat compiler warnings as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -20,16 +21,18 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_options(-Wall -Wextra $<$<BOOL:${RONDO_WERROR}>:-Werror>)
 find_package(Threads REQUIRED)
 
-# Parsing the standard headers is half the work of compiling a file, so a target with several files
-# precompiles those that most of them use, and any given here. A compiler cache does better without.
-function(rondo_precompile_standard_headers target)
+# Parsing headers is most of the work of compiling a file, so the C++ files of each of a target's
+# folders are compiled as one. Names in their unnamed namespaces must therefore differ.
+function(rondo_compile_by_folder target)
   get_target_property(sources ${target} SOURCES)
-  list(LENGTH sources count)
-  if(count GREATER 3 AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-    set(headers algorithm atomic bit charconv cinttypes cstdio cstring memory span string_view ${ARGN})
-    list(TRANSFORM headers REPLACE .+ "$<$<COMPILE_LANGUAGE:CXX>:<\\0$<ANGLE-R>>")
-    target_precompile_headers(${target} PRIVATE ${headers})
-  endif()
+  list(FILTER sources INCLUDE REGEX "[.]cpp$")
+  foreach(source ${sources})
+    cmake_path(ABSOLUTE_PATH source NORMALIZE OUTPUT_VARIABLE path)
+    cmake_path(GET path PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${RONDO_UNITY} UNITY_BUILD_MODE GROUP)
 endfunction()
 
 add_subdirectory(src)

@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 function(rondo_add_part part)
   add_library(rondo_${part} OBJECT ${ARGN})
   target_link_libraries(rondo_${part} PRIVATE rondo_internal)
-  rondo_precompile_standard_headers(rondo_${part})
+  rondo_compile_by_folder(rondo_${part})
 endfunction()
 
 # Makes the library target rondo_<variant> of a platform usable, here and once installed.

@@ -7,8 +7,8 @@ target_compile_options(rondo_internal INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-fvisibility-inlines-hidden>)
 target_compile_definitions(rondo_internal INTERFACE RONDO_VERSION_TEXT="${PROJECT_VERSION}")
 
-set(core_folders base tensor mesh config trace ring scheduler orchestrator callable hierarchical
-                 worker collective child api)
+set(core_folders base tensor mesh config ring memory scheduler orchestrator replay callable trace
+                 device hierarchical worker collective child api)
 list(TRANSFORM core_folders APPEND /*.cpp OUTPUT_VARIABLE core_patterns)
 file(GLOB core_sources CONFIGURE_DEPENDS ${core_patterns})
 list(FILTER core_sources EXCLUDE REGEX /child/main[.]cpp$)
@@ -37,8 +37,8 @@ target_include_directories(rondo_internal SYSTEM INTERFACE ${RONDO_CJSON_INCLUDE
 # The core is compiled once; the other platforms' libraries link the same objects.
 add_library(rondo_core OBJECT ${core_sources})
 target_link_libraries(rondo_core PRIVATE rondo_internal)
-rondo_precompile_standard_headers(rondo_core)
-set_source_files_properties(hierarchical/neighbours.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+rondo_compile_by_folder(rondo_core)
+set_source_files_properties(hierarchical/neighbours.cpp PROPERTIES
   COMPILE_DEFINITIONS RONDO_INSTALLED_LIBDIR="${CMAKE_INSTALL_FULL_LIBDIR}")
 
 find_path(RONDO_FFI_INCLUDE_DIR ffi.h REQUIRED)

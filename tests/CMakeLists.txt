@@ -30,9 +30,7 @@ add_library(rondo_harness OBJECT ${harness_sources})
 target_include_directories(rondo_harness PUBLIC
   ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(rondo_harness PRIVATE -O1 -Wno-missing-field-initializers)
-if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS) # The linter wants files one by one.
-  set_target_properties(rondo_harness PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-endif()
+rondo_compile_by_folder(rondo_harness)
 
 # Adds the CTest test <prefix>.<file> for the cases of each source file that match `tags`.
 function(rondo_add_cases prefix executable tags)

@@ -50,7 +50,7 @@ void print_origins(const rondo_call_config& config, const rondo_runtime_env& res
   if (config.run_scalar_count != 0) std::cerr << "run_scalars from " << file << '\n';
 }
 
-void run(const Arguments& arguments) {
+void run_config(const Arguments& arguments) {
   std::string file;
   std::string text = "{}";
   if (!arguments.operands.empty()) {
@@ -73,7 +73,7 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 const Command kConfigCommand{
-    "config", "[FILE]", 0, 1, "Print a config as it resolves, and where each value came from",
-    {},       run};
+    "config", "[FILE]",  0, 1, "Print a config as it resolves, and where each value came from",
+    {},       run_config};
 
 }  // namespace rondo::cli

@@ -10,7 +10,7 @@
 namespace rondo::cli {
 namespace {
 
-constexpr Option kOptions[] = {kCoresOption, kPlatformOption};
+constexpr Option kInfoOptions[] = {kCoresOption, kPlatformOption};
 
 void print_platform(const Arguments& arguments) {
   const Worker worker = create_worker(worker_options(arguments));
@@ -66,7 +66,7 @@ void print_plugin(const Path& path) {
   }
 }
 
-void run(const Arguments& arguments) {
+void run_info(const Arguments& arguments) {
   if (arguments.operands.empty()) {
     print_platform(arguments);
   } else {
@@ -82,7 +82,7 @@ const Command kInfoCommand{
     0,
     1,
     "Print the platform's cores and cubes, or a plugin's callables and kernels",
-    kOptions,
-    run};
+    kInfoOptions,
+    run_info};
 
 }  // namespace rondo::cli

@@ -11,7 +11,7 @@
 namespace rondo::cli {
 namespace {
 
-constexpr Option kOptions[] = {
+constexpr Option kMeshOptions[] = {
     {"ranks", "R,R,...", "The table of ranks, last dim fastest (default: 0, 1, 2...)"},
     {"rank", "R", "The rank that the slice passes through (default: the first)"},
     {"flatten", "DIM,DIM[=NAME]", "Merge these dims into one, which --slice may name"},
@@ -93,7 +93,7 @@ Mesh slice(const Mesh& mesh, const std::string& list) {
                    static_cast<uint32_t>(names.size()));
 }
 
-void run(const Arguments& arguments) {
+void run_mesh(const Arguments& arguments) {
   const Mesh root = create_root(arguments);
   Mesh part(nullptr, rondo_mesh_destroy);
   if (const char* merged = arguments.find("flatten")) {
@@ -119,7 +119,7 @@ const Command kMeshCommand{"mesh",
                            1,
                            RONDO_MAX_MODES,
                            "Print a device mesh, a slice of it and their groups as grids",
-                           kOptions,
-                           run};
+                           kMeshOptions,
+                           run_mesh};
 
 }  // namespace rondo::cli

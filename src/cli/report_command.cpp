@@ -103,7 +103,7 @@ void save(const Path& path, std::initializer_list<std::string_view> pieces) {
   file.commit();
 }
 
-void run(const Arguments& arguments) {
+void run_report(const Arguments& arguments) {
   const Path folder = arguments.operands[0];
   const char* output = arguments.find("output");
   const char* config = arguments.find("advice");
@@ -124,7 +124,7 @@ void run(const Arguments& arguments) {
               report.advice.basis().c_str(), report.advice.as_json().c_str(), page.c_str());
 }
 
-constexpr Option kOptions[] = {
+constexpr Option kReportOptions[] = {
     {"output", "FILE", "Where the page goes; DIR/report.html by default"},
     {"advice", "FILE", "Also write the advised ring sizes, as a config"},
 };
@@ -132,7 +132,12 @@ constexpr Option kOptions[] = {
 }  // namespace
 
 const Command kReportCommand{
-    "report", "DIR", 1, 1, "Turn a run's diagnostics into one HTML page, with advice on ring sizes",
-    kOptions, run};
+    "report",
+    "DIR",
+    1,
+    1,
+    "Turn a run's diagnostics into one HTML page, with advice on ring sizes",
+    kReportOptions,
+    run_report};
 
 }  // namespace rondo::cli

@@ -11,7 +11,7 @@ namespace rondo::cli {
 namespace {
 
 constexpr uint32_t kMaxRounds = 1000000;
-constexpr Option kOptions[] = {
+constexpr Option kRunOptions[] = {
     {"rounds", "N", "Run and check it N times, and print a table"},
     {"seeds", "N", "In rondo-sim: run N schedules, and report the first that differs"},
     {"plugin", "FILE", "Use this plugin in place of the scene's"},
@@ -42,7 +42,7 @@ void run_rounds(uint32_t round_count, SceneRunner& runner, SceneData& data) {
   }
 }
 
-void run(const Arguments& arguments) {
+void run_scene(const Arguments& arguments) {
   const uint32_t round_count = arguments.count("rounds", 0, kMaxRounds);
   const uint32_t seed_count = arguments.count("seeds", 0, kMaxRounds);
   if (seed_count != 0 && std::string_view(rondo_platform_name()) != "sim")
@@ -74,7 +74,7 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 const Command kRunCommand{
-    "run",    "SCENE.json", 1, 1, "Run a plugin's callable on .npy files, and check its results",
-    kOptions, run};
+    "run",       "SCENE.json", 1, 1, "Run a plugin's callable on .npy files, and check its results",
+    kRunOptions, run_scene};
 
 }  // namespace rondo::cli

@@ -5,7 +5,7 @@
 namespace rondo::cli {
 namespace {
 
-constexpr uint64_t kVersion = 1;
+constexpr uint64_t kSceneVersion = 1;
 constexpr const char* kSceneKeys[] = {"version", "plugin",  "callable",
                                       "tensors", "scalars", "config"};
 constexpr const char* kTensorKeys[] = {"name",   "input",    "dtype", "shape", "access",
@@ -106,7 +106,7 @@ std::string isolate(const json::Value& object) {
 Scene parse_scene(std::string_view bytes, const Path& path) {
   const JsonDocument document(bytes, path);
   const json::Value& root = document.root();
-  check(json::check_version, root, kVersion);
+  check(json::check_version, root, kSceneVersion);
   check_object(root, kSceneKeys);
 
   Scene scene;

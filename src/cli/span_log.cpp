@@ -10,7 +10,7 @@ namespace rondo::cli {
 namespace {
 
 constexpr std::string_view kMarker = "[STRACE]";
-constexpr uint64_t kVersion = 1;
+constexpr uint64_t kSpanVersion = 1;
 constexpr size_t kNowhere = std::string_view::npos;
 
 enum class Fault : uint8_t { kNone, kNotASpan, kCut, kDamaged, kNewer };
@@ -55,7 +55,7 @@ Fault parse_span(std::string_view text, Span& span) {
   uint64_t version = 0;
   if (version_text.empty()) return Fault::kNotASpan;
   if (!parse_number(version_text, version) || version == 0) return Fault::kDamaged;
-  if (version > kVersion) return Fault::kNewer;
+  if (version > kSpanVersion) return Fault::kNewer;
 
   const bool identified = parse_number(take_field(text, "pid="), span.pid) &&
                           parse_number(take_field(text, "tid="), span.tid) &&

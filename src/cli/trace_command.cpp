@@ -30,7 +30,7 @@ void save_timeline(std::vector<Span> spans, StagedFile& file) {
   file.commit();
 }
 
-void run(const Arguments& arguments) {
+void run_trace(const Arguments& arguments) {
   const bool wants_tree = arguments.find("tree") != nullptr;
   const char* timeline = arguments.find("perfetto");
   if (timeline != nullptr)
@@ -61,15 +61,19 @@ void run(const Arguments& arguments) {
   if (tables.empty()) warn("no run among " + counted(span_count, "span") + "; see --tree");
 }
 
-constexpr Option kOptions[] = {
+constexpr Option kTraceOptions[] = {
     {"tree", nullptr, "Show how each run's spans nest, in place of the tables"},
     {"perfetto", "FILE", "Also write a timeline of all processes, as Chrome trace JSON"},
 };
 
 }  // namespace
 
-const Command kTraceCommand{
-    "trace",  "LOG...", 1, SIZE_MAX, "Tabulate the runs in a log with spans; - is standard input",
-    kOptions, run};
+const Command kTraceCommand{"trace",
+                            "LOG...",
+                            1,
+                            SIZE_MAX,
+                            "Tabulate the runs in a log with spans; - is standard input",
+                            kTraceOptions,
+                            run_trace};
 
 }  // namespace rondo::cli

@@ -10,7 +10,7 @@ add_executable(rondo_bench main.cpp measure.cpp job.cpp workloads.cpp
   columns.cpp diagnostics.cpp ffi.cpp inference.cpp peers.cpp replay.cpp)
 target_link_libraries(rondo_bench PRIVATE cholesky_parts ffi)
 target_include_directories(rondo_bench SYSTEM PRIVATE ${RONDO_FFI_INCLUDE_DIR})
-rondo_precompile_standard_headers(rondo_bench chrono functional string vector)
+rondo_compile_by_folder(rondo_bench)
 
 # The OpenMP side is a program of its own, so that neither runtime spins while the other is timed.
 find_package(OpenMP COMPONENTS C)

@@ -176,6 +176,9 @@ extern "C" {
   F(uint32_t, orch_child_count, (const rondo_orch* orch), (orch)) \
   F(rondo_status, submit_collective, (rondo_orch* orch, const rondo_collective* collective), \
     (orch, collective)) \
+  F(uint32_t, worker_device_count, (const rondo_worker* worker), (worker)) \
+  F(rondo_status, device_describe, (uint32_t ordinal, rondo_device_info* out, rondo_error* error), \
+    (ordinal, out, error)) \
   /* The end of the table. */
 /* clang-format on */
 

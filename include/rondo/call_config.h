@@ -37,6 +37,12 @@ typedef struct rondo_call_config {
 #if UINTPTR_MAX == UINT32_MAX
   uint32_t reserved2; /**< 0. */
 #endif
+  /** A CUstream. The run's device work follows what it held at the call. NULL is the default
+   * stream of each of the worker's devices. */
+  void* stream;
+#if UINTPTR_MAX == UINT32_MAX
+  uint32_t reserved3; /**< 0. */
+#endif
 } rondo_call_config;
 
 /** Values of rondo_run_stats.replay_miss: why the orchestration ran. */
@@ -50,7 +56,8 @@ enum {
   RONDO_MISS_WAITED = 6,     /**< The orchestration calls rondo_wait, so it is not recorded. */
   RONDO_MISS_TOO_LARGE = 7,  /**< The graph outgrows `replay_cache_bytes`, or the allocator. */
   RONDO_MISS_VERIFYING = 8,  /**< The callable has RONDO_CALLABLE_VERIFY_GRAPH. */
-  RONDO_MISS_FILLED = 9      /**< The orchestration itself stores in rondo_alloc memory. */
+  RONDO_MISS_FILLED = 9,     /**< The orchestration itself stores in rondo_alloc memory. */
+  RONDO_MISS_PLACEMENT = 10  /**< Device memory was laid out anew, or kernels were timed since. */
 };
 
 /** What a run did. Grows, and is filled on failure too. */
@@ -67,6 +74,10 @@ typedef struct rondo_run_stats {
   /** On sim, by core kind (such as RONDO_CORE_MATRIX): the share of `device_wall_ns` that those
    * cores spent in kernels, from 0 to 1. RONDO_CORE_ANY is the whole chip. Zeros onboard. */
   double utilisation[3];
+  uint64_t bytes_to_devices;    /**< Copied from this process to devices. */
+  uint64_t bytes_from_devices;  /**< Copied from devices to this process. */
+  uint64_t device_task_count;   /**< Those of `task_count` that ran on a device. */
+  uint64_t device_launch_count; /**< Launches of a `stream_fn`, or of a whole graph of them. */
 } rondo_run_stats;
 
 #ifdef __cplusplus

@@ -19,8 +19,9 @@ enum {
 
 struct rondo_callable_desc;
 
-/** A kernel. Grows; an array's stride is its first `struct_size`. Exactly one of `fn`,
- * `foreign_fn` (with `signature`) and `child` is set. */
+/** A kernel. Grows; an array's stride is its first `struct_size`. At most one of `fn`,
+ * `foreign_fn` (with `signature`) and `child` is set. `stream_fn` stands alone or beside one of the
+ * first two, and each task then goes where it should end sooner. */
 typedef struct rondo_kernel_desc {
   uint32_t struct_size;     /**< sizeof(rondo_kernel_desc). */
   uint32_t core_kind;       /**< Such as RONDO_CORE_ANY. */
@@ -37,6 +38,14 @@ typedef struct rondo_kernel_desc {
   uint64_t (*cost_ns)(const rondo_kernel_call* call);
 #if UINTPTR_MAX == UINT32_MAX
   uint32_t cost_padding; /**< Ignored. */
+#endif
+  /** The kernel for a device. It runs on the host, only enqueues work on `call->stream`, and
+   * returns; the task ends when that work does. Its views point into the device, and may have other
+   * strides than were submitted. On sim the stream is NULL, and it is called when the modelled
+   * device runs it, so it may compute directly. See @ref devices. */
+  rondo_kernel_fn stream_fn;
+#if UINTPTR_MAX == UINT32_MAX
+  uint32_t stream_padding; /**< Ignored. */
 #endif
 } rondo_kernel_desc;
 

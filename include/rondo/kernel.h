@@ -28,6 +28,11 @@ typedef struct rondo_kernel_call {
   uint32_t cube;               /**< The cube that `core` belongs to. */
   uint32_t member_index;       /**< Position in the group; 0 outside one. */
   uint32_t member_count;       /**< Size of the group; 1 outside one. */
+  void* stream;                /**< A CUstream in a `stream_fn`; else NULL. */
+  uint32_t device;             /**< In a `stream_fn`, its device's index in the worker; else 0. */
+#if UINTPTR_MAX != UINT32_MAX
+  uint32_t reserved; /**< 0. */
+#endif
 } rondo_kernel_call;
 
 /** A kernel. Non-zero fails the run with RONDO_KERNEL_FAILED, and so does a C++ exception. */

@@ -8,6 +8,7 @@
 #include <rondo/cancel_token.h>
 #include <rondo/collective.h>
 #include <rondo/config_json.h>
+#include <rondo/device.h>
 #include <rondo/kernel.h>
 #include <rondo/layout.h>
 #include <rondo/mesh.h>

@@ -29,7 +29,8 @@ enum {
   RONDO_CHILD_LOST = 12,          /**< A child process ended. */
   RONDO_ACCESS_VIOLATION = 13,    /**< A kernel broke its declared access. */
   RONDO_IO_ERROR = 14,            /**< A file could not be read or written. */
-  RONDO_PENDING = 15              /**< From rondo_run_wait alone: not finished yet. */
+  RONDO_PENDING = 15,             /**< From rondo_run_wait alone: not finished yet. */
+  RONDO_DEVICE_FAILED = 16        /**< A device faulted, or its driver refused a call. */
 };
 
 /** Detail of a failure. Frozen, and owned by the caller. Success resets it. */

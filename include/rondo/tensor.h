@@ -46,7 +46,7 @@ typedef struct rondo_tensor {
   int64_t shape[RONDO_MAX_DIMS];   /**< Entries past `ndim` are ignored. */
   int64_t strides[RONDO_MAX_DIMS]; /**< In elements; may be zero or negative. */
   uint64_t origin; /**< The runtime's stamp on its own memory, to detect stale views; else 0. */
-  uint32_t space;  /**< 0: this process. n: the own memory of child n - 1. */
+  uint32_t space;  /**< 0: this process. n: device n - 1 of a chip, else child n - 1. */
   uint32_t flags;  /**< RONDO_TENSOR_READ_ONLY, or 0. */
 } rondo_tensor;
 

@@ -53,13 +53,25 @@ typedef struct rondo_worker_options {
   uint32_t cube_count; /**< Split the cores evenly into this many cubes; 0: by shared cache. */
   /** A pod's MPI communicator, as MPI_Comm_c2f gives it; 0: MPI_COMM_WORLD. */
   int32_t communicator;
+  /** A chip's accelerators; 0: none, and no driver is loaded. Above a chip, each host deals its
+   * accelerators out evenly to its children, so the count is a multiple of theirs. */
+  uint32_t device_count;
+  uint32_t reserved2;      /**< 0. */
+  const uint32_t* devices; /**< Their ordinals, or NULL for 0, 1, ... */
+#if UINTPTR_MAX == UINT32_MAX
+  uint32_t reserved3; /**< 0. */
+#endif
+  /** The most memory that Rondo takes on each device for copies of views; 0: nine tenths of what
+   * is free when the worker is made. It is taken only as runs need it. */
+  uint64_t device_cache_bytes;
 } rondo_worker_options;
 
 /** Makes a worker, which the caller owns, and starts its threads and children. Every rank of a pod
  * calls it, and all get the same status. See @ref hosts and @ref pods.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT (also for a malformed PTO2_RING_* variable),
  * RONDO_UNSUPPORTED or RONDO_OUT_OF_MEMORY; above a chip, also RONDO_NOT_FOUND, RONDO_CHILD_LOST or
- * RONDO_INVALID_STATE. */
+ * RONDO_INVALID_STATE; with devices, also what rondo_device_describe does, and
+ * RONDO_INVALID_ARGUMENT for an ordinal past the last. */
 rondo_status rondo_worker_create(const rondo_worker_options* options, rondo_worker** out,
                                  rondo_error* error);
 
@@ -70,6 +82,9 @@ rondo_status rondo_worker_destroy(rondo_worker* worker);
 
 /** A host's chips or a pod's ranks; 0 for a chip, and for NULL. */
 uint32_t rondo_worker_child_count(const rondo_worker* worker);
+
+/** A chip's accelerators; 0 for a host or pod, whose chips have them, and for NULL. */
+uint32_t rondo_worker_device_count(const rondo_worker* worker);
 
 /** This process's rank in a pod; 0 for any other worker, and for NULL. Only rank 0 binds, runs and
  * allocates. */
@@ -97,8 +112,9 @@ rondo_status rondo_worker_resolve_rings(const rondo_worker* worker, const rondo_
                                         rondo_runtime_env* out, rondo_error* error);
 
 /** Uninitialised row-major memory that lasts until rondo_free or the worker's end. Does not wait
- * for runs. In space n > 0 it is resident in child n - 1: only that child's tasks, collectives and
- * rondo_copy may touch it, and it turns stale if the child is lost.
+ * for runs. On a chip, space n > 0 is the memory of device n - 1. Above a chip it is resident in
+ * child n - 1: only that child's tasks, collectives and rondo_copy may touch it, and it turns stale
+ * if the child is lost.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT, RONDO_INVALID_STATE or RONDO_OUT_OF_MEMORY. */
 rondo_status rondo_malloc(rondo_worker* worker, uint32_t space, uint32_t dtype, uint32_t ndim,
                           const int64_t* shape, rondo_tensor* out, rondo_error* error);

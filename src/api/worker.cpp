@@ -16,6 +16,13 @@ uint32_t rondo_worker_child_count(const rondo_worker* worker) {
   return worker != nullptr ? unwrap(worker)->engine().orchestrator().child_count() : 0;
 }
 
+uint32_t rondo_worker_device_count(const rondo_worker* /*worker*/) { return 0; }
+
+rondo_status rondo_device_describe(uint32_t /*ordinal*/, rondo_device_info* /*out*/,
+                                   rondo_error* error) {
+  return fail(error, RONDO_UNSUPPORTED, "this build has no devices");
+}
+
 uint32_t rondo_worker_rank(const rondo_worker* worker) {
   return worker != nullptr ? unwrap(worker)->engine().own_rank() : 0;
 }

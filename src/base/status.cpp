@@ -85,7 +85,8 @@ const char* status_name(Status status) {
                                            "RONDO_CHILD_LOST",
                                            "RONDO_ACCESS_VIOLATION",
                                            "RONDO_IO_ERROR",
-                                           "RONDO_PENDING"};
+                                           "RONDO_PENDING",
+                                           "RONDO_DEVICE_FAILED"};
   return status >= 0 && status < std::ssize(kNames) ? kNames[status] : "RONDO_UNKNOWN_STATUS";
 }
 

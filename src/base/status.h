@@ -30,6 +30,11 @@ inline Status succeed(rondo_error* error) {
   return RONDO_OK;
 }
 
+// For a status that comes from code or memory that cannot be trusted.
+constexpr bool is_known_failure(Status status) {
+  return status > RONDO_OK && status <= RONDO_DEVICE_FAILED && status != RONDO_PENDING;
+}
+
 const char* status_name(Status status);
 
 }  // namespace rondo

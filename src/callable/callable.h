@@ -3,7 +3,7 @@
 
 #include "callable/foreign_kernel.h"
 #include "callable/plugin.h"
-#include "orchestrator/recording_cache.h"
+#include "replay/recording_cache.h"
 
 namespace rondo {
 

@@ -122,7 +122,7 @@ Status HostTransport::await_start(uint32_t child, rondo_error* error) {
   if (answer.status == RONDO_OK)
     return fail(error, RONDO_CHILD_LOST, "child %u %s as it started", child, how);
   end_within(link, 0, how);
-  const bool is_failure = answer.status > RONDO_OK && answer.status < RONDO_PENDING;
+  const bool is_failure = is_known_failure(answer.status);
   return fail(error, is_failure ? answer.status : RONDO_CHILD_LOST, "child %u: %.*s", child,
               static_cast<int>(sizeof answer.message), answer.message);
 }

@@ -159,7 +159,7 @@ void WorkerManager::end_errand(uint32_t index) {
 void WorkerManager::fail_task(const TaskPlan& plan, const Kernel& kernel, uint32_t child,
                               const rondo_error& cause) {
   constexpr int kLongest = sizeof cause.message - 1;
-  const bool is_failure = cause.status > RONDO_OK && cause.status < RONDO_PENDING;
+  const bool is_failure = is_known_failure(cause.status);
   const auto length = static_cast<int>(strnlen(cause.message, kLongest));
   // The child's text stays whole, so what goes before it gives way.
   char context[192];

@@ -4,8 +4,8 @@
 
 #include "orchestrator/backlog.h"
 #include "orchestrator/block_table.h"
-#include "orchestrator/graph_log.h"
 #include "orchestrator/inline_runner.h"
+#include "replay/graph_log.h"
 
 namespace rondo {
 

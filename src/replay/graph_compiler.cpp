@@ -1,4 +1,4 @@
-#include "orchestrator/graph_compiler.h"
+#include "replay/graph_compiler.h"
 
 #include "orchestrator/tensor_map.h"
 

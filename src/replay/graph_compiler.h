@@ -4,7 +4,7 @@
 // logged run. Edges that a path of two implies are dropped, and tasks are ranked by critical path.
 #pragma once
 
-#include "orchestrator/graph_log.h"
+#include "replay/graph_log.h"
 #include "ring/ring.h"
 #include "scheduler/scheduler.h"
 

@@ -1,7 +1,7 @@
 // Each event begins with a header: its kind in the low two bits, then its flags. A node's header
 // ends with the count of its members. Each has its kernel, its counts, four more words unless the
 // node is plain, and then its views with their access, scalars, explicit edges and targets.
-#include "orchestrator/graph_log.h"
+#include "replay/graph_log.h"
 
 #include "tensor/origin.h"
 

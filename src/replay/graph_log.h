@@ -2,9 +2,9 @@
 // this is written, and compile_graph() works out the edges afterwards.
 #pragma once
 
-#include "orchestrator/heap_blocks.h"
 #include "orchestrator/submission.h"
 #include "orchestrator/view_table.h"
+#include "replay/heap_blocks.h"
 #include "ring/heap.h"
 
 namespace rondo {

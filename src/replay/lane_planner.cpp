@@ -1,4 +1,4 @@
-#include "orchestrator/lane_planner.h"
+#include "replay/lane_planner.h"
 
 #include <numeric>
 

@@ -1,4 +1,4 @@
-#include "orchestrator/recording.h"
+#include "replay/recording.h"
 
 #include <cinttypes>
 

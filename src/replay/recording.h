@@ -1,7 +1,7 @@
 // One recorded run of a static-graph callable.
 #pragma once
 
-#include "orchestrator/replay_key.h"
+#include "replay/replay_key.h"
 
 namespace rondo {
 

@@ -1,6 +1,6 @@
-#include "orchestrator/recording_cache.h"
+#include "replay/recording_cache.h"
 
-#include "orchestrator/lane_planner.h"
+#include "replay/lane_planner.h"
 
 namespace rondo {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "orchestrator/orchestrator.h"
-#include "orchestrator/recording.h"
+#include "replay/recording.h"
 
 namespace rondo {
 

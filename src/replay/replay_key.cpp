@@ -1,4 +1,4 @@
-#include "orchestrator/replay_key.h"
+#include "replay/replay_key.h"
 
 namespace rondo {
 namespace {

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "orchestrator/block_table.h"
-#include "orchestrator/graph_compiler.h"
+#include "replay/graph_compiler.h"
 #include "tensor/overlap.h"
 
 namespace rondo {

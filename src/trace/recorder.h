@@ -2,7 +2,7 @@
 // inline and replayed tasks alike, and costs other runs nothing.
 #pragma once
 
-#include "orchestrator/graph_compiler.h"
+#include "replay/graph_compiler.h"
 #include "trace/records.h"
 
 namespace rondo::trace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "orchestrator/recording.h"
+#include "replay/recording.h"
 
 namespace rondo::trace {
 namespace {

@@ -2,7 +2,7 @@
 // retires. Nothing in it depends on timing, or on whether the run was replayed.
 #pragma once
 
-#include "orchestrator/graph_compiler.h"
+#include "replay/graph_compiler.h"
 #include "trace/records.h"
 
 namespace rondo::trace {

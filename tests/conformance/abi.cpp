@@ -49,7 +49,8 @@ TEST_CASE("statuses keep their values and names") {
                                "CHILD_LOST",
                                "ACCESS_VIOLATION",
                                "IO_ERROR",
-                               "PENDING"};
+                               "PENDING",
+                               "DEVICE_FAILED"};
   for (rondo_status status = 0; status < std::ssize(names); ++status) {
     CHECK(rondo_status_name(status) == std::string("RONDO_") + names[status]);
   }

@@ -3,7 +3,7 @@
 #include <memory>
 #include <vector>
 
-#include "orchestrator/lane_planner.h"
+#include "replay/lane_planner.h"
 #include "support/harness.h"
 #include "support/outsider.h"
 #include "support/random.h"

@@ -20,12 +20,44 @@ void outlive_nobody(void* parent) {
   _exit(0);
 }
 
+// One block of a gang lands on each core.
+Status limit_on_every_core(Worker& worker, const ThreadPools& pools, rondo_error* error) {
+  pools.limit();
+  const platform::ChipInfo& chip = worker.engine().chip_info();
+  if (pools.empty() || chip.core_count == 1) return RONDO_OK;
+  rondo_kernel_desc kernel{};
+  kernel.struct_size = sizeof kernel;
+  kernel.user_data = const_cast<ThreadPools*>(&pools);
+  kernel.fn = [](const rondo_kernel_call* call) {
+    static_cast<const ThreadPools*>(call->user_data)->limit();
+    return 0;
+  };
+  rondo_task gang{};
+  gang.struct_size = sizeof gang;
+  gang.block_count = chip.core_count;
+  gang.flags = RONDO_TASK_SYNC_START;
+  rondo_callable_desc desc{};
+  desc.struct_size = sizeof desc;
+  desc.name = "limit_thread_pools";
+  desc.kernels = &kernel;
+  desc.kernel_count = 1;
+  desc.user_data = &gang;
+  desc.orchestration = [](rondo_orch* orch, const rondo_args* /*args*/, void* task) -> int32_t {
+    return reinterpret_cast<Orchestrator*>(orch)->submit(static_cast<rondo_task*>(task), nullptr);
+  };
+  BoundCallable* bound = nullptr;
+  RONDO_TRY(worker.bind(&desc, bound, error));
+  const Status status = worker.run(*bound, nullptr, nullptr, nullptr, error);
+  bound->drop();
+  return status;
+}
+
 class ChipServer {
  public:
   ChipServer(std::span<std::byte> shared, Mailbox& mailbox, int doorbell)
       : shared_(shared), mailbox_(mailbox), doorbell_(doorbell) {}
 
-  bool start() {
+  bool start(const ThreadPools* inherited) {
     ChildSetup setup;
     setup.read(WordReader(mailbox_.order));
     is_crowded_ = setup.is_crowded;
@@ -35,7 +67,8 @@ class ChipServer {
     static platform::Thread watchdog;
     if (platform::start_thread(watchdog, "rondo-watchdog", outlive_nobody,
                                reinterpret_cast<void*>(static_cast<uintptr_t>(setup.parent)))) {
-      runner_.start(setup.options, &reply_.error);
+      if (runner_.start(setup.options, &reply_.error) == RONDO_OK && inherited != nullptr)
+        limit_on_every_core(runner_.worker(), *inherited, &reply_.error);
     } else {
       fail(&reply_.error, RONDO_OUT_OF_MEMORY, "the system refused a thread to watch the parent");
     }
@@ -49,6 +82,7 @@ class ChipServer {
         view.data = shared_.data() + address_of(view);
         view.space = 0;
       }
+      if (order_.definition != nullptr) mailbox_.is_loading.store(1, std::memory_order_relaxed);
       const bool is_bound = runner_.bind(order_, reply_);
       if (order_.definition != nullptr) mailbox_.is_loading.store(0, std::memory_order_relaxed);
       if (is_bound) runner_.run(order_, mailbox_.token, reply_);
@@ -97,12 +131,13 @@ class ChipServer {
 
 }  // namespace
 
-void serve_as_chip(std::span<std::byte> shared, uint64_t mailbox_offset, int doorbell) {
+void serve_as_chip(std::span<std::byte> shared, uint64_t mailbox_offset, int doorbell,
+                   const ThreadPools* inherited) {
   // Not on the stack, which after a fork is that of whichever thread made the run.
   const Allocator allocator = platform::system_allocator();
   auto* server = allocator.create<ChipServer>(
       shared, *reinterpret_cast<Mailbox*>(shared.data() + mailbox_offset), doorbell);
-  const bool has_started = server != nullptr && server->start();
+  const bool has_started = server != nullptr && server->start(inherited);
   if (has_started) server->serve();
   allocator.destroy(server);
   (void)std::fflush(nullptr);

@@ -31,5 +31,5 @@ int main(int count, char** arguments) {
   close(kSharedMemoryDescriptor);
   fcntl(kDoorbellDescriptor, F_SETFD, FD_CLOEXEC);
   syscall(SYS_close_range, kDoorbellDescriptor + 1, ~0U, 0);
-  serve_as_chip(shared, std::strtoull(arguments[3], nullptr, 10), kDoorbellDescriptor);
+  serve_as_chip(shared, std::strtoull(arguments[3], nullptr, 10), kDoorbellDescriptor, nullptr);
 }

@@ -77,7 +77,7 @@ class HostServer final : public RankServer {
     const bool has_outputs = reply_.error.status == RONDO_OK && bytes != 0;
     fabric_.send(kServerTransfer, 0, kReplyTag, &reply_, reply_bytes(reply_));
     if (has_outputs) {
-      staging_.copy_outputs(parcel_.data(), Staging::Form::kPacked, Staging::Form::kSeen);
+      staging_.pack_outputs(parcel_.data());
       fabric_.send(kServerTransfer, 0, kOutputTag, parcel_.data() + staging_.outbound_begin(),
                    bytes);
     }
@@ -86,15 +86,12 @@ class HostServer final : public RankServer {
   }
 
   void receive_arguments() {
-    if (!staging_.plan(order_.args, true,
-                       [](const rondo_tensor& view) { return view.space == 0; }) ||
-        (staging_.bytes() > parcel_.size() && !parcel_.reserve(shared_, staging_.bytes()))) {
+    if (!plan_parcel(staging_, order_) || !make_room(parcel_, shared_, staging_.bytes()))
       fabric_.end_job("out of shared memory for a task's arguments");
-    }
     if (staging_.inbound_end() != 0) {
       fabric_.receive(kServerTransfer, 0, kInputTag, parcel_.data(), staging_.inbound_end());
       finish(fabric_, kServerTransfer);
-      staging_.copy_inputs(parcel_.data(), Staging::Form::kSeen, Staging::Form::kPacked);
+      staging_.unpack_inputs(parcel_.data());
     }
     for (uint32_t index = 0; index < order_.args.tensor_count; ++index) {
       rondo_tensor& view = order_.views[index];

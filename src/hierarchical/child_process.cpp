@@ -9,26 +9,14 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
-#include <string_view>
 
 #include "base/array.h"
 #include "hierarchical/mailbox.h"
 #include "hierarchical/servers.h"
+#include "hierarchical/thread_pools.h"
 
 namespace rondo {
 namespace {
-
-// A child has its share of the cores already, and a thread pool inside a kernel would crowd them.
-constexpr std::string_view kThreadDefaults[] = {"OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1",
-                                                "MKL_NUM_THREADS=1", "BLIS_NUM_THREADS=1"};
-
-bool is_set(std::string_view assignment) {
-  const std::string_view name = assignment.substr(0, assignment.find('=') + 1);
-  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-    if (std::string_view(*entry).starts_with(name)) return true;
-  }
-  return false;
-}
 
 bool list_environment(Vector<const char*>& entries) {
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
@@ -106,13 +94,17 @@ Status ChildProcess::spawn(const char* program, const Inheritance& inheritance,
   return RONDO_OK;
 }
 
-Status ChildProcess::fork(const Inheritance& inheritance, rondo_error* error) {
+Status ChildProcess::fork(const Inheritance& inheritance, const Allocator& allocator,
+                          rondo_error* error) {
+  ThreadPools pools(allocator);
+  if (!pools.find())
+    return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the list of loaded libraries");
   (void)std::fflush(nullptr);  // Or the child would write the same output again.
   const pid_t pid = ::fork();
   if (pid < 0) return fail_for_lack_of("a process", errno, error);
   if (pid == 0) {
     shed_the_parent();
-    serve_as_chip(inheritance.shared, inheritance.mailbox_offset, inheritance.doorbell);
+    serve_as_chip(inheritance.shared, inheritance.mailbox_offset, inheritance.doorbell, &pools);
   }
   adopt(pid);
   return RONDO_OK;

@@ -47,8 +47,10 @@ Status HostTransport::start(const rondo_worker_options& options, const platform:
   }
 
   const uint32_t count = options.child_count != 0 ? options.child_count : own_chip.cube_count;
-  if (!links_.create(allocator_, count) || !copy_text(allocator_, text, platform_options_))
+  if (!links_.create(allocator_, count) || !stages_.create(count) ||
+      !copy_text(allocator_, text, platform_options_)) {
     return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for %u children", count);
+  }
   for (Link*& link : links_) {
     link = allocator_.create<Link>();
     if (link == nullptr || (link->mailbox = shared_.allocator().create<Mailbox>()) == nullptr)
@@ -96,7 +98,7 @@ Status HostTransport::launch(uint32_t child, rondo_error* error) {
       shared_.bytes(), shared_.file(), doorbell_.get(),
       static_cast<uint64_t>(reinterpret_cast<std::byte*>(&mailbox) - shared_.bytes().data())};
   has_forked_ = forks_;
-  RONDO_TRY(forks_ ? link.process.fork(inheritance, error)
+  RONDO_TRY(forks_ ? link.process.fork(inheritance, allocator_, error)
                    : link.process.spawn(program_, inheritance, allocator_, error));
   link.is_starting = true;
   epoll_event event{EPOLLIN, {}};
@@ -148,6 +150,7 @@ void HostTransport::unwatch(const Link& link) {
 bool HostTransport::reap(uint32_t child, std::span<char> how) {
   if (!links_[child]->process.reap(how, false)) return false;
   unwatch(*links_[child]);
+  stages_.release(child);
   return true;
 }
 

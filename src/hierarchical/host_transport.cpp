@@ -4,8 +4,6 @@
 #include <poll.h>
 #include <sys/eventfd.h>
 
-#include <cinttypes>
-
 namespace rondo {
 
 Transport* make_host_transport(const Allocator& allocator) {
@@ -23,26 +21,14 @@ Status HostTransport::check_pointers(rondo_error* error) const {
 Status HostTransport::prepare(uint32_t child, const Order& order, uint64_t /*deadline_ns*/,
                               rondo_error* error) {
   Link& link = *links_[child];
-  Staging& staging = link.staging;
-  const auto is_private = [&](const rondo_tensor& view) {
-    return !shared_.holds(footprint_of(view));
-  };
-  if (!staging.plan(order.args, false, is_private) ||
-      (staging.bytes() > link.stage.size() &&
-       !link.stage.reserve(shared_.allocator(), staging.bytes()))) {
-    return fail(error, RONDO_OUT_OF_MEMORY, "out of shared memory to stage %" PRIu64 " bytes",
-                staging.bytes());
-  }
-  staging.copy_inputs(link.stage.data(), Staging::Form::kSeen, Staging::Form::kOriginal);
+  RONDO_TRY(stages_.stage(child, order.args, error));
 
   const auto base = reinterpret_cast<uintptr_t>(shared_.bytes().data());
-  if (order.definition != nullptr) link.mailbox->is_loading.store(1, std::memory_order_relaxed);
   WordWriter writer(link.mailbox->order);
   put_order(writer, order);
   for (uint32_t index = 0; index < order.args.tensor_count; ++index) {
     const rondo_arg& arg = order.args.tensors[index];
-    const rondo_tensor view =
-        staging.is_staged(index) ? staging.seen(index, link.stage.data()) : *arg.tensor;
+    const rondo_tensor view = stages_.seen(child, index);
     writer.put_view(view, arg.access, is_empty(view) ? 0 : address_of(view) - base);
   }
   return RONDO_OK;
@@ -74,11 +60,12 @@ bool HostTransport::collect(uint32_t child, Reply& reply) {
   reply.is_defined = shared.is_defined;
   reply.error.status = __atomic_load_n(&shared.error.status, __ATOMIC_RELAXED);  // Read only once.
   if (reply.error.status == RONDO_OK) {
-    link.staging.copy_outputs(link.stage.data(), Staging::Form::kOriginal, Staging::Form::kSeen);
+    stages_.bring_back(child, &reply.error);
   } else {
     reply.error.user_code = shared.error.user_code;
     std::memcpy(reply.error.message, shared.error.message, sizeof reply.error.message);
   }
+  stages_.release(child);
   return true;
 }
 

@@ -10,14 +10,15 @@
 #include "hierarchical/mailbox.h"
 #include "hierarchical/neighbours.h"
 #include "hierarchical/shared_memory.h"
-#include "hierarchical/staging.h"
+#include "hierarchical/stages.h"
 #include "hierarchical/transport.h"
 
 namespace rondo {
 
 class HostTransport final : public Transport {
  public:
-  explicit HostTransport(const Allocator& allocator) : allocator_(allocator), shared_(allocator) {}
+  explicit HostTransport(const Allocator& allocator)
+      : allocator_(allocator), shared_(allocator), stages_(allocator, shared_) {}
   ~HostTransport();
 
   Status start(const rondo_worker_options& options, const platform::ChipInfo& own_chip,
@@ -36,6 +37,7 @@ class HostTransport final : public Transport {
   Status revive(rondo_error* error) override;
   Status prepare(uint32_t child, const Order& order, uint64_t deadline_ns,
                  rondo_error* error) override;
+  void withdraw(uint32_t child) override { stages_.release(child); }
   void send(uint32_t child) override;
   bool collect(uint32_t child, Reply& reply) override;
   [[nodiscard]] bool has_answered(uint32_t child) const override;
@@ -55,8 +57,6 @@ class HostTransport final : public Transport {
     Mailbox* mailbox = nullptr;
     uint32_t order_count = 0;  // The mailbox's own could have been overwritten.
     bool is_starting = false;
-    Array<std::byte> stage;
-    Staging staging;
   };
 
   Status launch(uint32_t child, rondo_error* error);
@@ -67,6 +67,7 @@ class HostTransport final : public Transport {
 
   Allocator allocator_;
   SharedMemory shared_;
+  Stages stages_;
   Descriptor doorbell_;
   Descriptor deaths_;  // An epoll set of the children's handles.
   // Relaxed: a sleep that misses it is followed by the next.

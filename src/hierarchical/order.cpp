@@ -1,5 +1,7 @@
 #include "hierarchical/order.h"
 
+#include "tensor/tensor.h"
+
 namespace rondo {
 namespace {
 
@@ -70,8 +72,12 @@ void ReceivedOrder::read(const uint64_t* words) {
   definition = (head & kHasDefinition) != 0 ? &own_definition : nullptr;
   if (definition != nullptr) get_definition(reader, own_definition);
   args.tensors = uses;
-  for (uint32_t index = 0; index < args.tensor_count; ++index)
+  for (uint32_t index = 0; index < args.tensor_count; ++index) {
     uses[index] = {&views[index], reader.get_view(views[index]), 0};
+    // The parent neither orders such a write nor copies it back, so the child must refuse it.
+    if (kind == OrderKind::kRun && !writes(uses[index].access))
+      views[index].flags |= RONDO_TENSOR_READ_ONLY;
+  }
 }
 
 }  // namespace rondo

@@ -7,7 +7,7 @@
 namespace rondo {
 
 // Changes whenever a message or the mailbox does.
-constexpr uint32_t kProtocolVersion = 1;
+constexpr uint32_t kProtocolVersion = 2;
 
 enum class OrderKind : uint8_t {
   kRun = 1,  // A mailbox that was wiped must not read as an order.

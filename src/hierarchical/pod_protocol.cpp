@@ -2,8 +2,6 @@
 
 #include <sched.h>
 
-#include "hierarchical/staging.h"
-
 namespace rondo {
 
 void finish(Fabric& fabric, Fabric::Transfer transfer, bool may_be_long) {
@@ -27,7 +25,7 @@ void finish(Fabric& fabric, Fabric::Transfer transfer, bool may_be_long) {
 rondo_tensor packed_form(const rondo_tensor& view, bool may_be_its_own, Array<std::byte>& spare,
                          const Allocator& allocator, Fabric& fabric) {
   if (is_empty(view) || (may_be_its_own && is_packed(view))) return view;
-  if (packed_bytes(view) > spare.size() && !spare.reserve(allocator, packed_bytes(view)))
+  if (!make_room(spare, allocator, packed_bytes(view)))
     fabric.end_job("out of memory to pack a view for another rank");
   return packed_at(view, spare.data());
 }

@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "hierarchical/fabric.h"
 #include "hierarchical/order.h"
+#include "hierarchical/staging.h"
 
 namespace rondo {
 
@@ -20,6 +21,13 @@ constexpr uint64_t kNoMoreCancellations = UINT64_MAX;
 constexpr uint64_t kMaxResidentBytes = uint64_t{1} << 40;
 constexpr uint64_t resident_base(uint32_t rank) {
   return (uint64_t{1} << 55) + rank * kMaxResidentBytes;
+}
+
+// Lays out the arguments that travel with an order. Both ends come to the same plan.
+[[nodiscard]] inline bool plan_parcel(Staging& staging, const Order& order) {
+  return staging.plan(order.args,
+                      {.packs_all = true, .writes_whole = order.kind != OrderKind::kRun},
+                      [](const rondo_tensor& view) { return view.space == 0; });
 }
 
 // MPI cannot sleep. This spins, then yields, and if the wait `may_be_long`, then naps.

@@ -39,13 +39,12 @@ Status PodTransport::prepare(uint32_t rank, const Order& given, uint64_t deadlin
   constexpr uint64_t kNanosPerMilli = 1'000'000;
   Link& link = *links_[rank];
   Staging& staging = link.staging;
-  if (!staging.plan(given.args, true, [](const rondo_tensor& view) { return view.space == 0; }) ||
-      (staging.outbound_end() > link.parcel.size() &&
-       !link.parcel.reserve(allocator_, staging.outbound_end()))) {
+  if (!plan_parcel(staging, given) || !make_room(link.parcel, allocator_, staging.outbound_end()) ||
+      !make_room(link.snapshots, allocator_, staging.snapshot_bytes())) {
     return fail(error, RONDO_OUT_OF_MEMORY, "out of memory to pack %" PRIu64 " bytes",
                 staging.outbound_end());
   }
-  staging.copy_inputs(link.parcel.data(), Staging::Form::kPacked, Staging::Form::kOriginal);
+  staging.fill(link.parcel.data(), Staging::Form::kPacked, link.snapshots.data());
 
   Order order = given;
   rondo_call_config config{};
@@ -92,7 +91,8 @@ bool PodTransport::collect(uint32_t rank, Reply& reply) {
   // Once a call has returned, its caller may use MPI again.
   if (rank == 0 && is_serving_ && server_->finished_count() != link.order_count) return false;
   if (std::exchange(link.awaits_outputs, false)) {
-    staging.copy_outputs(link.parcel.data(), Staging::Form::kOriginal, Staging::Form::kPacked);
+    staging.bring_back(link.parcel.data(), Staging::Form::kPacked, link.snapshots.data(),
+                       &link.reply.error);
   }
   std::memcpy(&reply, &link.reply, reply_bytes(link.reply));
   if (rank == 0) own_server_is_busy_.store(false, std::memory_order_relaxed);

@@ -57,6 +57,7 @@ class PodTransport final : public Transport, Ranks {
     bool awaits_outputs = false;
     Reply reply{};
     Array<std::byte> parcel;
+    Array<std::byte> snapshots;
     Staging staging;
     size_t order_words = 0;
     uint64_t order[kMaxOrderWords];

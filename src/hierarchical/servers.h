@@ -6,13 +6,15 @@
 
 #include "base/allocator.h"
 #include "base/status.h"
+#include "hierarchical/thread_pools.h"
 
 namespace rondo {
 
 class Fabric;
 
-// The life of a host's child. It ends the process.
-[[noreturn]] void serve_as_chip(std::span<std::byte> shared, uint64_t mailbox_offset, int doorbell);
+// The life of a host's child. It ends the process. `inherited` is null unless it was forked.
+[[noreturn]] void serve_as_chip(std::span<std::byte> shared, uint64_t mailbox_offset, int doorbell,
+                                const ThreadPools* inherited);
 
 // A rank's host worker, and the loop that gives it rank 0's orders.
 class RankServer {

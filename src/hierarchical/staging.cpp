@@ -4,6 +4,7 @@
 
 #include "base/allocator.h"
 #include "base/checked.h"
+#include "hierarchical/merge.h"
 #include "tensor/overlap.h"
 
 namespace rondo {
@@ -78,7 +79,11 @@ void Staging::find_mirrored() {
   }
 }
 
-bool Staging::lay_out_places(bool packs_all) {
+bool Staging::is_copied_in(uint32_t index) const {
+  return is_staged(index) && (!rules_.writes_whole || reads(args_.tensors[index].access));
+}
+
+bool Staging::lay_out_places() {
   find_mirrored();
   for (const uint32_t section : {RONDO_IN, RONDO_INOUT, RONDO_OUT}) {
     if (section == RONDO_INOUT) outbound_begin_ = bytes_;
@@ -87,8 +92,9 @@ bool Staging::lay_out_places(bool packs_all) {
       Place& place = places_[index];
       const rondo_arg& arg = args_.tensors[index];
       const uint32_t use =
-          (reads(arg.access) ? RONDO_IN : 0) | (writes(arg.access) ? RONDO_OUT : 0);
-      if (!place.is_staged || use != section || (place.is_mirrored && !packs_all)) continue;
+          (is_copied_in(index) ? RONDO_IN : 0) | (is_written(index) ? RONDO_OUT : 0);
+      has_snapshots_ |= is_written(index) && !rules_.writes_whole;
+      if (use != section || (place.is_mirrored && !rules_.packs_all)) continue;
       place.packed = bytes_;
       bytes_ = align_up(saturating_add(bytes_, packed_bytes(*arg.tensor)), kCacheLine);
     }
@@ -135,15 +141,65 @@ rondo_tensor Staging::in_form(uint32_t index, std::byte* block, Form form) const
   return view;
 }
 
-void Staging::copy(std::byte* block, Form to, Form from, bool outputs) const {
+void Staging::copy(uint32_t index, std::byte* block, Form to, Form from) const {
+  const rondo_tensor target = in_form(index, block, to);
+  const rondo_tensor source = in_form(index, block, from);
+  if (target.data != source.data) copy_elements(target, source);
+}
+
+// Another task may be writing the originals, so two readings of a byte can differ. Each written
+// byte must start out equal to its snapshot, and so those are copied last, from the snapshots.
+void Staging::fill(std::byte* block, Form form, std::byte* snapshots) const {
   if (!is_needed_) return;
   for (uint32_t index = 0; index < args_.tensor_count; ++index) {
-    const uint32_t access = args_.tensors[index].access;
-    if (!places_[index].is_staged || !(outputs ? writes(access) : reads(access))) continue;
-    const rondo_tensor target = in_form(index, block, to);
-    const rondo_tensor source = in_form(index, block, from);
-    if (target.data != source.data) copy_elements(target, source);
+    if (has_snapshots_ && is_written(index)) {
+      copy(index, snapshots, Form::kSeen, Form::kOriginal);
+    } else if (is_copied_in(index)) {
+      copy(index, block, form, Form::kOriginal);
+    }
   }
+  for (uint32_t index = 0; has_snapshots_ && index < args_.tensor_count; ++index) {
+    if (is_written(index)) copy_elements(in_form(index, block, form), seen(index, snapshots));
+  }
+}
+
+Status Staging::bring_back(std::byte* block, Form form, std::byte* snapshots,
+                           rondo_error* error) const {
+  for (uint32_t index = 0; is_needed_ && index < args_.tensor_count; ++index) {
+    if (!is_written(index)) continue;
+    const rondo_arg& arg = args_.tensors[index];
+    if (!has_snapshots_) {
+      copy(index, block, Form::kOriginal, form);
+    } else if (!merge_changes(*arg.tensor, in_form(index, block, form), seen(index, snapshots))) {
+      RONDO_TRY(judge_collision(arg, index, error));
+    }
+  }
+  return RONDO_OK;
+}
+
+// The written views go last, for the reason that fill() gives.
+void Staging::unpack_inputs(std::byte* block) const {
+  for (const bool written : {false, true}) {
+    for (uint32_t index = 0; index < args_.tensor_count; ++index) {
+      if (is_copied_in(index) && is_written(index) == written)
+        copy(index, block, Form::kSeen, Form::kPacked);
+    }
+  }
+}
+
+void Staging::pack_outputs(std::byte* block) const {
+  for (uint32_t index = 0; index < args_.tensor_count; ++index) {
+    if (is_written(index)) copy(index, block, Form::kPacked, Form::kSeen);
+  }
+}
+
+Status judge_collision(const rondo_arg& arg, uint32_t index, rondo_error* error) {
+  if (!reads(arg.access)) return RONDO_OK;
+  return fail(error, RONDO_INVALID_ARGUMENT,
+              "tensors[%u]: another task changed the same element at the same time, and this one "
+              "worked on a copy, so an update would be lost. Order the two tasks, or keep the "
+              "tensor in rondo_malloc memory that both use in place",
+              index);
 }
 
 }  // namespace rondo

@@ -50,6 +50,7 @@ class Transport {
   // `deadline_ns` is that of the run.
   virtual Status prepare(uint32_t child, const Order& order, uint64_t deadline_ns,
                          rondo_error* error) = 0;
+  virtual void withdraw(uint32_t /*child*/) {}  // In place of send().
   virtual void send(uint32_t child) = 0;
   // True once the child has answered and its outputs are back. The reply is not yet checked.
   virtual bool collect(uint32_t child, Reply& reply) = 0;

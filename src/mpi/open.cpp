@@ -1,6 +1,7 @@
 // The entry point of librondo_mpi, which starts MPI if the program has not.
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -39,6 +40,48 @@ rondo_status ensure_initialised(rondo_error* error) {
   return RONDO_OK;
 }
 
+// A launcher of another MPI starts each process, which this MPI then takes for a job of its own.
+rondo_status check_launcher(rondo_error* error) {
+  int world_size = 0;
+  MPI_Comm_size(MPI_COMM_WORLD, &world_size);
+  if (world_size > 1) return RONDO_OK;
+  const char* witness = nullptr;
+  for (const char* variable :
+       {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "MV2_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    const char* text = std::getenv(variable);
+    const long count = text == nullptr ? 0 : std::strtol(text, nullptr, 10);
+    if (count == 1) return RONDO_OK;  // A job of one, perhaps started from within a larger one.
+    if (count > 1) witness = variable;
+  }
+  if (witness == nullptr) return RONDO_OK;
+  char library[MPI_MAX_LIBRARY_VERSION_STRING];
+  int length = 0;
+  MPI_Get_library_version(library, &length);
+  char message[sizeof error->message];
+  (void)std::snprintf(message, sizeof message,
+                      "a launcher started %.20s processes (%s), but MPI sees only this one. Start "
+                      "the job with the launcher of the MPI that Rondo was built with: %.*s",
+                      std::getenv(witness), witness,
+                      static_cast<int>(std::min<size_t>(std::strcspn(library, ",\n"), 100)),
+                      library);
+  return refuse(error, RONDO_INVALID_STATE, message);
+}
+
+// All ranks refuse together, so that none is left waiting for the others.
+rondo_status check_thread_level(MPI_Comm communicator, rondo_error* error) {
+  int level = 0;
+  MPI_Query_thread(&level);
+  MPI_Allreduce(MPI_IN_PLACE, &level, 1, MPI_INT, MPI_MIN, communicator);
+  if (level >= MPI_THREAD_SERIALIZED) return RONDO_OK;
+  char message[sizeof error->message];
+  (void)std::snprintf(
+      message, sizeof message,
+      "a rank's MPI provides only %s, and a pod calls MPI from threads of its own. "
+      "Start MPI with MPI_Init_thread and MPI_THREAD_SERIALIZED, or leave that to Rondo",
+      level == MPI_THREAD_SINGLE ? "MPI_THREAD_SINGLE" : "MPI_THREAD_FUNNELED");
+  return refuse(error, RONDO_INVALID_STATE, message);
+}
+
 }  // namespace
 }  // namespace rondo
 
@@ -60,6 +103,10 @@ extern "C" __attribute__((visibility("default"))) rondo_status rondo_mpi_open_v1
   MPI_Comm_test_inter(given, &is_inter);
   if (is_inter != 0)
     return refuse(error, RONDO_INVALID_ARGUMENT, "communicator is an inter-communicator");
+  if (given != MPI_COMM_SELF) {
+    if (const rondo_status status = check_launcher(error)) return status;
+  }
+  if (const rondo_status status = check_thread_level(given, error)) return status;
   *out = new (std::nothrow) MpiFabric(given);
   return *out != nullptr ? RONDO_OK : refuse(error, RONDO_OUT_OF_MEMORY, "out of memory for a pod");
 }

@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <bit>
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
@@ -68,6 +69,22 @@ int32_t serve(const rondo_kernel_call* call) {
     case kIdentify:
       identify(call, rank, member_count);
       break;
+    case kSetOwn:
+      usleep(20'000);
+      (&first_of(call, 0))[(int64_t(scalars[1]) + rank) * args.tensors[0].tensor->strides[0]] =
+          int64_t(scalars[2]);
+      break;
+    case kSleep:
+      usleep(scalars[1] * 1000);
+      break;
+    case kDivide:
+      first_of(call, 0) = std::bit_cast<int64_t>(1.0 / double(scalars[1]));
+      break;
+    case kFailOrHang:
+      while (rank != 0) pause();
+      usleep(300'000);  // The others have probably begun by then.
+      return scalars[1] == kExit ? std::raise(SIGKILL) : 42;
+    case kAddToInput:
     case kAdd:
       for (int64_t i = 0; i < args.tensors[0].tensor->shape[0]; ++i)
         (&first_of(call, 0))[i * args.tensors[0].tensor->strides[0]] += int64_t(scalars[1]);
@@ -134,6 +151,9 @@ int32_t orchestrate_chip(rondo_orch* orch, const rondo_args* args, void* is_belo
     const auto bytes = static_cast<int64_t>(args->scalars[1]);
     rondo_tensor block;
     rondo_alloc(orch, RONDO_U8, 1, &bytes, &block);
+  } else if (args->scalars[0] == kAddToInput) {
+    const rondo_arg written{args->tensors[0].tensor, RONDO_INOUT, 0};
+    submit(orch, *args, &written, 1, is_first);
   } else if (args->scalars[0] == kWriteThenRead) {
     submit(orch, *args, args->tensors, 1, is_first);
     submit(orch, *args, args->tensors + 1, 2, is_first);

@@ -169,10 +169,17 @@ static void lose_rank_1(const char* plugin, int is_killed) {
 
 int main(int argc, char** argv) {
   int level = 0;
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_SERIALIZED, &level);
-  MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
   CHECK(argc == 4);
-  if (strcmp(argv[1], "ordinary") == 0) {
+  const int is_single = strcmp(argv[1], "single") == 0;
+  MPI_Init_thread(&argc, &argv, is_single ? MPI_THREAD_SINGLE : MPI_THREAD_SERIALIZED, &level);
+  MPI_Comm_rank(MPI_COMM_WORLD, &world_rank);
+  rondo_worker* pod = NULL;
+  if (is_single) {
+    CHECK_FAILS(make_pod(MPI_COMM_WORLD, &pod), RONDO_INVALID_STATE, "only MPI_THREAD_SINGLE");
+  } else if (strcmp(argv[1], "foreign") == 0) {
+    CHECK_FAILS(make_pod(MPI_COMM_WORLD, &pod), RONDO_INVALID_STATE, "4 processes (PMI_SIZE)");
+    CHECK(make_pod(MPI_COMM_SELF, &pod) == RONDO_OK && rondo_worker_destroy(pod) == RONDO_OK);
+  } else if (strcmp(argv[1], "ordinary") == 0) {
     use_own_communicator(argv[2]);
     keep_empty_views_apart();
     fail_together();

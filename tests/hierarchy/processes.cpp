@@ -1,36 +1,13 @@
 // A host's children as processes: their start, their memory, and every way in which they end.
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <csignal>
-#include <filesystem>
-#include <fstream>
 
-#include "hierarchy/family.h"
+#include "hierarchy/processes.h"
 #include "support/random.h"
 #include "support/sanitized.h"
 
 using namespace harness;
-namespace fs = std::filesystem;
-
-namespace {
-
-std::string first_line(const fs::path& path) {
-  std::string line;
-  std::getline(std::ifstream(path), line);
-  return line;
-}
-
-fs::path folder_of(int64_t pid) { return fs::path("/proc") / std::to_string(pid); }
-bool is_reaped(int64_t pid) { return !fs::exists(folder_of(pid)); }
-
-// An orphan's zombie is for whoever has adopted it.
-bool has_ended(int64_t pid) {
-  const std::string status = first_line(folder_of(pid) / "stat");
-  return status.empty() || status.find(") Z") != std::string::npos;
-}
-
-}  // namespace
 
 TEST_CASE("shared memory is used in place, whenever it was allocated") {
   Family host(2);
@@ -146,45 +123,7 @@ TEST_CASE("a rebuilt plugin is loaded anew, and never in place of the one that w
 }
 
 TEST_CASE("children get their own cores and thread defaults, and the parent's stay") {
-  const uint32_t flags = GENERATE(0U, kSanitized ? 0U : uint32_t{RONDO_WORKER_FORK});
-  unsetenv("OMP_NUM_THREADS");
-  setenv("OPENBLAS_NUM_THREADS", "3", 1);
-  Family host(2, flags);
-  const ChildFacts first = host.facts_of(0), second = host.facts_of(1);
-  CHECK((first.omp_threads == 1 && first.blas_threads == 3));
-  CHECK(std::getenv("OMP_NUM_THREADS") == nullptr);
-  const int64_t both = first.processors | second.processors;
-  CHECK(((first.processors & second.processors) == 0 || (both & (both - 1)) == 0));
-}
-
-TEST_CASE("forked children run callables that were bound by pointer before the first run") {
-  if (kSanitized) return;  // Their runtimes do not survive a fork with threads.
-  Family host(2, RONDO_WORKER_FORK);
-  int64_t captured = 5, x = 0;
-  auto kernel = std::make_unique<rondo_kernel_desc>(sized<rondo_kernel_desc>());
-  kernel->user_data = &captured;
-  kernel->fn = [](Call call) {
-    if (call->args.scalars[0] == kExit) _exit(3);
-    at(tensor(call, 0)) += *static_cast<int64_t*>(call->user_data);
-    return 0;
-  };
-  auto child = sized<rondo_callable_desc>();
-  child.kernels = kernel.get();
-  child.kernel_count = 1;
-  child.orchestration = [](rondo_orch* orch, const rondo_args* args, void*) {
-    const rondo_task task{.struct_size = sizeof task, .args = *args};
-    return rondo_submit(orch, &task, nullptr);
-  };
-  Graph graph(host, {.child = &child},
-              [&](Orch& orch) { ask(orch, {inout(word(x))}, {orch.scalar(0)}); });
-  const rondo_kernel_desc kept = std::exchange(*kernel, {});
-  CHECK_OK(graph.run({{}, {kAdd}}));
-  CHECK_STATUS(graph.run({{}, {kExit}}), RONDO_CHILD_LOST);
-  CHECK_OK(graph.run({{}, {kAdd}}));
-  CHECK(x == 10);
-  child.kernels = &kept;
-  CHECK_THROWS_WITH(Graph(host, {.child = &child}, {}), contains("before the first run"));
-  CHECK(host.facts_of(1).parent_pid == getpid());
+  check_shares_and_defaults(0);
 }
 
 TEST_CASE("a child that dies in a task is named, and replaced by the next run") {
@@ -266,7 +205,7 @@ TEST_CASE("a child that overwrites the mailboxes cannot harm the parent") {
   }));
 }
 
-TEST_CASE("children outlive the thread that made them, but not the process") {
+TEST_CASE("children outlive the thread that made them") {
   std::unique_ptr<Family> host;
   std::thread([&] { host = std::make_unique<Family>(1); }).join();
   const int64_t pid = host->facts_of(0).pid;
@@ -274,42 +213,6 @@ TEST_CASE("children outlive the thread that made them, but not the process") {
   CHECK(host->facts_of(0).pid == pid);
   host.reset();
   CHECK(is_reaped(pid));
-  if (kSanitized) return;
-
-  const rondo_tensor report = family().malloc_words(1);  // Shared with the forked copy too.
-  at(report) = 0;
-  const pid_t parent = fork();
-  if (parent == 0) {
-    Family doomed(1);
-    const rondo_tensor own = doomed.malloc_words(1);
-    at(own) = 0;
-    doomed.run([&](Orch& orch) {
-      ask(orch, {inout(own)}, {kHang});
-      eventually([&] { return load_shared(own) != 0; });
-      at(report) = at(own);
-      (void)raise(SIGKILL);
-    });
-    _exit(1);
-  }
-  waitpid(parent, nullptr, 0);
-  REQUIRE(at(report) != 0);
-  CHECK(eventually([&] { return has_ended(at(report)); }));
-}
-
-TEST_CASE("a forked copy of a host is refused, and destroying it leaves the original whole") {
-  if (kSanitized) return;
-  Family host(1);
-  const rondo_tensor block = host.malloc_words(1 << 16);
-  at(block, 1 << 15) = 7;
-  const int64_t pid = host.facts_of(0).pid;
-  const pid_t copy = fork();
-  if (copy == 0) {
-    const bool is_refused = rondo_free(host, &block, nullptr) == RONDO_INVALID_STATE;
-    _exit(is_refused && host.destroy() == RONDO_OK ? 0 : 1);
-  }
-  int status = -1;
-  waitpid(copy, &status, 0);
-  CHECK((status == 0 && at(block, 1 << 15) == 7 && host.facts_of(0).pid == pid));
 }
 
 TEST_CASE("shared memory has no name and no permissions, and idle children sleep") {

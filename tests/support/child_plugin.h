@@ -19,6 +19,11 @@ enum ChildRequest : uint64_t {
   kAllocate,       // s1 bytes of the ring heap.
   kMeet,           // Counts itself in t0, and waits for the rest of its group.
   kOverwriteMailboxes,
+  kSetOwn,      // t0[s1 + rank] = s2, slowly.
+  kAddToInput,  // As kAdd, in a task that declares t0 as written whatever the run was told.
+  kFailOrHang,  // Member 0 dies if s1 is kExit, and else fails. The others hang.
+  kSleep,       // For s1 milliseconds, whatever happens.
+  kDivide,      // t0 = the bits of 1.0 / s1.
 };
 
 // How long the plugin takes to load under RONDO_TEST_SLOW_LOAD.

@@ -123,7 +123,8 @@ def run(options: argparse.Namespace) -> bool:
         platform="sim" if options.sim else "onboard",
         platform_options={"measured_costs": True} if options.sim else None,
     ) as worker:
-        folder = files.locate(options.model, files.SETTINGS + files.WEIGHTS)
+        wanted = [*files.SETTINGS, files.WHOLE, *files.weight_files(folder)]
+        folder = files.locate(options.model, wanted)
         weights = lay_out(config, Checkpoint(folder))
         plugin = Path(os.environ["DECODE_PLUGIN"])
         decoder = Decoder(worker, plugin, config, weights, capacity=len(prompt) + count - 1)

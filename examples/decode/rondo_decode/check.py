@@ -16,7 +16,10 @@ def reference_logits(folder: Path, prompt: list[int], tokens: list[int]) -> NDAr
     import transformers
 
     transformers.utils.logging.disable_progress_bar()
-    model = transformers.LlamaForCausalLM.from_pretrained(folder, dtype=torch.float32)
+    # Otherwise some releases want a package that fetches kernels from the hub.
+    model = transformers.LlamaForCausalLM.from_pretrained(
+        folder, dtype=torch.float32, use_kernels=False
+    )
     with torch.inference_mode():
         output = model(torch.tensor([prompt + tokens[:-1]]), logits_to_keep=len(tokens))
     return np.asarray(output.logits[0].numpy(), np.float32)

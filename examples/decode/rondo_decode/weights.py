@@ -43,6 +43,20 @@ def _stack(count: int, matrix_at: Callable[[int], Array]) -> Array:
     return stack
 
 
+def _tables(config: Config, checkpoint: Checkpoint) -> tuple[Array, Array]:
+    """The embedding and its reverse. Tying only lets one stand for the other, if that is absent."""
+
+    def table(name: str) -> Array:
+        shape = (config.vocabulary, config.hidden)
+        return np.asarray(_stack(1, lambda _: checkpoint.read(name, *shape))[0])
+
+    names = ["model.embed_tokens", "lm_head"]
+    if config.tied:
+        names = [name for name in names if name in checkpoint] or names
+    tables = [table(name) for name in names]
+    return tables[0], tables[-1]
+
+
 def lay_out(config: Config, checkpoint: Checkpoint) -> Weights:
     hidden, feed_forward = config.hidden, config.feed_forward
     query_rows, key_rows = config.heads * config.head_size, config.kv_heads * config.head_size
@@ -53,10 +67,9 @@ def lay_out(config: Config, checkpoint: Checkpoint) -> Weights:
     def interleave(layer: int, groups: int, rows_by_name: dict[str, int]) -> Array:
         """The first group of rows of each matrix, then the second of each, and so on."""
         parts = [read(layer, name, rows, hidden) for name, rows in rows_by_name.items()]
+        if len({part.dtype for part in parts}) > 1:
+            parts = [part.astype(np.float32) for part in parts]
         return np.hstack([part.reshape(groups, -1) for part in parts]).reshape(-1, hidden)
-
-    def table(name: str) -> Array:
-        return np.asarray(_stack(1, lambda _: checkpoint.read(name, config.vocabulary, hidden))[0])
 
     qkv = {
         "self_attn.q_proj": query_rows,
@@ -69,7 +82,7 @@ def lay_out(config: Config, checkpoint: Checkpoint) -> Weights:
         for layer in range(config.layers)
         for name in ("input_layernorm", "post_attention_layernorm")
     ]
-    embedding = table("model.embed_tokens")
+    embedding, unembedding = _tables(config, checkpoint)
     return Weights(
         embedding=embedding,
         gains=np.array([*gains, checkpoint.read("model.norm", hidden)], np.float32),
@@ -81,5 +94,5 @@ def lay_out(config: Config, checkpoint: Checkpoint) -> Weights:
         down=_stack(
             config.layers, lambda layer: read(layer, "mlp.down_proj", hidden, feed_forward)
         ),
-        unembedding=embedding if config.tied else table("lm_head"),
+        unembedding=unembedding,
     )

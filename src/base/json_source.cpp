@@ -5,8 +5,6 @@
 namespace rondo::json {
 namespace {
 
-using namespace std::string_view_literals;
-
 bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80; }
 
 size_t encoded_length(uint32_t code_point) {
@@ -15,12 +13,6 @@ size_t encoded_length(uint32_t code_point) {
 }
 
 bool is_surrogate(uint32_t code_point) { return code_point >= 0xD800 && code_point <= 0xDFFF; }
-
-bool strip(std::string_view& bytes, std::string_view mark) {
-  if (!bytes.starts_with(mark)) return false;
-  bytes.remove_prefix(mark.size());
-  return true;
-}
 
 }  // namespace
 
@@ -45,21 +37,13 @@ Status Source::decode(const Allocator& allocator, std::string_view bytes, const 
   if (bytes.size() > kMaxBytes) {
     return refuse(0, error, "the text is larger than the limit of %zu bytes", kMaxBytes);
   }
-  if (bytes.starts_with("\xFF\xFE\0\0"sv) || bytes.starts_with("\0\0\xFE\xFF"sv)) {
+  const Encoding encoding = take_encoding(bytes);
+  if (encoding == Encoding::kUtf32) {
     return refuse(0, error, "the text is UTF-32; save it as UTF-8 or UTF-16");
   }
   // Two bytes of UTF-16 become at most three of UTF-8.
   if (!text_.reserve(allocator, bytes.size() + bytes.size() / 2 + 1)) return out_of_memory(error);
-
-  if (strip(bytes, "\xFF\xFE")) return convert_utf16(bytes, false, error);
-  if (strip(bytes, "\xFE\xFF")) return convert_utf16(bytes, true, error);
-  // JSON starts with an ASCII character, so unmarked UTF-16 has one zero in its first two bytes.
-  if (bytes.size() >= 2 && (bytes[0] == 0) != (bytes[1] == 0)) {
-    return convert_utf16(bytes, bytes[0] == 0, error);
-  }
-  while (strip(bytes, "\xEF\xBB\xBF")) {
-  }
-  return copy_utf8(bytes, error);
+  return encoding == Encoding::kUtf8 ? copy_utf8(bytes, error) : copy_utf16(bytes, encoding, error);
 }
 
 Status Source::copy_utf8(std::string_view bytes, rondo_error* error) {
@@ -75,35 +59,15 @@ Status Source::copy_utf8(std::string_view bytes, rondo_error* error) {
   return RONDO_OK;
 }
 
-Status Source::convert_utf16(std::string_view bytes, bool big_endian, rondo_error* error) {
-  const auto take_unit = [&] {
-    const uint32_t high = static_cast<unsigned char>(bytes[big_endian ? 0 : 1]);
-    const uint32_t low = static_cast<unsigned char>(bytes[big_endian ? 1 : 0]);
-    bytes.remove_prefix(2);
-    return high << 8U | low;
-  };
-  while (bytes.size() >= 2) {
-    uint32_t code_point = take_unit();
-    if (is_surrogate(code_point)) {
-      const uint32_t second = bytes.size() >= 2 ? take_unit() : 0;
-      if (code_point >= 0xDC00 || second < 0xDC00 || !is_surrogate(second)) {
-        return refuse(size_, error, "the UTF-16 text has half of a surrogate pair");
-      }
-      code_point = 0x10000 + ((code_point - 0xD800) << 10U) + (second - 0xDC00);
-    }
-    append(code_point);
-  }
-  return bytes.empty() ? RONDO_OK
-                       : refuse(size_, error, "the UTF-16 text ends in half a character");
-}
-
-void Source::append(uint32_t code_point) {
-  const size_t length = encoded_length(code_point);
-  for (size_t at = length - 1; at > 0; --at, code_point >>= 6U) {
-    text_[size_ + at] = static_cast<char>(0x80U | (code_point & 0x3FU));
-  }
-  text_[size_] = static_cast<char>(length == 1 ? code_point : code_point | 0xFF00U >> length);
-  size_ += length;
+Status Source::copy_utf16(std::string_view bytes, Encoding encoding, rondo_error* error) {
+  std::span<char> room(text_.data(), text_.size());
+  const int failure = decode_utf16(encoding, bytes, room);
+  size_ = text_.size() - room.size();
+  if (failure == 0) return RONDO_OK;
+  return refuse(size_, error, "%s",
+                failure == EILSEQ   ? "the UTF-16 text has half of a surrogate pair"
+                : failure == EINVAL ? "the UTF-16 text ends in half a character"
+                                    : "this system cannot read UTF-16; save the text as UTF-8");
 }
 
 Status Source::vrefuse(size_t offset, rondo_error* error, const char* format,

@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/status.h"
+#include "base/text_encoding.h"
 
 namespace rondo::json {
 
@@ -32,8 +33,7 @@ class Source {
 
  private:
   Status copy_utf8(std::string_view bytes, rondo_error* error);
-  Status convert_utf16(std::string_view bytes, bool big_endian, rondo_error* error);
-  void append(uint32_t code_point);
+  Status copy_utf16(std::string_view bytes, Encoding encoding, rondo_error* error);
 
   const char* name_ = "";
   Array<char> text_;

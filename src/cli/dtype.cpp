@@ -46,21 +46,21 @@ Number load_bfloat(const char* element) {
 }
 
 constexpr Dtype kDtypes[] = {
-    {"i8", "int8", 'i', RONDO_I8, load<int8_t>},
-    {"i16", "int16", 'i', RONDO_I16, load<int16_t>},
-    {"i32", "int32", 'i', RONDO_I32, load<int32_t>},
-    {"i64", "int64", 'i', RONDO_I64, load<int64_t>},
-    {"u8", "uint8", 'u', RONDO_U8, load<uint8_t>},
-    {"u16", "uint16", 'u', RONDO_U16, load<uint16_t>},
-    {"u32", "uint32", 'u', RONDO_U32, load<uint32_t>},
-    {"u64", "uint64", 'u', RONDO_U64, load<uint64_t>},
-    {"f16", "float16", 'f', RONDO_F16, load_half},
-    {"f32", "float32", 'f', RONDO_F32, load<float>},
-    {"f64", "float64", 'f', RONDO_F64, load<double>},
-    {"bf16", "bfloat16", 0, RONDO_BF16, load_bfloat},
-    {"c64", "complex64", 'c', kComplex64, load_complex<float>},
-    {"c128", "complex128", 'c', kComplex128, load_complex<double>},
-    {"bool", "bool", 'b', kBool, load<uint8_t>},
+    {"i8", "int8", RONDO_I8, load<int8_t>},
+    {"i16", "int16", RONDO_I16, load<int16_t>},
+    {"i32", "int32", RONDO_I32, load<int32_t>},
+    {"i64", "int64", RONDO_I64, load<int64_t>},
+    {"u8", "uint8", RONDO_U8, load<uint8_t>},
+    {"u16", "uint16", RONDO_U16, load<uint16_t>},
+    {"u32", "uint32", RONDO_U32, load<uint32_t>},
+    {"u64", "uint64", RONDO_U64, load<uint64_t>},
+    {"f16", "float16", RONDO_F16, load_half},
+    {"f32", "float32", RONDO_F32, load<float>},
+    {"f64", "float64", RONDO_F64, load<double>},
+    {"bf16", "bfloat16", RONDO_BF16, load_bfloat},
+    {"c64", "complex64", kComplex64, load_complex<float>},
+    {"c128", "complex128", kComplex128, load_complex<double>},
+    {"bool", "bool", kBool, load<uint8_t>},
 };
 
 }  // namespace
@@ -74,7 +74,7 @@ std::string Dtype::format(const char* element) const {
   text << std::setprecision(is_double ? 17 : 9);
   if (is_integer()) text << std::fixed << std::setprecision(0);
   text << value.real();
-  if (numpy_kind == 'c') text << std::showpos << value.imag() << 'j';
+  if (is_complex()) text << std::showpos << value.imag() << 'j';
   return text.str();
 }
 

@@ -9,7 +9,6 @@
 namespace rondo::cli {
 namespace {
 
-constexpr std::string_view kMagic = "\x93NUMPY";
 constexpr size_t kMaxHeaderBytes = 65535;
 
 std::string read_some(std::istream& in, size_t count) {
@@ -25,9 +24,9 @@ NpyHeader read_header(std::istream& in, const std::string& name) {
     if (bytes.size() < count) refuse(name + ": the file is truncated inside its header");
     return bytes;
   };
-  const std::string magic = read_some(in, kMagic.size());
+  const std::string magic = read_some(in, kNpyMagic.size());
   if (magic.starts_with("PK")) refuse(name + ": this is a .npz archive; use numpy.save");
-  if (!kMagic.starts_with(magic)) refuse(name + ": this is not a .npy file");
+  if (!kNpyMagic.starts_with(magic)) refuse(name + ": this is not a .npy file");
 
   const std::string version = read_exactly(2);
   if (version[0] < 1 || version[0] > 3 || version[1] != 0) {
@@ -55,7 +54,7 @@ uint64_t bytes_left(std::istream& in, const std::string& name) {
 }
 
 void swap_byte_order(const DenseArray& array) {
-  const size_t part = array.dtype().bytes() / (array.dtype().numpy_kind == 'c' ? 2 : 1);
+  const size_t part = array.dtype().bytes() / (array.dtype().is_complex() ? 2 : 1);
   for (char* at = array.element(0); at != array.element(array.size()); at += part) {
     std::reverse(at, at + part);
   }
@@ -96,18 +95,6 @@ DenseArray read_npy(std::istream& in, const std::string& name) {
   if (header.foreign_byte_order) swap_byte_order(array);
   if (header.fortran_order) return to_row_major(array, name);
   return array;
-}
-
-std::string npy_preamble(const DenseArray& array) {
-  constexpr size_t kDataAlignment = 64;
-  std::string text(kMagic);
-  text += {'\1', '\0', '\0', '\0'};  // The version, then room for the header's length.
-  const size_t header_start = text.size();
-  text += format_npy_header(array.dtype(), array.shape());
-  text.append(kDataAlignment - 1 - text.size() % kDataAlignment, ' ').push_back('\n');
-  text[header_start - 2] = static_cast<char>((text.size() - header_start) % 256);
-  text[header_start - 1] = static_cast<char>((text.size() - header_start) / 256);
-  return text;
 }
 
 }  // namespace rondo::cli

@@ -11,7 +11,4 @@ namespace rondo::cli {
 // so that a truncated file is refused before anything is allocated for it.
 DenseArray read_npy(std::istream& in, const std::string& name);
 
-// What comes before array.bytes() in a file.
-std::string npy_preamble(const DenseArray& array);
-
 }  // namespace rondo::cli

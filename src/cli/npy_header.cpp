@@ -1,7 +1,6 @@
 #include "cli/npy_header.h"
 
 #include <algorithm>
-#include <bit>
 #include <charconv>
 #include <set>
 
@@ -10,12 +9,7 @@
 namespace rondo::cli {
 namespace {
 
-constexpr char kOwnOrder = std::endian::native == std::endian::little ? '<' : '>';
-constexpr char kForeignOrder = kOwnOrder == '<' ? '>' : '<';
-
-std::string numpy_code(const Dtype& dtype) {
-  return dtype.numpy_kind + std::to_string(dtype.bytes());
-}
+constexpr char kForeignOrder = kNpyOwnOrder == '<' ? '>' : '<';
 
 class Parser {
  public:
@@ -86,11 +80,12 @@ class Parser {
     }
     header_.foreign_byte_order = descr.starts_with(kForeignOrder);
     for (const Dtype& dtype : all_dtypes()) {
-      if (dtype.numpy_kind != 0 && code == numpy_code(dtype)) header_.dtype = &dtype;
+      if (code == npy_type(dtype.code) || descr == dtype.numpy_name) header_.dtype = &dtype;
     }
     if (header_.dtype != nullptr) return;
     refuse(name_ + ": dtype '" + descr.substr(0, 40) +
-           "' is not supported; use bool, or integers, floats or complex of up to 64 bits a part");
+           "' is not supported; use bool, bfloat16, or integers, floats or complex of up to 64 "
+           "bits a part");
   }
 
   void read_shape() {
@@ -120,14 +115,6 @@ class Parser {
 
 NpyHeader parse_npy_header(std::string_view text, const std::string& name) {
   return Parser(text, name).parse();
-}
-
-std::string format_npy_header(const Dtype& dtype, const Shape& shape) {
-  std::string text = "{'descr': '";
-  text += dtype.bytes() == 1 ? '|' : kOwnOrder;
-  text += numpy_code(dtype) + "', 'fortran_order': False, 'shape': (";
-  for (const int64_t extent : shape) text += std::to_string(extent) + ", ";
-  return text + "), }";
 }
 
 }  // namespace rondo::cli

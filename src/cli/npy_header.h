@@ -17,7 +17,4 @@ struct NpyHeader {
 // `name` is the file's, for messages.
 NpyHeader parse_npy_header(std::string_view text, const std::string& name);
 
-// Row-major, in this machine's byte order.
-std::string format_npy_header(const Dtype& dtype, const Shape& shape);
-
 }  // namespace rondo::cli

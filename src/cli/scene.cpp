@@ -68,12 +68,7 @@ SceneTensor read_tensor(const json::Value& object, size_t position, const Path& 
   tensor.expected = read_path(object.find("expected"), directory);
   tensor.tolerance = {read_tolerance(object, "rtol"), read_tolerance(object, "atol")};
 
-  if (const auto* dtype = object.find("dtype")) {
-    tensor.dtype = &read_dtype(*dtype);
-    if (tensor.dtype->numpy_kind == 0 && !tensor.output.empty()) {
-      refuse(*dtype, std::string(tensor.dtype->name) + " cannot be written to a .npy file");
-    }
-  }
+  if (const auto* dtype = object.find("dtype")) tensor.dtype = &read_dtype(*dtype);
   if (const auto* shape = object.find("shape")) {
     tensor.shape = read_shape(*shape);
     if (tensor.dtype != nullptr && !byte_count(*tensor.dtype, *tensor.shape)) {

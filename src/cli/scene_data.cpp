@@ -127,7 +127,7 @@ void SceneData::write_outputs() const {
   for (const Tensor& tensor : tensors_) {
     if (tensor.spec.output.empty()) continue;
     StagedFile& file = files.emplace_back(tensor.spec.output);
-    file.write(npy_preamble(tensor.array));
+    file.write(npy_preamble(tensor.array.dtype().code, tensor.array.shape()));
     file.write(tensor.array.bytes());
     file.finish();
   }

@@ -5,12 +5,14 @@
 #include <map>
 
 #include "cli/text.h"
+#include "cli/text_quotes.h"
 
 namespace rondo::cli {
 namespace {
 
 constexpr std::string_view kMarker = "[STRACE]";
 constexpr uint64_t kSpanVersion = 1;
+constexpr uint32_t kMostQuoteLayers = 8;
 constexpr size_t kNowhere = std::string_view::npos;
 
 enum class Fault : uint8_t { kNone, kNotASpan, kCut, kDamaged, kNewer };
@@ -50,6 +52,11 @@ std::string_view take_field(std::string_view& text, std::string_view key_and_equ
   return word.substr(word.starts_with(key_and_equals) ? key_and_equals.size() : word.size());
 }
 
+// A span's last value may touch the logger's punctuation, as in "(... dur=5)".
+std::string_view before_punctuation(std::string_view value) {
+  return value.substr(0, value.find_first_of("\"'`\\;)]}<"));
+}
+
 Fault parse_span(std::string_view text, Span& span) {
   const std::string_view version_text = take_field(text, "v=");
   uint64_t version = 0;
@@ -64,7 +71,7 @@ Fault parse_span(std::string_view text, Span& span) {
                           parse_number(take_field(text, "depth="), span.depth);
   span.name = percent_decoded(take_field(text, "name="));
   if (!identified || span.name.empty() || !parse_number(take_field(text, "ts="), span.start_ns) ||
-      !parse_number(take_field(text, "dur="), span.duration_ns) ||
+      !parse_number(before_punctuation(take_field(text, "dur=")), span.duration_ns) ||
       span.duration_ns > UINT64_MAX - span.start_ns) {
     return Fault::kDamaged;
   }
@@ -74,7 +81,7 @@ Fault parse_span(std::string_view text, Span& span) {
     span.attributes.emplace_back(percent_decoded(word.substr(0, equals)),
                                  percent_decoded(word.substr(equals + 1)));
   }
-  span.modelled = span.attribute("clk") == "dev";
+  span.modelled = before_punctuation(span.attribute("clk")) == "dev";
   return Fault::kNone;
 }
 
@@ -86,23 +93,8 @@ bool strip_control_suffix(std::string_view& text) {
   return std::exchange(text, {text.begin(), end}).end() != end && *end != '\0';
 }
 
-// Structured loggers put the span in a quoted string. False if it is not closed.
-bool unquote(std::string_view text, std::string& out) {
-  for (size_t at = 0; at < text.size(); ++at) {
-    if (text[at] == '"') return true;
-    if (text[at] == '\\' && ++at < text.size() && (text[at] == 'n' || text[at] == 'r')) return true;
-    if (at < text.size()) out += text[at];
-  }
-  return false;
-}
-
 // `text` follows a marker. Unless it is known to be whole, its last word may have lost digits.
-Fault read_span(std::string_view text, bool whole, bool quoted, Span& span) {
-  std::string unquoted;
-  if (quoted) {
-    whole = unquote(text, unquoted) || whole;
-    text = unquoted;
-  }
+Fault read_span(std::string_view text, bool whole, Span& span) {
   if (strip_control_suffix(text) || whole) return parse_span(text, span);
   if (!text.ends_with(" clk=dev")) text = text.substr(0, text.rfind(' ') + 1);
   const Fault fault = parse_span(text, span);
@@ -115,13 +107,53 @@ const char* describe(Fault fault) {
 }
 
 // A bare marker may be part of a name, but a span's fields hold no space.
+bool starts_span(std::string_view marked) {
+  std::string_view rest = marked.substr(kMarker.size());
+  return !rest.empty() && is_blank(rest.front()) && take_word(rest).starts_with("v=");
+}
+
 size_t find_marker(std::string_view text, size_t from) {
   size_t at = text.find(kMarker, from);
-  for (; at != kNowhere; at = text.find(kMarker, at + 1)) {
-    std::string_view rest = text.substr(at + kMarker.size());
-    if (!rest.empty() && is_blank(rest.front()) && take_word(rest).starts_with("v=")) break;
-  }
+  while (at != kNowhere && !starts_span(text.substr(at))) at = text.find(kMarker, at + 1);
   return at;
+}
+
+using Found = std::function<void(Fault, Span&&)>;
+
+// Reads the spans from the marker at `at` to the end of the line. A process that died in mid-line
+// leaves the next one's span on the same line.
+void scan_unquoted(std::string_view line, size_t at, bool whole, const Found& found) {
+  while (at != kNowhere) {
+    const size_t start = at + kMarker.size();
+    at = find_marker(line, start);
+    Span span;
+    const Fault fault = read_span(line.substr(start, at - start), whole && at == kNowhere, span);
+    found(fault, std::move(span));
+  }
+}
+
+// A logger may quote a span, with or without other text, and another logger may quote that line.
+void scan_line(std::string_view line, bool whole, uint32_t layers_left, const Found& found) {
+  QuoteFinder quotes(line, whole);
+  size_t from = 0;
+  for (size_t marker = line.find(kMarker); marker != kNowhere;) {
+    const auto quoted = layers_left == 0 ? std::nullopt : quotes.find(from, marker);
+    if (!quoted && starts_span(line.substr(marker))) {
+      scan_unquoted(line, marker, whole, found);
+      return;
+    }
+    from = 1 + (quoted ? static_cast<size_t>(quoted->content.end() - line.begin()) : marker);
+    if (from <= marker) continue;
+    marker = line.find(kMarker, from);
+    if (!quoted) continue;
+    const std::string text = quoted->unescaped();
+    for (size_t start = 0; start < text.size();) {
+      const size_t end = std::min(text.find_first_of("\r\n", start), text.size());
+      scan_line(std::string_view(text).substr(start, end - start),
+                quoted->closed || end < text.size(), layers_left - 1, found);
+      start = end + 1;
+    }
+  }
 }
 
 }  // namespace
@@ -141,22 +173,15 @@ std::vector<std::string> read_spans(LineReader& lines, const std::function<void(
     size_t count;
   };
   std::map<Fault, Skipped> skipped;
-  for (Line line; lines.next(line);) {
-    // A process that died in mid-line leaves the next one's span on the same line.
-    for (size_t at = find_marker(line.text, 0); at != kNowhere;) {
-      const bool quoted = at > 0 && line.text[at - 1] == '"';
-      const size_t start = at + kMarker.size();
-      at = find_marker(line.text, start);
-      Span span;
-      const Fault fault = read_span(line.text.substr(start, at - start),
-                                    line.ended && at == kNowhere, quoted, span);
-      if (fault == Fault::kNone) {
-        visit(std::move(span));
-      } else if (fault != Fault::kNotASpan) {
-        ++skipped.try_emplace(fault, Skipped{line.number, 0}).first->second.count;
-      }
+  Line line;
+  const Found found = [&](Fault fault, Span&& span) {
+    if (fault == Fault::kNone) {
+      visit(std::move(span));
+    } else if (fault != Fault::kNotASpan) {
+      ++skipped.try_emplace(fault, Skipped{line.number, 0}).first->second.count;
     }
-  }
+  };
+  while (lines.next(line, kMarker)) scan_line(line.text, line.ended, kMostQuoteLayers, found);
   std::vector<std::string> warnings;
   warnings.reserve(skipped.size());
   for (const auto& [fault, lot] : skipped) {

@@ -22,36 +22,27 @@ bool is_compressed(std::string_view bytes) {
 
 }  // namespace
 
+bool append_utf16(Encoding encoding, std::string& units, std::string& text) {
+  std::string converted(2 * units.size(), '\0');
+  std::string_view from = units;
+  std::span<char> to = converted;
+  int failure = 0;
+  while ((failure = decode_utf16(encoding, from, to)) == EILSEQ) from.remove_prefix(2);
+  text.append(converted.data(), to.data());
+  units.erase(0, units.size() - from.size());
+  return failure != ENOSYS;
+}
+
 TextReader::TextReader(std::istream& in, std::string name) : in_(in), name_(std::move(name)) {}
 
 void TextReader::detect_encoding() {
   if (is_compressed(undecoded_)) refuse(name_ + ": it is compressed; unpack it first");
-  if (undecoded_.starts_with("\xFF\xFE\0\0"sv) || undecoded_.starts_with("\0\0\xFE\xFF"sv)) {
+  std::string_view rest = undecoded_;
+  encoding_ = take_encoding(rest);
+  if (encoding_ == Encoding::kUtf32) {
     refuse(name_ + ": the text is UTF-32; save it as UTF-8 or UTF-16");
   }
-  if (undecoded_.starts_with("\xFF\xFE") || undecoded_.starts_with("\xFE\xFF")) {
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if (reinterpret_cast<intptr_t>(converter) == -1) {
-      refuse(name_ + ": this system cannot read UTF-16; save the text as UTF-8");
-    }
-    utf16_.reset(converter);
-  }
-  while (undecoded_.starts_with("\xEF\xBB\xBF")) undecoded_.erase(0, 3);
-}
-
-// Leaves the start of a character that the block has cut for the next block.
-void TextReader::convert_utf16(std::string& text) {
-  std::string converted(2 * undecoded_.size(), '\0');
-  char* from = undecoded_.data();
-  char* to = converted.data();
-  size_t from_left = undecoded_.size();
-  size_t to_left = converted.size();
-  while (iconv(utf16_.get(), &from, &from_left, &to, &to_left) == SIZE_MAX && errno == EILSEQ) {
-    from += 2;  // Half of a surrogate pair.
-    from_left -= 2;
-  }
-  text.append(converted.data(), to);
-  undecoded_.erase(0, undecoded_.size() - from_left);
+  undecoded_.erase(0, undecoded_.size() - rest.size());
 }
 
 bool TextReader::append_block(std::string& text) {
@@ -62,24 +53,28 @@ bool TextReader::append_block(std::string& text) {
   undecoded_.resize(kept + static_cast<size_t>(in_.gcount()));
   if (undecoded_.size() == kept) return false;
   if (!std::exchange(started_, true)) detect_encoding();
-  if (utf16_ != nullptr) {
-    convert_utf16(text);
-  } else {
+  if (encoding_ == Encoding::kUtf8) {
     text += undecoded_;
     undecoded_.clear();
+  } else if (!append_utf16(encoding_, undecoded_, text)) {
+    refuse(name_ + ": this system cannot read UTF-16; save the text as UTF-8");
   }
   return true;
 }
 
-bool LineReader::next(Line& line) {
+bool LineReader::next(Line& line, std::string_view wanted) {
   size_t end = line_start_;
+  bool keeps_all = false;
   for (;;) {
     if (end < text_.size() && std::exchange(after_return_, false) && text_[end] == '\n') {
       line_start_ = ++end;
     }
     while (end < text_.size() && text_[end] != '\n' && text_[end] != '\r') ++end;
     if (end < text_.size()) break;
-    if (end - line_start_ > 2 * kKeptLineBytes) line_start_ = end - kKeptLineBytes;
+    if (!keeps_all && end - line_start_ > 2 * kKeptLineBytes) {
+      keeps_all = text_.find(wanted, line_start_) != std::string::npos;
+      if (!keeps_all) line_start_ = end - kKeptLineBytes;
+    }
     text_.erase(0, line_start_);
     end -= std::exchange(line_start_, 0);
     if (!append_block(text_)) break;

@@ -1,17 +1,20 @@
 // Reads a text of any size in bounded memory, by blocks or by lines.
 #pragma once
 
-#include <iconv.h>
-
 #include <cstdint>
 #include <istream>
-#include <memory>
 #include <string>
 #include <string_view>
 
+#include "base/text_encoding.h"
+
 namespace rondo::cli {
 
-// Takes UTF-8, or UTF-16 with a byte-order mark, and gives UTF-8.
+// Moves `units` to the end of `text` as UTF-8. It drops halves of surrogate pairs, and leaves a
+// last character that is cut. False if the C library has no converter.
+bool append_utf16(Encoding encoding, std::string& units, std::string& text);
+
+// Takes UTF-8 or UTF-16, and gives UTF-8.
 class TextReader {
  public:
   // `name` is for messages.
@@ -24,17 +27,16 @@ class TextReader {
 
  private:
   void detect_encoding();
-  void convert_utf16(std::string& text);
 
   std::istream& in_;
   std::string name_;
-  std::unique_ptr<void, int (*)(iconv_t)> utf16_{nullptr, iconv_close};
-  std::string undecoded_;
+  Encoding encoding_ = Encoding::kUtf8;
   bool started_ = false;
+  std::string undecoded_;
 };
 
 struct Line {
-  // Without its ending, and valid until the next is read. Of a line of megabytes, only the end.
+  // Without its ending, and valid until the next is read.
   std::string_view text;
   uint64_t number = 0;
   bool ended = false;  // False for a last line that may have been cut.
@@ -45,7 +47,8 @@ class LineReader : public TextReader {
  public:
   using TextReader::TextReader;
 
-  bool next(Line& line);
+  // Of a line of megabytes it gives only the end, unless the rest holds `wanted`.
+  bool next(Line& line, std::string_view wanted);
 
  private:
   std::string text_;

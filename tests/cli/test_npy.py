@@ -42,6 +42,21 @@ class Npy(ProgramTest):
             ]
         )
 
+    def test_bfloat16_as_ml_dtypes_saves_it(self):
+        values = np.array([[1.5, -2, 0], [2.0**100, np.inf, np.nan]], "f4")
+        bits = (values.view("u4") >> 16).astype("u2")
+        np.save(self.folder / "wide.npy", values)
+        # It saves raw bytes with an order. NumPy alone reads those, and saves them with none.
+        for descr in "<V2", ">V2", "|V2":
+            with open(self.folder / "in.npy", "wb") as file:
+                header = {"descr": descr, "fortran_order": False, "shape": (2, 3)}
+                np.lib.format.write_array_header_1_0(file, header)
+                file.write(bits.astype(descr.replace("V", "u")).tobytes())
+            tensor = {"input": "in.npy", "dtype": "bf16", "output": "out.npy"}
+            wide = {"input": "wide.npy", "expected": "in.npy"}
+            self.rondo("run", self.scene(tensor | {"expected": "wide.npy"}, wide))
+            np.testing.assert_array_equal(np.load(self.folder / "out.npy").view("u2"), bits)
+
     def test_python_2_header(self):
         header = b"{'shape': (2L,), 'fortran_order': False, 'descr': '|u1'}\n"
         preamble = b"\x93NUMPY\1\0" + len(header).to_bytes(2, "little")

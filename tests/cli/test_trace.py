@@ -1,6 +1,9 @@
 """`rondo trace`, on logs written here."""
 
+import csv
 import gzip
+import io
+import itertools
 import json
 import random
 import re
@@ -96,6 +99,7 @@ class Logs(TraceTest):
             "crlf": text.replace("\n", "\r\n").encode(),
             "cr": text.replace("\n", "\r").encode(),
             "utf-8 with a mark": text.encode("utf-8-sig"),
+            "utf-16 without a mark": text.encode("utf-16-be"),
             "utf-16": ("\U0001f600" * 40_000 + text).encode("utf-16"),
         }
         for name, form in forms.items():
@@ -103,6 +107,41 @@ class Logs(TraceTest):
                 result = self.trace(form)
                 self.assertEqual((result.stdout, result.stderr), (clean, ""))
         self.assertEqual(self.rondo("trace", "-", input=text).stdout, clean)
+
+    def test_in_quotes_of_any_kind(self):
+        name = "callable=it's%20\"\U0001f600\u00e9\\n"
+        lines = [*run(), span("chip.run", 5, 7, name, inv=2, hid="cd")]
+        clean = self.trace(lines).stdout
+
+        def as_csv(line):
+            row = io.StringIO()
+            csv.writer(row, quoting=csv.QUOTE_ALL).writerow(["", "a, b", line, "end"])
+            return row.getvalue().strip()
+
+        forms = {
+            "json": lambda line: json.dumps({"a": "", "log": line, "n": "dur=1"}),
+            "json without =": lambda line: json.dumps(line).replace("=", "\\u003d"),
+            "logfmt": lambda line: f"level=info msg={json.dumps(line)} ts=9",
+            "repr": lambda line: f"don't: { ({'line': line})!r}",
+            "bytes": lambda line: f"got {line.encode()!r}",
+            "twice": lambda line: json.dumps({"log": json.dumps({"msg": line})}),
+            "repr in json": lambda line: json.dumps({"log": f"got {line!r}"}),
+            "coloured": lambda line: json.dumps(f"\x1b[32m{line}\x1b[0m"),
+            "csv": lambda line: as_csv(line).replace("\\", "\\\\"),
+        }
+        for (kind, quote), prefix in itertools.product(forms.items(), ["", "12:00 [rank 0] "]):
+            with self.subTest(kind, prefix=prefix):
+                result = self.trace([quote(prefix + line) for line in lines])
+                self.assertEqual((result.stdout, result.stderr), (clean, ""))
+        whole_log = json.dumps({"stderr": "\n".join([*lines, "." * 3_000_000])})
+        self.assertEqual(self.trace([whole_log]).stdout, clean)
+        for before, after in ("'", "'"), ("'tis ", ""), ('"a" 5" ', ""), ("`", "`"):
+            self.assertEqual(self.rows([before + line + after for line in run()])[0], ROW)
+
+    def test_a_cut_quote_never_gives_a_wrong_time(self):
+        cut = json.dumps({"log": "12:00 " + span("chip.run", 5, 123_456, inv=2)})[:-5]
+        result = self.trace("\n".join([*run(), cut]).encode())
+        self.assertIn("run.log:6: skipped 1 span cut short", result.stderr)
 
     def test_a_cut_line_never_gives_a_wrong_time(self):
         whole = "\r\n".join([*run(), ""]).encode()

@@ -17,7 +17,8 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     assert(failure.exit_code() == kBadInput && std::string_view(failure.what()).starts_with("f: "));
     return 0;
   }
-  std::istringstream written(npy_preamble(*array).append(array->element(0), array->bytes().size()));
+  std::istringstream written(rondo::npy_preamble(array->dtype().code, array->shape())
+                                 .append(array->element(0), array->bytes().size()));
   const DenseArray again = read_npy(written, "written");
   assert(&again.dtype() == &array->dtype() && again.shape() == array->shape());
   assert(std::ranges::equal(again.bytes(), array->bytes()));

@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """tidy.py BUILD [FILE...]: runs clang-tidy on the project's files in BUILD/compile_commands.json.
 
+With `--changed FILE...`, it takes those files, and all that include one of them at any depth.
+
 File by file, most of the time would go to the same standard headers. So the C++ files that share a
 folder and flags are joined into one. Their text is copied, not included, since some checks see only
 the main file. Files that do not compile together, as when both have a local `name`, are parted
@@ -20,6 +22,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 FINDING = re.compile(r"^(.+?):(\d+):\d+: (?:warning|error): ", re.MULTILINE)
+INCLUDE = re.compile(r'^\s*#\s*include\s*[<"](?:\.\.?/)*([^>"]+)', re.MULTILINE)
 GCC_ONLY = {"-fno-gnu-unique"}
 # Undefining a macro makes readability-duplicate-include forget the includes so far.
 SEPARATOR = "\n#define RONDO_NEXT_FILE\n#undef RONDO_NEXT_FILE\n"
@@ -40,11 +43,40 @@ class Outcome:
     further: list[Batch] = field(default_factory=list)
 
 
-def read_batches(build: Path, only: set[Path]) -> list[Batch]:
+def with_includers(changed: set[Path]) -> set[Path]:
+    """An #include is taken to mean every file whose path ends in its name, so none is missed."""
+    listed = subprocess.check_output(
+        [
+            "git",
+            "ls-files",
+            "-z",
+            "--cached",
+            "--others",
+            "--exclude-standard",
+            "*.[ch]",
+            "*.[ch]pp",
+        ],
+        cwd=ROOT,
+        text=True,
+    )
+    files = [ROOT / name for name in listed.split("\0") if (ROOT / name).is_file()]
+    includes = {file: tuple(f"/{n}" for n in INCLUDE.findall(file.read_text())) for file in files}
+    reached, waiting = set(changed), list(changed)
+    while waiting:
+        header = str(waiting.pop())
+        found = {file for file, names in includes.items() if header.endswith(names)} - reached
+        reached |= found
+        waiting += found
+    return reached
+
+
+def read_batches(build: Path, only: set[Path] | None) -> list[Batch]:
     groups: dict[tuple[Path, tuple[str, ...]], set[Path]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         file = Path(entry["file"]).resolve()
-        if ROOT not in file.parents or build in file.parents or (only and file not in only):
+        if ROOT not in file.parents or build in file.parents:
+            continue
+        if only is not None and file not in only:
             continue
         words = shlex.split(entry["command"])
         flags = tuple(word for word in words[1 : words.index("-o")] if word not in GCC_ONLY)
@@ -97,10 +129,13 @@ def check(batch: Batch) -> Outcome:
 
 
 def main() -> int:
-    build, *only = (Path(argument).resolve() for argument in sys.argv[1:])
-    batches = read_batches(build, set(only))
-    if not batches:
-        sys.exit(f"{build}/compile_commands.json lists no such file")
+    build, *named = (Path(word).resolve() for word in sys.argv[1:] if word != "--changed")
+    if "--changed" in sys.argv:
+        batches = read_batches(build, with_includers(set(named)))
+    else:
+        batches = read_batches(build, set(named) or None)
+        if not batches:
+            sys.exit(f"{build}/compile_commands.json lists no such file")
     failed = False
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         running = {pool.submit(check, batch) for batch in batches}

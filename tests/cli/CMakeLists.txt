@@ -1,16 +1,13 @@
 # The program, driven as a user would, on files that NumPy writes.
 rondo_add_plugin(cli_plugin plugin.c)
 
-# The system's interpreter comes first, since it is the one that sees a packaged NumPy.
-find_program(RONDO_NUMPY_PYTHON python3 HINTS /usr/bin REQUIRED)
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 foreach(script ${scripts})
   cmake_path(GET script STEM stem)
   string(REPLACE test_ cli. name ${stem})
-  add_test(NAME ${name} COMMAND ${RONDO_NUMPY_PYTHON} -B -m unittest ${stem}
-           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 240 ENVIRONMENT
-    "RONDO_PROGRAM=$<TARGET_FILE:rondo_onboard_program>;RONDO_SIM_PROGRAM=$<TARGET_FILE:rondo_sim_program>;RONDO_TEST_PLUGIN=$<TARGET_FILE:cli_plugin>;OPENBLAS_NUM_THREADS=1;RONDO_SANITIZER=${RONDO_SANITIZER}")
+  rondo_add_unittest(${name} ${stem} RONDO_PROGRAM=$<TARGET_FILE:rondo_onboard_program>
+    RONDO_SIM_PROGRAM=$<TARGET_FILE:rondo_sim_program> RONDO_TEST_PLUGIN=$<TARGET_FILE:cli_plugin>
+    RONDO_SANITIZER=${RONDO_SANITIZER})
 endforeach()
 set_tests_properties(cli.page PROPERTIES LABELS unsanitized SKIP_REGULAR_EXPRESSION "skipped=")
 

@@ -224,8 +224,7 @@ TEST_CASE("no task is missing from a long run's swimlane, and a lane's slices fo
   CHECK(overlaps == 0);
 }
 
-TEST_CASE("on sim a slice takes its modelled time") {
-  if (!is_sim()) return;
+TEST_CASE("on sim a slice takes its modelled time", "[sim]") {
   Chip chip({.platform_options = R"({"dispatch_ns": 0})"});
   Graph graph(chip, {.cost_ns = [](Call) -> uint64_t { return 12'345; }}, one_task);
   const Traces traces;

@@ -1,5 +1,8 @@
 # The decode example, on a tiny seeded model. Nothing is downloaded.
-if(RONDO_SANITIZER OR NOT RONDO_PYTHON OR NOT TARGET decode_plugin)
+if(RONDO_SANITIZER OR NOT TARGET decode_plugin)
+  return()
+elseif(NOT RONDO_PYTHON)
+  rondo_add_skip(example.decode "RONDO_PYTHON is not set")
   return()
 endif()
 

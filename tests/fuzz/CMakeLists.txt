@@ -38,8 +38,13 @@ file(GLOB reader_sources CONFIGURE_DEPENDS
 )
 add_library(readers STATIC ${reader_sources} port.cpp)
 target_link_libraries(readers PUBLIC ${RONDO_CJSON_LIBRARY})
-target_precompile_headers(readers PRIVATE
-  <algorithm> <atomic> <charconv> <memory> <span> <sstream> <string> <vector>)
+# As in the libraries, each folder's files are compiled as one.
+foreach(source ${reader_sources})
+  cmake_path(GET source PARENT_PATH folder)
+  cmake_path(GET folder FILENAME group)
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
+set_target_properties(readers PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 
 file(GLOB names CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/corpus corpus/*)
 foreach(name ${names})

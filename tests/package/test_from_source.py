@@ -14,8 +14,7 @@ class FromSourceTest(OutsideTest):
 
     def test_fetch_content(self):
         shutil.copy(HERE / "fetched/CMakeLists.txt", self.folder)
-        # The one build without precompiled headers, which would hide a missing #include.
-        self.shell("cmake -B build -G Ninja -DRONDO_URL=$URL -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON")
+        self.shell("cmake -B build -G Ninja -DRONDO_URL=$URL")
         self.shell("cmake --build build --target program program_static")
         self.assert_adds("build/program")
         self.assert_adds("build/program_static")

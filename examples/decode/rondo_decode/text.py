@@ -66,8 +66,8 @@ class Text:
         self._tokenizer.no_padding()
         self._tokenizer.encode_special_tokens = bool(self._settings.get("split_special_tokens"))
         self._stream = DecodeStream(skip_special_tokens=True)
-        settings = read_object(folder / "config.json")
-        settings |= read_object(folder / "generation_config.json", optional=True)
+        generation = folder / "generation_config.json"
+        settings = read_object(generation if generation.exists() else folder / "config.json")
         ends = settings.get("eos_token_id")
         self.end_tokens: list[int | None] = ends if isinstance(ends, list) else [ends]
 

@@ -81,9 +81,11 @@ endfunction()
 
 if(NOT RONDO_MINIMAL_ONLY)
   include(cjson.cmake)
-  rondo_add_part(process onboard/process.cpp onboard/spawn.cpp onboard/thread.cpp)
+  rondo_add_part(process onboard/affinity.cpp onboard/caller.cpp onboard/float_mode.cpp
+    onboard/openmp.cpp onboard/process.cpp onboard/spawn.cpp onboard/thread.cpp)
   rondo_add_part(threads
-    onboard/chip.cpp onboard/cores.cpp onboard/topology.cpp onboard/unmodelled.cpp)
+    onboard/chip.cpp onboard/cores.cpp onboard/placement.cpp onboard/run_gate.cpp
+    onboard/topology.cpp onboard/unmodelled.cpp)
   rondo_add_part(child_main ${PROJECT_SOURCE_DIR}/src/child/main.cpp)
   rondo_add_part(callbacks onboard/callbacks.cpp)
   rondo_add_part(ring_defaults onboard/ring_defaults.cpp)

@@ -8,6 +8,7 @@
 
 #include <rondo/rondo.h>
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <span>
@@ -38,6 +39,16 @@ uint32_t process_epoch();
 void expect_dense_use(void* memory, size_t bytes);
 void expect_sparse_use(void* memory, size_t bytes);
 
+// A bit for each processor.
+using ProcessorMask = std::array<uint64_t, kMaxCores / 64>;
+
+// The processors that a worker made on this thread may use: the thread's affinity, or all of
+// OpenMP's places if OpenMP has bound the thread to one. Empty if the system does not say.
+ProcessorMask allowed_processors();
+
+// For a child process: keeps this thread, and the workers that it makes, to these processors.
+void confine_to_processors(std::span<const uint64_t> mask);
+
 // ---- Threads ----
 
 uintptr_t thread_id();  // Never 0.
@@ -50,6 +61,21 @@ inline void nap(uint64_t ns) {
   std::atomic<uint32_t> never{0};
   sleep_on(never, 0, ns);
 }
+
+// A thread's rounding direction, flush-to-zero and traps, as this kind of processor encodes them.
+using FloatMode = uint32_t;
+FloatMode float_mode();
+void set_float_mode(FloatMode mode);  // Cheap if it changes nothing.
+
+// What a run's kernels take over from the thread that asked for the run.
+struct Caller {
+  FloatMode float_mode = 0;
+  uint64_t blocked_signals = 0;
+
+  bool operator==(const Caller&) const = default;
+};
+
+Caller describe_caller();  // This thread. It makes a system call.
 
 // A thread that is no core, for hosts and pods. It stays where it is until it has been joined.
 struct Thread {
@@ -126,6 +152,12 @@ void destroy_chip(Chip* chip);
 // joins it. RONDO_UNSUPPORTED if such runs must proceed on the threads that wait for them.
 Status start_driver(Chip& chip, void (*body)(void*), void* context);
 bool is_core_thread(const Chip& chip, uintptr_t thread);
+
+// Core 0 brackets each run with these, and all of its tasks are finished by the second. In between,
+// kernels on every core see the state of `starter`, or of this thread if that is null. Afterwards
+// this thread is as it was, whatever kernels did to its floating-point mode.
+void begin_run(Chip& chip, const Caller* starter);
+void end_run(Chip& chip);
 
 // The clock of device_wall_ns.
 uint64_t device_now_ns(const Chip& chip);

@@ -42,7 +42,8 @@ typedef struct rondo_allocator {
 typedef struct rondo_worker_options {
   uint32_t struct_size; /**< sizeof(rondo_worker_options). */
   uint32_t level;       /**< Such as RONDO_LEVEL_CHIP. */
-  /** Per chip, the calling thread included, at most 4096; 0: what the process may use. */
+  /** Per chip, the calling thread included, at most 4096. 0: the variable RONDO_CORES, or else what
+   * the process may use. */
   uint32_t core_count;
   /** A host's chips, or those of each host in a pod; 0: one for each shared cache. */
   uint32_t child_count;
@@ -64,6 +65,19 @@ typedef struct rondo_worker_options {
   /** The most memory that Rondo takes on each device for copies of views; 0: nine tenths of what
    * is free when the worker is made. It is taken only as runs need it. */
   uint64_t device_cache_bytes;
+  /** The stack of each thread that the worker starts, at least 64 KiB. 0: as much as the main
+   * thread may have, up to 1 GiB (16 MiB on 32-bit targets). Core 0 is the caller's own thread. */
+  uint64_t stack_bytes;
+  /** For each of `core_count` cores, the processor that it is pinned to; or NULL. The caller moves
+   * to the first for the length of a run. Only a chip takes it, and sim ignores it. */
+  const uint32_t* processors;
+  /** Called on each thread that the worker starts in this process to run kernels: first with
+   * `starting` 1, and last with 0. It must not call the worker. Or NULL. See @ref threads. */
+  void (*on_thread)(void* context, uint32_t core, int32_t starting);
+  void* thread_context; /**< Passed to `on_thread`, until the worker has been destroyed. */
+#if UINTPTR_MAX == UINT32_MAX
+  uint32_t reserved4; /**< 0. */
+#endif
 } rondo_worker_options;
 
 /** Makes a worker, which the caller owns, and starts its threads and children. Every rank of a pod

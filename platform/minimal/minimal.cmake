@@ -1,8 +1,10 @@
 # librondo_minimal.a compiles the core again, for size: at -O3 it is nearly twice as large.
 set(minimal_sources ${RONDO_SELF_CONTAINED_SOURCES}
-  onboard/chip.cpp onboard/cores.cpp onboard/process.cpp onboard/spawn.cpp onboard/topology.cpp
-  onboard/unmodelled.cpp)
-set(minimal_only_sources ${RONDO_STAND_IN_SOURCES} minimal/callbacks.cpp minimal/identity.cpp)
+  onboard/affinity.cpp onboard/caller.cpp onboard/chip.cpp onboard/cores.cpp onboard/float_mode.cpp
+  onboard/placement.cpp onboard/process.cpp onboard/run_gate.cpp onboard/spawn.cpp
+  onboard/topology.cpp onboard/unmodelled.cpp)
+set(minimal_only_sources ${RONDO_STAND_IN_SOURCES}
+  minimal/callbacks.cpp minimal/identity.cpp minimal/openmp.cpp)
 
 rondo_add_part(minimal_core ${minimal_sources})
 rondo_add_part(minimal_port ${minimal_only_sources})
@@ -16,6 +18,6 @@ endforeach()
 add_library(rondo_minimal STATIC
   $<TARGET_OBJECTS:rondo_minimal_core> $<TARGET_OBJECTS:rondo_minimal_port>)
 set_target_properties(rondo_minimal PROPERTIES LINKER_LANGUAGE C)
-target_link_libraries(rondo_minimal INTERFACE Threads::Threads)
+target_link_libraries(rondo_minimal INTERFACE Threads::Threads m)
 rondo_publish(minimal minimal)
-rondo_install_pc(minimal "-pthread" "")
+rondo_install_pc(minimal "-pthread -lm" "")

@@ -1,11 +1,7 @@
 // Making the chip, and starting and joining its threads.
 #include "onboard/chip.h"
 
-#include <sched.h>
-
-#include <tuple>
-
-#include "onboard/spawn.h"
+#include "onboard/placement.h"
 #include "onboard/topology.h"
 
 namespace rondo::platform {
@@ -30,51 +26,27 @@ Status check_platform_options(const char* text, rondo_error* error) {
               text);
 }
 
-// Gives each core a processor and a cube. Cores beyond the processors share them evenly.
-void place_cores(Chip& chip, Vector<Processor>& processors, uint32_t cube_count) {
-  const size_t core_count = chip.cores.size();
-  processors.truncate(std::min(processors.size(), core_count));
-  std::sort(processors.begin(), processors.end(), [](const Processor& a, const Processor& b) {
-    return std::tie(a.cache, a.id) < std::tie(b.cache, b.id);
-  });
-  uint32_t cube = 0;
-  uint32_t cache = processors[0].cache;
-  for (uint32_t core = 0; core < core_count; ++core) {
-    const Processor& processor = processors[core * processors.size() / core_count];
-    if (cube_count != 0) {
-      cube = static_cast<uint32_t>(size_t{core} * cube_count / core_count);
-    } else if (std::exchange(cache, processor.cache) != processor.cache) {
-      ++cube;
-    }
-    chip.cores[core] = {cube, RONDO_CORE_ANY};
-    chip.threads[core].chip = &chip;
-    chip.threads[core].core = core;
-    chip.threads[core].processor = processor.id;
-  }
-  chip.info = {static_cast<uint32_t>(core_count),
-               cube + 1,
-               chip.cores.data(),
-               false,
-               true,
-               &chip.sleeper_count};
-}
-
 void* run_core(void* context) {
   const CoreThread& self = *static_cast<CoreThread*>(context);
+  Chip& chip = *self.chip;
   pthread_setname_np(pthread_self(), "rondo-core");
-  if (self.chip->pins) {
-    cpu_set_t only[kMaxCores / CPU_SETSIZE] = {};
-    CPU_SET_S(self.processor, sizeof only, only);
-    (void)sched_setaffinity(0, sizeof only, only);  // An unpinned core still works.
-  }
-  work(*self.chip, self.core);
+  move_thread(chip.pins ? only_processor(self.processor) : chip.allowed);
+  chip.thread_options.announce(self.core, true);
+  if (chip.thread_options.on_thread != nullptr && chip.starting_count.fetch_sub(1) == 1)
+    wake_all(chip.starting_count);
+  work(chip, self.core);
+  chip.thread_options.announce(self.core, false);
   return nullptr;
 }
 
 void* run_driver(void* context) {
-  const Chip& chip = *static_cast<Chip*>(context);
+  Chip& chip = *static_cast<Chip*>(context);
   pthread_setname_np(pthread_self(), "rondo-driver");
+  move_thread(chip.pins ? only_processor(chip.threads[0].processor) : chip.allowed);
+  chip.core_zero.become_driver();
+  chip.thread_options.announce(0, true);
   chip.driver_body(chip.driver_context);
+  chip.thread_options.announce(0, false);
   return nullptr;
 }
 
@@ -84,7 +56,10 @@ Status create_chip(const rondo_worker_options& options, const Allocator& allocat
                    rondo_error* error) {
   RONDO_TRY(check_platform_options(options.platform_options, error));
   Vector<Processor> processors(allocator);
-  if (!count_forks() || !list_processors(processors)) {
+  ProcessorMask allowed = allowed_processors();
+  if (options.processors != nullptr)
+    RONDO_TRY(mask_of_given({options.processors, options.core_count}, allowed, error));
+  if (!count_forks() || !list_processors(allowed, processors)) {
     return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the list of processors");
   }
   const uint32_t usable =
@@ -103,9 +78,13 @@ Status create_chip(const rondo_worker_options& options, const Allocator& allocat
   chip->allocator = allocator;
   chip->epoch = process_epoch();
   chip->spin_ns = core_count > usable ? kCrowdedSpinNs : kSpinNs;
-  chip->pins = (options.flags & RONDO_WORKER_PIN) != 0;
+  chip->thread_options = ThreadOptions::of(options);
+  chip->allowed = allowed;
+  chip->pins_core_zero = options.processors != nullptr;
+  chip->pins = chip->pins_core_zero || (options.flags & RONDO_WORKER_PIN) != 0;
   chip->may_have_driver = core_count > 1 || options.level != RONDO_LEVEL_CHIP;
-  place_cores(*chip, processors, options.cube_count);
+  place_cores(*chip, processors, options);
+  chip->gate.begin_run(nullptr);
   *out = chip;
   return RONDO_OK;
 }
@@ -114,14 +93,18 @@ const ChipInfo& chip_info(const Chip& chip) { return chip.info; }
 
 Status start_cores(Chip& chip, const CoreProgram& program, rondo_error* error) {
   chip.program = program;
+  if (chip.thread_options.on_thread != nullptr) chip.starting_count.store(chip.info.core_count - 1);
   for (; chip.running_cores < chip.info.core_count; ++chip.running_cores) {
     CoreThread& core = chip.threads[chip.running_cores];
-    if (const int failure = spawn(core.thread, run_core, &core)) {
+    if (const int failure = spawn(core.thread, run_core, &core, chip.thread_options.stack_bytes)) {
       return fail(error, RONDO_OUT_OF_MEMORY,
-                  "the system refused a thread for core %u of %u (errno %d)", core.core,
-                  chip.info.core_count, failure);
+                  "the system refused a thread for core %u of %u%s (errno %d)", core.core,
+                  chip.info.core_count,
+                  chip.thread_options.stack_bytes == 0 ? "" : ", or its stack_bytes", failure);
     }
   }
+  while (const uint32_t left = chip.starting_count.load())
+    sleep_on(chip.starting_count, left, kForever);
   return RONDO_OK;
 }
 
@@ -129,7 +112,7 @@ Status start_driver(Chip& chip, void (*body)(void*), void* context) {
   if (!chip.may_have_driver) return RONDO_UNSUPPORTED;
   chip.driver_body = body;
   chip.driver_context = context;
-  if (spawn(chip.driver, run_driver, &chip) == 0) return RONDO_OK;
+  if (spawn(chip.driver, run_driver, &chip, chip.thread_options.stack_bytes) == 0) return RONDO_OK;
   chip.driver_body = nullptr;
   return RONDO_OUT_OF_MEMORY;
 }
@@ -144,13 +127,29 @@ void stop_cores(Chip& chip) {
 }
 
 void destroy_chip(Chip* chip) {
-  if (chip != nullptr) chip->allocator.destroy(chip);
+  if (chip == nullptr) return;
+  vacate_processors(*chip);
+  chip->allocator.destroy(chip);
 }
 
 bool is_core_thread(const Chip& chip, uintptr_t thread) {
   return std::any_of(chip.threads.begin() + 1, chip.threads.end(), [&](const CoreThread& core) {
     return static_cast<uintptr_t>(core.thread) == thread;
   });
+}
+
+void begin_run(Chip& chip, const Caller* starter) {
+  chip.core_zero.begin_run(starter);
+  if (chip.pins_core_zero) [[unlikely]]
+    chip.affinity_before_run = move_thread(only_processor(chip.threads[0].processor));
+  if (chip.info.core_count > 1) chip.gate.begin_run(starter);
+}
+
+void end_run(Chip& chip) {
+  if (chip.info.core_count > 1) chip.gate.end_run();
+  if (chip.pins_core_zero) [[unlikely]]
+    move_thread(chip.affinity_before_run);
+  chip.core_zero.end_run();
 }
 
 uint64_t device_now_ns(const Chip& /*chip*/) { return now_ns(); }

@@ -4,7 +4,10 @@
 #include <pthread.h>
 
 #include "base/array.h"
-#include "platform.h"
+#include "onboard/affinity.h"
+#include "onboard/caller.h"
+#include "onboard/run_gate.h"
+#include "onboard/spawn.h"
 
 namespace rondo::platform {
 
@@ -26,13 +29,22 @@ struct Chip {
   uint32_t running_cores = 1;  // Cores from 1 up to this have a thread to join.
   uint32_t epoch = 0;
   uint64_t spin_ns = 0;
-  bool pins = false;
+  ThreadOptions thread_options;
+  ProcessorMask allowed{};       // For threads that are not pinned.
+  bool pins = false;             // Each core's thread keeps to its `processor`.
+  bool pins_core_zero = false;   // So does the thread that has the turn, during a run.
   bool may_have_driver = false;  // A chip of one core starts no thread.
   std::atomic<bool> stopping{false};
+  // Threads whose hook has yet to return. Sequentially consistent.
+  std::atomic<uint32_t> starting_count{0};
 
   void (*driver_body)(void*) = nullptr;  // Set once the driver runs.
   void* driver_context = nullptr;
   pthread_t driver{};
+
+  RunGate gate;
+  CoreZero core_zero;
+  ProcessorMask affinity_before_run{};
 
   alignas(kCacheLine) std::atomic<uint32_t> sleeper_count{0};
   std::atomic<uint32_t> gang_sleeper_count{0};

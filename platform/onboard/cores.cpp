@@ -46,30 +46,43 @@ bool rouse(Chip& chip, uint32_t core) {
 }
 
 // Sleeps unless there is work or `is_over()`. False if it only slept out its time.
-template <class Predicate>
-bool rest(Chip& chip, uint32_t core, Predicate is_over) {
+template <class Predicate, class Action>
+bool rest(Chip& chip, uint32_t core, Predicate is_over, Action before_sleep) {
   CoreThread& self = chip.threads[core];
   chip.sleeper_count.fetch_add(1);
   self.asleep.store(1);
   const uint64_t patience_ns = is_over() ? 0 : chip.program.idle(chip.program.context, core);
-  if (patience_ns != 0) sleep_on(self.asleep, 1, patience_ns);
+  if (patience_ns != 0) {
+    before_sleep();
+    sleep_on(self.asleep, 1, patience_ns);
+  }
   return !clear_asleep(chip, self) || patience_ns == 0;
+}
+
+// Runs tasks until none is ready. False if there was none.
+bool run_ready_tasks(const CoreProgram program, uint32_t core, const RunGate::Pass& pass) {
+  if (!program.start(program.context, core)) return false;
+  if (pass.spans_runs()) {
+    do {
+      program.finish(program.context, core);
+      pass.restore_float_mode();
+    } while (program.start(program.context, core));
+  } else {
+    do program.finish(program.context, core);
+    while (program.start(program.context, core));
+  }
+  return true;
 }
 
 }  // namespace
 
 void work(Chip& chip, uint32_t core) {
-  const CoreProgram program = chip.program;
   Spinner spinner(chip.spin_ns);
-  while (true) {
-    if (program.start(program.context, core)) {
-      program.finish(program.context, core);
-      spinner.reset();
-    } else if (chip.stopping.load()) {
-      return;
-    } else if (!spinner.pause() && rest(chip, core, [&] { return chip.stopping.load(); })) {
-      spinner.reset();
-    }
+  RunGate::Pass pass(chip.gate);
+  const auto is_stopping = [&] { return chip.stopping.load(); };
+  while (!is_stopping()) {
+    if (pass.renew() && run_ready_tasks(chip.program, core, pass)) spinner.reset();
+    if (!spinner.pause() && rest(chip, core, is_stopping, [&] { pass.give_up(); })) spinner.reset();
   }
 }
 
@@ -85,7 +98,8 @@ void serve(Chip& chip, const Goal& goal) {
     }
     reached = goal.reached(goal.context, !ran);
     if (!ran && !reached && !spinner.pause()) {
-      rest(chip, 0, [&] { return reached = goal.reached(goal.context, true); });
+      rest(
+          chip, 0, [&] { return reached = goal.reached(goal.context, true); }, [] {});
       spinner.reset();
     }
   }

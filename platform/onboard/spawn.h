@@ -2,13 +2,29 @@
 #pragma once
 
 #include <pthread.h>
+#include <rondo/worker.h>
 
 namespace rondo::platform {
 
 // Makes process_epoch() count from now on. False if out of memory.
 bool count_forks();
 
-// 0 or an errno. Signals meant for the process stay with the host's threads; faults are delivered.
-int spawn(pthread_t& thread, void* (*body)(void*), void* context);
+// 0 or an errno. The thread starts with the application's signals blocked. `stack_bytes` is as in
+// rondo_worker_options.
+int spawn(pthread_t& thread, void* (*body)(void*), void* context, uint64_t stack_bytes = 0);
+
+// What a worker's options ask of each thread that runs its kernels.
+struct ThreadOptions {
+  static ThreadOptions of(const rondo_worker_options& options) {
+    return {options.stack_bytes, options.on_thread, options.thread_context};
+  }
+
+  // Calls the hook, if there is one.
+  void announce(uint32_t core, bool starting) const;
+
+  uint64_t stack_bytes = 0;
+  void (*on_thread)(void* context, uint32_t core, int32_t starting) = nullptr;
+  void* context = nullptr;
+};
 
 }  // namespace rondo::platform

@@ -1,20 +1,19 @@
 #include "onboard/topology.h"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <unistd.h>
 
+#include <climits>
 #include <cstdarg>
 #include <cstdio>
 #include <cstdlib>
-#include <tuple>
 
-#include "platform.h"
+#include "onboard/affinity.h"
 
 namespace rondo::platform {
 namespace {
 
-constexpr size_t kPathBytes = 1024;
+constexpr size_t kPathBytes = PATH_MAX + 256;
 
 // The start of a small text file; empty if it cannot be read. No stdio, which would allocate.
 class SystemFile {
@@ -32,8 +31,6 @@ class SystemFile {
     close(file);
   }
 
-  char* text() { return text_; }
-
   // The number in the given space-separated field, or -1.
   int64_t number(int field = 0) {
     const char* at = text_;
@@ -45,7 +42,7 @@ class SystemFile {
   }
 
  private:
-  char text_[2048] = {};
+  char text_[128] = {};
 };
 
 uint32_t limit_of(int64_t quota, int64_t period) {
@@ -80,6 +77,17 @@ bool names_cpu_controller(char* controllers) {
   return false;
 }
 
+// A line is id:controllers:path, and the unified hierarchy lists no controllers.
+uint32_t limit_in_hierarchy(const char* root, char* line) {
+  char* controllers = std::strchr(line, ':');
+  char* group = controllers == nullptr ? nullptr : std::strchr(++controllers, ':');
+  if (group == nullptr) return UINT32_MAX;
+  *group++ = '\0';
+  const bool unified = *controllers == '\0';
+  return unified || names_cpu_controller(controllers) ? limit_along(root, group, unified)
+                                                      : UINT32_MAX;
+}
+
 }  // namespace
 
 Processor describe_processor(const char* root, uint32_t id) {
@@ -104,34 +112,29 @@ Processor describe_processor(const char* root, uint32_t id) {
 }
 
 uint32_t cgroup_processor_limit(const char* root) {
-  SystemFile groups("%s/proc/self/cgroup", root);
+  char line[kPathBytes];
+  (void)std::snprintf(line, sizeof line, "%s/proc/self/cgroup", root);
+  const int file = open(line, O_RDONLY | O_CLOEXEC);
+  if (file < 0) return UINT32_MAX;
   uint32_t limit = UINT32_MAX;
-  char* rest = nullptr;
-  // Each line is id:controllers:path, and the unified hierarchy lists no controllers.
-  for (char* line = strtok_r(groups.text(), "\n", &rest); line != nullptr;
-       line = strtok_r(nullptr, "\n", &rest)) {
-    char* controllers = std::strchr(line, ':');
-    char* group = controllers == nullptr ? nullptr : std::strchr(++controllers, ':');
-    if (group == nullptr) continue;
-    *group++ = '\0';
-    const bool unified = *controllers == '\0';
-    if (unified || names_cpu_controller(controllers))
-      limit = std::min(limit, limit_along(root, group, unified));
+  // The list has no bound, so it is read a line at a time.
+  ssize_t count = 0;
+  for (off_t offset = 0; (count = pread(file, line, sizeof line - 1, offset)) > 0;) {
+    line[count] = '\0';
+    const size_t length = std::strcspn(line, "\n");
+    line[length] = '\0';
+    offset += static_cast<off_t>(length + 1);
+    limit = std::min(limit, limit_in_hierarchy(root, line));
   }
+  close(file);
   return limit;
 }
 
-bool list_processors(Vector<Processor>& out) {
-  cpu_set_t allowed[kMaxCores / CPU_SETSIZE] = {};
-  if (sched_getaffinity(0, sizeof allowed, allowed) != 0) return out.push({0, 0, false});
+bool list_processors(const ProcessorMask& allowed, Vector<Processor>& out) {
   for (uint32_t id = 0; id < kMaxCores; ++id) {
-    if (CPU_ISSET_S(id, sizeof allowed, allowed) && !out.push(describe_processor("", id)))
-      return false;
+    if (has_processor(allowed, id) && !out.push(describe_processor("", id))) return false;
   }
-  std::sort(out.begin(), out.end(), [](const Processor& a, const Processor& b) {
-    return std::tie(a.is_secondary, a.cache, a.id) < std::tie(b.is_secondary, b.cache, b.id);
-  });
-  return true;
+  return !out.empty() || out.push({0, 0, false});
 }
 
 }  // namespace rondo::platform

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/array.h"
+#include "platform.h"
 
 namespace rondo::platform {
 
@@ -17,7 +18,7 @@ Processor describe_processor(const char* root, uint32_t id);
 // The processors' worth of time that the cgroup grants, rounded up; UINT32_MAX if unlimited.
 uint32_t cgroup_processor_limit(const char* root);
 
-// The affinity mask, never empty, best first: whole cores before second hardware threads.
-[[nodiscard]] bool list_processors(Vector<Processor>& out);
+// Those of `allowed`, in order. Never empty.
+[[nodiscard]] bool list_processors(const ProcessorMask& allowed, Vector<Processor>& out);
 
 }  // namespace rondo::platform

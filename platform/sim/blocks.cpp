@@ -45,7 +45,8 @@ bool prepare_for_barriers(Chip& chip, Core& core) {
     take_the_stage(*self.chip);
     call_kernel(self);
   };
-  const int failure = core.coroutine.prepare(body, &core);
+  const int failure =
+      core.coroutine.prepare(body, &core, chip.thread_options, core.block.call->core);
   if (failure == 0) return true;
   rondo_error error;
   fail(&error, RONDO_OUT_OF_MEMORY,

@@ -53,6 +53,7 @@ Status create_chip(const rondo_worker_options& options, const Allocator& allocat
     return status;
   }
   chip->epoch = process_epoch();
+  chip->thread_options = ThreadOptions::of(options);
   chip->may_have_driver = chip->info.core_count > 1 || options.level != RONDO_LEVEL_CHIP;
   *out = chip;
   return RONDO_OK;
@@ -70,12 +71,15 @@ Status start_driver(Chip& chip, void (*body)(void*), void* context) {
   chip.driver_body = body;
   chip.driver_context = context;
   const auto drive = [](void* pointer) -> void* {
-    const Chip& self = *static_cast<Chip*>(pointer);
+    Chip& self = *static_cast<Chip*>(pointer);
     pthread_setname_np(pthread_self(), "rondo-driver");
+    self.core_zero.become_driver();
+    self.thread_options.announce(0, true);
     self.driver_body(self.driver_context);
+    self.thread_options.announce(0, false);
     return nullptr;
   };
-  if (spawn(chip.driver, drive, &chip) == 0) return RONDO_OK;
+  if (spawn(chip.driver, drive, &chip, chip.thread_options.stack_bytes) == 0) return RONDO_OK;
   chip.driver_body = nullptr;
   return RONDO_OUT_OF_MEMORY;
 }
@@ -89,6 +93,10 @@ void stop_cores(Chip& chip) {
 void destroy_chip(Chip* chip) {
   if (chip != nullptr) chip->allocator.destroy(chip);
 }
+
+void begin_run(Chip& chip, const Caller* starter) { chip.core_zero.begin_run(starter); }
+
+void end_run(Chip& chip) { chip.core_zero.end_run(); }
 
 bool is_core_thread(const Chip& chip, uintptr_t thread) {
   return std::any_of(chip.cores.begin(), chip.cores.end(),

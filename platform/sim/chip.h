@@ -5,6 +5,7 @@
 // can but ring the doorbell, which wakes every core.
 #pragma once
 
+#include "onboard/caller.h"
 #include "sim/access_check.h"
 #include "sim/adversary.h"
 #include "sim/agenda.h"
@@ -71,6 +72,8 @@ struct Chip {
   void (*driver_body)(void*) = nullptr;  // Set once the driver runs.
   void* driver_context = nullptr;
   pthread_t driver{};
+  ThreadOptions thread_options;
+  CoreZero core_zero;
 };
 
 }  // namespace rondo::platform

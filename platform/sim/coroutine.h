@@ -7,14 +7,19 @@
 #include <atomic>
 #include <cstdint>
 
+#include "onboard/spawn.h"
+#include "platform.h"
+
 namespace rondo::sim {
 
 class Coroutine {
  public:
   // Starts the thread unless it exists. 0 or an errno.
-  int prepare(void (*body)(void*), void* context);
+  int prepare(void (*body)(void*), void* context, const platform::ThreadOptions& options,
+              uint32_t core);
 
-  // Runs the body, from its start or its last pause. True if it has returned.
+  // Runs the body, from its start or its last pause. True if it has returned. The body starts with
+  // the resumer's floating-point mode and signal mask.
   bool resume();
 
   // For the body.
@@ -38,6 +43,9 @@ class Coroutine {
   pthread_t thread_{};
   void (*body_)(void*) = nullptr;
   void* context_ = nullptr;
+  platform::ThreadOptions options_;
+  platform::Caller resumer_;
+  uint32_t core_ = 0;
   bool is_paused_ = false;
 };
 

@@ -1,0 +1,8 @@
+// Without the dynamic loader, OpenMP is found only if the program was linked with it.
+#include "onboard/openmp.h"
+
+namespace rondo::platform {
+
+OpenMp find_openmp() { return {}; }
+
+}  // namespace rondo::platform

@@ -17,6 +17,13 @@ enum {
   RONDO_CORE_VECTOR = 2  /**< A vector core. */
 };
 
+/** Bits of rondo_kernel_desc.flags. */
+enum {
+  /** Call `stream_fn` in every replay, and keep its work out of device graphs: for one that takes
+   * temporary memory, or enqueues different work for the same call. */
+  RONDO_KERNEL_NO_CAPTURE = 1
+};
+
 struct rondo_callable_desc;
 
 /** A kernel. Grows; an array's stride is its first `struct_size`. At most one of `fn`,
@@ -44,8 +51,9 @@ typedef struct rondo_kernel_desc {
    * strides than were submitted. On sim the stream is NULL, and it is called when the modelled
    * device runs it, so it may compute directly. See @ref devices. */
   rondo_kernel_fn stream_fn;
-#if UINTPTR_MAX == UINT32_MAX
-  uint32_t stream_padding; /**< Ignored. */
+  uint32_t flags; /**< Such as RONDO_KERNEL_NO_CAPTURE. */
+#if UINTPTR_MAX != UINT32_MAX
+  uint32_t reserved; /**< 0. */
 #endif
 } rondo_kernel_desc;
 

@@ -8,16 +8,15 @@ int32_t rondo_kernel_fail(const rondo_kernel_call* call, int32_t code, const cha
 }
 
 int32_t rondo_kernel_cancelled(const rondo_kernel_call* call) {
-  return call != nullptr && ActiveCall::of(call).kernel->scheduler->run().halted() ? 1 : 0;
+  return call != nullptr && ActiveCall::of(call).run().halted() ? 1 : 0;
 }
 
 rondo_status rondo_kernel_barrier(const rondo_kernel_call* call) {
   if (call == nullptr) return RONDO_INVALID_ARGUMENT;
   const ActiveCall& active = ActiveCall::of(call);
   if (active.plan == nullptr || !active.plan->is_gang) return RONDO_INVALID_STATE;
-  Scheduler& scheduler = *active.kernel->scheduler;
-  scheduler.gangs().wait_at_barrier(*active.plan, call->core);
-  return scheduler.run().halted() ? RONDO_CANCELLED : RONDO_OK;
+  active.kernel->scheduler->gangs().wait_at_barrier(*active.plan, call->core);
+  return active.run().halted() ? RONDO_CANCELLED : RONDO_OK;
 }
 
 rondo_status rondo_kernel_defer(const rondo_kernel_call* call, rondo_completion** out) {
@@ -25,16 +24,16 @@ rondo_status rondo_kernel_defer(const rondo_kernel_call* call, rondo_completion*
   if (call == nullptr || out == nullptr) return RONDO_INVALID_ARGUMENT;
   ActiveCall& active = ActiveCall::of(call);
   if (active.deferred) return RONDO_INVALID_STATE;
-  *out = reinterpret_cast<rondo_completion*>(active.kernel->scheduler->defer(active));
+  *out = reinterpret_cast<rondo_completion*>(Scheduler::defer(active));
   return RONDO_OK;
 }
 
 int32_t rondo_completion_cancelled(const rondo_completion* completion) {
-  const auto* launch = reinterpret_cast<const TaskLaunch*>(completion);
-  return launch != nullptr && launch->kernel->scheduler->run().halted() ? 1 : 0;
+  const auto* task = reinterpret_cast<const TaskSlotState*>(completion);
+  return task != nullptr && task->set->run->halted() ? 1 : 0;
 }
 
 void rondo_complete(rondo_completion* completion, int32_t user_code) {
-  auto* launch = reinterpret_cast<TaskLaunch*>(completion);
-  if (launch != nullptr) launch->kernel->scheduler->complete(*launch, user_code);
+  auto* task = reinterpret_cast<TaskSlotState*>(completion);
+  if (task != nullptr) launch_of(*task).kernel->scheduler->complete(*task, user_code);
 }

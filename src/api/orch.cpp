@@ -12,11 +12,11 @@ void* rondo_orch_run_data(const rondo_orch* orch) {
 }
 
 uint32_t rondo_orch_rank(const rondo_orch* orch) {
-  return orch != nullptr ? unwrap(orch)->membership.rank : 0;
+  return orch != nullptr ? unwrap(orch)->run().membership.rank : 0;
 }
 
 uint32_t rondo_orch_member_count(const rondo_orch* orch) {
-  return orch != nullptr ? unwrap(orch)->membership.count : 0;
+  return orch != nullptr ? unwrap(orch)->run().membership.count : 0;
 }
 
 uint32_t rondo_orch_child_count(const rondo_orch* orch) {

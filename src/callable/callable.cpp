@@ -207,6 +207,7 @@ Status Callable::load_kernels(const rondo_callable_desc& desc, const Site& site,
                            ? given.core_kind
                            : uint32_t{RONDO_CORE_ANY};
     kernel.scheduler = &scheduler;
+    kernel.executor = site.children;
     kernel.profile = &profiles_[index];
     kernel.cost_ns = given.cost_ns;
     kernel.cost_user_data = given.user_data;

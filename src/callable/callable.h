@@ -3,6 +3,7 @@
 
 #include "callable/foreign_kernel.h"
 #include "callable/plugin.h"
+#include "orchestrator/orchestrator.h"
 #include "replay/recording_cache.h"
 
 namespace rondo {
@@ -37,8 +38,7 @@ class Callable {
   [[nodiscard]] const char* name() const { return name_.data(); }
   [[nodiscard]] uint64_t identity() const { return identity_; }
   [[nodiscard]] uint64_t identity_with_children() const;
-  [[nodiscard]] rondo_orchestration_fn orchestration() const { return orchestration_; }
-  [[nodiscard]] void* user_data() const { return user_data_; }
+  [[nodiscard]] Program program() const { return {orchestration_, user_data_, kernel_table()}; }
   [[nodiscard]] bool is_static() const { return is_static_; }
   [[nodiscard]] KernelTable kernel_table() const {
     return {{kernels_.data(), kernels_.size()},

@@ -20,7 +20,7 @@ class HostServer final : public RankServer {
     RONDO_TRY(runner_.start(options, error));
     // Resident tensors and parcels lie in the host's shared memory, so its chips use them in place.
     // Half of the largest block that fits leaves it the rest.
-    shared_ = runner_.worker().engine().children()->memory(0);
+    shared_ = runner_.worker().engine().spaces().allocator(0);
     uint64_t bytes = kMaxResidentBytes;
     while (!resident_.reserve(shared_, bytes)) bytes /= 2;
     if (resident_.reserve(shared_, bytes / 2)) return RONDO_OK;

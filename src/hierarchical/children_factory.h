@@ -1,7 +1,8 @@
 // What the engine needs of this folder.
 #pragma once
 
-#include "scheduler/children.h"
+#include "memory/block_table.h"
+#include "orchestrator/children.h"
 
 namespace rondo {
 

@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "base/array.h"
-#include "scheduler/mutex.h"
+#include "base/mutex.h"
 
 namespace rondo {
 

@@ -23,6 +23,16 @@ Status WorkerManager::start(const rondo_worker_options& options, rondo_error* er
   return fail(error, RONDO_OUT_OF_MEMORY, "the system refused a thread to watch the children");
 }
 
+bool WorkerManager::add_spaces(Spaces& spaces) {
+  spaces.take_process_memory_from(transport_.memory(0));
+  if (!spaces_.create(allocator_, count_)) return false;
+  return std::ranges::all_of(spaces_, [&](Space& space) {
+    space.transport = &transport_;
+    space.number = spaces.last() + 1;
+    return spaces.add(space);
+  });
+}
+
 void WorkerManager::stop() {
   if (epoch_ != platform::process_epoch()) return;  // They are the original's children.
   if (has_monitor_) {
@@ -87,7 +97,7 @@ void WorkerManager::kill_the_overdue() {
             : saturating_add(child.began_ns, saturating_multiply(child.timeout_ms, kNanosPerMilli));
     if (now_ns < saturating_add(std::min(own_deadline_ns, interrupts_.deadline_ns), kGraceNs))
       continue;
-    if (!scheduler_.run().halted()) {
+    if (!run_->halted()) {
       rondo_error cause;
       fail(&cause, RONDO_TIMED_OUT, "it ignored its timeout_ms of %" PRIu64 ", and was killed",
            child.timeout_ms);
@@ -118,7 +128,7 @@ void WorkerManager::note_losses() {
       fail(&error, RONDO_CHILD_LOST, "child %u %s while it had no task", index, how);
     }
     if (is_in_run_) {
-      scheduler_.run().fail(error);
+      run_->fail(error);
     } else if (unreported_loss_.status == RONDO_OK) {
       unreported_loss_ = error;
     }

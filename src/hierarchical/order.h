@@ -2,7 +2,7 @@
 #pragma once
 
 #include "hierarchical/words.h"
-#include "scheduler/children.h"
+#include "orchestrator/children.h"
 
 namespace rondo {
 

@@ -8,17 +8,17 @@
 
 namespace rondo {
 
-void WorkerManager::begin_run(const rondo_call_config& config, const Interrupts& interrupts) {
+void WorkerManager::begin_run(RunState& run, const rondo_call_config& config) {
   const Lock lock(mutex_);
   // The choice of tasks to dump means nothing to a child.
   inherited_.diagnostics = config.diagnostics & ~uint32_t{RONDO_DIAGNOSTIC_ARGS};
   inherited_.output_prefix = config.diagnostics != 0 ? config.output_prefix : nullptr;
   inherited_.run_scalars = config.run_scalars;
   inherited_.run_scalar_count = config.run_scalar_count;
-  interrupts_ = interrupts;
+  run_ = &run;
+  interrupts_ = run.interrupts();
   is_in_run_ = true;
-  if (unreported_loss_.status != RONDO_OK)
-    scheduler_.run().fail(std::exchange(unreported_loss_, {}));
+  if (unreported_loss_.status != RONDO_OK) run_->fail(std::exchange(unreported_loss_, {}));
 }
 
 void WorkerManager::end_run() {
@@ -41,8 +41,8 @@ void WorkerManager::post(TaskPlan& plan) {
 void WorkerManager::advance() {
   // Only an unfinished task keeps the run, and so its token, from ending under this thread.
   if (waiting_.empty() && busy_count_ == 0) return;
-  if (!scheduler_.run().halted()) start_what_can();
-  if (scheduler_.run().status() == RONDO_OK) return;
+  if (!run_->halted()) start_what_can();
+  if (run_->status() == RONDO_OK) return;
   while (TaskPlan* plan = waiting_.take_any()) set_aside(*plan);
   for (uint32_t index = 0; index < count_; ++index) {
     Child& child = children_[index];
@@ -68,7 +68,7 @@ void WorkerManager::start_what_can() {
         continue;
       }
       start_task(plan);
-      may_start_more = scheduler_.run().status() == RONDO_OK;
+      may_start_more = run_->status() == RONDO_OK;
       break;
     }
   }
@@ -94,13 +94,13 @@ void WorkerManager::start_task(TaskPlan& plan) {
     ++busy_count_;
     ++errand_count_;
     transport_.send(index);
-    if (Observer* observer = scheduler_.observer()) observer->child_takes_over(index);
+    if (TaskObserver* observer = run_->observer) observer->child_takes_over(index);
   }
 }
 
 Status WorkerManager::prepare(uint32_t index, TaskPlan& plan, uint32_t member, rondo_error* error) {
   Child& child = children_[index];
-  if (Observer* observer = scheduler_.observer()) observer->child_begins(plan, member, index);
+  if (TaskObserver* observer = run_->observer) observer->child_begins(plan, member, index);
   child.kernel = plan.members[member].kernel;
   child.is_cancelled = false;
   child.timeout_ms = 0;
@@ -147,7 +147,7 @@ void WorkerManager::collect_replies() {
 
 void WorkerManager::end_errand(uint32_t index) {
   TaskPlan& plan = *std::exchange(children_[index].plan, nullptr);
-  if (Observer* observer = scheduler_.observer()) observer->child_ends(plan, index);
+  if (TaskObserver* observer = run_->observer) observer->child_ends(plan, index);
   --busy_count_;
   ++errand_count_;
   const uint64_t left = plan.next_block.load(std::memory_order_relaxed) - 1;  // The lock orders it.
@@ -173,7 +173,7 @@ void WorkerManager::fail_task(const TaskPlan& plan, const Kernel& kernel, uint32
        cause.message);
   error.user_code = cause.user_code;
   error.task = plan.id;
-  scheduler_.run().fail(error);
+  run_->fail(error);
 }
 
 bool WorkerManager::pump() {
@@ -188,8 +188,9 @@ bool WorkerManager::pump() {
     }
     if (ended == nullptr) return any;
     // Without the lock, since this posts the tasks that it releases.
-    const bool is_failing = scheduler_.run().status() != RONDO_OK;
-    while (ended != nullptr) scheduler_.end_child_task(*std::exchange(ended, ended->next_gang));
+    const bool is_failing = run_->status() != RONDO_OK;
+    while (ended != nullptr)
+      scheduler_.retire_from_outside(*std::exchange(ended, ended->next_gang)->task);
     if (!is_failing) return true;  // Otherwise those tasks have been set aside in turn.
   }
 }

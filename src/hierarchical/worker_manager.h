@@ -10,7 +10,7 @@
 #include "hierarchical/child_task.h"
 #include "hierarchical/transport.h"
 #include "hierarchical/waiting_list.h"
-#include "orchestrator/block_table.h"
+#include "memory/block_table.h"
 #include "scheduler/scheduler.h"
 
 namespace rondo {
@@ -32,17 +32,13 @@ class WorkerManager final : public Children {
   void stop() override;
   void destroy() override;
 
-  Allocator memory(uint32_t space) override { return transport_.memory(space); }
-  Status copy_remote(const rondo_tensor& to, const rondo_tensor& from,
-                     rondo_error* error) override {
-    return transport_.ranks()->copy(to, from, error);
-  }
+  bool add_spaces(Spaces& spaces) override;
   Status bind(const rondo_callable_desc& given, const Lineage& lineage, ChildKernel*& out,
               rondo_error* error) override;
 
   Status report_losses(rondo_error* error) override;
   Status replace_lost(rondo_error* error) override;
-  void begin_run(const rondo_call_config& config, const Interrupts& interrupts) override;
+  void begin_run(RunState& run, const rondo_call_config& config) override;
   void end_run() override;
 
   Status admit(std::span<rondo_task> members, rondo_error* error) override {
@@ -63,6 +59,19 @@ class WorkerManager final : public Children {
     bool is_cancelled;
     bool is_killed;
     bool has_stale_memory;  // It is lost, and its resident tensors do not know yet.
+  };
+
+  // A child's own memory.
+  class Space final : public MemorySpace {
+   public:
+    Allocator allocator() override { return transport->memory(number); }
+    [[nodiscard]] bool is_addressable() const override { return transport->ranks() == nullptr; }
+    Status copy(const rondo_tensor& to, const rondo_tensor& from, rondo_error* error) override {
+      return transport->ranks()->copy(to, from, error);
+    }
+
+    Transport* transport = nullptr;
+    uint32_t number = 0;
   };
 
   // Binding.
@@ -100,6 +109,7 @@ class WorkerManager final : public Children {
   Scheduler& scheduler_;
   BlockTable& blocks_;
   ChildTaskChecker checker_;  // The submitting thread's.
+  Array<Space> spaces_;
   uint32_t epoch_ = 0;
   bool has_monitor_ = false;
   platform::Thread monitor_{};
@@ -114,7 +124,8 @@ class WorkerManager final : public Children {
   uint64_t errand_count_ = 0;  // Started or ended.
   uint64_t errands_at_rest_ = 0;
   uint64_t errands_at_look_ = 0;
-  uint64_t active_ns_ = 0;  // When the count was last seen to have changed.
+  uint64_t active_ns_ = 0;   // When the count was last seen to have changed.
+  RunState* run_ = nullptr;  // The latest.
   bool is_in_run_ = false;
   bool is_dormant_ = false;  // The monitor sleeps until it is woken.
   bool is_stopping_ = false;

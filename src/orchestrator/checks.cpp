@@ -28,7 +28,7 @@ Status Orchestrator::check_view(const rondo_tensor* tensor, uint32_t access, boo
   if (!is_valid_access(access))
     return rondo::fail(error, RONDO_INVALID_ARGUMENT, "access 0x%x is unknown", access);
   if (!rondo::is_plainly_valid(*tensor)) RONDO_TRY(check_tensor(*tensor, error));
-  RONDO_TRY(check_space_number(tensor->space, child_count(), error));
+  RONDO_TRY(spaces_.check_number(tensor->space, error));
   if ((tensor->flags & RONDO_TENSOR_READ_ONLY) != 0 && writes(access)) {
     return rondo::fail(error, RONDO_INVALID_ARGUMENT,
                        "the view is read-only, but its access writes");
@@ -90,7 +90,7 @@ Status Orchestrator::check_task(const rondo_task& task, rondo_error* error) cons
   if (task.after == nullptr && task.after_count != 0)
     return rondo::fail(error, RONDO_INVALID_ARGUMENT, "after is null");
   for (uint32_t index = 0; index < task.after_count; ++index) {
-    if (task.after[index] <= last_id_) continue;
+    if (task.after[index] <= run_.root.task_count()) continue;
     return rondo::fail(error, RONDO_INVALID_ARGUMENT,
                        "after[%u] = %" PRIu64 " names no earlier task of this run", index,
                        task.after[index]);

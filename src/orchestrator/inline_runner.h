@@ -49,7 +49,7 @@ class InlineRunner {
     return enabled_ && (profile.distrust == 0 || alone_);
   }
   bool call(const Kernel& kernel, const rondo_args& args, rondo_task_id id) {
-    return scheduler_.run_here(kernel, args, id, window_.next_slot(), true);
+    return scheduler_.run_here(kernel, args, id, window_.set(), window_.next_slot(), true);
   }
   bool run_timed(const Kernel& kernel, const rondo_args& args, rondo_task_id id);
   void observe(const Kernel& kernel, uint64_t ns);

@@ -4,95 +4,71 @@
 
 namespace rondo {
 
-bool Orchestrator::create(const Allocator& allocator, bool runs_inline) {
-  allocator_ = allocator;
-  inline_.configure(runs_inline);
+bool Orchestrator::create(const Allocator& allocator, Children* children) {
+  children_ = children;
   return members_.reserve(allocator, std::max(core_count(), child_count()));
 }
 
-Status Orchestrator::size_rings(const rondo_runtime_env& sizes, rondo_error* error) {
-  if (std::memcmp(&sizes, &sizes_, sizeof sizes) == 0) return RONDO_OK;
-  sizes_ = {};
-  const Allocator source = children() != nullptr ? children()->memory(0) : allocator_;
-  for (int index = 0; index < RONDO_RING_COUNT; ++index) {
-    Ring& ring = rings_[index];
-    ring.task_window.set_limit(sizes.ring_task_window[index]);
-    ring.dep_pool.set_limit(sizes.ring_dep_pool[index]);
-    if (!ring.heap.reserve(allocator_, source, sizes.ring_heap[index])) {
-      return rondo::fail(error, RONDO_OUT_OF_MEMORY,
-                         "out of memory for ring_heap[%d] = %" PRIu64 ", which reserves twice that",
-                         index, sizes.ring_heap[index]);
-    }
-  }
-  if (!window_.reserve(allocator_, sizes)) {
-    return rondo::fail(
-        error, RONDO_OUT_OF_MEMORY,
-        "out of memory for the tables that ring_task_window and ring_dep_pool ask for");
-  }
-  sizes_ = sizes;
-  return RONDO_OK;
-}
+void Orchestrator::stream(const Program& program, const rondo_args& args, CallListener* listener) {
+  RunObserver* const observer = run_.observer();
+  table_ = program.table;
+  listener_ = listener;
+  is_watched_ = listener != nullptr || observer != nullptr;
+  run_.empty_rings(listener != nullptr);
+  run_.root.begin(table_.profiles);
+  is_in_run_.store(true, std::memory_order_relaxed);
+  user_.store(thread_pointer(), std::memory_order_relaxed);
+  set_open(true);
 
-void Orchestrator::begin_run(const KernelTable& table, GraphLog* log) {
-  table_ = table;
-  log_ = log;
-  is_watched_ = log != nullptr || scheduler_.observer() != nullptr;
-  inline_.begin_run(table.profiles);
-  last_id_ = 0;
-  for (Ring& ring : rings_) {
-    ring.task_window.begin_run();
-    ring.dep_pool.begin_run();
-    ring.heap.begin_run(log != nullptr);
+  platform::Thrown thrown;
+  const int32_t code = platform::call_orchestration(
+      program.orchestration, reinterpret_cast<rondo_orch*>(this), &args, program.user_data, thrown);
+  set_open(false);
+  user_.store(nullptr, std::memory_order_relaxed);
+  if (thrown.happened) {
+    rondo_error error;
+    rondo::fail(&error, RONDO_ORCHESTRATION_FAILED, "the orchestration threw an exception: %s",
+                thrown.text);
+    error.user_code = code;
+    run_.state.fail(error);
+  } else {
+    fail(code, nullptr);
   }
-  open_scope(false);
-  scheduler_.begin_run(window_.table());
-  is_open_ = in_run_ = true;
-}
 
-void Orchestrator::end_run() {
-  is_open_ = false;
-  Observer* const observer = scheduler_.observer();
   if (observer != nullptr) observer->orchestration_ends();
-  window_.wait_for_all();
+  run_.root.wait_for_all();
   if (observer != nullptr) observer->last_task_ends();
-  window_.end_run();
-  in_run_ = false;
-  depth_ = 0;
-  scopes_[0].origin = 0;
-}
-
-rondo_runtime_env Orchestrator::peaks() const {
-  rondo_runtime_env peaks;
-  for (int ring = 0; ring < RONDO_RING_COUNT; ++ring) {
-    peaks.ring_task_window[ring] = rings_[ring].task_window.peak();
-    peaks.ring_heap[ring] = rings_[ring].heap.peak();
-    peaks.ring_dep_pool[ring] = rings_[ring].dep_pool.peak();
-  }
-  return peaks;
+  run_.root.end();
+  is_in_run_.store(false, std::memory_order_relaxed);
+  run_.state.halted();  // A last look at the token and the clock.
 }
 
 Status Orchestrator::enter() {
-  if (is_open_) return scheduler_.run().halted() ? scheduler_.run().status() : RONDO_OK;
-  if (!in_run_) return RONDO_INVALID_STATE;
+  if (is_open() &&
+      (is_user() || !platform::is_core_thread(scheduler_.chip(), platform::thread_id()))) {
+    user_.store(thread_pointer(), std::memory_order_relaxed);
+    return run_.state.halted() ? run_.state.status() : RONDO_OK;
+  }
+  if (!is_in_run_.load(std::memory_order_relaxed)) return RONDO_INVALID_STATE;
   rondo_error error;
   rondo::fail(&error, RONDO_INVALID_STATE,
               "a kernel called into the orchestration; only the orchestration may use `orch`");
-  return scheduler_.run().fail(error);
+  return run_.state.fail(error);
 }
 
 Status Orchestrator::refuse(rondo_error& error, const char* call) {
   prefix(&error, error.status, "%s: ", call);
-  return scheduler_.run().fail(error);
+  return run_.state.fail(error);
 }
 
 void Orchestrator::fail(int32_t code, const char* message) {
-  if (code == 0 || !in_run_) return;
+  if (code == 0 || !is_in_run_.load(std::memory_order_relaxed)) return;
   const bool has_text = message != nullptr && message[0] != '\0';
   rondo_error error;
   rondo::fail(&error, RONDO_ORCHESTRATION_FAILED, "the orchestration failed with code %d%s%s", code,
               has_text ? ": " : "", has_text ? message : "");
   error.user_code = code;
-  scheduler_.run().fail(error);
+  run_.state.fail(error);
 }
 
 Status Orchestrator::submit_checked(const rondo_task* const* members, uint32_t count, bool is_group,
@@ -112,7 +88,7 @@ Status Orchestrator::submit_checked(const rondo_task* const* members, uint32_t c
       if (admit(submission, {members_.data(), count}, &error) == RONDO_OK)
         return dispatch(submission, out_id);
     }
-    prefix(&error, error.status, "task %" PRIu64 ": ", error.task = last_id_ + 1);
+    prefix(&error, error.status, "task %" PRIu64 ": ", error.task = run_.root.task_count() + 1);
     status = refuse(error, is_group ? "rondo_submit_group" : "rondo_submit");
   }
   if (out_id != nullptr) *out_id = 0;
@@ -121,9 +97,9 @@ Status Orchestrator::submit_checked(const rondo_task* const* members, uint32_t c
 
 [[gnu::noinline]] Status Orchestrator::dispatch_watched(const Submission& submission,
                                                         rondo_task_id* out_id) {
-  Observer* const observer = scheduler_.observer();
+  RunObserver* const observer = run_.observer();
   if (observer != nullptr) observer->submit_begins(submission);
-  if (log_ != nullptr) log_->add_node(submission);
+  if (listener_ != nullptr) listener_->add_node(submission);
   const Status status = place(submission, out_id);
   if (observer != nullptr) observer->submit_ends();
   return status;
@@ -138,7 +114,7 @@ Status Orchestrator::admit(const Submission& submission, std::span<rondo_task> m
                          "RONDO_GROUP_SAME_CUBE is not for children");
     RONDO_TRY(children()->admit(members, error));
   }
-  if (window_.could_hold(submission)) return RONDO_OK;
+  if (run_.root.could_hold(submission)) return RONDO_OK;
   return rondo::fail(error, RONDO_INVALID_ARGUMENT,
                      "too many arguments and targets (%" PRIu64
                      " tensors) for the rings; raise ring_task_window",
@@ -157,38 +133,19 @@ Status Orchestrator::submit_own(std::span<rondo_task> members) {
   return refuse(error, "rondo_submit_collective");
 }
 
-bool Orchestrator::schedule(const Submission& submission) {
-  if (scheduler_.chip_info().is_modelled) [[unlikely]]
-    note_submit(submission);
-  if (!window_.add(submission, last_id_, *ring_, scopes_[depth_].manual)) {
-    rondo_error error;
-    rondo::fail(&error, RONDO_INVALID_ARGUMENT,
-                "task %" PRIu64
-                " (kernel '%.100s') has more blocks that must start together than there are "
-                "cores%s to run them; the chip has %u cores in %u cubes",
-                last_id_, submission.kernels[submission.members[0].kernel].name,
-                submission.same_cube ? " in one cube" : "", scheduler_.chip_info().core_count,
-                scheduler_.chip_info().cube_count);
-    error.task = last_id_--;
-    refuse(error, submission.is_group ? "rondo_submit_group" : "rondo_submit");
-    return false;
-  }
-  if (children() != nullptr && !scheduler_.chip_info().is_modelled) [[unlikely]]
-    children()->poll(false);
-  if (last_id_ % Backlog::kTasksBetweenTrims == 0 && inline_.enabled())
-    backlog_.trim(table_.profiles);
-  // A gang that needs this core would starve behind a stream of tasks that never fills a ring.
-  Gangs& gangs = scheduler_.gangs();
-  if (gangs.need_caller()) [[unlikely]] {
-    scheduler_.help_until([&](bool /*idle*/) { return !gangs.need_caller(); });
-  }
-  return true;
-}
-
-void Orchestrator::open_scope(bool manual) {
-  ring_ = &rings_[ring_index()];
-  scopes_[depth_] = {Origin::of_scope(blocks_.worker_tag(), depth_, ++scope_serial_).bits(),
-                     manual ? window_.map().new_manual_tag() : 0, ring_->heap.mark()};
+Status Orchestrator::refuse_gang(const Submission& submission, rondo_task_id* out_id) {
+  const rondo_task_id id = run_.root.task_count() + 1;
+  rondo_error error;
+  rondo::fail(&error, RONDO_INVALID_ARGUMENT,
+              "task %" PRIu64
+              " (kernel '%.100s') has more blocks that must start together than there are "
+              "cores%s to run them; the chip has %u cores in %u cubes",
+              id, submission.kernels[submission.members[0].kernel].name,
+              submission.same_cube ? " in one cube" : "", core_count(),
+              scheduler_.chip_info().cube_count);
+  error.task = id;
+  if (out_id != nullptr) *out_id = 0;
+  return refuse(error, submission.is_group ? "rondo_submit_group" : "rondo_submit");
 }
 
 Status Orchestrator::scope_begin(uint32_t flags) {
@@ -198,31 +155,27 @@ Status Orchestrator::scope_begin(uint32_t flags) {
     rondo::fail(&error, RONDO_INVALID_ARGUMENT, "flags 0x%x has unknown bits", flags);
     return refuse(error, "rondo_scope_begin");
   }
-  if (depth_ == RONDO_MAX_SCOPE_DEPTH) {
+  if (run_.root.depth() == RONDO_MAX_SCOPE_DEPTH) {
     rondo::fail(&error, RONDO_INVALID_ARGUMENT,
                 "the scope depth would pass RONDO_MAX_SCOPE_DEPTH (%d)", RONDO_MAX_SCOPE_DEPTH);
     return refuse(error, "rondo_scope_begin");
   }
-  window_.map().list_held_back(0);
-  ++depth_;
-  open_scope(flags != 0);
-  if (log_ != nullptr) log_->add_scope_begin(flags != 0);
-  if (Observer* observer = scheduler_.observer()) observer->scope_begins(flags != 0);
+  run_.root.open_scope(flags != 0);
+  if (listener_ != nullptr) listener_->add_scope_begin(flags != 0);
+  if (RunObserver* observer = run_.observer()) observer->scope_begins(flags != 0);
   return RONDO_OK;
 }
 
 Status Orchestrator::scope_end() {
   RONDO_TRY(enter());
-  if (depth_ == 0) {
+  if (run_.root.depth() == 0) {
     rondo_error error;
     rondo::fail(&error, RONDO_INVALID_STATE, "no scope is open");
     return refuse(error, "rondo_scope_end");
   }
-  window_.map().list_held_back(scopes_[depth_].manual);
-  ring_->heap.restore(scopes_[depth_--].heap_mark);
-  ring_ = &rings_[ring_index()];
-  if (log_ != nullptr) log_->add_scope_end();
-  if (Observer* observer = scheduler_.observer()) observer->scope_ends();
+  run_.root.close_scope();
+  if (listener_ != nullptr) listener_->add_scope_end();
+  if (RunObserver* observer = run_.observer()) observer->scope_ends();
   return RONDO_OK;
 }
 
@@ -233,42 +186,20 @@ Status Orchestrator::alloc(uint32_t dtype, uint32_t ndim, const int64_t* shape, 
   if (out == nullptr) rondo::fail(&error, RONDO_INVALID_ARGUMENT, "out is null");
   if (out == nullptr || lay_out(*out, dtype, ndim, shape, bytes, &error) != RONDO_OK)
     return refuse(error, "rondo_alloc");
-  Heap& heap = ring_->heap;
+  const Heap& heap = run_.root.heap();
   if (!heap.admits(bytes)) {
-    if (Observer* observer = scheduler_.observer()) observer->allocates(nullptr, bytes);
+    if (RunObserver* observer = run_.observer()) observer->allocates(nullptr, bytes);
     rondo::fail(&error, RONDO_HEAP_EXHAUSTED,
                 "%" PRIu64 " bytes were asked for while open scopes hold %" PRIu64
                 "; raise ring_heap[%u] from %" PRIu64,
-                bytes, heap.held(), ring_index(), heap.budget());
+                bytes, heap.held(), run_.root.ring_index(), heap.budget());
     return refuse(error, "rondo_alloc");
   }
 
-  out->data = heap.next_block();
-  if (heap.is_reused() && window_.in_flight() != 0) {
-    const Footprint block = footprint_of_range(address_of(*out), heap.reused_bytes(bytes));
-    const auto is_free = [&] { return !window_.map().in_use(block); };
-    if (!is_free()) {
-      const Busy busy(*this);
-      if (!window_.finds_room(is_free)) {
-        if (heap.step_aside()) {
-          out->data = heap.next_block();
-        } else {
-          window_.wait_until(Resource::kHeap, is_free);
-        }
-      }
-      RONDO_TRY(scheduler_.run().status());
-    }
-  }
-  if (log_ != nullptr)
-    log_->add_alloc(ring_index(), heap, static_cast<std::byte*>(out->data), bytes);
-  if (scheduler_.chip_info().is_modelled) [[unlikely]]
-    platform::note_alloc(scheduler_.chip(),
-                         {static_cast<std::byte*>(out->data), static_cast<size_t>(bytes)},
-                         log_ != nullptr && log_->abandoned() == RONDO_MISS_NONE);
-  heap.take(bytes);
-  if (Observer* observer = scheduler_.observer())
+  const Busy busy(*this);
+  RONDO_TRY(run_.root.allocate(bytes, listener_, *out));
+  if (RunObserver* observer = run_.observer())
     observer->allocates(static_cast<std::byte*>(out->data), bytes);
-  out->origin = scopes_[depth_].origin;
   return RONDO_OK;
 }
 
@@ -280,13 +211,12 @@ Status Orchestrator::wait(const rondo_tensor* tensor, uint32_t access) {
                 "access 0x%x is not RONDO_IN, RONDO_OUT or RONDO_INOUT", access);
   if (access > RONDO_INOUT || check_view(tensor, access, true, &error) != RONDO_OK)
     return refuse(error, "rondo_wait");
-  if (log_ != nullptr) log_->abandon(RONDO_MISS_WAITED);
-  if (Observer* observer = scheduler_.observer()) observer->waits_for(*tensor, access);
-  if (window_.in_flight() != 0) {
+  if (listener_ != nullptr) listener_->add_wait(*tensor, access);
+  if (RunObserver* observer = run_.observer()) observer->waits_for(*tensor, access);
+  {
     const Busy busy(*this);
-    window_.wait_for(*tensor, writes(access));
+    run_.root.wait_for(*tensor, access);
   }
-  if (scheduler_.chip_info().is_modelled) platform::note_wait(scheduler_.chip(), *tensor, access);
   return enter();
 }
 

@@ -1,11 +1,9 @@
-// What an orchestration calls: it checks each request, and passes tasks to the InlineRunner or the
-// TaskWindow, and to a GraphLog while the run is being recorded.
+// What an orchestration calls. It checks each request and names what is wrong with it, tells the
+// run's listener and observer, and passes it to the run's domain.
 #pragma once
 
-#include "orchestrator/backlog.h"
-#include "orchestrator/block_table.h"
-#include "orchestrator/inline_runner.h"
-#include "replay/graph_log.h"
+#include "memory/block_table.h"
+#include "orchestrator/run.h"
 
 namespace rondo {
 
@@ -15,33 +13,30 @@ struct KernelTable {
   uint32_t given_count = 0;  // The user's. The runtime's own kernel follows them.
 };
 
+// A callable, as far as running it goes.
+struct Program {
+  rondo_orchestration_fn orchestration;
+  void* user_data;
+  KernelTable table;
+};
+
 class Orchestrator {
  public:
-  Orchestrator(Scheduler& scheduler, const BlockTable& blocks)
-      : scheduler_(scheduler),
-        blocks_(blocks),
-        window_(scheduler),
-        inline_(scheduler, window_),
-        backlog_(scheduler, window_) {}
+  Orchestrator(Run& run, Scheduler& scheduler, const Spaces& spaces, const BlockTable& blocks)
+      : run_(run), scheduler_(scheduler), spaces_(spaces), blocks_(blocks) {}
 
   // ---- For the worker ----
 
-  [[nodiscard]] bool create(const Allocator& allocator, bool runs_inline);
-  Status size_rings(const rondo_runtime_env& sizes, rondo_error* error);
-  [[nodiscard]] bool runs_inline() const { return inline_.enabled(); }
-  [[nodiscard]] std::span<const Ring, RONDO_RING_COUNT> rings() const { return rings_; }
+  [[nodiscard]] bool create(const Allocator& allocator, Children* children);
+  [[nodiscard]] Run& run() const { return run_; }
 
-  void begin_run(const KernelTable& table, GraphLog* log);
-  void begin_modelled_run(const rondo_args& args);  // Before a replay too.
-  void end_run();                                   // Returns once every task has finished.
-  [[nodiscard]] uint64_t task_count() const { return last_id_; }
-  [[nodiscard]] rondo_runtime_env peaks() const;
+  // Calls the orchestration, and returns once every task has finished. `listener` may be null.
+  void stream(const Program& program, const rondo_args& args, CallListener* listener);
+
   // Whether this thread is inside a call on `orch`, which an orchestration may lend to any thread.
-  [[nodiscard]] bool is_busy_here() const {
-    return busy_thread_.load(std::memory_order_relaxed) == thread_pointer();
-  }
-  // For the thread that has the turn: whether it is in the orchestration, and in no kernel.
-  [[nodiscard]] bool is_open() const { return is_open_; }
+  [[nodiscard]] bool is_busy_here() const { return is_user() && !is_open(); }
+  // Whether this thread runs the orchestration or was the last to use `orch`, and is in no kernel.
+  [[nodiscard]] bool is_open_here() const { return is_user() && is_open(); }
 
   // Stamps of scopes are judged only on the thread that has the turn; see `has_turn`.
   Status check_args(const rondo_args& args, bool has_turn, rondo_error* error) const;
@@ -51,7 +46,7 @@ class Orchestrator {
   // ---- For the orchestration; the C surface gives the meanings ----
 
   Status submit(const rondo_task* task, rondo_task_id* out_id) {
-    if (!is_open_ || scheduler_.run().halted() || !is_plainly_valid(task)) [[unlikely]] {
+    if (!is_open_here() || run_.state.halted() || !is_plainly_valid(task)) [[unlikely]] {
       return submit_checked(&task, 1, false, 0, out_id);
     }
     return dispatch({{task, 1}, table_.kernels.data()}, out_id);
@@ -63,13 +58,13 @@ class Orchestrator {
   Status alloc(uint32_t dtype, uint32_t ndim, const int64_t* shape, rondo_tensor* out);
   Status wait(const rondo_tensor* tensor, uint32_t access);
   void fail(int32_t code, const char* message);
-  [[nodiscard]] void* run_data() const { return scheduler_.run().run_data; }
+  [[nodiscard]] void* run_data() const { return run_.state.run_data; }
 
   // ---- For calls that are built on those ----
 
   Status enter();  // Whether the orchestration may call in now.
   [[gnu::cold]] Status refuse(rondo_error& error, const char* call);  // Fails the run.
-  [[nodiscard]] Children* children() const { return scheduler_.children(); }
+  [[nodiscard]] Children* children() const { return children_; }
   [[nodiscard]] uint32_t child_count() const {
     return children() != nullptr ? children()->count() : 0;
   }
@@ -81,31 +76,31 @@ class Orchestrator {
   // collective; elsewhere it calls the function in its first scalar.
   Status submit_own(std::span<rondo_task> members);
 
-  Membership membership;
-
  private:
   // Shuts the orchestrator for the length of a call that may run kernels, which must not call in.
   class Busy {
    public:
-    explicit Busy(Orchestrator& owner) : owner_(owner) {
-      owner_.is_open_ = false;
-      owner_.busy_thread_.store(thread_pointer(), std::memory_order_relaxed);
-    }
+    explicit Busy(Orchestrator& owner) : owner_(owner) { owner_.set_open(false); }
     Busy(const Busy&) = delete;
     Busy& operator=(const Busy&) = delete;
-    ~Busy() {
-      owner_.busy_thread_.store(nullptr, std::memory_order_relaxed);
-      owner_.is_open_ = true;
-    }
+    ~Busy() { owner_.set_open(true); }
 
    private:
     Orchestrator& owner_;
   };
 
+  // Relaxed: whoever may use `orch` has been handed it in some ordered way. Any other thread needs
+  // only to find that it is not the user.
+  [[nodiscard]] bool is_user() const {
+    return user_.load(std::memory_order_relaxed) == thread_pointer();
+  }
+  [[nodiscard]] bool is_open() const { return is_open_.load(std::memory_order_relaxed); }
+  void set_open(bool open) { is_open_.store(open, std::memory_order_relaxed); }
+
   [[nodiscard]] bool is_live(Origin origin) const {
     if (origin.worker() != blocks_.worker_tag()) return true;
     if (origin.is_block()) return blocks_.is_live(origin);
-    return origin.depth() <= depth_ && scopes_[origin.depth()].origin == origin.bits();
+    return run_.root.is_open(origin);
   }
 
   // True for most valid plain tasks, and for no other.
@@ -143,54 +138,32 @@ class Orchestrator {
 
   [[gnu::always_inline]] Status place(const Submission& submission, rondo_task_id* out_id) {
     const Busy busy(*this);
-    const rondo_task& task = submission.members[0];
-    const Kernel& kernel = submission.kernels[task.kernel];
-    const rondo_task_id id = ++last_id_;
-    if (submission.is_plain && inline_.accepts(kernel) && !scheduler_.run().status()) {
-      ring_->task_window.touch();
-      if (inline_.run(kernel, task.args, id)) [[unlikely]]
-        window_.adopt(submission, id, *ring_, scopes_[depth_].manual);
-    } else if (!schedule(submission)) [[unlikely]] {
-      if (out_id != nullptr) *out_id = 0;
-      return scheduler_.run().status();
-    }
-    if (out_id != nullptr) *out_id = id;
+    if (!run_.root.add(submission)) [[unlikely]]
+      return refuse_gang(submission, out_id);
+    if (out_id != nullptr) *out_id = run_.root.task_count();
     return RONDO_OK;
   }
 
-  bool schedule(const Submission& submission);
-  void note_submit(const Submission& submission);
+  [[gnu::cold]] Status refuse_gang(const Submission& submission, rondo_task_id* out_id);
   Status admit(const Submission& submission, std::span<rondo_task> members, rondo_error* error);
   Status check_space(const rondo_tensor& tensor, rondo_error* error) const;
   Status check_task(const rondo_task& task, rondo_error* error) const;
   Status check_placement(const rondo_task& task, rondo_error* error) const;
   Status read_members(const rondo_task* const* members, uint32_t count, bool is_group,
                       rondo_error* error);
-  void open_scope(bool manual);
-  [[nodiscard]] uint32_t ring_index() const {
-    return std::min<uint32_t>(depth_, RONDO_RING_COUNT - 1);
-  }
 
+  Run& run_;
   Scheduler& scheduler_;
+  const Spaces& spaces_;
   const BlockTable& blocks_;
+  Children* children_ = nullptr;
   KernelTable table_;
-  GraphLog* log_ = nullptr;
-  Ring* ring_ = nullptr;  // The current scope's.
-  rondo_task_id last_id_ = 0;
-  uint32_t depth_ = 0;
-  bool is_open_ = false;
-  bool in_run_ = false;
-  bool is_watched_ = false;                  // By a log or an observer.
-  std::atomic<void*> busy_thread_{nullptr};  // Relaxed: a thread looks only for itself.
-  TaskWindow window_;
-  InlineRunner inline_;
-  Backlog backlog_;
-  Ring rings_[RONDO_RING_COUNT];
-  Scope scopes_[RONDO_MAX_SCOPE_DEPTH + 1] = {};
-  uint64_t scope_serial_ = 0;
-  Array<rondo_task> members_;  // Of the node being checked, at this release's size.
-  Allocator allocator_;
-  rondo_runtime_env sizes_{};
+  CallListener* listener_ = nullptr;
+  bool is_watched_ = false;  // By a listener or an observer.
+  std::atomic<bool> is_open_{false};
+  std::atomic<bool> is_in_run_{false};  // Relaxed: it only chooses between two refusals.
+  std::atomic<void*> user_{nullptr};    // The thread that used `orch` last.
+  Array<rondo_task> members_;           // Of the node being checked, at this release's size.
 };
 
 }  // namespace rondo

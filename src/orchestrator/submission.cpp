@@ -25,7 +25,8 @@ TaskPlan* write_plan(const Submission& submission, Carver& spill) {
   auto* plan = new (spill.take<TaskPlan>(1)) TaskPlan{};
   plan->members = {spill.take<Member>(submission.members.size()), submission.members.size()};
   plan->is_gang = submission.is_gang();
-  plan->is_for_children = submission.is_for_children();
+  if (submission.is_for_children())
+    plan->executor = submission.kernels[submission.members[0].kernel].executor;
   plan->same_cube = submission.same_cube;
   plan->priority = INT32_MIN;
   for (size_t index = 0; index < submission.members.size(); ++index) {

@@ -78,7 +78,7 @@ template <class Intern>
 }
 
 template <class Intern>
-void write_launch(const Submission& submission, TaskIndex task, rondo_task_id id,
+void write_launch(const Submission& submission, TaskSlotState& task, rondo_task_id id,
                   TaskLaunch& launch, std::span<rondo_arg> inline_args, Carver& spill,
                   Intern intern) {
   launch.kernel = &submission.kernels[submission.members[0].kernel];
@@ -97,7 +97,7 @@ void write_launch(const Submission& submission, TaskIndex task, rondo_task_id id
   }
   launch.args = {};
   launch.plan = write_plan(submission, spill);
-  launch.plan->task = task;
+  launch.plan->task = &task;
   launch.plan->id = id;
   for (size_t index = 0; index < submission.members.size(); ++index) {
     const rondo_args& args = submission.members[index].args;

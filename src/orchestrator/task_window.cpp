@@ -54,9 +54,13 @@ bool TaskWindow::reserve(const Allocator& allocator, const rondo_runtime_env& si
       !spill_.reserve(allocator, spill) ||
       !inline_uses_.reserve(allocator, slots * InlineArgs::kCapacity) ||
       !map_.reserve(allocator, {slots, uses + uses / 8, true}) ||
-      !scheduler_.reserve_slots(allocator, slots)) {
+      !logs_.reserve(allocator, scheduler_.log_count(), slots)) {
     return false;
   }
+  set_.states = states_.data();
+  set_.launches = launches_.data();
+  set_.inline_args = inline_args_.data();
+  set_.logs = logs_.all().data();
   slot_capacity_ = slots;
   edge_capacity_ = edges;
   use_capacity_ = uses;
@@ -68,6 +72,7 @@ void TaskWindow::end_run() {
   free_slots_.clear();
   free_chunks_.clear();
   map_.end_run();
+  for (FinishedLog& log : logs_.all()) log.rewind_if_far();
 }
 
 bool TaskWindow::could_hold(const Submission& submission) const {
@@ -120,7 +125,8 @@ bool TaskWindow::add(const Submission& submission, rondo_task_id id, Ring& ring,
   Carver spill(nullptr);
   const TaskIndex task = open_slot(submission, id, ring, manual, spill);
   TaskLaunch& launch = launches_[task];
-  write_launch(submission, task, id, launch, inline_args_[task].args, spill,
+  states_[task].set = &set_;
+  write_launch(submission, states_[task], id, launch, inline_args_[task].args, spill,
                [&](const rondo_args& args, rondo_arg* interned) { map_.use_all(args, interned); });
   if (launch.plan != nullptr) [[unlikely]] {
     // The refusal fails the run, so the uses just recorded can mislead no later task.
@@ -128,7 +134,7 @@ bool TaskWindow::add(const Submission& submission, rondo_task_id id, Ring& ring,
       free_slot({task, 0});
       return false;
     }
-    scheduler_.expect_plans();
+    scheduler_.expect_plans(*set_.run);
   }
   add_explicit_edges(submission);
   link(task, ring);
@@ -188,14 +194,18 @@ inline void TaskWindow::add_explicit_edges(const Submission& submission) {
   ring.dep_pool.take(count - finished);
   if (finished == count ||
       (finished != 0 && pending.fetch_sub(finished, std::memory_order_acq_rel) == finished)) {
-    scheduler_.make_ready(task);
+    scheduler_.make_ready(states_[task]);
   }
+}
+
+void TaskWindow::drain_logs() {
+  for (FinishedLog& log : logs_.all()) log.drain([&](Finished finished) { free_slot(finished); });
 }
 
 void TaskWindow::reclaim() {
   const uint32_t before = in_flight();
   if (before == 0) return;
-  scheduler_.drain_finished([&](Finished finished) { free_slot(finished); });
+  drain_logs();
   for (uint32_t ahead = 0; ahead < std::min(before - in_flight(), kSlotsFetchedAhead); ++ahead)
     prefetch_slot(ahead);
 }
@@ -216,9 +226,10 @@ void TaskWindow::wait_for_all() {
 // still holds its room. That is the end of the wait, and no sign of a ring that is too small.
 void TaskWindow::reclaim_stragglers() {
   has_waited_ = false;
-  scheduler_.for_each_late_log([&](const FinishedLog& log) {
+  for (FinishedLog& log : logs_.all().subspan(1)) {
+    log.note_promises();
     wait_until(Resource::kWait, [&] { return !log.owes_noted_entries(); });
-  });
+  }
 }
 
 // Fetches freed slots back from other cores a few at a time, so that the wait passes in kernels.
@@ -227,7 +238,7 @@ void TaskWindow::prepare_next_batch(uint32_t ran, uint32_t& unfetched) {
   constexpr uint32_t kSlotsATask = 3;
   if (ran % kTasksBetweenReclaims == 0) {
     const uint32_t before = in_flight();
-    scheduler_.drain_finished([&](Finished finished) { free_slot(finished); });
+    drain_logs();
     unfetched = before - in_flight();
   }
   for (uint32_t left = kSlotsATask; left != 0 && unfetched != 0; --left) prefetch_slot(--unfetched);

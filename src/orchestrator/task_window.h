@@ -2,7 +2,7 @@
 // core reports them finished. Only the submitting thread uses it.
 #pragma once
 
-#include "orchestrator/submission.h"
+#include "orchestrator/run_observer.h"
 #include "orchestrator/tensor_map.h"
 #include "ring/ring.h"
 #include "ring/spill_arena.h"
@@ -12,7 +12,7 @@ namespace rondo {
 
 class TaskWindow {
  public:
-  explicit TaskWindow(Scheduler& scheduler) : scheduler_(scheduler) {}
+  TaskWindow(Scheduler& scheduler, RunState& run) : scheduler_(scheduler) { set_.run = &run; }
 
   // What all unfinished tasks share for their arguments, if the windows have `slots` together.
   struct ArgumentRoom {
@@ -29,9 +29,7 @@ class TaskWindow {
 
   // Grows the tables if `sizes` need more than they have.
   [[nodiscard]] bool reserve(const Allocator& allocator, const rondo_runtime_env& sizes);
-  [[nodiscard]] TaskTable table() const {
-    return {states_.data(), launches_.data(), inline_args_.data()};
-  }
+  TaskSet& set() { return set_; }
   void end_run();
 
   TensorMap& map() { return map_; }
@@ -77,7 +75,7 @@ class TaskWindow {
   template <class Predicate>
   [[gnu::noinline]] void help_until(Resource resource, Predicate done) {
     if (finds_room(done)) return;
-    Observer* const observer = scheduler_.observer();
+    RunObserver* const observer = RunObserver::of(*set_.run);
     if (observer != nullptr) observer->stall_begins(resource);
     const uint32_t batch = resource == Resource::kWait ? 1 : batch_;
     uint32_t ran = 0;
@@ -86,7 +84,7 @@ class TaskWindow {
       if (idle || ++ran >= batch || scheduler_.tasks_are_long()) {
         ran = 0;
         reclaim();
-        if (scheduler_.observer() != nullptr) scheduler_.observer()->reclaims();
+        if (observer != nullptr) observer->reclaims();
         return done();
       }
       prepare_next_batch(ran, unfetched);
@@ -113,11 +111,14 @@ class TaskWindow {
   void prepare_next_batch(uint32_t ran, uint32_t& unfetched);
   void add_explicit_edges(const Submission& submission);
   void link(TaskIndex task, Ring& ring);
+  void drain_logs();
   void reclaim_stragglers();
   void free_slot(Finished finished);
   TaskIndex& id_bucket(rondo_task_id id) { return by_id_[id & (by_id_.size() - 1)]; }
 
+  TaskSet set_;
   Scheduler& scheduler_;
+  FinishedLogs logs_;
   SparseArray<TaskSlotState> states_;
   SparseArray<TaskLaunch> launches_;
   SparseArray<InlineArgs> inline_args_;

@@ -6,9 +6,9 @@
 // Views that no task uses stay for as long as there is room, in case they come again.
 #pragma once
 
-#include "orchestrator/overlap_index.h"
+#include "memory/overlap_index.h"
 #include "ring/index_pool.h"
-#include "ring/task_slot.h"
+#include "scheduler/task_slot.h"
 
 namespace rondo {
 

@@ -6,16 +6,12 @@ namespace rondo {
 namespace {
 
 // For a node that only carries edges.
-constexpr Kernel kJoinKernel{[](const rondo_kernel_call*) { return 0; },
-                             nullptr,
-                             nullptr,
-                             0,
-                             "join",
-                             RONDO_CORE_ANY,
-                             nullptr,
-                             nullptr,
-                             nullptr,
-                             nullptr};
+constexpr Kernel kJoinKernel = [] {
+  Kernel kernel{};
+  kernel.fn = [](const rondo_kernel_call*) { return 0; };
+  kernel.name = "join";
+  return kernel;
+}();
 
 class Compiler {
  public:
@@ -112,7 +108,7 @@ class Compiler {
         begin_node(manual_[depth_], submission.tensor_count(), submission.tensor_count());
     if (tracks_lifetimes_) node_of_task_[task_count_] = node;
     TaskLaunch& launch = out_.graph.tasks.launches[node];
-    write_launch(submission, node, ++task_count_, launch, {}, carver_,
+    write_launch(submission, out_.graph.tasks.states[node], ++task_count_, launch, {}, carver_,
                  [&](const rondo_args& args, rondo_arg* kept) {
                    for (const rondo_arg& arg : std::span(args.tensors, args.tensor_count)) {
                      const auto view = static_cast<ViewId>(arg.tensor - out_.descriptors.data());
@@ -217,6 +213,7 @@ class Compiler {
       const uint32_t ns = profile == nullptr ? 0 : profile->typical_ns;
       total_ns += ns;
       TaskSlotState& state = *new (&graph.tasks.states[node]) TaskSlotState{};
+      state.set = &graph.tasks;
       state.rank = static_cast<uint32_t>(
           std::min<uint64_t>(uint64_t{nodes_[node].longest_tail} + 1 + ns / 256, UINT32_MAX));
       state.predecessor_count = static_cast<uint32_t>(predecessors_of(node).size());

@@ -5,12 +5,10 @@
 #pragma once
 
 #include "replay/graph_log.h"
+#include "replay/replayer.h"
 #include "ring/ring.h"
-#include "scheduler/scheduler.h"
 
 namespace rondo {
-
-using Rings = std::span<const Ring, RONDO_RING_COUNT>;
 
 struct CompiledGraph {
   Graph graph;

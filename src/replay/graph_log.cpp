@@ -127,9 +127,9 @@ void GraphLog::add_scope_end() {
   if (uint32_t* at = extend(1)) *at = static_cast<uint32_t>(Event::kScopeEnd);
 }
 
-void GraphLog::add_alloc(uint32_t ring, const Heap& heap, std::byte* memory, uint64_t bytes) {
+bool GraphLog::add_alloc(uint32_t ring, const Heap& heap, std::byte* memory, uint64_t bytes) {
   uint32_t* at = extend(5);
-  if (at == nullptr) return;
+  if (at == nullptr) return false;
   *at++ = static_cast<uint32_t>(Event::kAlloc) | ring << 2;
   write_wide(write_wide(at, static_cast<uint64_t>(memory - heap.at(0))), bytes);
   ++totals_.allocs;
@@ -137,6 +137,7 @@ void GraphLog::add_alloc(uint32_t ring, const Heap& heap, std::byte* memory, uin
   std::fill_n(memory, bytes, kUnfilled);
   ++unused_blocks_;
   if (!blocks_.add(ring, memory, bytes)) run_out_of_memory();
+  return abandoned_ == RONDO_MISS_NONE;
 }
 
 bool GraphLogReader::open(const Allocator& allocator, std::span<const uint32_t> words,

@@ -2,14 +2,14 @@
 // this is written, and compile_graph() works out the edges afterwards.
 #pragma once
 
-#include "orchestrator/submission.h"
-#include "orchestrator/view_table.h"
+#include "memory/view_table.h"
+#include "orchestrator/call_listener.h"
 #include "replay/heap_blocks.h"
 #include "ring/heap.h"
 
 namespace rondo {
 
-class GraphLog {
+class GraphLog final : public CallListener {
  public:
   enum class Event : uint32_t { kNode, kScopeBegin, kScopeEnd, kAlloc };
 
@@ -37,11 +37,13 @@ class GraphLog {
         blocks_(allocator),
         sources_(allocator) {}
 
-  void add_node(const Submission& submission);
-  void add_scope_begin(bool manual);
-  void add_scope_end();
-  // Before the heap takes the block, which no task may be using.
-  void add_alloc(uint32_t ring, const Heap& heap, std::byte* memory, uint64_t bytes);
+  void add_node(const Submission& submission) override;
+  void add_scope_begin(bool manual) override;
+  void add_scope_end() override;
+  bool add_alloc(uint32_t ring, const Heap& heap, std::byte* memory, uint64_t bytes) override;
+  void add_wait(const rondo_tensor& /*tensor*/, uint32_t /*access*/) override {
+    abandon(RONDO_MISS_WAITED);
+  }
 
   // Stops logging; `reason` is a RONDO_MISS_* value.
   void abandon(uint32_t reason) {

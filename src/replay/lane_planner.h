@@ -5,7 +5,7 @@
 // lane first runs what needs nothing new of other lanes, which gives those time to publish.
 #pragma once
 
-#include "scheduler/scheduler.h"
+#include "replay/replayer.h"
 
 namespace rondo {
 

@@ -1,6 +1,7 @@
 // One recorded run of a static-graph callable.
 #pragma once
 
+#include "orchestrator/run.h"
 #include "replay/replay_key.h"
 
 namespace rondo {
@@ -24,7 +25,7 @@ class Backoff {
 struct Recording {
   explicit Recording(const Allocator& allocator) : key(allocator) {}
 
-  void replay(const rondo_args& args, Rings rings, Scheduler& scheduler, bool runs_inline);
+  void replay(const rondo_args& args, Run& run, Replayer& replayer);
 
   // Compares a fresh log of the same key with the one that was kept. The views have been moved to
   // its run.

@@ -54,17 +54,16 @@ Recording* RecordingCache::begin(const rondo_args& args, Rings rings) {
 }
 
 uint32_t RecordingCache::store(Recording* recording, const GraphLog& log, const Kernel* kernels,
-                               const Orchestrator& orchestrator, Scheduler& scheduler,
-                               BlockTable& blocks) {
+                               const Run& run, Scheduler& scheduler, BlockTable& blocks) {
   const bool keeps_log = verifies_ || kHasObservers;
   uint32_t obstacle = log.abandoned();
   bool out_of_memory = log.out_of_memory();
   if (obstacle == RONDO_MISS_NONE) {
-    const Compilation result = compile_graph(log, kernels, orchestrator.rings(), scheduler,
-                                             allocator_, byte_limit_, recording->compiled);
+    const Compilation result = compile_graph(log, kernels, run.rings(), scheduler, allocator_,
+                                             byte_limit_, recording->compiled);
     out_of_memory = result == Compilation::kOutOfMemory ||
                     (result == Compilation::kDone &&
-                     (!recording->key.set_views(log, orchestrator.rings(), blocks) ||
+                     (!recording->key.set_views(log, run.rings(), blocks) ||
                       !recording->words.reserve(allocator_, keeps_log ? log.words().size() : 0)));
 
     if (result == Compilation::kTooLarge || recording->bytes() > byte_limit_)
@@ -82,14 +81,14 @@ uint32_t RecordingCache::store(Recording* recording, const GraphLog& log, const 
   std::copy_n(log.words().data(), recording->words.size(), recording->words.data());
   recording->widest_node = log.totals().widest_node;
   recording->obstacle = obstacle;
-  recording->membership = orchestrator.membership;
-  recording->task_count = orchestrator.task_count();
-  recording->peaks = orchestrator.peaks();
+  recording->membership = run.membership;
+  recording->task_count = run.root.task_count();
+  recording->peaks = run.peaks();
   if (recording->bytes() > byte_limit_) {
     discard(recording);
     return obstacle;
   }
-  if (orchestrator.runs_inline() && !verifies_ && !scheduler.chip_info().is_modelled) {
+  if (run.root.runs_inline() && !verifies_ && !scheduler.chip_info().is_modelled) {
     Graph& graph = recording->compiled.graph;
     graph.lanes = plan_lanes(graph, recording->compiled.typical_task_ns,
                              scheduler.chip_info().core_count, allocator_);

@@ -2,7 +2,6 @@
 // only by the thread that has the worker's turn.
 #pragma once
 
-#include "orchestrator/orchestrator.h"
 #include "replay/recording.h"
 
 namespace rondo {
@@ -31,8 +30,8 @@ class RecordingCache {
   Recording* begin(const rondo_args& args, Rings rings);
 
   // After that run has succeeded. Returns what kept it from being recorded, or RONDO_MISS_NONE.
-  uint32_t store(Recording* recording, const GraphLog& log, const Kernel* kernels,
-                 const Orchestrator& orchestrator, Scheduler& scheduler, BlockTable& blocks);
+  uint32_t store(Recording* recording, const GraphLog& log, const Kernel* kernels, const Run& run,
+                 Scheduler& scheduler, BlockTable& blocks);
   void discard(Recording* recording) const { allocator_.destroy(recording); }
 
  private:

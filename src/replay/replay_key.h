@@ -7,7 +7,7 @@
 // is pinned: the recording serves only that address.
 #pragma once
 
-#include "orchestrator/block_table.h"
+#include "memory/block_table.h"
 #include "replay/graph_compiler.h"
 #include "tensor/overlap.h"
 

@@ -38,6 +38,8 @@ struct Ring {
   Heap heap;
 };
 
+using Rings = std::span<const Ring, RONDO_RING_COUNT>;
+
 struct Scope {
   uint64_t origin;  // The stamp on its allocations.
   uint64_t manual;  // The TensorMap's tag for it if it is manual, else 0.

@@ -10,7 +10,8 @@ void ActiveCall::set_message(const char* text) {
   (void)std::snprintf(message, sizeof message, "%s", text == nullptr ? "" : text);
 }
 
-void ActiveCall::explain_failure(int32_t code, rondo_error& error) {
+void ActiveCall::fail_run(int32_t code) {
+  rondo_error error;
   if (std::exchange(thrown.happened, false)) {
     fail(&error, RONDO_KERNEL_FAILED, "threw an exception: %s", thrown.text);
   } else if (refusal != RONDO_OK) {
@@ -25,6 +26,7 @@ void ActiveCall::explain_failure(int32_t code, rondo_error& error) {
   error.task = call.task;
   error.user_code = code;
   refusal = RONDO_OK;
+  run().fail(error);
 }
 
 int32_t refuse_call(const rondo_kernel_call* call, Status status, const char* message) {

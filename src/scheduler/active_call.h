@@ -3,6 +3,7 @@
 
 #include "platform.h"
 #include "scheduler/task_plan.h"
+#include "scheduler/task_set.h"
 
 namespace rondo {
 
@@ -10,7 +11,8 @@ struct ActiveCall {
   rondo_kernel_call call{};
   const Kernel* kernel = nullptr;
   TaskPlan* plan = nullptr;
-  TaskIndex task = kNoTask;
+  TaskSet* set = nullptr;
+  TaskSlotState* task = nullptr;
   bool deferred = false;
   bool slot_is_blank = false;  // It runs inline, and its slot is filled in only if it defers.
   Status refusal = RONDO_OK;
@@ -21,10 +23,27 @@ struct ActiveCall {
     return *reinterpret_cast<ActiveCall*>(const_cast<rondo_kernel_call*>(call));
   }
 
+  [[nodiscard]] RunState& run() const { return *set->run; }
+
+  // Fills in all but the core and the block. `set` is already the task's.
+  void begin(const Kernel& of, const rondo_args& args, rondo_task_id id) {
+    const RunState& state = run();
+    call.args = args;
+    call.user_data = of.user_data;
+    call.run_data = state.run_data;
+    call.run_scalars = state.run_scalars;
+    call.run_scalar_count = state.run_scalar_count;
+    call.scratch = of.scratch + call.core * of.scratch_stride;
+    call.task = id;
+    kernel = &of;
+    deferred = false;
+    message[0] = '\0';
+  }
+
   void set_message(const char* text);
 
-  // Turns a kernel's non-zero result into an error, and clears what it left here.
-  [[gnu::cold]] void explain_failure(int32_t code, rondo_error& error);
+  // Fails the run for a kernel's non-zero result, and clears what the kernel left here.
+  [[gnu::cold]] void fail_run(int32_t code);
 };
 
 // For a kernel of the runtime's own to return: fails the run with `status`, not

@@ -1,11 +1,11 @@
-// How one core tells core 0 which tasks it has finished. One writer, one reader.
+// How one core tells a submitter which of its tasks have finished. One writer, one reader.
 #pragma once
 
 #include <bit>
 
 #include "base/cpu.h"
 #include "ring/sparse_array.h"
-#include "ring/task_slot.h"
+#include "scheduler/task_slot.h"
 
 namespace rondo {
 
@@ -14,8 +14,19 @@ struct Finished {
   uint32_t kernel_ns;  // 0 if it was not timed.
 };
 
-// Both counts are stored and loaded with sequential consistency: that publishes the tasks' work,
-// and pairs with the count of sleepers so that core 0 never sleeps through the last task.
+// A recorded graph has no slots to free, and is over when its tasks without successors are. The
+// count is sequentially consistent, for the same reasons as that of a FinishedLog.
+class alignas(kCacheLine) SinkCount {
+ public:
+  void add(uint64_t count) { count_.store(count_.load(std::memory_order_relaxed) + count); }
+  [[nodiscard]] uint64_t total() const { return count_.load(); }
+
+ private:
+  std::atomic<uint64_t> count_{0};
+};
+
+// The count of entries is stored and loaded with sequential consistency: that publishes the tasks'
+// work, and pairs with the count of sleepers so that the reader never sleeps through the last task.
 class FinishedLog {
  public:
   // A slot is in at most one entry, so a log of `slot_count` never fills. Only between runs.
@@ -52,17 +63,6 @@ class FinishedLog {
       visit(entries_[read_ & mask_]);
   }
 
-  // A recorded graph has no slots to free, and is over when its sinks are.
-  void add_sinks(uint64_t count) { sinks_.store(sinks_.load(std::memory_order_relaxed) + count); }
-  [[nodiscard]] uint64_t sinks() const { return sinks_.load(); }
-
-  // Only on a modelled chip, where one thread at a time uses both logs.
-  void move_to(FinishedLog& other) {
-    drain([&](Finished finished) { other.add(finished); });
-    rewind();
-    if (sinks() != 0) other.sinks_.fetch_add(sinks_.exchange(0));
-  }
-
  private:
   void rewind() {
     read_ = added_ = 0;
@@ -73,11 +73,42 @@ class FinishedLog {
   alignas(kCacheLine) SparseArray<Finished> entries_;
   uint32_t mask_ = 0;
   alignas(kCacheLine) std::atomic<uint32_t> written_{0};
-  std::atomic<uint64_t> sinks_{0};
+
   alignas(kCacheLine) std::atomic<uint32_t> promised_{0};  // Off the line that core 0 polls.
   uint32_t added_ = 0;  // The writer's copy of `written_`, for the same reason.
   alignas(kCacheLine) uint32_t read_ = 0;
   uint32_t awaited_ = 0;
+};
+
+// A log for each core, and one for the threads that are no cores.
+class FinishedLogs {
+ public:
+  FinishedLogs() = default;
+  FinishedLogs(const FinishedLogs&) = delete;
+  FinishedLogs& operator=(const FinishedLogs&) = delete;
+  ~FinishedLogs() {
+    std::destroy(logs_.begin(), logs_.end());
+    allocator_.deallocate(logs_.data(), logs_.size_bytes());
+  }
+
+  // Only between runs, and always with the same `log_count`.
+  [[nodiscard]] bool reserve(const Allocator& allocator, uint32_t log_count, uint64_t slot_count) {
+    if (logs_.empty()) {
+      auto* logs = static_cast<FinishedLog*>(allocator.allocate(log_count * sizeof(FinishedLog)));
+      if (logs == nullptr) return false;
+      std::uninitialized_value_construct_n(logs, log_count);
+      logs_ = {logs, log_count};
+      allocator_ = allocator;
+    }
+    return std::ranges::all_of(
+        logs_, [&](FinishedLog& log) { return log.reserve(allocator, slot_count); });
+  }
+
+  [[nodiscard]] std::span<FinishedLog> all() const { return logs_; }
+
+ private:
+  std::span<FinishedLog> logs_;
+  Allocator allocator_;
 };
 
 }  // namespace rondo

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "base/array.h"
-#include "scheduler/mutex.h"
+#include "base/mutex.h"
 #include "scheduler/task_plan.h"
 
 namespace rondo {

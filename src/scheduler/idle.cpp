@@ -16,7 +16,7 @@ void Scheduler::wake(uint64_t count) {
 // This core may have been woken for a task other than the one it took.
 void Scheduler::pass_on(Core& core) {
   if (info_.sleeper_count->load() == 0) return;
-  if (has_plans_.load()) boards_.pass_on(core.index);
+  if (has_plans()) boards_.pass_on(core.index);
   if (queues_hold_work()) wake(1);
 }
 
@@ -39,45 +39,43 @@ bool Scheduler::queues_hold_work() {
 }
 
 uint64_t Scheduler::idle(Core& core) {
-  if (has_plans_.load()) {
+  if (has_plans()) {
     const int64_t priority = boards_.best_offer(core.index).priority;
     const auto verdict = consult_gangs(core, priority);
     if (verdict == Gangs::Verdict::kStandBy) return platform::kForever;
     if (verdict == Gangs::Verdict::kSeated || priority != Boards::kNoPriority) return 0;
   }
-  if (queues_hold_work() || core.lane.is_offered()) return 0;
-  if (core.index == 0 && children_ != nullptr && !info_.is_modelled) return children_->rest();
+  if (queues_hold_work() || (source_ != nullptr && source_->has_work_for(core))) return 0;
+  if (core.index == 0 && attended_ != nullptr) return attended_->rest();
   if (core.index != Watch::kCore) return platform::kForever;
   const uint64_t patience_ns = watch_.look();
-  if (patience_ns == 0) take_over_replay(core);
+  if (patience_ns == 0 && source_ != nullptr) source_->watch_went_off(core);
   return patience_ns;
 }
 
 void Scheduler::help(const platform::Goal& goal) {
-  if (info_.is_modelled) {
-    help_modelled(goal);
-  } else if (children_ != nullptr) {
-    help_beside_children(goal);
-  } else {
-    platform::serve(*chip_, goal);
-  }
-  stop_helping();
-}
-
-// While replies keep coming, this stays with them, since the port would pause between looks.
-void Scheduler::help_beside_children(const platform::Goal& goal) {
-  constexpr int kMostRepliesInARow = 64;
-  auto reached = [&](bool idle) {
-    for (int replies = 0; replies < kMostRepliesInARow; ++replies) {
-      const bool has_news = children_->poll(idle && !queues_hold_work());
+  // While news keeps coming, this stays with it, since the port would pause between looks.
+  const auto attend = [&](bool idle) {
+    constexpr int kMostPollsInARow = 64;
+    for (int polls = 0; polls < kMostPollsInARow; ++polls) {
+      const bool has_news = attended_->poll(idle && !queues_hold_work());
       if (goal.reached(goal.context, idle)) return true;
       if (!has_news || !idle || queues_hold_work()) break;
     }
     return false;
   };
-  platform::serve(*chip_, {&reached, [](void* context, bool idle) {
-                             return (*static_cast<decltype(reached)*>(context))(idle);
-                           }});
+  bool reached = false;  // A goal may take what it waits for, so it is not asked again.
+  auto may_leave = [&](bool idle) {
+    reached = reached || (attended_ != nullptr ? attend(idle) : goal.reached(goal.context, idle));
+    return reached && !has_seat_in_gang();
+  };
+  platform::serve(*chip_, goal_of(may_leave));
+  stop_helping();
+}
+
+// Core 0 stops standing by for gangs, unless one has seated it already.
+bool Scheduler::has_seat_in_gang() {
+  return has_plans() && gangs_.concern(0) && gangs_.leave(0) == Gangs::Verdict::kSeated;
 }
 
 bool Scheduler::try_one_task() {
@@ -88,7 +86,7 @@ bool Scheduler::try_one_task() {
 
 void Scheduler::stop_helping() {
   Core& core = cores_[0];
-  if (has_plans_.load() && gangs_.concern(0) && gangs_.leave(0) == Gangs::Verdict::kSeated) {
+  if (has_seat_in_gang()) {
     start_block(core, gangs_.take_seat(0));
     finish(core);
   }

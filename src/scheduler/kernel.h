@@ -7,6 +7,7 @@
 
 namespace rondo {
 
+class Executor;
 class Scheduler;
 
 // Used only by the thread that has the worker's turn.
@@ -49,6 +50,7 @@ struct Kernel {
   KernelProfile* profile;
   uint64_t (*cost_ns)(const rondo_kernel_call*);
   void* cost_user_data;  // The desc's, which a foreign kernel's `user_data` is not.
+  Executor* executor;    // Of its tasks that take no core, if it can have any.
 };
 
 }  // namespace rondo

@@ -4,8 +4,8 @@
 #include <bit>
 
 #include "base/array.h"
-#include "ring/task_slot.h"
-#include "scheduler/mutex.h"
+#include "base/mutex.h"
+#include "scheduler/task_slot.h"
 
 namespace rondo {
 
@@ -19,10 +19,10 @@ class ReadyQueue {
   }
 
   // The owner's. Others see the task after publish().
-  void stage(TaskIndex task, TaskSlotState* states) {
+  void stage(TaskSlotState* task) {
     // Acquire pairs with the takers' exchange of `head_`, made after they have read their entries.
     if (staged_ - head_.load(std::memory_order_acquire) > mask_) [[unlikely]] {
-      overflow(task, states);
+      overflow(task);
     } else {
       entry(staged_++).store(task, std::memory_order_relaxed);
     }
@@ -30,32 +30,32 @@ class ReadyQueue {
   void publish() { tail_.store(staged_); }
 
   // The owner's.
-  TaskIndex pop() {
+  TaskSlotState* pop() {
     uint64_t head = head_.load(std::memory_order_relaxed);
     while (head != staged_) {
-      const TaskIndex task = entry(head).load(std::memory_order_relaxed);
+      TaskSlotState* const task = entry(head).load(std::memory_order_relaxed);
       // Relaxed: only this thread reuses the entry, and it wrote or stole the task itself.
       if (head_.compare_exchange_weak(head, head + 1, std::memory_order_relaxed)) return task;
     }
-    return kNoTask;
+    return nullptr;
   }
 
   // The owner's: a task that it will probably pop soon, though a thief may have it by now.
-  TaskIndex peek(uint32_t ahead) {
+  TaskSlotState* peek(uint32_t ahead) {
     const uint64_t at = head_.load(std::memory_order_relaxed) + ahead;
-    return at < staged_ ? entry(at).load(std::memory_order_relaxed) : kNoTask;
+    return at < staged_ ? entry(at).load(std::memory_order_relaxed) : nullptr;
   }
 
   // The owner's, when pop() has found nothing. Returns one of the victim's tasks, and moves up to
   // half of the rest here, unpublished. The victim may be this queue, for its overflow.
-  TaskIndex steal_from(ReadyQueue& victim, const TaskTable& tasks) {
+  TaskSlotState* steal_from(ReadyQueue& victim) {
     const uint64_t most = std::min(kMostStolen, mask_);
     while (true) {
       uint64_t head = victim.head_.load();
       const uint64_t tail = victim.tail_.load();
-      if (tail <= head) return take_overflow(victim, tasks, most);
+      if (tail <= head) return take_overflow(victim, most);
       const uint64_t count = std::min((tail - head + 1) / 2, most);
-      const TaskIndex first = victim.entry(head).load(std::memory_order_relaxed);
+      TaskSlotState* const first = victim.entry(head).load(std::memory_order_relaxed);
       for (uint64_t i = 1; i < count; ++i) {
         entry(staged_ + i - 1)
             .store(victim.entry(head + i).load(std::memory_order_relaxed),
@@ -73,7 +73,7 @@ class ReadyQueue {
     const uint64_t head = head_.load();
     const uint64_t tail = tail_.load();
     if (tail <= head + 1) return;
-    std::atomic<TaskIndex>& chosen = entry(head + choice % (tail - head));
+    std::atomic<TaskSlotState*>& chosen = entry(head + choice % (tail - head));
     chosen.store(entry(head).exchange(chosen.load()));
   }
 
@@ -85,28 +85,31 @@ class ReadyQueue {
  private:
   static constexpr uint32_t kMostStolen = 128;
 
-  std::atomic<TaskIndex>& entry(uint64_t position) { return entries_[position & mask_]; }
+  std::atomic<TaskSlotState*>& entry(uint64_t position) { return entries_[position & mask_]; }
 
-  [[gnu::noinline]] void overflow(TaskIndex task, TaskSlotState* states) {
+  [[gnu::noinline]] void overflow(TaskSlotState* task) {
     const Lock lock(overflow_mutex_);
-    states[task].next_overflow = kNoTask;
-    (overflow_first_ == kNoTask ? overflow_first_ : states[overflow_last_].next_overflow) = task;
+    task->set_next_ready(nullptr);
+    if (overflow_first_ == nullptr) {
+      overflow_first_ = task;
+    } else {
+      overflow_last_->set_next_ready(task);
+    }
     overflow_last_ = task;
     overflowed_.store(true);
   }
 
-  // `tasks` is read only once a task proves that a run is in progress.
-  TaskIndex take_overflow(ReadyQueue& victim, const TaskTable& tasks, uint64_t most) {
-    if (!victim.overflowed_.load()) return kNoTask;
+  TaskSlotState* take_overflow(ReadyQueue& victim, uint64_t most) {
+    if (!victim.overflowed_.load()) return nullptr;
     const Lock lock(victim.overflow_mutex_);
-    const TaskIndex first = victim.overflow_first_;
-    if (first == kNoTask) return kNoTask;
-    TaskIndex next = tasks.states[first].next_overflow;
-    for (; next != kNoTask && --most != 0; next = tasks.states[next].next_overflow) {
+    TaskSlotState* const first = victim.overflow_first_;
+    if (first == nullptr) return nullptr;
+    TaskSlotState* next = first->next_ready();
+    for (; next != nullptr && --most != 0; next = next->next_ready()) {
       entry(staged_++).store(next, std::memory_order_relaxed);
     }
     victim.overflow_first_ = next;
-    victim.overflowed_.store(next != kNoTask);
+    victim.overflowed_.store(next != nullptr);
     return first;
   }
 
@@ -114,10 +117,10 @@ class ReadyQueue {
   std::atomic<uint64_t> tail_{0};
   std::atomic<bool> overflowed_{false};
   Mutex overflow_mutex_;  // Guards the list, which is linked through the tasks.
-  TaskIndex overflow_first_ = kNoTask;
-  TaskIndex overflow_last_ = kNoTask;
+  TaskSlotState* overflow_first_ = nullptr;
+  TaskSlotState* overflow_last_ = nullptr;
   uint64_t staged_ = 0;
-  alignas(kCacheLine) Array<std::atomic<TaskIndex>> entries_;
+  alignas(kCacheLine) Array<std::atomic<TaskSlotState*>> entries_;
   uint32_t mask_ = 0;
 };
 

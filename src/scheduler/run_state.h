@@ -1,10 +1,11 @@
-// What the cores know of the run in progress, and its first failure.
+// What executors know of a run, and its first failure.
 #pragma once
 
 #include <atomic>
 
 #include "base/status.h"
 #include "platform.h"
+#include "scheduler/observer.h"
 
 struct rondo_cancel_token {
   // Relaxed throughout: it orders no other memory.
@@ -49,6 +50,8 @@ class RunState {
   // Whether no more tasks may start. This is where a token or timeout becomes the run's failure.
   bool halted() { return status() != RONDO_OK || (polls_ && interrupts_.may_be_due() && poll()); }
 
+  [[nodiscard]] const Interrupts& interrupts() const { return interrupts_; }
+
   // Keeps only the first failure, and returns that one's status.
   [[gnu::cold]] Status fail(const rondo_error& error);
 
@@ -58,6 +61,8 @@ class RunState {
   void* run_data = nullptr;
   const uint64_t* run_scalars = nullptr;
   uint32_t run_scalar_count = 0;
+  bool has_plans = false;            // Set by the submitter, before it links such a task.
+  TaskObserver* observer = nullptr;  // Set between runs, and mostly null.
 
  private:
   bool poll();

@@ -3,6 +3,8 @@
 
 #include <cinttypes>
 
+#include "scheduler/prefetch.h"
+
 namespace rondo {
 
 Scheduler::~Scheduler() {
@@ -22,6 +24,8 @@ bool Scheduler::create(const Allocator& allocator, platform::Chip& chip, uint32_
   for (uint32_t index = 0; index < count; ++index) {
     Core& core = cores_[index];
     core.index = core.next_victim = index;
+    // Cores that take turns share a log, so that reading it costs the same for any number of them.
+    core.log = info_.is_modelled ? index / info_.core_count : index;
     rondo_kernel_call& call = core.active.call;
     call.struct_size = sizeof call;
     call.core = index;
@@ -34,63 +38,43 @@ bool Scheduler::create(const Allocator& allocator, platform::Chip& chip, uint32_
 }
 
 platform::CoreProgram Scheduler::program() {
-  if (info_.is_modelled) return modelled_program();
   static constexpr auto kOf = [](void* context) { return static_cast<Scheduler*>(context); };
   return {this, [](void* self, uint32_t core) { return kOf(self)->start(kOf(self)->cores_[core]); },
           [](void* self, uint32_t core) { kOf(self)->finish(kOf(self)->cores_[core]); },
           [](void* self, uint32_t core) { return kOf(self)->idle(kOf(self)->cores_[core]); }};
 }
 
-bool Scheduler::reserve_slots(const Allocator& allocator, uint64_t slot_count) {
-  return std::all_of(cores_.begin(), cores_.end(),
-                     [&](Core& core) { return core.finished.reserve(allocator, slot_count); });
-}
-
-void Scheduler::begin_run(const TaskTable& tasks) { tasks_ = tasks; }
-
-void Scheduler::end_run() {
-  if (has_plans_.load(std::memory_order_relaxed)) has_plans_.store(false);
-  for (Core& core : cores_) core.finished.rewind_if_far();
-}
-
-void Scheduler::fail_call(ActiveCall& active, int32_t code) {
-  rondo_error error;
-  active.explain_failure(code, error);
-  run_.fail(error);
-}
-
 // ---- Starting ----
 
-bool Scheduler::start(Core& core) {
-  return has_plans_.load() ? start_planned(core) : start_plain(core);
-}
+bool Scheduler::start(Core& core) { return has_plans() ? start_planned(core) : start_plain(core); }
 
 bool Scheduler::start_plain(Core& core) {
-  TaskIndex task = std::exchange(core.next, kNoTask);
-  if (task == kNoTask) task = core.queue.pop();
-  if (task == kNoTask && core.debt != 0) {
-    pay_debt(core);
+  TaskSlotState* task = std::exchange(core.next, nullptr);
+  if (task == nullptr) task = core.queue.pop();
+  if (task == nullptr && core.delayed_count != 0) {
+    apply_delayed_count(core);
     task = core.queue.pop();
   }
-  if (task == kNoTask) task = steal(core);
-  if (task == kNoTask) return core.lane.join() && (follow_lane(core), true);
+  if (task == nullptr) task = steal(core);
+  if (task == nullptr) return source_ != nullptr && source_->start(core);
 
-  if (core.debt != 0) {
-    const TaskSlotState& state = tasks_.states[task];
+  TaskSet& set = *task->set;
+  if (core.delayed_count != 0) {
     // Acquire pairs with the submitter's release of the entry.
-    const bool shares = state.successor_count.load(std::memory_order_acquire) != 0 &&
-                        state.successors[0].task() == core.creditor;
-    if (!shares) pay_debt(core);
+    const bool shares = task->successor_count.load(std::memory_order_acquire) != 0 &&
+                        &set.states[task->successors[0].task()] == core.delayed_task;
+    if (!shares) apply_delayed_count(core);
   }
-  if (has_plans_.load(std::memory_order_relaxed)) pass_on(core);
-  if (core.last_sample_ns > kLongNs && tasks_.is_recorded()) {
-    prefetch_recorded_after(core, task);
+  if (may_have_plans()) pass_on(core);
+  if (core.last_sample_ns > kLongNs && set.is_recorded()) {
+    prefetch_recorded_after(core, set, set.index_of(*task));
   } else {
-    prefetch_around(core, task);
+    prefetch_around(core, set, *task);
   }
-  const TaskLaunch& launch = tasks_.launches[task];
+  const TaskLaunch& launch = set.launch_of(*task);
+  core.active.set = &set;
   core.active.task = task;
-  call_and_sample(core, *launch.kernel, launch.args, launch.id, run_.halted());
+  call_and_sample(core, *launch.kernel, launch.args, launch.id, set.run->halted());
   return true;
 }
 
@@ -123,12 +107,13 @@ void Scheduler::start_block(Core& core, Claim claim) {
   const Member& member = claim.plan->members[claim.member];
   rondo_kernel_call& call = core.active.call;
   core.active.task = claim.plan->task;
+  core.active.set = claim.plan->task->set;
   core.active.plan = claim.plan;
   call.block_index = claim.block;
   call.block_count = member.block_count;
   call.member_index = claim.member;
   call.member_count = static_cast<uint32_t>(claim.plan->members.size());
-  bool skip = run_.halted();
+  bool skip = core.active.run().halted();
   if (claim.plan->is_gang) {
     auto first = TaskPlan::Verdict::kOpen;
     const auto own = skip ? TaskPlan::Verdict::kSkip : TaskPlan::Verdict::kRun;
@@ -136,14 +121,13 @@ void Scheduler::start_block(Core& core, Claim claim) {
       skip = first == TaskPlan::Verdict::kSkip;
   }
   call_and_sample(core, *member.kernel, member.args, claim.plan->id, skip);
-  if (!info_.is_modelled) end_block(core);
 }
 
-void Scheduler::end_block(Core& core) {
+void Scheduler::end_block(Core& core, TaskPlan& plan) {
   rondo_kernel_call& call = core.active.call;
   call.block_index = call.member_index = 0;
   call.block_count = call.member_count = 1;
-  if (core.active.plan->is_gang) gangs_.drop_from_barrier(*core.active.plan);
+  if (plan.is_gang) gangs_.drop_from_barrier(plan);
 }
 
 void Scheduler::call_and_sample(Core& core, const Kernel& kernel, const rondo_args& args,
@@ -168,47 +152,7 @@ void Scheduler::call_and_sample(Core& core, const Kernel& kernel, const rondo_ar
   }
 }
 
-// Most of these lines were last written by another core. Fetched now, they arrive during the
-// kernel.
-void Scheduler::prefetch_around(Core& core, TaskIndex task) {
-  const TaskSlotState& state = tasks_.states[task];
-  // Acquire pairs with the submitter's release of the entries.
-  const uint32_t known = std::min(state.successor_count.load(std::memory_order_acquire),
-                                  TaskSlotState::kInlineSuccessors);
-  prefetch_counters(core, {state.successors, known});
-  if (known == TaskSlotState::kInlineSuccessors && tasks_.is_recorded())
-    prefetch(state.more_successors);
-  const TaskIndex soon = core.queue.peek(2);
-  if (soon != kNoTask) prefetch(&tasks_.launches[soon]);
-  const TaskIndex next = core.queue.peek(0);
-  if (next == kNoTask) return;
-  const TaskIndex after_next = core.queue.peek(1);
-  if (!tasks_.is_recorded()) {
-    for (const TaskIndex coming : {next, after_next}) {
-      if (coming == kNoTask) break;
-      prefetch_for_write(&tasks_.states[coming]);
-      prefetch(&tasks_.launches[coming]);
-      prefetch(&tasks_.inline_args[coming]);
-    }
-    return;
-  }
-  // A recorded task can be read even if a thief has it by now, and a ready task's data is final.
-  if (after_next != kNoTask) {
-    prefetch(&tasks_.states[after_next]);
-    prefetch_args(tasks_.launches[after_next].args);
-  }
-  prefetch_data(tasks_.launches[next].args);
-}
-
-inline void Scheduler::prefetch_counters(const Core& core,
-                                         std::span<const Successor> successors) const {
-  for (const Successor successor : successors) {
-    if (!successor.waits_for_no_other() && successor.task() != core.creditor)
-      prefetch_for_write(&tasks_.states[successor.task()]);
-  }
-}
-
-TaskIndex Scheduler::steal(Core& core) {
+TaskSlotState* Scheduler::steal(Core& core) {
   // Each thief begins somewhere else, and goes back first to where it last found work.
   const auto words = static_cast<uint32_t>(stocked_.size());
   const uint32_t from = core.next_victim;
@@ -219,8 +163,8 @@ TaskIndex Scheduler::steal(Core& core) {
       const uint32_t victim =
           word * 64 + static_cast<uint32_t>(std::countr_zero(bits) + shift) % 64;
       ReadyQueue& queue = cores_[victim].queue;
-      const TaskIndex task = core.queue.steal_from(queue, tasks_);
-      if (task == kNoTask) continue;
+      TaskSlotState* task = core.queue.steal_from(queue);
+      if (task == nullptr) continue;
       core.next_victim = victim;
       if (core.queue.staged_count() != 0) {
         publish(core, 2);
@@ -230,28 +174,49 @@ TaskIndex Scheduler::steal(Core& core) {
       return task;
     }
   }
-  return kNoTask;
+  return nullptr;
+}
+
+void Scheduler::put_first(Core& core, uint64_t choice) {
+  hand_back(core);
+  if (core.queue.staged_count() != 0) {
+    core.queue.promote(choice);
+    return;
+  }
+  const size_t words = stocked_.size();
+  const auto shift = static_cast<int>(choice >> 58);
+  for (size_t turn = 0, word = (choice >> 48) % words; turn < words; ++turn) {
+    for (uint64_t bits = std::rotr(stocked_[word].load(), shift); bits != 0; bits &= bits - 1) {
+      const size_t victim = word * 64 + static_cast<size_t>(std::countr_zero(bits) + shift) % 64;
+      if (cores_[victim].queue.empty()) continue;
+      cores_[victim].queue.promote(choice);
+      core.next_victim = static_cast<uint32_t>(victim);
+      return;
+    }
+    if (++word == words) word = 0;
+  }
 }
 
 // ---- Finishing ----
 
 void Scheduler::finish(Core& core) {
-  const TaskIndex task = core.active.task;
-  if (task == kNoTask) return;  // It has followed a lane, and holds no task of it.
+  TaskSlotState* task = core.active.task;
+  if (task == nullptr) return;  // It has run tasks of the source, and holds none of them.
   TaskPlan* plan = std::exchange(core.active.plan, nullptr);
   if (plan != nullptr || core.active.deferred) [[unlikely]] {
     uint64_t ended = 1;
+    if (plan != nullptr) end_block(core, *plan);
     if (plan != nullptr && !plan->is_gang && plan->block_count > 1) {
-      if (run_.status() != RONDO_OK) {
+      if (core.active.run().status() != RONDO_OK) {
         ended += boards_.take_rest(*plan);
       } else if (core.index != 0 && !gangs_.any_waiting() &&
                  boards_.best_offer(core.index).priority <= plan->priority && plan->priority >= 0) {
         core.next_block = boards_.take_next(*plan);
       }
     }
-    if (tasks_.states[task].holds.fetch_sub(ended, std::memory_order_acq_rel) != ended) return;
+    if (task->holds.fetch_sub(ended, std::memory_order_acq_rel) != ended) return;
   }
-  retire(core, task);
+  retire(core, *task);
 }
 
 void Scheduler::finish_here() {
@@ -261,64 +226,67 @@ void Scheduler::finish_here() {
   hand_back(core);
 }
 
-void Scheduler::retire(Core& core, TaskIndex task) {
-  TaskSlotState& state = tasks_.states[task];
-  const bool recorded = tasks_.is_recorded();
-  uint32_t count = 0;
-  if (recorded) {
-    count = state.successor_count.load(std::memory_order_relaxed);
-    if (state.predecessor_count > 1)
-      state.pending.store(state.predecessor_count, std::memory_order_relaxed);
+void Scheduler::retire(Core& core, TaskSlotState& task) {
+  const TaskSet& set = *task.set;
+  if (set.is_recorded()) {
+    const uint32_t count = task.successor_count.load(std::memory_order_relaxed);
+    if (task.predecessor_count > 1)
+      task.pending.store(task.predecessor_count, std::memory_order_relaxed);
+    if (count != 0) {
+      release_successors(core, task, count);
+      return;
+    }
+    set.sinks[core.log].add(1);
   } else {
-    core.finished.promise_entry();
-    count = state.successor_count.fetch_add(TaskSlotState::kClosed, std::memory_order_acq_rel);
+    FinishedLog& log = set.logs[core.log];
+    log.promise_entry();
+    const uint32_t count =
+        task.successor_count.fetch_add(TaskSlotState::kClosed, std::memory_order_acq_rel);
+    if (count != 0) release_successors(core, task, count);
+    log.add({set.index_of(task), core.sample_ns});
   }
-  if (count != 0) release_successors(core, state, count);
-
-  if (!recorded) {
-    core.finished.add({task, core.sample_ns});
-  } else if (count == 0) {
-    core.finished.add_sinks(1);
-  } else {
-    return;
-  }
-  if (core.index != 0 && info_.sleeper_count->load() != 0) platform::wake_core(*chip_, 0);
+  wake_submitter(core);
 }
 
+namespace {
+
 // Many tasks that join in one would otherwise pass its counter from core to core, once each.
-inline bool Scheduler::put_off(Core& core, Successor successor) {
+inline bool delay_count(Core& core, TaskSlotState& task, Successor successor) {
   if (successor.waits_for_no_other() || core.queue.staged_count() == 0) return false;
-  // Any debt is to this successor, or start_plain() would have paid it.
-  if (core.debt == 0 &&
-      tasks_.states[successor.task()].pending.load(std::memory_order_relaxed) <= 4)
-    return false;
-  core.creditor = successor.task();
-  ++core.debt;
+  // Any delayed count is of this task, or start_plain() would have applied it.
+  if (core.delayed_count == 0 && task.pending.load(std::memory_order_relaxed) <= 4) return false;
+  core.delayed_task = &task;
+  ++core.delayed_count;
   return true;
 }
 
+}  // namespace
+
 inline void Scheduler::release_successors(Core& core, const TaskSlotState& state, uint32_t count) {
   constexpr uint64_t kBatch = 28;
-  const bool recorded = tasks_.is_recorded();
-  bool may_keep_one = core.next == kNoTask && !has_plans_.load(std::memory_order_relaxed);
+  const TaskSet& set = *state.set;
+  bool may_keep_one = core.next == nullptr && !may_have_plans();
   uint64_t queued = 0;
-  bool skip_first = put_off(core, state.successors[0]);
+  bool skip_first = delay_count(core, set.states[state.successors[0].task()], state.successors[0]);
   state.for_each_successor_span(count, [&](std::span<const Successor> successors) {
     if (std::exchange(skip_first, false)) successors = successors.subspan(1);
     if (queued >= kBatch) publish(core, std::exchange(queued, 0));
     // Any that were fetched before a long kernel have gone to other cores since.
     if (count > TaskSlotState::kInlineSuccessors || core.sample_ns > kLongNs)
-      prefetch_counters(core, successors);
+      prefetch_counters(core, set, successors);
     for (const Successor successor : successors) {
-      const TaskIndex task = successor.task();
-      const uint32_t owed = task == core.creditor ? std::exchange(core.debt, 0) : 0;
-      if (!successor.waits_for_no_other() && !count_down(core, task, owed + 1)) continue;
+      TaskSlotState& task = set.states[successor.task()];
+      uint32_t delayed = 0;
+      if (&task == core.delayed_task) {
+        delayed = std::exchange(core.delayed_count, 0);
+        core.delayed_task = nullptr;
+      }
+      if (!successor.waits_for_no_other() && !count_down(task, delayed + 1)) continue;
       // A recorded task lists its most critical successor first.
       if (std::exchange(may_keep_one, false)) {
-        const TaskIndex waiting = core.queue.peek(0);
-        if (waiting == kNoTask ||
-            (recorded && tasks_.states[task].rank > tasks_.states[waiting].rank)) {
-          core.next = task;
+        const TaskSlotState* waiting = core.queue.peek(0);
+        if (waiting == nullptr || (set.has_recorded(waiting) && task.rank > waiting->rank)) {
+          core.next = &task;
           continue;
         }
       }
@@ -328,37 +296,29 @@ inline void Scheduler::release_successors(Core& core, const TaskSlotState& state
   if (queued != 0) publish(core, queued);
 }
 
-bool Scheduler::count_down(Core& core, TaskIndex task, uint32_t count) {
-  if (core.debt == 0) core.creditor = kNoTask;
-  return tasks_.states[task].pending.fetch_sub(count, std::memory_order_acq_rel) == count;
-}
-
-void Scheduler::pay_debt(Core& core) {
-  const TaskIndex creditor = core.creditor;
-  if (count_down(core, creditor, std::exchange(core.debt, 0)) && enqueue(core, creditor))
+void Scheduler::apply_delayed_count(Core& core) {
+  TaskSlotState& task = *std::exchange(core.delayed_task, nullptr);
+  if (count_down(task, std::exchange(core.delayed_count, 0)) && enqueue(core, task))
     publish(core, 1);
 }
 
 // Lets other cores have what this one was keeping for its next task.
 void Scheduler::hand_back(Core& core) {
-  if (core.debt != 0) pay_debt(core);
-  if (core.next != kNoTask && enqueue(core, std::exchange(core.next, kNoTask))) publish(core, 1);
+  if (core.delayed_count != 0) apply_delayed_count(core);
+  if (core.next != nullptr && enqueue(core, *std::exchange(core.next, nullptr))) publish(core, 1);
 }
 
-// True if the task went to the core's queue, where it awaits publish().
-bool Scheduler::enqueue(Core& core, TaskIndex task) {
-  // Relaxed: the flag was set before the edge that has just released this task was made.
-  TaskPlan* plan =
-      has_plans_.load(std::memory_order_relaxed) ? tasks_.launches[task].plan : nullptr;
+bool Scheduler::enqueue(Core& core, TaskSlotState& task) {
+  TaskPlan* plan = may_have_plans() ? launch_of(task).plan : nullptr;
   if (plan == nullptr) [[likely]] {
-    core.queue.stage(task, tasks_.states);
+    core.queue.stage(&task);
     return true;
   }
-  if (plan->is_for_children) {
-    children_->post(*plan);
+  if (plan->executor != nullptr) {
+    plan->executor->post(*plan);
     return false;
   }
-  tasks_.states[task].holds.store(plan->block_count, std::memory_order_relaxed);
+  task.holds.store(plan->block_count, std::memory_order_relaxed);
   if (plan->is_gang) {
     gangs_.post(*plan);
   } else {
@@ -368,7 +328,7 @@ bool Scheduler::enqueue(Core& core, TaskIndex task) {
   return false;
 }
 
-void Scheduler::make_ready(TaskIndex task) {
+void Scheduler::make_ready(TaskSlotState& task) {
   if (enqueue(cores_[0], task)) publish(cores_[0], 1);
 }
 
@@ -382,24 +342,26 @@ void Scheduler::publish(Core& core, uint64_t new_tasks) {
 
 // ---- Deferral ----
 
-TaskLaunch* Scheduler::defer(ActiveCall& active) {
-  std::atomic<uint64_t>& holds = tasks_.states[active.task].holds;
-  TaskLaunch& launch = tasks_.launches[active.task];
+TaskSlotState* Scheduler::defer(ActiveCall& active) {
+  TaskSlotState& task = *active.task;
   // Relaxed: the kernel's own hand-over of the completion publishes these.
   if (active.plan != nullptr) {
-    holds.fetch_add(1, std::memory_order_relaxed);
+    task.holds.fetch_add(1, std::memory_order_relaxed);
   } else {
-    holds.store(2, std::memory_order_relaxed);
+    task.holds.store(2, std::memory_order_relaxed);
   }
   if (active.slot_is_blank) {
-    launch.kernel = active.kernel;
-    launch.id = active.call.task;
+    task.set = active.set;
+    launch_of(task).kernel = active.kernel;
+    launch_of(task).id = active.call.task;
   }
   active.deferred = true;
-  return &launch;
+  return &task;
 }
 
-void Scheduler::complete(TaskLaunch& launch, int32_t user_code) {
+void Scheduler::complete(TaskSlotState& task, int32_t user_code) {
+  const TaskLaunch& launch = launch_of(task);
+  RunState& run = *task.set->run;
   if (user_code != 0) {
     rondo_error error;
     fail(&error, RONDO_KERNEL_FAILED,
@@ -407,16 +369,15 @@ void Scheduler::complete(TaskLaunch& launch, int32_t user_code) {
          launch.kernel->name, user_code);
     error.task = launch.id;
     error.user_code = user_code;
-    run_.fail(error);
+    run.fail(error);
   }
-  if (observer_ != nullptr) observer_->completes(launch.id);
-  const auto task = static_cast<TaskIndex>(&launch - tasks_.launches);
-  if (tasks_.states[task].holds.fetch_sub(1, std::memory_order_acq_rel) == 1)
-    retire_from_outside(task);
+  if (run.observer != nullptr) run.observer->completes(launch.id);
+  if (task.holds.fetch_sub(1, std::memory_order_acq_rel) == 1) retire_from_outside(task);
 }
 
-void Scheduler::retire_from_outside(TaskIndex task) {
+void Scheduler::retire_from_outside(TaskSlotState& task, uint32_t task_ns) {
   const Lock lock(outsider_mutex_);
+  cores_.back().sample_ns = task_ns;
   retire(cores_.back(), task);
   hand_back(cores_.back());
 }

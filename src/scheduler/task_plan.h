@@ -4,8 +4,8 @@
 #include <span>
 
 #include "platform.h"
-#include "ring/task_slot.h"
 #include "scheduler/kernel.h"
+#include "scheduler/task_slot.h"
 
 namespace rondo {
 
@@ -38,10 +38,10 @@ struct TaskPlan {
   rondo_task_id id;
   uint64_t order;        // Among equal priorities: the id, unless a seed chooses.
   uint64_t block_count;  // Of all members together.
-  TaskIndex task;
+  TaskSlotState* task;
+  Executor* executor;  // Null for the cores. Otherwise `cubes` are children or devices.
   int32_t priority;
-  bool is_gang;          // All blocks start together.
-  bool is_for_children;  // Its members' `cubes` are children, and it takes no core.
+  bool is_gang;  // All blocks start together.
   bool same_cube;
   bool needs_caller;  // A gang that cannot start without core 0.
 

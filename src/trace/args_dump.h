@@ -5,8 +5,8 @@
 #include <unordered_map>
 #include <vector>
 
+#include "base/mutex.h"
 #include "scheduler/active_call.h"
-#include "scheduler/mutex.h"
 #include "trace/output.h"
 
 namespace rondo::trace {

@@ -27,10 +27,8 @@ ActiveCall as_call(TaskPlan& plan) {
 
 void Recorder::attach(std::span<Kernel> kernels, const Wants& wants) {
   functions_.resize(kernels.size());
-  const Children* children = scheduler_.children();
-  records_.is_modelled = scheduler_.chip_info().is_modelled && children == nullptr;
-  records_.lanes.resize(scheduler_.chip_info().core_count +
-                        (children != nullptr ? children->count() : 0));
+  records_.is_modelled = scheduler_.chip_info().is_modelled && child_count_ == 0;
+  records_.lanes.resize(scheduler_.chip_info().core_count + child_count_);
   lanes_ = records_.lanes;
   for (Lane& lane : lanes_) {
     lane.slices.truncate(0);
@@ -57,11 +55,11 @@ void Recorder::attach(std::span<Kernel> kernels, const Wants& wants) {
     if (wants.slices) kernels[index].fn = call_and_time;
     if (wants.dump != nullptr) kernels[index].fn = call_and_dump;
   }
-  scheduler_.set_observer(this);
+  run_.observer = this;
 }
 
 void Recorder::detach() {
-  scheduler_.set_observer(nullptr);
+  run_.observer = nullptr;
   for (size_t index = 0; index < kernels_.size(); ++index) kernels_[index].fn = functions_[index];
 }
 
@@ -95,8 +93,7 @@ int32_t Recorder::call_and_dump(const rondo_kernel_call* call) {
   if (!dump.has_chosen(active)) return call_and_time(call);
   dump.block_begins(active);
   bool has_failed = true;
-  const AtExit note{
-      [&] { dump.block_ends(active, has_failed || self.scheduler_.run().status() != RONDO_OK); }};
+  const AtExit note{[&] { dump.block_ends(active, has_failed || self.run_.status() != RONDO_OK); }};
   const int32_t code = call_and_time(call);
   has_failed = code != 0;
   return code;

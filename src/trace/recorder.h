@@ -2,14 +2,14 @@
 // inline and replayed tasks alike, and costs other runs nothing.
 #pragma once
 
-#include "replay/graph_compiler.h"
+#include "orchestrator/orchestrator.h"
 #include "trace/records.h"
 
 namespace rondo::trace {
 
 class ArgsDump;
 
-class Recorder final : public Observer {
+class Recorder final : public RunObserver {
  public:
   // Which notes are wanted.
   struct Wants {
@@ -21,7 +21,11 @@ class Recorder final : public Observer {
     ArgsDump* dump = nullptr;
   };
 
-  Recorder(Scheduler& scheduler, Rings rings) : scheduler_(scheduler), rings_(rings) {}
+  Recorder(Scheduler& scheduler, const Orchestrator& orchestrator)
+      : scheduler_(scheduler),
+        run_(orchestrator.run().state),
+        rings_(orchestrator.run().rings()),
+        child_count_(orchestrator.child_count()) {}
 
   // May throw std::bad_alloc, and is then not attached.
   void attach(std::span<Kernel> kernels, const Wants& wants);
@@ -34,7 +38,7 @@ class Recorder final : public Observer {
   }
 
   void graph_begins() override;
-  void replays(const Recording& recording) override { records_.replayed = &recording; }
+  void replays(const Recording& recording) { records_.replayed = &recording; }
   void orchestration_ends() override;
   void last_task_ends() override;
   void graph_ends() override;
@@ -56,7 +60,7 @@ class Recorder final : public Observer {
 
  private:
   static Recorder& of(const ActiveCall& active) {
-    return *static_cast<Recorder*>(active.kernel->scheduler->observer());
+    return *static_cast<Recorder*>(active.run().observer);
   }
   static int32_t call_and_time(const rondo_kernel_call* call);
   static int32_t call_and_dump(const rondo_kernel_call* call);
@@ -79,7 +83,9 @@ class Recorder final : public Observer {
 
   // Read by every core, and written only between runs.
   Scheduler& scheduler_;
+  RunState& run_;
   Rings rings_;
+  uint32_t child_count_;
   Wants wants_;
   std::span<Kernel> kernels_;
   std::vector<rondo_kernel_fn> functions_;  // The kernels' own.

@@ -10,8 +10,8 @@
 #include <charconv>
 #include <cstring>
 
+#include "base/mutex.h"
 #include "base/sized_struct.h"
-#include "scheduler/mutex.h"
 #include "trace/span_names.h"
 
 namespace rondo::trace {

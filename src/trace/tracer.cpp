@@ -55,7 +55,8 @@ Status out_of_memory(rondo_error* error) {
 }  // namespace
 
 struct Tracer::State {
-  State(Scheduler& scheduler, Rings given_rings) : rings(given_rings), recorder(scheduler, rings) {}
+  State(Scheduler& scheduler, const Orchestrator& orchestrator)
+      : rings(orchestrator.run().rings()), recorder(scheduler, orchestrator) {}
 
   [[nodiscard]] bool wants(uint32_t bits) const { return (invocation.diagnostics & bits) != 0; }
 
@@ -131,7 +132,7 @@ Status Tracer::configure(uint32_t level, rondo_error* error) try {
   const std::string_view folder = text_of(platform::environment("RONDO_TRACE_DIR"));
   const std::string_view tasks = text_of(platform::environment("RONDO_TRACE_TASKS"));
   if (folder.empty() && tasks.empty()) return RONDO_OK;
-  state_ = new State(scheduler_, orchestrator_.rings());
+  state_ = new State(scheduler_, orchestrator_);
   if (!folder.empty()) state_->default_folder = folder;
   state_->default_tasks = tasks;
   return RONDO_OK;
@@ -143,7 +144,7 @@ Status Tracer::begin_run(Callable& callable, const rondo_call_config& config, ui
                          rondo_error* error) {
   Status status = RONDO_OK;
   try {
-    if (state_ == nullptr) state_ = new State(scheduler_, orchestrator_.rings());
+    if (state_ == nullptr) state_ = new State(scheduler_, orchestrator_);
     state_->invocation = {&kLevels[level_], &callable, next_invocation(), config.diagnostics,
                           began_ns};
     state_->turn_ns = platform::now_ns();
@@ -155,6 +156,8 @@ Status Tracer::begin_run(Callable& callable, const rondo_call_config& config, ui
   if (status != RONDO_OK && state_ != nullptr) state_->forget_run();
   return status;
 }
+
+void Tracer::note_replay(const Recording& recording) { state_->recorder.replays(recording); }
 
 void Tracer::end_run(const rondo_run_stats& stats, rondo_error& outcome) {
   const uint64_t ended_ns = platform::now_ns();

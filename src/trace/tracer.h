@@ -23,6 +23,7 @@ class Tracer {
   // is the run's, and gains any failure of the diagnostics.
   Status begin_run(Callable& callable, const rondo_call_config& config, uint64_t began_ns,
                    rondo_error* error);
+  void note_replay(const Recording& recording);
   void end_run(const rondo_run_stats& stats, rondo_error& outcome);
 
   // After a prewarm with diagnostics. Returns `status`, or a failure to log it.

@@ -14,6 +14,8 @@ Status Tracer::begin_run(Callable& /*callable*/, const rondo_call_config& /*conf
   return RONDO_UNSUPPORTED;
 }
 
+void Tracer::note_replay(const Recording& /*recording*/) {}
+
 void Tracer::end_run(const rondo_run_stats& /*stats*/, rondo_error& /*outcome*/) {}
 
 Status Tracer::note_prewarm(const Callable& /*callable*/, uint32_t /*bits*/, uint64_t /*began_ns*/,

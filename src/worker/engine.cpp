@@ -5,6 +5,7 @@
 #include "config/call_config.h"
 #include "config/ring_sizes.h"
 #include "hierarchical/children_factory.h"
+#include "replay/static_run.h"
 
 namespace rondo {
 namespace {
@@ -20,9 +21,7 @@ uint16_t new_worker_tag() {
 }  // namespace
 
 Engine::Engine(const Allocator& allocator)
-    : allocator_(allocator),
-      blocks_(allocator, new_worker_tag()),
-      orchestrator_(scheduler_, blocks_) {}
+    : allocator_(allocator), spaces_(allocator), blocks_(allocator, new_worker_tag()) {}
 
 Engine::~Engine() {
   if (children_) children_->stop();
@@ -44,11 +43,16 @@ Status Engine::start(const rondo_worker_options& options, rondo_error* error) {
       std::clamp(default_sizes_.ring_task_window[0], kSmallestQueue, kLargestQueue));
   const bool runs_inline =
       platform::chip_info(*chip_).runs_inline && (options.flags & RONDO_WORKER_NO_INLINE) == 0;
-  if (!scheduler_.create(allocator_, *chip_, queue))
+  run_.root.configure(runs_inline);
+  if (!scheduler_.create(allocator_, *chip_, queue) || !replayer_.create(allocator_))
     return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the scheduler");
   if (options.level == RONDO_LEVEL_HOST) RONDO_TRY(start_children(options, error));
-  if (!orchestrator_.create(allocator_, runs_inline))
+  if (!orchestrator_.create(allocator_, children_.get()))
     return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the orchestrator");
+  if (chip_info().is_modelled)
+    return platform::start_cores(*chip_, modelled_cores_.program(), error);
+  // Children keep real time, so a modelled core leaves them to their own thread.
+  if (children_) scheduler_.attend_to(*children_);
   return platform::start_cores(*chip_, scheduler_.program(), error);
 }
 
@@ -56,8 +60,9 @@ Status Engine::start_children(const rondo_worker_options& options, rondo_error* 
   Children* made = nullptr;
   RONDO_TRY(make_children(options.level, allocator_, scheduler_, blocks_, made, error));
   children_.reset(made);
-  scheduler_.adopt(*made);
-  return made->start(options, error);
+  RONDO_TRY(made->start(options, error));
+  if (made->add_spaces(spaces_)) return RONDO_OK;
+  return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the children's spaces");
 }
 
 Status Engine::check_rank(rondo_error* error) const {
@@ -143,22 +148,16 @@ Status Engine::carry_out(Callable& callable, const RunRequest& request, rondo_ru
   RONDO_TRY(prewarm(request.config, error));
   if (children_) RONDO_TRY(children_->replace_lost(error));
 
-  RunState& state = scheduler_.run();
+  RunState& state = run_.state;
   state.begin(request.config, request.interrupts);
-  if (children_) children_->begin_run(request.config, request.interrupts);
+  if (children_) children_->begin_run(state, request.config);
   const bool is_modelled = chip_info().is_modelled;
-  if (is_modelled) orchestrator_.begin_modelled_run(request.args);
+  if (is_modelled) modelled_cores_.begin_run(state, run_.describe(request.args));
   const uint64_t began_ns = stats != nullptr ? platform::device_now_ns(*chip_) : 0;
-  Observer* const observer = scheduler_.observer();
+  RunObserver* const observer = run_.observer();
   if (observer != nullptr) observer->graph_begins();
-  if (callable.is_static()) {
-    rondo_run_stats unwanted;
-    run_static(callable, request, stats != nullptr ? *stats : unwanted);
-  } else {
-    stream(callable, request.args, nullptr, stats);
-    if (stats != nullptr) stats->replay_miss = RONDO_MISS_NOT_STATIC;
-  }
-  scheduler_.end_run();
+  run_graph(callable, request, stats);
+  scheduler_.end_run(state);
   if (children_) children_->end_run();
   if (observer != nullptr) observer->graph_ends();
   if (stats != nullptr) stats->device_wall_ns = platform::device_now_ns(*chip_) - began_ns;
@@ -168,82 +167,32 @@ Status Engine::carry_out(Callable& callable, const RunRequest& request, rondo_ru
   return status == RONDO_OK ? succeed(error) : status;
 }
 
-void Engine::stream(Callable& callable, const rondo_args& args, GraphLog* log,
-                    rondo_run_stats* stats) {
-  orchestrator_.begin_run(callable.kernel_table(), log);
-  platform::Thrown thrown;
-  const int32_t code = platform::call_orchestration(callable.orchestration(),
-                                                    reinterpret_cast<rondo_orch*>(&orchestrator_),
-                                                    &args, callable.user_data(), thrown);
-  if (thrown.happened) {
-    rondo_error error;
-    fail(&error, RONDO_ORCHESTRATION_FAILED, "the orchestration threw an exception: %s",
-         thrown.text);
-    error.user_code = code;
-    scheduler_.run().fail(error);
-  } else if (code != 0) {
-    orchestrator_.fail(code, nullptr);
-  }
-  orchestrator_.end_run();
-  scheduler_.run().halted();  // A last look at the token and the clock.
-  if (stats == nullptr) return;
-  stats->task_count = orchestrator_.task_count();
-  stats->peak = orchestrator_.peaks();
-}
-
-void Engine::run_static(Callable& callable, const RunRequest& request, rondo_run_stats& stats) {
-  Recording* recording = callable.recordings().find(
-      request.args, orchestrator_.membership, orchestrator_.rings(), blocks_, stats.replay_miss);
-  if (recording == nullptr) {
-    record(callable, request.args, stats);
-  } else if (stats.replay_miss == RONDO_MISS_VERIFYING) {
-    verify(callable, *recording, request.args, stats);
-  } else if (stats.replay_miss != RONDO_MISS_NONE) {
-    stream(callable, request.args, nullptr, &stats);
+void Engine::run_graph(Callable& callable, const RunRequest& request, rondo_run_stats* stats) {
+  const Program program = callable.program();
+  const Recording* replayed = nullptr;
+  if (callable.is_static()) {
+    rondo_run_stats unwanted;
+    replayed = StaticRun{program, request.args, callable.recordings(), orchestrator_, replayer_,
+                         blocks_, allocator_}
+                   .carry_out(stats != nullptr ? *stats : unwanted);
   } else {
-    if (Observer* observer = scheduler_.observer()) observer->replays(*recording);
-    recording->replay(request.args, orchestrator_.rings(), scheduler_, orchestrator_.runs_inline());
-    scheduler_.run().halted();
-    stats.replayed = 1;
-    stats.task_count = recording->task_count;
-    for (const RingField& field : kRingFields) {
-      for (int ring = 0; ring < RONDO_RING_COUNT; ++ring) {
-        (stats.peak.*field.entries)[ring] =
-            std::min((recording->peaks.*field.entries)[ring],
-                     (request.config.runtime_env.*field.entries)[ring]);
-      }
-    }
+    orchestrator_.stream(program, request.args, nullptr);
+    if (stats != nullptr) stats->replay_miss = RONDO_MISS_NOT_STATIC;
   }
-}
-
-void Engine::record(Callable& callable, const rondo_args& args, rondo_run_stats& stats) {
-  RecordingCache& cache = callable.recordings();
-  Recording* recording = cache.begin(args, orchestrator_.rings());
-  GraphLog log(allocator_, cache.byte_limit());
-  stream(callable, recording != nullptr ? recording->key.marked_args() : args,
-         recording != nullptr ? &log : nullptr, &stats);
-  if (scheduler_.run().status() != RONDO_OK) {
-    cache.discard(recording);
+  if (stats == nullptr) return;
+  if (replayed == nullptr) {
+    stats->task_count = run_.root.task_count();
+    stats->peak = run_.peaks();
     return;
   }
-  const uint32_t obstacle =
-      recording == nullptr ? uint32_t{RONDO_MISS_TOO_LARGE}
-                           : cache.store(recording, log, callable.kernel_table().kernels.data(),
-                                         orchestrator_, scheduler_, blocks_);
-  stats.recorded = obstacle == RONDO_MISS_NONE ? 1 : 0;
-  if (obstacle != RONDO_MISS_NONE) stats.replay_miss = obstacle;
-}
-
-void Engine::verify(Callable& callable, Recording& recording, const rondo_args& args,
-                    rondo_run_stats& stats) {
-  recording.key.move_views(args, orchestrator_.rings(), recording.compiled.descriptors);
-  GraphLog log(allocator_, callable.recordings().byte_limit());
-  stream(callable, args, &log, &stats);
-  rondo_error error;
-  if (scheduler_.run().status() == RONDO_OK &&
-      recording.verify(log, callable.kernel_table().kernels.data(), allocator_, &error) !=
-          RONDO_OK) {
-    scheduler_.run().fail(error);
+  if (run_.observer() != nullptr) tracer_.note_replay(*replayed);
+  stats->task_count = replayed->task_count;
+  for (const RingField& field : kRingFields) {
+    for (int ring = 0; ring < RONDO_RING_COUNT; ++ring) {
+      (stats->peak.*field.entries)[ring] =
+          std::min((replayed->peaks.*field.entries)[ring],
+                   (request.config.runtime_env.*field.entries)[ring]);
+    }
   }
 }
 

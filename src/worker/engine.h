@@ -1,8 +1,9 @@
-// The part of a worker that runs graphs: its chip, scheduler, orchestrator and memory. Methods are
-// for the thread that has the turn, unless they are const.
+// The part of a worker that runs graphs: it makes the executors, the memory spaces and the run, and
+// joins them up. Methods are for the thread that has the turn, unless they are const.
 #pragma once
 
 #include "callable/callable.h"
+#include "scheduler/modelled_cores.h"
 #include "trace/tracer.h"
 
 namespace rondo {
@@ -30,7 +31,7 @@ class Engine {
                       RunRequest& out, rondo_error* error) const;
 
   Status prewarm(const rondo_call_config& config, rondo_error* error) {
-    return orchestrator_.size_rings(config.runtime_env, error);
+    return run_.size_rings(config.runtime_env, allocator_, spaces_.allocator(0), error);
   }
   // The same for rondo_prewarm(), which has a span.
   Status prewarm(const Callable& callable, const rondo_call_config& config, rondo_error* error);
@@ -51,12 +52,13 @@ class Engine {
   [[nodiscard]] const platform::ChipInfo& chip_info() const { return scheduler_.chip_info(); }
   [[nodiscard]] const Orchestrator& orchestrator() const { return orchestrator_; }
   Scheduler& scheduler() { return scheduler_; }
+  [[nodiscard]] const Spaces& spaces() const { return spaces_; }
 
   [[nodiscard]] Children* children() const { return children_.get(); }  // Null on a chip.
   [[nodiscard]] bool is_pod() const { return children_ && children_->are_remote(); }
   [[nodiscard]] uint32_t own_rank() const { return children_ ? children_->own_rank() : 0; }
   Status check_rank(rondo_error* error) const;
-  void set_membership(Membership membership) { orchestrator_.membership = membership; }
+  void set_membership(Membership membership) { run_.membership = membership; }
 
  private:
   struct DestroyChildren {
@@ -68,20 +70,20 @@ class Engine {
                     rondo_error* error);
   Status carry_out(Callable& callable, const RunRequest& request, rondo_run_stats* stats,
                    rondo_error* error);
-  void stream(Callable& callable, const rondo_args& args, GraphLog* log, rondo_run_stats* stats);
-  void run_static(Callable& callable, const RunRequest& request, rondo_run_stats& stats);
-  void record(Callable& callable, const rondo_args& args, rondo_run_stats& stats);
-  void verify(Callable& callable, Recording& recording, const rondo_args& args,
-              rondo_run_stats& stats);
+  void run_graph(Callable& callable, const RunRequest& request, rondo_run_stats* stats);
 
   Allocator allocator_;
   platform::Chip* chip_ = nullptr;
   uint32_t epoch_ = 0;
   rondo_runtime_env default_sizes_{};
   std::unique_ptr<Children, DestroyChildren> children_;  // Before all that lies in their memory.
+  Spaces spaces_;
   BlockTable blocks_;
   Scheduler scheduler_;
-  Orchestrator orchestrator_;
+  ModelledCores modelled_cores_{scheduler_};
+  Replayer replayer_{scheduler_};
+  Run run_{scheduler_, blocks_.worker_tag()};
+  Orchestrator orchestrator_{run_, scheduler_, spaces_, blocks_};
   trace::Tracer tracer_{scheduler_, orchestrator_};
 };
 

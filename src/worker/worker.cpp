@@ -176,14 +176,14 @@ Status Worker::copy(const rondo_tensor* to, const rondo_tensor* from, rondo_erro
   RONDO_TRY(check_process(error));
   mutex_.lock();
   const bool inside = is_inside_run();
-  const bool has_turn = turn_holder_ == platform::thread_id();
+
   mutex_.unlock();
   const bool is_resident = to != nullptr && from != nullptr && (to->space | from->space) != 0;
   if (inside && is_resident && engine_->is_pod()) {
     return fail(error, RONDO_INVALID_STATE,
                 "a pod's resident tensors cannot be copied from inside a run; submit a broadcast");
   }
-  if (inside) return engine_->copy(to, from, has_turn && engine_->orchestrator().is_open(), error);
+  if (inside) return engine_->copy(to, from, engine_->orchestrator().is_open_here(), error);
   return in_turn(error, [&] {
     if (is_resident && engine_->children() != nullptr)
       RONDO_TRY(engine_->children()->report_losses(error));

@@ -51,17 +51,20 @@ Edges random_rows(Random& random, uint32_t lanes) {
 }
 
 // A recorded graph on a chip of its own. Its kernel checks that each task runs once, in its turn.
-class Replayer {
+class CheckedGraph {
  public:
-  Replayer(Edges edges, uint32_t cores, uint32_t task_ns = kShortNs)
+  CheckedGraph(Edges edges, uint32_t cores, uint32_t task_ns = kShortNs)
       : edges_(std::move(edges)), states_(edges_.size()), launches_(edges_.size()) {
     auto options = sized<rondo_worker_options>();
     options.core_count = cores;
     rondo_error error;
     REQUIRE(rondo::platform::create_chip(options, allocator_, &chip_, &error) == RONDO_OK);
     REQUIRE(scheduler_.create(allocator_, *chip_, 64));
+    REQUIRE(replayer_.create(allocator_));
     REQUIRE(rondo::platform::start_cores(*chip_, scheduler_.program(), &error) == RONDO_OK);
-    kernel_.fn = [](Call call) { return static_cast<Replayer*>(call->user_data)->run_task(call); };
+    kernel_.fn = [](Call call) {
+      return static_cast<CheckedGraph*>(call->user_data)->run_task(call);
+    };
     kernel_.user_data = this;
     kernel_.name = "checked";
     kernel_.scheduler = &scheduler_;
@@ -71,8 +74,8 @@ class Replayer {
     graph.lanes = plan(allocator_);
     graph.lanes.patience_ns = UINT64_MAX;
   }
-  Replayer(const Replayer&) = delete;
-  ~Replayer() {
+  CheckedGraph(const CheckedGraph&) = delete;
+  ~CheckedGraph() {
     scheduler_.let_outsiders_leave();
     rondo::platform::stop_cores(*chip_);
     rondo::platform::destroy_chip(chip_);
@@ -86,16 +89,15 @@ class Replayer {
   rondo_status replay(Body body = [] {}) {
     body_ = std::move(body);
     runs.assign(edges_.size(), 0);
-    scheduler_.run().begin({}, {});
-    scheduler_.begin_run(graph.tasks);
-    scheduler_.replay_in_parallel(graph, true);
+    run_.begin({}, {});
+    replayer_.replay_in_parallel(graph, run_, true);
     CHECK(too_early_ == 0);
-    return scheduler_.run().status();
+    return run_.status();
   }
   [[nodiscard]] bool ran_each_once() const {
     return std::all_of(runs.begin(), runs.end(), [](int count) { return count == 1; });
   }
-  [[nodiscard]] bool dissolved() const { return scheduler_.lanes_dissolved(); }
+  [[nodiscard]] bool dissolved() const { return replayer_.lanes_dissolved(); }
 
   TrackingAllocator memory;
   rondo::Graph graph;
@@ -117,6 +119,7 @@ class Replayer {
       launches_[task] = {{}, &kernel_, task, nullptr, {}};
       const auto count = static_cast<uint32_t>(edges_[task].size());
       states_[task].pending = states_[task].predecessor_count = count;
+      states_[task].set = &graph.tasks;
       if (count == 0) roots_.push_back(task);
       for (const TaskIndex earlier : edges_[task]) {
         cursors[earlier].append(states_[earlier], {task, count == 1},
@@ -142,6 +145,8 @@ class Replayer {
   std::atomic<int> too_early_ = 0;
   rondo::platform::Chip* chip_ = nullptr;
   rondo::Scheduler scheduler_;
+  rondo::Replayer replayer_{scheduler_};
+  rondo::RunState run_;
 };
 
 // Follows a plan on one thread, letting a random lane run as far ahead as it can each time.
@@ -174,7 +179,7 @@ TEST_CASE("a plan of lanes keeps every edge, whichever lane is ahead") {
   Random random(lanes);
   for (int round = 0; round < 10; ++round) {
     const Edges edges = random_rows(random, lanes);
-    const Replayer replayer(edges, lanes);
+    const CheckedGraph replayer(edges, lanes);
     REQUIRE(!replayer.graph.lanes.empty());
     for (int order = 0; order < 5; ++order)
       CHECK(keeps_every_edge(replayer.graph.lanes, edges, lanes, random));
@@ -182,7 +187,7 @@ TEST_CASE("a plan of lanes keeps every edge, whichever lane is ahead") {
 }
 
 TEST_CASE("a stencil's columns stay in their lanes, whose borders run last") {
-  const Replayer replayer(stencil(64, 8), 2);
+  const CheckedGraph replayer(stencil(64, 8), 2);
   const LanePlan& plan = replayer.graph.lanes;
   REQUIRE(!plan.empty());
   for (TaskIndex task = 0; task < 512; ++task)
@@ -191,16 +196,16 @@ TEST_CASE("a stencil's columns stay in their lanes, whose borders run last") {
 }
 
 TEST_CASE("only wide graphs of short tasks get lanes") {
-  CHECK(Replayer(stencil(3, 200), 2).graph.lanes.empty());
-  CHECK(Replayer(stencil(64, 1), 2).graph.lanes.empty());
-  CHECK(Replayer(stencil(64, 8), 1).graph.lanes.empty());
-  CHECK(Replayer(stencil(64, 8), 2, 40).graph.lanes.empty());
-  CHECK(Replayer(stencil(64, 8), 2, 10'000).graph.lanes.empty());
+  CHECK(CheckedGraph(stencil(3, 200), 2).graph.lanes.empty());
+  CHECK(CheckedGraph(stencil(64, 1), 2).graph.lanes.empty());
+  CHECK(CheckedGraph(stencil(64, 8), 1).graph.lanes.empty());
+  CHECK(CheckedGraph(stencil(64, 8), 2, 40).graph.lanes.empty());
+  CHECK(CheckedGraph(stencil(64, 8), 2, 10'000).graph.lanes.empty());
 }
 
 TEST_CASE("a graph goes without lanes if any memory for them is refused") {
   Random random(1);
-  const Replayer replayer(random_rows(random, 2), 2);
+  const CheckedGraph replayer(random_rows(random, 2), 2);
   for (uint64_t request = 0;; ++request) {
     TrackingAllocator memory;
     memory.refuse(request, 1);
@@ -214,7 +219,7 @@ TEST_CASE("a graph goes without lanes if any memory for them is refused") {
 TEST_CASE("lanes run each task once and in turn, wherever they dissolve") {
   const uint32_t lanes = GENERATE(2U, 3U, 8U);
   Random random(lanes);
-  Replayer replayer(random_rows(random, lanes), lanes);
+  CheckedGraph replayer(random_rows(random, lanes), lanes);
   REQUIRE(!replayer.graph.lanes.empty());
   for (int round = 0; round < 100; ++round) {
     replayer.graph.lanes.patience_ns = random.percent(30) ? UINT64_MAX : 1 << random.between(0, 18);
@@ -225,7 +230,7 @@ TEST_CASE("lanes run each task once and in turn, wherever they dissolve") {
 
 TEST_CASE("a deferred task dissolves the lanes, and holds back only its dependants") {
   Outsider outsider;
-  Replayer replayer(stencil(64, 8), 2);
+  CheckedGraph replayer(stencil(64, 8), 2);
   Random random(2);
   for (int round = 0; round < 50; ++round) {
     const uint64_t deferring = random.between(0, 509) & ~1;
@@ -246,7 +251,7 @@ TEST_CASE("a deferred task dissolves the lanes, and holds back only its dependan
 
 TEST_CASE("a task does not stay in its lane behind one that has turned long") {
   const uint64_t first = GENERATE(2U, 64U * 3 + 40, 64U * 7 + 10);
-  Replayer replayer(stencil(64, 8), 2);
+  CheckedGraph replayer(stencil(64, 8), 2);
   Meeting meeting(2);
   CHECK(replayer.replay([&](Call call) {
     if (call->task == first || call->task == first + 1) meeting.attend();
@@ -255,7 +260,7 @@ TEST_CASE("a task does not stay in its lane behind one that has turned long") {
 }
 
 TEST_CASE("no dependant of a task that fails in a lane runs, and the next replay is whole") {
-  Replayer replayer(stencil(64, 8), 2);
+  CheckedGraph replayer(stencil(64, 8), 2);
   Random random(3);
   for (int round = 0; round < 50; ++round) {
     const uint64_t failing = random.between(0, 447);

@@ -1,5 +1,5 @@
 // When a replay in order gives way to a parallel one. The times are made up, not measured.
-#include "scheduler/pace.h"
+#include "replay/pace.h"
 
 #include <vector>
 

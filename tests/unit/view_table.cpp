@@ -1,4 +1,4 @@
-#include "orchestrator/view_table.h"
+#include "memory/view_table.h"
 
 #include <vector>
 

@@ -1,19 +1,14 @@
-// The executors of a host or pod, as the engine sees them. A chip has none.
-//
-// A child's task is inferred, recorded and released like any other. Only its start differs: once
-// ready it is posted here in place of a queue, and it ends through Scheduler::end_child_task().
+// The children of a host or pod: one executor, and a memory space for each. This adds what only
+// they need: to be started, to bind callables, and to check the tasks that name them.
 #pragma once
 
 #include <span>
 
-#include "base/allocator.h"
-#include "base/status.h"
+#include "memory/spaces.h"
+#include "scheduler/executor.h"
 #include "scheduler/task_plan.h"
 
 namespace rondo {
-
-class BlockTable;
-struct Interrupts;
 
 // Where another process finds a callable: the plugin's callable `name`, and from there down the
 // `child` of each kernel in `path`.
@@ -44,7 +39,7 @@ class ChildKernel {
   ~ChildKernel() = default;
 };
 
-class Children {
+class Children : public Executor {
  public:
   [[nodiscard]] uint32_t count() const { return count_; }
   // On a pod, where children's memory is out of this process's reach.
@@ -56,12 +51,10 @@ class Children {
   virtual Status start(const rondo_worker_options& options, rondo_error* error) = 0;
   virtual void serve() = 0;  // On a pod's ranks but the first.
   virtual void stop() = 0;
-  virtual void destroy() = 0;  // Once all memory() has come back.
+  virtual void destroy() = 0;  // Once all their memory has come back.
 
-  // Any thread. Space 0 is also that of the ring heaps.
-  virtual Allocator memory(uint32_t space) = 0;
-  virtual Status copy_remote(const rondo_tensor& to, const rondo_tensor& from,
-                             rondo_error* error) = 0;
+  // After start(). Space 0, which holds the ring heaps too, becomes memory that they can reach.
+  [[nodiscard]] virtual bool add_spaces(Spaces& spaces) = 0;
   // Any thread on a host. `lineage` leads to `desc`, if its parent came from a plugin.
   virtual Status bind(const rondo_callable_desc& desc, const Lineage& lineage, ChildKernel*& out,
                       rondo_error* error) = 0;
@@ -69,8 +62,6 @@ class Children {
   // RONDO_CHILD_LOST, once, for children that have ended unnoticed.
   virtual Status report_losses(rondo_error* error) = 0;
   virtual Status replace_lost(rondo_error* error) = 0;
-  virtual void begin_run(const rondo_call_config& config, const Interrupts& interrupts) = 0;
-  virtual void end_run() = 0;
 
   // ---- For the orchestrator ----
 
@@ -79,13 +70,6 @@ class Children {
   virtual Status admit(std::span<rondo_task> members, rondo_error* error) = 0;
   // Where the runtime's own members may have their scalars, which would not fit on a stack.
   virtual uint64_t* scalar_room(uint32_t member) = 0;
-
-  // ---- For the scheduler ----
-
-  virtual void post(TaskPlan& plan) = 0;  // Any thread. It ends no task itself.
-  // Core 0's. Ends the tasks that children have answered, and is true if there were any.
-  virtual bool poll(bool may_linger) = 0;
-  virtual uint64_t rest() = 0;  // Core 0's: how long it may sleep, or 0.
 
  protected:
   ~Children() = default;

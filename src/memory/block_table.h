@@ -5,17 +5,11 @@
 #include <bit>
 
 #include "base/array.h"
-#include "scheduler/mutex.h"
+#include "base/mutex.h"
 #include "tensor/origin.h"
 #include "tensor/overlap.h"
 
 namespace rondo {
-
-inline Status check_space_number(uint32_t space, uint32_t child_count, rondo_error* error) {
-  if (space <= child_count) return RONDO_OK;
-  return fail(error, RONDO_INVALID_ARGUMENT, "space %u does not exist: the worker has %u children",
-              space, child_count);
-}
 
 class BlockTable {
  public:

@@ -1,4 +1,4 @@
-#include "orchestrator/block_table.h"
+#include "memory/block_table.h"
 
 namespace rondo {
 

@@ -6,7 +6,7 @@
 // one hash table. A search looks at the few cells near the new view in each grid.
 #pragma once
 
-#include "orchestrator/view_table.h"
+#include "memory/view_table.h"
 #include "tensor/overlap.h"
 
 namespace rondo {

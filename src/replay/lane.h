@@ -8,7 +8,8 @@
 #include <atomic>
 #include <span>
 
-#include "ring/task_slot.h"
+#include "base/array.h"
+#include "scheduler/task_slot.h"
 
 namespace rondo {
 

@@ -1,19 +1,21 @@
 // Hands a recorded graph to the cores' queues, whole or after part of it has run some other way.
 #pragma once
 
-#include "scheduler/scheduler.h"
+#include "replay/replayer.h"
 
 namespace rondo {
 
 // No task from `finished_end` on has finished. One that is claimed but unfinished will be retired
 // as usual, by the core that has it.
 template <class IsFinished, class IsClaimed>
-void Scheduler::spread(Core& core, const Graph& graph, uint32_t finished_end,
-                       IsFinished is_finished, IsClaimed is_claimed) {
+void Replayer::spread(Core& core, uint32_t finished_end, IsFinished is_finished,
+                      IsClaimed is_claimed) {
   constexpr uint64_t kBatch = 256;
+  const Graph& graph = *graph_;
   uint64_t queued = 0;
   const auto release = [&](TaskIndex task) {
-    if (enqueue(core, task) && ++queued == kBatch) publish(core, std::exchange(queued, 0));
+    if (scheduler_.enqueue(core, graph.tasks.states[task]) && ++queued == kBatch)
+      scheduler_.publish(core, std::exchange(queued, 0));
   };
   for (const TaskIndex root : graph.roots) {
     if (!is_claimed(root)) release(root);
@@ -22,11 +24,12 @@ void Scheduler::spread(Core& core, const Graph& graph, uint32_t finished_end,
     if (!is_finished(task)) continue;
     graph.tasks.states[task].for_each_recorded_successor([&](Successor successor) {
       if (is_claimed(successor.task())) return;
-      if (successor.waits_for_no_other() || count_down(core, successor.task(), 1))
+      if (successor.waits_for_no_other() ||
+          Scheduler::count_down(graph.tasks.states[successor.task()], 1))
         release(successor.task());
     });
   }
-  if (queued != 0) publish(core, queued);
+  if (queued != 0) scheduler_.publish(core, queued);
 }
 
 }  // namespace rondo

@@ -1,4 +1,4 @@
-#include "orchestrator/overlap_index.h"
+#include "memory/overlap_index.h"
 
 #include <bit>
 

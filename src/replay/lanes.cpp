@@ -1,7 +1,7 @@
 // Running a recorded graph in lanes, and dissolving them. See lane.h.
 //
 // Each lane counts as one more sink, so the run outlasts every core's use of the plan.
-#include "scheduler/spread.h"
+#include "replay/spread.h"
 
 namespace rondo {
 namespace {
@@ -34,78 +34,81 @@ class Patience {
 
 }  // namespace
 
-void Scheduler::replay_in_lanes(const Graph& graph) {
-  const std::span<Core> owners = cores_.first(info_.core_count);
-  graph_ = &graph;
+void Replayer::replay_in_lanes() {
   lanes_dissolved_.store(false, std::memory_order_relaxed);  // The offers publish it.
-  for (Core& core : owners) core.lane.rewind();
-  for (Core& core : owners) core.lane.offer();
-  for (const Core& core : owners.subspan(1)) {
-    if (info_.sleeper_count->load() != 0) platform::wake_core(*chip_, core.index);
+  for (Lane& lane : lanes_) lane.rewind();
+  for (Lane& lane : lanes_) lane.offer();
+  for (uint32_t core = 1; core < lanes_.size(); ++core) {
+    if (scheduler_.chip_info().sleeper_count->load() != 0)
+      platform::wake_core(scheduler_.chip(), core);
   }
-  await_sinks(uint64_t{graph.sink_count} + owners.size());
+  await_sinks(uint64_t{graph_->sink_count} + lanes_.size());
 }
 
 // Leaves in `core.active` the task that is still to be finished the ordinary way, if any.
-void Scheduler::follow_lane(Core& core) {
+void Replayer::follow_lane(Core& core) {
   const std::span<const LaneStep> steps = graph_->lanes.steps_of(core.index);
   Patience patience(graph_->lanes.patience_ns);
+  TaskSet& set = graph_->tasks;
+  Lane& own = lanes_[core.index];
+  core.active.set = &set;
   uint64_t sinks = 1;
   for (size_t at = 0; at < steps.size(); ++at) {
     const LaneStep step = steps[at];
-    core.active.task = step.kind == Kind::kRun ? step.value : kNoTask;
+    core.active.task = step.kind == Kind::kRun ? &set.states[step.value] : nullptr;
     bool holds = true;
     if (step.kind == Kind::kRun) [[likely]] {
       prefetch_steps(core, steps.subspan(at + 1));
-      const TaskLaunch& launch = tasks_.launches[step.value];
-      call_and_sample(core, *launch.kernel, launch.args, launch.id, run_.halted());
+      const TaskLaunch& launch = set.launches[step.value];
+      scheduler_.call_and_sample(core, *launch.kernel, launch.args, launch.id, set.run->halted());
       holds = !core.active.deferred;
     } else if (step.kind == Kind::kPublish) {
-      core.lane.publish(step.value);
+      own.publish(step.value);
     } else {
-      holds = patience.await(cores_[step.lane].lane, step.value, core.lane);
+      holds = patience.await(lanes_[step.lane], step.value, own);
     }
     if (!holds) sinks += dissolve_lanes(core);
-    if (!holds || !core.lane.claim_next()) break;
+    if (!holds || !own.claim_next()) break;
     sinks += static_cast<uint64_t>(step.is_sink);
   }
-  core.finished.add_sinks(sinks);
-  if (core.index != 0 && info_.sleeper_count->load() != 0) platform::wake_core(*chip_, 0);
+  sinks_[core.log].add(sinks);
+  scheduler_.wake_submitter(core);
 }
 
 // Each link of launch, arguments and data is fetched some steps ahead of the one that it leads to.
-inline void Scheduler::prefetch_steps(const Core& core, std::span<const LaneStep> coming) const {
+inline void Replayer::prefetch_steps(const Core& core, std::span<const LaneStep> coming) const {
   constexpr size_t kLaunchLead = 5, kArgsLead = 3;
   if (coming[0].kind == Kind::kRun) {
-    prefetch_data(tasks_.launches[coming[0].value].args);
+    prefetch_data(graph_->tasks.launches[coming[0].value].args);
   } else if (coming[0].kind == Kind::kPublish) {
-    prefetch_for_write(core.lane.levels_line());
+    prefetch_for_write(lanes_[core.index].levels_line());
   } else {
-    prefetch(cores_[coming[0].lane].lane.levels_line());
+    prefetch(lanes_[coming[0].lane].levels_line());
   }
   if (coming.size() <= kLaunchLead) return;
   if (coming[kArgsLead].kind == Kind::kRun)
-    prefetch_args(tasks_.launches[coming[kArgsLead].value].args);
-  if (coming[kLaunchLead].kind == Kind::kRun) prefetch(&tasks_.launches[coming[kLaunchLead].value]);
+    prefetch_args(graph_->tasks.launches[coming[kArgsLead].value].args);
+  if (coming[kLaunchLead].kind == Kind::kRun)
+    prefetch(&graph_->tasks.launches[coming[kLaunchLead].value]);
 }
 
 // Only the first caller does it. Returns the lanes that their cores will now never join.
-uint32_t Scheduler::dissolve_lanes(Core& core) {
+uint32_t Replayer::dissolve_lanes(Core& core) {
   // Relaxed: it only picks the one; each lane's cursor orders the rest.
   if (lanes_dissolved_.exchange(true, std::memory_order_relaxed)) return 0;
   uint32_t unjoined = 0;
-  for (Core& owner : cores_.first(info_.core_count)) {
-    owner.lane.shut();
-    unjoined += static_cast<uint32_t>(owner.lane.claimed_when_shut() == 0);
+  for (Lane& lane : lanes_) {
+    lane.shut();
+    unjoined += static_cast<uint32_t>(lane.claimed_when_shut() == 0);
   }
   const LanePlan& plan = graph_->lanes;
   const auto has_claimed = [&](TaskIndex task, uint32_t steps_later) {
     const uint32_t step = plan.step_of_task[task];
     const uint32_t lane = plan.steps[step].lane;
-    return step + steps_later < plan.first_step[lane] + cores_[lane].lane.claimed_when_shut();
+    return step + steps_later < plan.first_step[lane] + lanes_[lane].claimed_when_shut();
   };
   spread(
-      core, *graph_, graph_->task_count, [&](TaskIndex task) { return has_claimed(task, 1); },
+      core, graph_->task_count, [&](TaskIndex task) { return has_claimed(task, 1); },
       [&](TaskIndex task) { return has_claimed(task, 0); });
   return unjoined;
 }

@@ -15,6 +15,7 @@ namespace rondo {
 
 struct Kernel;
 struct TaskPlan;
+struct TaskSet;
 
 using TaskIndex = uint32_t;
 constexpr TaskIndex kNoTask = UINT32_MAX;
@@ -23,12 +24,15 @@ constexpr TaskIndex kNoTask = UINT32_MAX;
 class Successor {
  public:
   Successor() = default;
-  Successor(TaskIndex task, bool waits_for_no_other)
-      : bits_(task << 1 | static_cast<uint32_t>(waits_for_no_other)) {}
+  Successor(TaskIndex task, bool waits_for_no_other, bool is_met_at_issue = false)
+      : bits_(task << 2 | static_cast<uint32_t>(is_met_at_issue) << 1 |
+              static_cast<uint32_t>(waits_for_no_other)) {}
 
-  [[nodiscard]] TaskIndex task() const { return bits_ >> 1; }
+  [[nodiscard]] TaskIndex task() const { return bits_ >> 2; }
   // It is then released without a count, and so without fetching its line from another core.
   [[nodiscard]] bool waits_for_no_other() const { return (bits_ & 1) != 0; }
+  // Both tasks belong to one in-order executor, which keeps their order without the host.
+  [[nodiscard]] bool is_met_at_issue() const { return (bits_ & 2) != 0; }
 
  private:
   uint32_t bits_;
@@ -41,7 +45,7 @@ struct alignas(kCacheLine) SuccessorChunk {
 };
 
 struct alignas(kCacheLine) TaskSlotState {
-  static constexpr uint32_t kInlineSuccessors = 7;
+  static constexpr uint32_t kInlineSuccessors = 6;
   static constexpr uint32_t kClosed = 1U << 31;
 
   // Unfinished predecessors. Decrements are acq_rel, so whoever reaches 0 has seen all their work.
@@ -49,13 +53,24 @@ struct alignas(kCacheLine) TaskSlotState {
   // The submitter writes an entry, then counts it with a release. The finisher sets kClosed with an
   // acquire, and so sees just the entries counted before; a later one is void.
   std::atomic<uint32_t> successor_count;
-  // Unfinished blocks and deferrals, for a task that has several. Decrements are acq_rel too.
+  // Unfinished blocks and deferrals, for a task that has several. Decrements are acq_rel too. Until
+  // a task starts, it holds the link of next_ready().
   std::atomic<uint64_t> holds;
+  TaskSet* set;
   SuccessorChunk* more_successors;
-  TaskIndex next_overflow;
   uint32_t predecessor_count;  // Recorded only: what `pending` returns to.
   uint32_t rank;               // Recorded only: the longest path from here on.
   Successor successors[kInlineSuccessors];
+
+  // Lists of ready tasks are linked through the tasks. Relaxed: a list has a lock, or one owner.
+  [[nodiscard]] TaskSlotState* next_ready() const {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    return reinterpret_cast<TaskSlotState*>(
+        static_cast<uintptr_t>(holds.load(std::memory_order_relaxed)));
+  }
+  void set_next_ready(TaskSlotState* next) {
+    holds.store(reinterpret_cast<uintptr_t>(next), std::memory_order_relaxed);
+  }
 
   // Visits the first `count` in spans. Touches nothing of the task once the last visit has begun,
   // since that may end the run.
@@ -88,11 +103,7 @@ struct SuccessorCursor {
   SuccessorChunk* last_chunk;
   uint32_t count;
 
-  [[nodiscard]] bool needs_chunk() const {
-    return count >= TaskSlotState::kInlineSuccessors && offset() == 0;
-  }
-
-  // `take_chunk` is called if needs_chunk().
+  // `take_chunk` is called if the list needs another.
   template <class TakeChunk>
   void append(TaskSlotState& state, Successor successor, TakeChunk take_chunk) {
     if (count < TaskSlotState::kInlineSuccessors) {
@@ -152,15 +163,5 @@ inline void prefetch_data(const rondo_args& args) {
 }
 
 static_assert(sizeof(TaskSlotState) == kCacheLine && sizeof(TaskLaunch) == kCacheLine);
-
-// The tasks of the run in progress.
-struct TaskTable {
-  TaskSlotState* states = nullptr;
-  TaskLaunch* launches = nullptr;
-  const InlineArgs* inline_args = nullptr;  // Null for a recorded graph.
-  uint32_t recorded_count = 0;
-
-  [[nodiscard]] bool is_recorded() const { return inline_args == nullptr; }
-};
 
 }  // namespace rondo

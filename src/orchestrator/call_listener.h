@@ -1,0 +1,23 @@
+// Hears each call that an orchestration makes, once it has passed its checks.
+#pragma once
+
+#include "orchestrator/submission.h"
+#include "ring/heap.h"
+
+namespace rondo {
+
+class CallListener {
+ public:
+  virtual void add_node(const Submission& submission) = 0;
+  virtual void add_scope_begin(bool manual) = 0;
+  virtual void add_scope_end() = 0;
+  // Before the heap takes the block, which no task is using. True if it has filled the block with a
+  // mark, which is to stay until a task is given the block.
+  virtual bool add_alloc(uint32_t ring, const Heap& heap, std::byte* memory, uint64_t bytes) = 0;
+  virtual void add_wait(const rondo_tensor& tensor, uint32_t access) = 0;
+
+ protected:
+  ~CallListener() = default;
+};
+
+}  // namespace rondo

@@ -1,0 +1,94 @@
+#include "orchestrator/domain.h"
+
+namespace rondo {
+
+void Domain::begin(std::span<KernelProfile> profiles) {
+  profiles_ = profiles;
+  inline_.begin_run(profiles);
+  last_id_ = 0;
+  enter_scope(false);
+}
+
+void Domain::end() {
+  window_.end_run();
+  depth_ = 0;
+  scopes_[0].origin = 0;
+}
+
+bool Domain::schedule(const Submission& submission) {
+  if (scheduler_.chip_info().is_modelled) [[unlikely]]
+    note_submit(submission);
+  if (!window_.add(submission, last_id_, *ring_, scopes_[depth_].manual)) {
+    --last_id_;
+    return false;
+  }
+  if (Executor* other = scheduler_.attended()) [[unlikely]]
+    other->poll(false);
+  if (last_id_ % Backlog::kTasksBetweenTrims == 0 && inline_.enabled()) backlog_.trim(profiles_);
+  // A gang that needs this core would starve behind a stream of tasks that never fills a ring.
+  Gangs& gangs = scheduler_.gangs();
+  if (gangs.need_caller()) [[unlikely]] {
+    scheduler_.help_until([&](bool /*idle*/) { return !gangs.need_caller(); });
+  }
+  return true;
+}
+
+void Domain::note_submit(const Submission& submission) {
+  uint64_t outer_manual = 0;
+  for (uint32_t depth = 1; depth <= depth_ && outer_manual == 0; ++depth)
+    outer_manual = scopes_[depth].manual;
+  platform::note_submit(scheduler_.chip(), {submission.members, last_id_,
+                                            submission.kernels[submission.members[0].kernel].name,
+                                            scopes_[depth_].manual, outer_manual});
+}
+
+void Domain::wait_for(const rondo_tensor& tensor, uint32_t access) {
+  if (window_.in_flight() != 0) window_.wait_for(tensor, writes(access));
+  if (scheduler_.chip_info().is_modelled) platform::note_wait(scheduler_.chip(), tensor, access);
+}
+
+void Domain::enter_scope(bool manual) {
+  ring_ = &rings_[ring_index()];
+  scopes_[depth_] = {Origin::of_scope(worker_tag_, depth_, ++scope_serial_).bits(),
+                     manual ? window_.map().new_manual_tag() : 0, ring_->heap.mark()};
+}
+
+void Domain::open_scope(bool manual) {
+  window_.map().list_held_back(0);
+  ++depth_;
+  enter_scope(manual);
+}
+
+void Domain::close_scope() {
+  window_.map().list_held_back(scopes_[depth_].manual);
+  ring_->heap.restore(scopes_[depth_--].heap_mark);
+  ring_ = &rings_[ring_index()];
+}
+
+Status Domain::allocate(uint64_t bytes, CallListener* listener, rondo_tensor& view) {
+  Heap& heap = ring_->heap;
+  std::byte* memory = heap.next_block();
+  if (heap.is_reused() && window_.in_flight() != 0) {
+    const Footprint block =
+        footprint_of_range(reinterpret_cast<uintptr_t>(memory), heap.reused_bytes(bytes));
+    const auto is_free = [&] { return !window_.map().in_use(block); };
+    if (!is_free() && !window_.finds_room(is_free)) {
+      if (heap.step_aside()) {
+        memory = heap.next_block();
+      } else {
+        window_.wait_until(Resource::kHeap, is_free);
+      }
+      RONDO_TRY(run_.status());
+    }
+  }
+  const bool is_marked =
+      listener != nullptr && listener->add_alloc(ring_index(), heap, memory, bytes);
+  if (scheduler_.chip_info().is_modelled) [[unlikely]]
+    platform::note_alloc(scheduler_.chip(), {memory, static_cast<size_t>(bytes)}, is_marked);
+  heap.take(bytes);
+  view.data = memory;
+  view.origin = scopes_[depth_].origin;
+  return RONDO_OK;
+}
+
+}  // namespace rondo

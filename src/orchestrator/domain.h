@@ -1,0 +1,100 @@
+// One submitter's order: the tasks that it has in flight, the edges between them, and its scopes.
+// It takes requests that have been checked, and shares nothing with other domains.
+#pragma once
+
+#include "orchestrator/backlog.h"
+#include "orchestrator/call_listener.h"
+#include "orchestrator/inline_runner.h"
+#include "tensor/origin.h"
+
+namespace rondo {
+
+class Domain {
+ public:
+  Domain(Scheduler& scheduler, RunState& run, std::span<Ring, RONDO_RING_COUNT> rings,
+         uint16_t worker_tag)
+      : scheduler_(scheduler),
+        run_(run),
+        rings_(rings),
+        window_(scheduler, run),
+        inline_(scheduler, window_),
+        backlog_(scheduler, window_),
+        worker_tag_(worker_tag) {}
+
+  void configure(bool runs_inline) { inline_.configure(runs_inline); }
+  [[nodiscard]] bool runs_inline() const { return inline_.enabled(); }
+  [[nodiscard]] bool reserve(const Allocator& allocator, const rondo_runtime_env& sizes) {
+    return window_.reserve(allocator, sizes);
+  }
+
+  // Between runs.
+  void give_back_tables() {
+    std::destroy_at(&window_);
+    std::construct_at(&window_, scheduler_, run_);
+  }
+
+  void begin(std::span<KernelProfile> profiles);
+  void wait_for_all() { window_.wait_for_all(); }
+  void end();  // Once every task has finished.
+
+  // ---- Tasks ----
+
+  [[nodiscard]] uint64_t task_count() const { return last_id_; }
+  [[nodiscard]] bool could_hold(const Submission& submission) const {
+    return window_.could_hold(submission);
+  }
+
+  // Gives the node the next id, and runs it here or lets it run. False, and no id is used, if it is
+  // a gang that the chip has too few cores for.
+  [[gnu::always_inline]] bool add(const Submission& submission) {
+    const rondo_task& task = submission.members[0];
+    const Kernel& kernel = submission.kernels[task.kernel];
+    const rondo_task_id id = ++last_id_;
+    if (!submission.is_plain || !inline_.accepts(kernel) || run_.status() != RONDO_OK)
+      return schedule(submission);
+    ring_->task_window.touch();
+    if (inline_.run(kernel, task.args, id)) [[unlikely]]
+      window_.adopt(submission, id, *ring_, scopes_[depth_].manual);
+    return true;
+  }
+
+  // Returns once the submitter may touch the view.
+  void wait_for(const rondo_tensor& tensor, uint32_t access);
+
+  // ---- Scopes, and their memory ----
+
+  [[nodiscard]] uint32_t depth() const { return depth_; }
+  [[nodiscard]] uint32_t ring_index() const {
+    return std::min<uint32_t>(depth_, RONDO_RING_COUNT - 1);
+  }
+  [[nodiscard]] const Heap& heap() const { return ring_->heap; }
+  void open_scope(bool manual);
+  void close_scope();
+
+  // Sets the data and origin of `view` to a block that the heap admits. Fails only as the run does.
+  Status allocate(uint64_t bytes, CallListener* listener, rondo_tensor& view);
+  [[nodiscard]] bool is_open(Origin scope) const {
+    return scope.depth() <= depth_ && scopes_[scope.depth()].origin == scope.bits();
+  }
+
+ private:
+  bool schedule(const Submission& submission);
+  void note_submit(const Submission& submission);
+  void enter_scope(bool manual);
+
+  Scheduler& scheduler_;
+  RunState& run_;
+  std::span<Ring, RONDO_RING_COUNT> rings_;
+  std::span<KernelProfile> profiles_;
+  Ring* ring_ = nullptr;  // The current scope's.
+  rondo_task_id last_id_ = 0;
+  uint32_t depth_ = 0;
+  TaskWindow window_;
+  InlineRunner inline_;
+  Backlog backlog_;
+  Scope scopes_[RONDO_MAX_SCOPE_DEPTH + 1] = {};
+  uint64_t scope_serial_ = 0;
+  uint16_t worker_tag_;
+};
+
+}  // namespace rondo

@@ -1,0 +1,37 @@
+// All that belongs to one run: its status, its rings, and the domain of its orchestration. A worker
+// keeps it from one run to the next, so that a warm run allocates nothing.
+#pragma once
+
+#include "orchestrator/children.h"
+#include "orchestrator/domain.h"
+
+namespace rondo {
+
+class Run {
+ public:
+  Run(Scheduler& scheduler, uint16_t worker_tag) : root(scheduler, state, rings_, worker_tag) {}
+
+  // Tables come from `allocator`, and heaps from `heap_source`.
+  Status size_rings(const rondo_runtime_env& sizes, const Allocator& allocator,
+                    const Allocator& heap_source, rondo_error* error);
+  // `full_laps` is as for Heap::begin_run().
+  void empty_rings(bool full_laps);
+  [[nodiscard]] Rings rings() const { return rings_; }
+  [[nodiscard]] rondo_runtime_env peaks() const;
+  [[nodiscard]] RunObserver* observer() const { return RunObserver::of(state); }
+
+  // What a modelled chip must know of the run.
+  [[nodiscard]] platform::ModelledRun describe(const rondo_args& args) const;
+
+  alignas(kCacheLine) RunState state;
+  Membership membership;
+
+ private:
+  alignas(kCacheLine) Ring rings_[RONDO_RING_COUNT];
+  rondo_runtime_env sizes_{};
+
+ public:
+  Domain root;
+};
+
+}  // namespace rondo

@@ -1,0 +1,127 @@
+// Running a recorded graph. Its counters put themselves back as tasks finish, and after a failure
+// the remaining tasks still pass through unrun, so a graph is always ready for its next run.
+#include "replay/pace.h"
+#include "replay/spread.h"
+
+namespace rondo {
+namespace {
+
+uint64_t count_sinks(const Graph& graph, uint32_t from) {
+  uint64_t sinks = graph.sink_count;
+  for (uint32_t task = 0; task < from; ++task) {
+    sinks -= static_cast<uint64_t>(
+        graph.tasks.states[task].successor_count.load(std::memory_order_relaxed) == 0);
+  }
+  return sinks;
+}
+
+}  // namespace
+
+bool Replayer::create(const Allocator& allocator) {
+  scheduler_.set_source(*this);
+  return lanes_.create(allocator, scheduler_.cores().size()) &&
+         sinks_.create(allocator, scheduler_.log_count());
+}
+
+void Replayer::begin(Graph& graph, RunState& run) {
+  graph_ = &graph;
+  // Storing the same values again would take the line from the other cores' caches.
+  if (graph.tasks.run == &run) return;
+  graph.tasks.run = &run;
+  graph.tasks.sinks = sinks_.data();
+}
+
+uint64_t Replayer::replay_in_parallel(Graph& graph, RunState& run, bool in_lanes) {
+  begin(graph, run);
+  const auto all_samples = [&] {
+    uint64_t sum = 0;
+    for (const Core& core : scheduler_.cores()) sum += core.samples.load(std::memory_order_relaxed);
+    return sum;
+  };
+  const uint64_t before = all_samples();
+  if (graph.has_plans) scheduler_.expect_plans(run);
+  if (in_lanes) {
+    replay_in_lanes();
+  } else {
+    spread_from(scheduler_.cores()[0], 0, 0);
+    await_sinks(graph.sink_count);
+  }
+  const uint64_t samples = all_samples() - before;
+  const uint64_t count = samples & 0xFFFFFF;
+  return count == 0 ? 0 : (samples >> 24) / count;
+}
+
+bool Replayer::replay_in_order(Graph& graph, RunState& run, uint64_t typical_task_ns) {
+  begin(graph, run);
+  Watch& watch = scheduler_.watch();
+  const bool watched = scheduler_.cores().size() > 1 && graph.task_count > 1;
+  const TaskLaunch* launches = graph.tasks.launches;
+  if (watched) {
+    cursor_.store(0, std::memory_order_release);  // Pairs with the exchange in watch_went_off().
+    if (!watch.quiet()) watch.wind(scheduler_.chip());
+  }
+  Pace pace(graph.task_count, typical_task_ns, platform::now_ns());
+
+  // Tasks below `done` have finished. If `open`, the one at `done` has returned but deferred.
+  uint32_t done = 0;
+  bool open = false;
+  bool slow = false;
+  while (done < graph.task_count && !slow && !run.halted()) {
+    // Release publishes the finished tasks' work to watch_went_off().
+    if (watched && cursor_.fetch_add(1, std::memory_order_release) >= kCursorShut) break;
+    const TaskLaunch& launch = launches[done];
+    open = scheduler_.run_here(*launch.kernel, launch.args, launch.id, graph.tasks, done, false);
+    if (open) break;
+    ++done;
+    if (watched && (done % Pace::kStretch == 0 || !watch.quiet())) [[unlikely]] {
+      slow = pace.is_slow(done, platform::now_ns());
+      if (!watch.quiet()) watch.wind(scheduler_.chip());
+    }
+  }
+
+  if (watched && cursor_.exchange(kCursorShut, std::memory_order_relaxed) >= kCursorShut) {
+    // The watcher has spread all that follows the last task claimed here, and counts as a sink.
+    const uint32_t last = open ? done : done - 1;
+    scheduler_.finish_here();
+    await_sinks(count_sinks(graph, last) + 1);
+    return false;
+  }
+  if (open || (slow && done < graph.task_count)) {
+    spread_from(scheduler_.cores()[0], done, done + static_cast<uint32_t>(open));
+    if (open) scheduler_.finish_here();
+    await_sinks(count_sinks(graph, done));
+    return false;
+  }
+  return !watched || !(slow || pace.is_slow(done, platform::now_ns()) ||
+                       (graph.task_count < 2 * Pace::kStretch && pace.was_slow()));
+}
+
+void Replayer::watch_went_off(Core& core) {
+  uint64_t claimed = cursor_.load(std::memory_order_relaxed);
+  if (claimed == 0)
+    scheduler_.watch().wind(scheduler_.chip());  // Core 0 was held up before its first task.
+  if (claimed == 0 || claimed >= kCursorShut) return;
+  // Acquire pairs with the releases in replay_in_order().
+  if (!cursor_.compare_exchange_strong(claimed, kCursorShut, std::memory_order_acquire)) return;
+  spread_from(core, static_cast<uint32_t>(claimed - 1), static_cast<uint32_t>(claimed));
+  sinks_[core.log].add(1);
+  scheduler_.wake_submitter(core);
+}
+
+// Hands the tasks from `unclaimed` on to the cores, given that those below `done` have finished.
+void Replayer::spread_from(Core& core, uint32_t done, uint32_t unclaimed) {
+  spread(
+      core, done, [](TaskIndex) { return true; }, [&](TaskIndex task) { return task < unclaimed; });
+}
+
+void Replayer::await_sinks(uint64_t count) {
+  sinks_awaited_ += count;
+  const auto all_done = [&] {
+    uint64_t sinks = 0;
+    for (const SinkCount& one : sinks_) sinks += one.total();
+    return sinks == sinks_awaited_;
+  };
+  scheduler_.help_until([&](bool idle) { return idle && all_done(); });
+}
+
+}  // namespace rondo

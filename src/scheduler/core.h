@@ -1,0 +1,45 @@
+// All that the scheduler keeps for one core. Only that core's thread writes it, its queue aside.
+#pragma once
+
+#include "scheduler/active_call.h"
+#include "scheduler/ready_queue.h"
+
+namespace rondo {
+
+struct Core {
+  ActiveCall active;
+  uint32_t index = 0;
+  uint32_t log = 0;               // Which of a TaskSet's logs it writes.
+  TaskSlotState* next = nullptr;  // Ready, and kept from the queue since this core runs it next.
+  Claim next_block;
+  // Decrements of one task's `pending` that are put off while this core's next task has the same
+  // successor, which could not start anyway.
+  TaskSlotState* delayed_task = nullptr;
+  uint32_t delayed_count = 0;
+  uint32_t until_sample = 0;
+  uint32_t last_sample_ns = 0;
+  uint32_t sample_ns = 0;  // Of the current task, or 0.
+  uint32_t next_victim = 0;
+  TaskIndex prefetched_after = 0;
+  // Relaxed, and only statistics: time << 24 | count.
+  std::atomic<uint64_t> samples{0};
+  ReadyQueue queue;
+};
+
+// Gives cores tasks that have not come through their queues. It is asked on a core's own thread,
+// and only when that core has found nothing else.
+class TaskSource {
+ public:
+  // Runs tasks, if it has any. It leaves in `core.active` one that is still to be finished, or
+  // null.
+  virtual bool start(Core& core) = 0;
+  // Sequentially consistent with the count of sleepers.
+  [[nodiscard]] virtual bool has_work_for(const Core& core) const = 0;
+  // Core 0 is held up in a task that it runs by itself; see Watch.
+  virtual void watch_went_off(Core& core) = 0;
+
+ protected:
+  ~TaskSource() = default;
+};
+
+}  // namespace rondo

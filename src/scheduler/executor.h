@@ -1,0 +1,31 @@
+// What starts ready tasks: a worker's children, or its devices. The cores are one too, but every
+// plain task goes to them, so the Scheduler is called directly and not through this table.
+//
+// A task is inferred, recorded and released alike whoever runs it. Once ready it is posted to the
+// executor that its plan names, which later ends it through Scheduler::retire_from_outside(). An
+// executor knows nothing of inference or replay, and finds a task's run through the task.
+#pragma once
+
+#include "scheduler/run_state.h"
+
+namespace rondo {
+
+struct TaskPlan;
+
+class Executor {
+ public:
+  virtual void begin_run(RunState& run, const rondo_call_config& config) = 0;
+  virtual void end_run() = 0;
+
+  virtual void post(TaskPlan& plan) = 0;  // Any thread. It ends no task itself.
+
+  // Core 0 attends to an executor after each submit and while it waits, which spares a wake-up of
+  // the executor's own thread. True if a task has ended.
+  virtual bool poll(bool may_linger) = 0;
+  virtual uint64_t rest() = 0;  // How long core 0 may now sleep, or 0.
+
+ protected:
+  ~Executor() = default;
+};
+
+}  // namespace rondo

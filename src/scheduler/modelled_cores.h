@@ -1,0 +1,28 @@
+// The cores' steps as a modelled chip takes them: the Scheduler's usual ones, with the seed's say
+// in which ready task comes next, and with what the model must know of each block.
+#pragma once
+
+#include "scheduler/scheduler.h"
+
+namespace rondo {
+
+class ModelledCores {
+ public:
+  explicit ModelledCores(Scheduler& scheduler) : scheduler_(scheduler) {}
+
+  platform::CoreProgram program();
+  // `model` has all but the steps.
+  void begin_run(RunState& run, platform::ModelledRun model);
+
+ private:
+  static ModelledCores& of(void* context) { return *static_cast<ModelledCores*>(context); }
+  Core& core(uint32_t index) { return scheduler_.cores()[index]; }
+  bool start(uint32_t index);
+  void finish(uint32_t index);
+
+  Scheduler& scheduler_;
+  RunState* run_ = nullptr;
+  uint64_t choice_key_ = 0;
+};
+
+}  // namespace rondo

@@ -1,4 +1,5 @@
-# The extension module, for the wheel and for tests/python. Python_EXECUTABLE has nanobind and NumPy 2.
+# The extension module, for the wheel and for tests/python. Python_EXECUTABLE has
+# the packages that pyproject.toml's build requires.
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_DIR OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
@@ -19,7 +20,16 @@ target_compile_options(rondo_python PRIVATE -O2)
 target_compile_options(nanobind-static PRIVATE -O2 -w)
 set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # Not ours to lint.
 
+file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/rondo/*.h)
+add_custom_command(OUTPUT ${package}/_abi.py
+  COMMAND ${CMAKE_COMMAND} -E rm -f ${package}/_abi.py
+  COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/generate_abi.py
+          ${CMAKE_C_COMPILER} ${PROJECT_SOURCE_DIR}/include ${package}/_abi.py
+  DEPENDS generate_abi.py ${headers} VERBATIM)
+target_sources(rondo_python PRIVATE ${package}/_abi.py)
+
 if(SKBUILD)
+  install(FILES ${package}/_abi.py DESTINATION .)
   install(TARGETS rondo_python LIBRARY DESTINATION .)
   # A wheel holds no links, so each further name of a library would be another copy of it.
   set_target_properties(rondo_onboard rondo_sim PROPERTIES VERSION 1)

@@ -1,4 +1,4 @@
-"""The binding's copies of the headers' layouts and constants."""
+"""The generated layouts and constants, and the enums that are written out."""
 
 import ctypes
 import os
@@ -6,8 +6,6 @@ import subprocess
 
 import rondo
 from rondo import _abi
-
-ENUMS = {"": rondo.Status, "MISS_": rondo.ReplayMiss, "DIAGNOSTIC_": rondo.Diagnostics}
 
 
 def claims():
@@ -17,9 +15,7 @@ def claims():
             for field, kind in struct._fields_:
                 yield f"offsetof({name}, {field}) == {getattr(struct, field).offset}"
                 yield f"sizeof((({name}*)0)->{field}) == {ctypes.sizeof(kind)}"
-    for prefix, constants in ENUMS.items():
-        yield from (f"RONDO_{prefix}{item.name} == {item.value}" for item in constants if item)
-    for name in [name for name in vars(_abi) if name.isupper() and name[0] != "_" and "_" in name]:
+    for name in [name for name in vars(_abi) if name.isupper()]:
         yield f"RONDO_{name} == {getattr(_abi, name)}"
 
 
@@ -29,3 +25,11 @@ def test_the_compiler_agrees():
     command = [os.environ.get("CC", "cc"), "-fsyntax-only", "-I", rondo.get_include(), "-xc", "-"]
     done = subprocess.run(command, input=source, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
+
+
+def test_the_enums_have_the_headers_values():
+    for prefix, enum in ("MISS_", rondo.ReplayMiss), ("DIAGNOSTIC_", rondo.Diagnostics):
+        declared = {name: value for name, value in vars(_abi).items() if name.startswith(prefix)}
+        assert declared.items() >= {prefix + item.name: item for item in enum if item}.items()
+        assert set(declared.values()) <= set(enum.__members__.values())
+    assert all(getattr(_abi, status.name) == status for status in rondo.Status)

@@ -1,4 +1,6 @@
+import ast
 import ctypes
+import graphlib
 import os
 import re
 import runpy
@@ -58,3 +60,18 @@ def test_further_c_functions_can_be_called(worker):
     assert seen == [(0.5, (3, 2))]
     with _interop.borrow(worker) as handle, pytest.raises(rondo.Error, match="out is null"):
         _interop.library_of(worker).call("rondo_worker_resolve_rings", handle, None, None)
+
+
+def test_no_module_imports_itself_by_way_of_others():
+    def imports_of(path):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module == "rondo":
+                yield from (alias.name for alias in node.names)
+            elif isinstance(node, ast.ImportFrom) and node.module.startswith("rondo."):
+                yield node.module.removeprefix("rondo.")
+
+    modules = (ROOT / "bindings/python/rondo").glob("*.py")
+    order = list(
+        graphlib.TopologicalSorter({m.stem: set(imports_of(m)) for m in modules}).static_order()
+    )
+    assert order.index("_errors") < order.index("_worker")

@@ -8,6 +8,7 @@ from rondo._errors import (
     AccessViolationError,
     CancelledError,
     ChildLostError,
+    DeviceFailedError,
     Error,
     HeapExhaustedError,
     InputOutputError,
@@ -23,14 +24,14 @@ from rondo._errors import (
     TimedOutError,
     UnsupportedError,
 )
-from rondo._kernel import Kernel, kernel
+from rondo._kernel import Kernel, Program, kernel
 from rondo._layout import Layout
 from rondo._library import get_include, get_prefix, platform_name, version
 from rondo._mesh import DeviceMesh
 from rondo._native import Completion, In, InOut, KernelCall, NoDep, Orch, Out, Task, Tensor
 from rondo._piece import Piece
 from rondo._placement import DPPolicy, ShardSpec, resolve_dp_policy, submit_shards
-from rondo._program import Plugin, Program
+from rondo._plugin import Plugin
 from rondo._rings import RuntimeEnv
 from rondo._run import Run
 from rondo._stats import ReplayMiss, RunStats
@@ -46,6 +47,7 @@ __all__ = [
     "ChildLostError",
     "Completion",
     "DPPolicy",
+    "DeviceFailedError",
     "DeviceMesh",
     "Diagnostics",
     "Error",

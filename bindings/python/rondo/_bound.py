@@ -10,32 +10,25 @@ import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from rondo import _abi, _native
+from rondo import _abi, _checks, _native
 from rondo._child import ChildState, flush_streams, unbuffer_streams
 from rondo._errors import InvalidArgumentError
-from rondo._kernel import Kernel, address_of_data
+from rondo._kernel import Kernel, Program, address_of_data
 from rondo._memory import WorkerHandle
-from rondo._program import Program
-from rondo._run_state import COST_MODEL, RunState
+from rondo._run_state import COST_MODEL, Binding
 from rondo._stats import CORE_KINDS
 
-_STATIC_GRAPH, _VERIFY_GRAPH = 1, 2
 _FLOAT_SCALAR = re.compile(r"\bf(?:32|64)\s*&?\s*s(\d+)")
 _CostFunction = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.POINTER(_abi.rondo_kernel_call))
 
 _T = TypeVar("_T")
 
 
-class Bound:
+class Bound(Binding):
     """Owns a `rondo_callable`. Each run holds it, so it is unbound only after the last."""
 
-    pointer = 0
-
     def __init__(self, handle: WorkerHandle, program: Program) -> None:
-        self.handle = handle
-        self.is_python = program.library is None
-        self.captured: dict[int, object] = {}  # The memory that recordings refer to, by id.
-        self.spare_states: list[RunState] = []
+        super().__init__(handle, is_python=program.library is None)
         self._kept: list[object] = []
         self._plugins: dict[Program, Bound] = {}
         self._unbind = handle.library.function("rondo_unbind_callable", None, ctypes.c_void_p)
@@ -69,18 +62,20 @@ class Bound:
     def _describe(self, program: Program, is_child: bool) -> _abi.rondo_callable_desc:
         name = program.name or getattr(program.orchestration, "__name__", None)
         desc = _abi.rondo_callable_desc(
-            flags=_STATIC_GRAPH * bool(program.static_graph)
-            | _VERIFY_GRAPH * bool(program.verify_graph),
-            name=None if name is None else _abi.c_string("name", name),
-            replay_cache_bytes=_abi.unsigned("replay_cache_bytes", program.replay_cache_bytes, 64),
-            replay_cache_entries=_abi.unsigned(
+            flags=_abi.CALLABLE_STATIC_GRAPH * bool(program.static_graph)
+            | _abi.CALLABLE_VERIFY_GRAPH * bool(program.verify_graph),
+            name=None if name is None else _checks.c_string("name", name),
+            replay_cache_bytes=_checks.unsigned(
+                "replay_cache_bytes", program.replay_cache_bytes, 64
+            ),
+            replay_cache_entries=_checks.unsigned(
                 "replay_cache_entries", program.replay_cache_entries
             ),
         )
         if program.library is not None:
             if program.orchestration is not None or program.kernels:
                 raise InvalidArgumentError("a plugin's callable has its own kernels")
-            desc.library = _abi.c_string("library", os.fsencode(program.library))
+            desc.library = _checks.c_string("library", os.fsencode(program.library))
             return self._keep(desc)
 
         child = ChildState(self.handle.library, program.static_graph) if is_child else None
@@ -97,9 +92,9 @@ class Bound:
     def _describe_kernel(self, kernel: Kernel, child: ChildState | None) -> _abi.rondo_kernel_desc:
         self._keep(kernel)
         desc = _abi.rondo_kernel_desc(
-            core_kind=_abi.choice("core_kind", kernel.core_kind, CORE_KINDS),
-            name=None if kernel._label is None else _abi.c_string("name", kernel._label),
-            scratch_bytes=_abi.unsigned("scratch_bytes", kernel.scratch_bytes, 63),
+            core_kind=_checks.choice("core_kind", kernel.core_kind, CORE_KINDS),
+            name=None if kernel._label is None else _checks.c_string("name", kernel._label),
+            scratch_bytes=_checks.unsigned("scratch_bytes", kernel.scratch_bytes, 63),
         )
         address = kernel._native_address()
         if address is not None:
@@ -108,7 +103,7 @@ class Bound:
                 desc.fn = address
             else:
                 desc.foreign_fn = address
-                desc.signature = _abi.c_string("signature", kernel.signature)
+                desc.signature = _checks.c_string("signature", kernel.signature)
         elif kernel.signature is not None or kernel.user_data is not None:
             raise InvalidArgumentError(
                 f"{kernel!r} is not native, so takes no signature or user_data"
@@ -137,14 +132,14 @@ class Bound:
 
 def _cost_model(cost: int | Callable[..., int], child: ChildState | None) -> Callable[[Any], int]:
     if not callable(cost):
-        constant = _abi.unsigned("cost_ns", cost, 64)
+        constant = _checks.unsigned("cost_ns", cost, 64)
         return lambda call: constant
 
     def model(pointer: Any) -> int:
         call = pointer.contents
         views = [arg.tensor.contents for arg in call.args.tensors[: call.args.tensor_count]]
         try:
-            return _abi.unsigned("cost_ns", cost(*(tuple(v.shape[: v.ndim]) for v in views)), 64)
+            return _checks.unsigned("cost_ns", cost(*(tuple(v.shape[: v.ndim]) for v in views)), 64)
         except BaseException as exception:
             if child is not None:
                 raise

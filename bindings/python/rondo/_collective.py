@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias, get_args
 
 from numpy.typing import ArrayLike
 
-from rondo import _abi, _interop
+from rondo import _abi, _checks, _interop
 from rondo._errors import InvalidArgumentError
 from rondo._integers import rank_table, signed
 from rondo._mesh import DeviceMesh
@@ -19,7 +19,7 @@ Kind: TypeAlias = Literal["all_reduce", "all_gather", "reduce_scatter", "broadca
 Reduction: TypeAlias = Literal["sum", "product", "min", "max"]
 
 
-def _views(orch: Orch, tensors: list[Tensor]) -> ctypes.Array[_abi.rondo_tensor]:
+def _views(orch: Orch, tensors: list[Tensor]) -> object:
     for tensor in tensors:
         _interop.keep(orch, tensor)
     views = (_abi.rondo_tensor.from_address(tensor._address) for tensor in tensors)
@@ -63,15 +63,15 @@ def submit_collective(
     if dim < -targets[0].ndim:
         raise InvalidArgumentError(f"the tensors have no dim {dim}")
     request = _abi.rondo_collective(
-        kind=1 + _abi.choice("kind", kind, get_args(Kind)),
+        kind=1 + _checks.choice("kind", kind, get_args(Kind)),
         mesh=None if mesh is None else mesh._handle.pointer,
         mesh_dim=None if mesh_dim is None else c_name(mesh_dim),
         inputs=_views(orch, sources),
         outputs=_views(orch, targets),
         member_count=count,
         tensor_dim=dim + targets[0].ndim if dim < 0 else dim,
-        reduction=_abi.choice("reduction", reduction, get_args(Reduction)),
-        root=_abi.unsigned("root", root),
+        reduction=_checks.choice("reduction", reduction, get_args(Reduction)),
+        root=_checks.unsigned("root", root),
         priority=signed("priority", priority, 32),
     )
     if splits is not None:
@@ -79,6 +79,6 @@ def submit_collective(
         group = count if mesh is None or mesh_dim is None else mesh.shape[mesh._dim(mesh_dim)]
         if lengths.shape != (count, group):
             raise InvalidArgumentError(f"splits has the shape {lengths.shape}, not {count, group}")
-        request.splits = lengths.ctypes.data
+        request.splits = lengths.ctypes.data_as(ctypes.POINTER(ctypes.c_int64))
     submit = _interop.library_of(orch).c.rondo_submit_collective
     _interop.check_orch(submit(_interop.pointer(orch), ctypes.byref(request)))

@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from rondo import _abi, _library
+from rondo import _abi, _checks, _library
 from rondo._cancel import CancelToken
 from rondo._errors import InvalidArgumentError
 from rondo._rings import RuntimeEnv
@@ -99,7 +99,7 @@ class CallConfig:
 
     @timeout_ms.setter
     def timeout_ms(self, value: int) -> None:
-        self._raw.timeout_ms = _abi.unsigned("timeout_ms", value, 64)
+        self._raw.timeout_ms = _checks.unsigned("timeout_ms", value, 64)
 
     @property
     def diagnostics(self) -> Diagnostics:
@@ -111,8 +111,8 @@ class CallConfig:
         if isinstance(value, str):
             known = tuple(name.lower() for name in Diagnostics.__members__)[1:]
             names = {name.strip() for name in value.split(",")} - {""}
-            value = Diagnostics(sum(1 << _abi.choice("a diagnostic", n, known) for n in names))
-        self._raw.diagnostics = _abi.unsigned("diagnostics", value)
+            value = Diagnostics(sum(1 << _checks.choice("a diagnostic", n, known) for n in names))
+        self._raw.diagnostics = _checks.unsigned("diagnostics", value)
 
     @property
     def output_prefix(self) -> str | None:
@@ -122,7 +122,7 @@ class CallConfig:
 
     @output_prefix.setter
     def output_prefix(self, path: str | os.PathLike[str] | None) -> None:
-        encoded = None if path is None else _abi.c_string("output_prefix", os.fsencode(path))
+        encoded = None if path is None else _checks.c_string("output_prefix", os.fsencode(path))
         self._point("output_prefix", encoded)
 
     @property
@@ -133,7 +133,7 @@ class CallConfig:
 
     @dump_tasks.setter
     def dump_tasks(self, tasks: str | None) -> None:
-        self._point("dump_tasks", None if tasks is None else _abi.c_string("dump_tasks", tasks))
+        self._point("dump_tasks", None if tasks is None else _checks.c_string("dump_tasks", tasks))
 
     @property
     def cancel(self) -> CancelToken | None:

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import enum
-from typing import TYPE_CHECKING, ClassVar
+from typing import Any, ClassVar
 
-if TYPE_CHECKING:
-    from rondo._abi import rondo_error
-    from rondo._stats import RunStats
+from rondo._abi import rondo_error
 
 
 class Status(enum.IntEnum):
@@ -29,6 +27,7 @@ class Status(enum.IntEnum):
     ACCESS_VIOLATION = 13
     IO_ERROR = 14
     PENDING = 15
+    DEVICE_FAILED = 16
 
 
 _CLASSES: dict[int, type[Error]] = {}
@@ -42,8 +41,8 @@ class Error(Exception):
     """What the failing native kernel or orchestration returned."""
     task = 0
     """The task that failed or was refused, or 0."""
-    stats: RunStats | None = None
-    """What the run did before it failed."""
+    stats: Any = None
+    """The `RunStats` of what the run did before it failed, or None."""
     _is_echo = False  # It only tells an orchestration of a failure that the runtime holds.
 
     def __init_subclass__(cls, status: Status | None = None) -> None:
@@ -111,6 +110,10 @@ class InputOutputError(Error, status=Status.IO_ERROR):
 
 class PendingError(Error, TimeoutError, status=Status.PENDING):
     """`Run.wait` gave up, and the run goes on."""
+
+
+class DeviceFailedError(Error, status=Status.DEVICE_FAILED):
+    """A device faulted, or its driver refused a call."""
 
 
 def error_class(status: int) -> type[Error]:

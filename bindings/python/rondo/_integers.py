@@ -3,7 +3,7 @@
 import ctypes
 import operator
 from collections.abc import Iterable
-from typing import SupportsIndex
+from typing import Any, SupportsIndex
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -43,6 +43,8 @@ def room_for(count: int) -> Ranks:
         raise OutOfMemoryError(f"there is no memory to list {count} ranks") from None
 
 
-def span(array: Ranks) -> tuple[ctypes.c_void_p, ctypes.c_int64]:
+def span(array: Ranks) -> tuple[Any, ctypes.c_int64]:
     """The pointer and the count, for a call during which the caller holds `array`."""
-    return ctypes.c_void_p(array.ctypes.data), ctypes.c_int64(array.size)
+    return ctypes.cast(array.ctypes.data, ctypes.POINTER(ctypes.c_int64)), ctypes.c_int64(
+        array.size
+    )

@@ -1,17 +1,15 @@
-"""Describing a kernel: a Python function, a native one, or a program for a child."""
+"""Describing what can be bound: kernels, and programs, which are the kernels of a host."""
 
 from __future__ import annotations
 
 import ctypes
 import dataclasses
+import os
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 from rondo._errors import InvalidArgumentError
 from rondo._native import Tensor, Use
-
-if TYPE_CHECKING:
-    from rondo._program import Program
 
 Access = Callable[[Any], Use]
 """`In`, `Out`, `InOut` or `NoDep`."""
@@ -92,3 +90,32 @@ def kernel(*access: Access, **settings: Any) -> Callable[[Callable[..., object]]
     if len(access) == 1 and hasattr(access[0], "__code__"):
         raise TypeError("rondo.kernel needs its parentheses: @rondo.kernel()")
     return lambda function: Kernel(function, access, **settings)
+
+
+KernelLike = Kernel | Callable[..., object]
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class Program:
+    """A callable before it is bound: for `Worker.bind`, or as a `Kernel` of a host or pod."""
+
+    orchestration: Callable[..., object] | None
+    """Called with an `Orch` and the run's arguments, the arrays among them as `Tensor`."""
+    kernels: Sequence[KernelLike | Program] = ()
+    """All that the orchestration submits."""
+    _: dataclasses.KW_ONLY
+    name: str | None = None
+    static_graph: bool = False
+    """A promise that the graph depends only on the scalars and the tensors' geometry, so that runs
+    may be recorded and replayed."""
+    verify_graph: bool = False
+    """With `static_graph`: run the orchestration each time, and compare with the recording."""
+    replay_cache_bytes: int = 0
+    replay_cache_entries: int = 0
+    library: str | os.PathLike[str] | None = None
+    """In place of an orchestration and kernels: the plugin that defines `name`."""
+
+    @classmethod
+    def from_plugin(cls, library: str | os.PathLike[str], name: str, **settings: Any) -> Program:
+        """A plugin's callable. The file is not opened until the program is bound."""
+        return cls(None, name=name, library=library, **settings)

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from rondo import _abi
+from rondo import _abi, _checks
 from rondo._errors import Error, InvalidArgumentError, error_class, error_from
 
 PREFIX = Path(__file__).absolute().parent
@@ -65,7 +65,7 @@ def load(platform: str | None = None) -> Library:
     """The library of a platform, or of the default one."""
     if platform is None:
         return _load(platform_name())
-    _abi.choice("platform", platform, PLATFORMS)
+    _checks.choice("platform", platform, PLATFORMS)
     return _load(platform)
 
 

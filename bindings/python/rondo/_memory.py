@@ -11,16 +11,19 @@ import ctypes
 import gc
 import os
 import weakref
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from rondo import _abi
 from rondo._errors import InvalidStateError, StaleTensorError, Status
 from rondo._library import Library
-from rondo._native import Remains
+from rondo._native import Launch, Remains
 from rondo._stats import RunStats
 
-if TYPE_CHECKING:
-    from rondo._run_state import RunState
+
+class RunInProgress(Protocol):
+    launch: Launch
+
+    def end(self) -> RunStats: ...
 
 
 class WorkerHandle:
@@ -30,7 +33,7 @@ class WorkerHandle:
         self.library = library
         self.pointer = pointer
         self.closed = False
-        self.runs: set[RunState] = set()
+        self.runs: set[RunInProgress] = set()
         self.pins: dict[int, object] = {}  # By id: a RunMemory, a block's key or None.
         self.unfreed: list[_abi.rondo_tensor] = []
         self._undestroyed = [pointer]  # Popping it picks one of several threads.

@@ -27,7 +27,7 @@ def _name_list(names: str | Iterable[str]) -> tuple[str, ...]:
 def placement_code(dim: int | None, ndim: int = 0) -> int:
     """The C form of a placement. A negative dim counts back from `ndim`."""
     if dim is None:
-        return _abi.PLACE_REPLICATE
+        return int(_abi.PLACE_REPLICATE)
     number = signed("placements", dim, 32)
     if number < -ndim:
         raise InvalidArgumentError(f"there is no dim {number} to split; None replicates")

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from ctypes import byref, c_char_p, c_int64, c_uint32, c_void_p
 from typing import Any, TypeAlias
 
-from rondo import _abi
+from rondo import _abi, _checks
 from rondo._errors import InvalidArgumentError
 from rondo._integers import Ranks, int64s, span
 from rondo._library import load
@@ -20,7 +20,7 @@ Steps: TypeAlias = tuple[tuple[Any, ...], ...]
 def c_name(name: str) -> bytes:
     if not isinstance(name, str):
         raise TypeError(f"a dim's name must be a str, not {type(name).__name__}")
-    return _abi.c_string("a dim's name", name)
+    return _checks.c_string("a dim's name", name)
 
 
 def _c_names(names: Sequence[str]) -> ctypes.Array[c_char_p]:

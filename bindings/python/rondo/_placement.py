@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from ctypes import byref, c_uint64
 from typing import Literal, TypeAlias, cast, get_args
 
-from rondo import _abi, _interop
+from rondo import _abi, _checks, _interop
 from rondo._errors import InvalidArgumentError
 from rondo._integers import int64s, signed
 from rondo._mesh import DeviceMesh, placement_code
@@ -46,8 +46,8 @@ class DPPolicy:
         if signed("cube_start", self.cube_start, 32) < 0:
             raise InvalidArgumentError(f"cube_start = {self.cube_start} is negative")
         return _abi.rondo_dp_policy(
-            cube=_abi.choice("cube", self.cube, get_args(Split)),
-            pe=_abi.choice("pe", self.pe, get_args(Split)),
+            cube=_checks.choice("cube", self.cube, get_args(Split)),
+            pe=_checks.choice("pe", self.pe, get_args(Split)),
             num_cubes=_count("num_cubes", self.num_cubes),
             num_pes=_count("num_pes", self.num_pes),
             cube_start=self.cube_start,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any, SupportsIndex, overload
 
-from rondo import _abi
+from rondo import _abi, _checks
 from rondo._errors import InvalidArgumentError
 
 RingSizes = SupportsIndex | Iterable[SupportsIndex]
@@ -45,7 +45,7 @@ class _Rings:
         sizes = list(value) if isinstance(value, Iterable) else [value] * _abi.RING_COUNT
         if len(sizes) != _abi.RING_COUNT:
             raise InvalidArgumentError(f"{self._name} takes one value or four, not {len(sizes)}")
-        getattr(env._raw, self._name)[:] = [_abi.unsigned(self._name, n, 64) for n in sizes]
+        getattr(env._raw, self._name)[:] = [_checks.unsigned(self._name, n, 64) for n in sizes]
 
 
 class RuntimeEnv:

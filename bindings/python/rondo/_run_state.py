@@ -7,9 +7,10 @@ import contextlib
 import threading
 import traceback
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from rondo import _abi
 from rondo._cancel import CancelToken
@@ -20,11 +21,6 @@ from rondo._library import Library
 from rondo._memory import Pin, PodHandle, RunMemory, WorkerHandle, workers
 from rondo._native import Launch
 from rondo._stats import RunStats
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-    from rondo._bound import Bound
 
 ORCHESTRATION = 0
 """In place of a task's id."""
@@ -45,6 +41,18 @@ def _spans(array: NDArray[Any], address: int) -> bool:
     offset: int = address - array.__array_interface__["data"][0]
     low, high = sum(min(n, 0) for n in reach), sum(max(n, 0) for n in reach)
     return array.size > 0 and low <= offset <= high
+
+
+class Binding:
+    """What the runs of one bound callable share."""
+
+    pointer = 0
+
+    def __init__(self, handle: WorkerHandle, is_python: bool) -> None:
+        self.handle = handle
+        self.is_python = is_python
+        self.captured: dict[int, object] = {}  # The memory that recordings refer to, by id.
+        self.spare_states: list[RunState] = []
 
 
 class RunState:
@@ -68,8 +76,8 @@ class RunState:
         "run_data",
     )
 
-    def __init__(self, bound: Bound) -> None:
-        self._bound: Bound | None = None
+    def __init__(self, bound: Binding) -> None:
+        self._bound: Binding | None = None
         self._recordings_captured = bound.captured
         self.callable = bound.pointer
         self._raised: dict[int, BaseException] = {}
@@ -89,7 +97,7 @@ class RunState:
     def library(self) -> Library:
         return self.memory.handle.library
 
-    def begin(self, bound: Bound, args: tuple[object, ...], config: CallConfig | None) -> None:
+    def begin(self, bound: Binding, args: tuple[object, ...], config: CallConfig | None) -> None:
         """`end` must follow, even if this raises."""
         handle = bound.handle
         if handle.closed or _exiting:
@@ -125,7 +133,7 @@ class RunState:
         self.memory.stats = None
         spares.append(self)
 
-    def start(self, bound: Bound, args: tuple[object, ...], config: CallConfig | None) -> None:
+    def start(self, bound: Binding, args: tuple[object, ...], config: CallConfig | None) -> None:
         try:
             _started.add(self)
             self.begin(bound, args, config)

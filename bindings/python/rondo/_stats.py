@@ -21,6 +21,7 @@ class ReplayMiss(enum.IntEnum):
     TOO_LARGE = 7
     VERIFYING = 8
     FILLED = 9
+    PLACEMENT = 10
 
 
 class RunStats:
@@ -78,6 +79,26 @@ class RunStats:
     def utilisation(self) -> dict[str, float]:
         """On sim, by core kind: the share of `device_wall_ns` spent in kernels."""
         return dict(zip(CORE_KINDS, self._raw.utilisation, strict=True))
+
+    @property
+    def bytes_to_devices(self) -> int:
+        """Copied from this process to devices."""
+        return int(self._raw.bytes_to_devices)
+
+    @property
+    def bytes_from_devices(self) -> int:
+        """Copied from devices to this process."""
+        return int(self._raw.bytes_from_devices)
+
+    @property
+    def device_task_count(self) -> int:
+        """Those of `task_count` that ran on a device."""
+        return int(self._raw.device_task_count)
+
+    @property
+    def device_launch_count(self) -> int:
+        """Launches of a device kernel, or of a whole graph of them."""
+        return int(self._raw.device_launch_count)
 
     def __repr__(self) -> str:
         names = ("task_count", "host_wall_ns", "device_wall_ns", "replayed", "peak")

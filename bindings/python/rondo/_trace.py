@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 
-from rondo import _abi, _library
+from rondo import _abi, _checks, _library
 from rondo._errors import NotFoundError
 
 _LogFunction = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_size_t, ctypes.c_void_p)
@@ -51,7 +51,7 @@ def _stop_forwarding() -> None:
 def span_name(key: str) -> str:
     """The name of the span that "host", "device", "orch" or "sched" stands for."""
     look_up = _library.load().function("rondo_span_name", ctypes.c_char_p)
-    name: bytes | None = look_up(_abi.c_string("key", key))
+    name: bytes | None = look_up(_checks.c_string("key", key))
     if name is None:
         raise NotFoundError(f"no span has the key {key!r}")
     return name.decode()
@@ -62,15 +62,15 @@ def emit_span(
 ) -> None:
     """Logs `ext.<producer>.<name>`, whatever diagnostics are on. Times are `time.monotonic_ns`."""
     pairs = [
-        _abi.rondo_span_attribute(_abi.c_string("key", key), _abi.c_string(key, str(value)))
+        _abi.rondo_span_attribute(_checks.c_string("key", key), _checks.c_string(key, str(value)))
         for key, value in attributes.items()
     ]
     described = _abi.rondo_span(
         depth=_depth.get(),
-        start_ns=_abi.unsigned("start_ns", start_ns, 64),
-        duration_ns=_abi.unsigned("duration_ns", duration_ns, 64),
-        producer=_abi.c_string("producer", producer),
-        name=_abi.c_string("name", name),
+        start_ns=_checks.unsigned("start_ns", start_ns, 64),
+        duration_ns=_checks.unsigned("duration_ns", duration_ns, 64),
+        producer=_checks.c_string("producer", producer),
+        name=_checks.c_string("name", name),
         attributes=(_abi.rondo_span_attribute * len(pairs))(*pairs),
         attribute_count=len(pairs),
     )

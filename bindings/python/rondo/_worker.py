@@ -11,22 +11,21 @@ import weakref
 from collections import abc
 from typing import Any, Literal, Protocol
 
-from rondo import _abi, _library
+from rondo import _abi, _checks, _library
 from rondo._bound import Bound
 from rondo._callable import Callable
 from rondo._config import CallConfig
 from rondo._dtypes import dtype_code
 from rondo._errors import InvalidArgumentError, StaleTensorError
 from rondo._integers import signed
+from rondo._kernel import KernelLike, Program
 from rondo._memory import Block, PodHandle, RunMemory, WorkerHandle
 from rondo._native import POD_ALLOCATOR, Tensor
-from rondo._program import KernelLike, Program
 from rondo._rings import RuntimeEnv
 from rondo._run import FOREVER
 from rondo._run_state import cancel_runs
 
 _LEVELS = ("chip", "host", "pod")
-_FORK, _PIN, _NO_INLINE = 1, 2, 4
 
 
 class Communicator(Protocol):
@@ -67,23 +66,25 @@ class Worker:
         inline: bool = True,
     ) -> None:
         options = _abi.rondo_worker_options(
-            level=_abi.choice("level", level, _LEVELS),
-            core_count=_abi.unsigned("core_count", core_count),
-            child_count=_abi.unsigned("child_count", child_count),
-            cube_count=_abi.unsigned("cube_count", cube_count),
-            flags=_FORK * bool(fork) | _PIN * bool(pin) | _NO_INLINE * (not inline),
+            level=_checks.choice("level", level, _LEVELS),
+            core_count=_checks.unsigned("core_count", core_count),
+            child_count=_checks.unsigned("child_count", child_count),
+            cube_count=_checks.unsigned("cube_count", cube_count),
+            flags=_abi.WORKER_FORK * bool(fork)
+            | _abi.WORKER_PIN * bool(pin)
+            | _abi.WORKER_NO_INLINE * (not inline),
         )
         if platform_options is not None:
             if not isinstance(platform_options, str):
                 platform_options = json.dumps(dict(platform_options))
-            options.platform_options = _abi.c_string("platform_options", platform_options)
+            options.platform_options = _checks.c_string("platform_options", platform_options)
         if communicator is not None:
             if level != "pod":
                 raise InvalidArgumentError(f"communicator is for a pod, and level is {level!r}")
             number = communicator.py2f() if hasattr(communicator, "py2f") else communicator
             options.communicator = signed("communicator", number, 32)
         if level == "pod":
-            options.allocator = POD_ALLOCATOR
+            options.allocator = ctypes.cast(POD_ALLOCATOR, ctypes.POINTER(_abi.rondo_allocator))
         library = _library.load(platform)
         owner = PodHandle if level == "pod" else WorkerHandle
         self._handle = owner(library, self._create(library, options))
@@ -140,7 +141,7 @@ class Worker:
         with handle.use():
             status = handle.library.c.rondo_worker_cube_cores(
                 handle.pointer,
-                _abi.unsigned("cube", cube),
+                _checks.unsigned("cube", cube),
                 ctypes.byref(first),
                 ctypes.byref(count),
             )
@@ -175,13 +176,15 @@ class Worker:
         child's tasks, collectives and `copy` can touch it, and it is stale once the child is lost.
         """
         extents = shape if isinstance(shape, abc.Sequence) else [shape]
-        sizes = (ctypes.c_int64 * len(extents))(*(_abi.unsigned("shape", n, 63) for n in extents))
+        sizes = (ctypes.c_int64 * len(extents))(
+            *(_checks.unsigned("shape", n, 63) for n in extents)
+        )
         handle, view = self._handle, _abi.rondo_tensor()
         with handle.use():
             handle.library.call(
                 "rondo_malloc",
                 handle.pointer,
-                _abi.unsigned("space", space),
+                _checks.unsigned("space", space),
                 dtype_code(dtype),
                 len(sizes),
                 sizes,

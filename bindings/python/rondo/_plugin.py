@@ -1,45 +1,17 @@
-"""What can be bound to a worker: an orchestration with its kernels, or a plugin's."""
+"""Reading a plugin's programs and kernels."""
 
 from __future__ import annotations
 
 import ctypes
 import dataclasses
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from rondo import _abi, _library
+from rondo import _abi, _checks, _library
 from rondo._errors import NotFoundError
-from rondo._kernel import Kernel
+from rondo._kernel import Kernel, Program
 from rondo._stats import CORE_KINDS
-
-KernelLike = Kernel | Callable[..., object]
-
-
-@dataclasses.dataclass(frozen=True, eq=False)
-class Program:
-    """A callable before it is bound: for `Worker.bind`, or as a `Kernel` of a host or pod."""
-
-    orchestration: Callable[..., object] | None
-    """Called with an `Orch` and the run's arguments, the arrays among them as `Tensor`."""
-    kernels: Sequence[KernelLike | Program] = ()
-    """All that the orchestration submits."""
-    _: dataclasses.KW_ONLY
-    name: str | None = None
-    static_graph: bool = False
-    """A promise that the graph depends only on the scalars and the tensors' geometry, so that runs
-    may be recorded and replayed."""
-    verify_graph: bool = False
-    """With `static_graph`: run the orchestration each time, and compare with the recording."""
-    replay_cache_bytes: int = 0
-    replay_cache_entries: int = 0
-    library: str | os.PathLike[str] | None = None
-    """In place of an orchestration and kernels: the plugin that defines `name`."""
-
-    @classmethod
-    def from_plugin(cls, library: str | os.PathLike[str], name: str, **settings: Any) -> Program:
-        """A plugin's callable. The file is not opened until the program is bound."""
-        return cls(None, name=name, library=library, **settings)
 
 
 class Plugin(Mapping[str, Program]):
@@ -51,7 +23,7 @@ class Plugin(Mapping[str, Program]):
         self._kernels: dict[str, Kernel] = {}
         library = _library.load()
         plugin = ctypes.c_void_p()
-        encoded = _abi.c_string("the path", os.fsencode(path))
+        encoded = _checks.c_string("the path", os.fsencode(path))
         library.call("rondo_plugin_open", encoded, 0, ctypes.byref(plugin))
         file = _OpenPlugin(library, plugin)
         for index in range(library.c.rondo_plugin_callable_count(plugin)):

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cinttypes>
 
+#include "callable/foreign_layout.h"
+
 namespace rondo {
 namespace {
 
@@ -47,7 +49,7 @@ Status read_data(const Parameter& parameter, const rondo_tensor& tensor, Number&
   if (parameter.passing == Passing::kAddress || tensor.dtype == number_info(parameter.type).dtype ||
       (parameter.type == NumberType::kChar &&
        (tensor.dtype == RONDO_I8 || tensor.dtype == RONDO_U8))) {
-    return RONDO_OK;
+    return check_foreign_layout(tensor, parameter.named, error);
   }
   return refuse_dtype(tensor.dtype, parameter.type, error);
 }
@@ -61,18 +63,6 @@ Status read_size(NumberType type, const rondo_tensor& tensor, Number& out, rondo
   return fail(error, RONDO_INVALID_ARGUMENT, "the tensor's size does not fit 63 bits");
 }
 
-Status read_row_stride(NumberType type, const rondo_tensor& tensor, Number& out,
-                       rondo_error* error) {
-  if (tensor.ndim < 2) {
-    return fail(error, RONDO_INVALID_ARGUMENT, "a tensor of ndim %u has no rows", tensor.ndim);
-  }
-  if (tensor.strides[tensor.ndim - 1] != 1) {
-    return fail(error, RONDO_INVALID_ARGUMENT, "the last stride is %" PRId64 ", and ld needs 1",
-                tensor.strides[tensor.ndim - 1]);
-  }
-  return convert(type, tensor.strides[tensor.ndim - 2], out, error);
-}
-
 Status read_tensor(const Parameter& parameter, const rondo_args& args, Number& out,
                    rondo_error* error) {
   if (parameter.index >= args.tensor_count) {
@@ -83,13 +73,17 @@ Status read_tensor(const Parameter& parameter, const rondo_args& args, Number& o
   if (parameter.source == Source::kData) return read_data(parameter, tensor, out, error);
   if (parameter.source == Source::kSize) return read_size(parameter.type, tensor, out, error);
   if (parameter.source == Source::kRowStride) {
-    return read_row_stride(parameter.type, tensor, out, error);
+    int64_t stride = 0;
+    RONDO_TRY(foreign_row_stride(tensor, stride, error));
+    return convert(parameter.type, stride, out, error);
   }
   if (parameter.dimension >= tensor.ndim) {
     return fail(error, RONDO_INVALID_ARGUMENT, "missing: the tensor's ndim is %u", tensor.ndim);
   }
-  const int64_t* values = parameter.source == Source::kShape ? tensor.shape : tensor.strides;
-  return convert(parameter.type, values[parameter.dimension], out, error);
+  const int64_t value = parameter.source == Source::kShape
+                            ? tensor.shape[parameter.dimension]
+                            : foreign_stride(tensor, parameter.named, parameter.dimension);
+  return convert(parameter.type, value, out, error);
 }
 
 Status read_source(const Parameter& parameter, const rondo_kernel_call& call, Number& out,

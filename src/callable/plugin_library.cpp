@@ -1,82 +1,24 @@
 #include "callable/plugin_library.h"
 
 #include <dlfcn.h>
-#include <fcntl.h>
 #include <link.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
-#include <cerrno>
+#include <algorithm>
+#include <array>
 #include <climits>
+#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <span>
+#include <utility>
 
 #include "base/checked.h"
 #include "callable/identity.h"
-
-// The linker's name for the ELF header of the file that this code ends up in.
-[[gnu::visibility("hidden")]] extern const ElfW(Ehdr) own_header __asm__("__ehdr_start");
+#include "callable/plugin_file.h"
 
 namespace rondo {
 namespace {
-
-using Segment = ElfW(Phdr);
-
-class File {
- public:
-  // Without O_NONBLOCK, opening a pipe would wait for its writer.
-  explicit File(const char* path) : descriptor_(open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {}
-  File(const File&) = delete;
-  File& operator=(const File&) = delete;
-  ~File() {
-    if (descriptor_ >= 0) close(descriptor_);
-  }
-
-  [[nodiscard]] bool describe(struct stat& out) const {
-    return descriptor_ >= 0 && fstat(descriptor_, &out) == 0;
-  }
-
-  [[nodiscard]] bool read(void* out, size_t bytes, uint64_t offset) const {
-    return pread(descriptor_, out, bytes, static_cast<off_t>(offset)) ==
-           static_cast<ssize_t>(bytes);
-  }
-
- private:
-  int descriptor_;
-};
-
-Status fail_with_errno(rondo_error* error) {
-  if (errno == ENOENT || errno == ENOTDIR) return fail(error, RONDO_NOT_FOUND, "no such file");
-  return fail(error, RONDO_IO_ERROR, "cannot read the file: %m");
-}
-
-// The loader maps segments without looking, so a half-copied file would end the process in SIGBUS.
-Status check_file(const char* path, rondo_error* error) {
-  const File file(path);
-  struct stat about {};
-  if (!file.describe(about)) return fail_with_errno(error);
-  if (!S_ISREG(about.st_mode)) return fail(error, RONDO_INVALID_ARGUMENT, "not a regular file");
-
-  ElfW(Ehdr) header{};
-  if (!file.read(&header, sizeof header, 0) || std::memcmp(header.e_ident, ELFMAG, SELFMAG) != 0) {
-    return fail(error, RONDO_INVALID_ARGUMENT, "not a shared object");
-  }
-  if (header.e_ident[EI_CLASS] != own_header.e_ident[EI_CLASS] ||
-      header.e_machine != own_header.e_machine) {
-    return fail(error, RONDO_UNSUPPORTED, "built for another kind of processor");
-  }
-  if (header.e_type != ET_DYN) return fail(error, RONDO_INVALID_ARGUMENT, "not a shared object");
-  for (uint64_t i = 0; i < header.e_phnum; ++i) {
-    Segment segment{};
-    if (!file.read(&segment, sizeof segment, header.e_phoff + i * sizeof segment) ||
-        (segment.p_type == PT_LOAD && saturating_add(segment.p_offset, segment.p_filesz) >
-                                          static_cast<uint64_t>(about.st_size))) {
-      return fail(error, RONDO_INVALID_ARGUMENT, "the file is truncated");
-    }
-  }
-  return RONDO_OK;
-}
 
 Status explain_loader(const char* path, rondo_error* error) {
   const char* reason = dlerror();  // NOLINT(concurrency-mt-unsafe): its state is per thread.
@@ -89,7 +31,7 @@ Status explain_loader(const char* path, rondo_error* error) {
     return fail(error, RONDO_NOT_FOUND, "%s; build it with <rondo/plugin.h> and -DRONDO_PLUGIN=1",
                 reason);
   }
-  // The loader has no error codes. After check_file, what is left is nearly always a file, symbol
+  // The loader has no error codes. After check_plugin_file, what is left is nearly always a file, symbol
   // or symbol version that it could not find.
   return fail(error, RONDO_NOT_FOUND, "%s", reason);
 }
@@ -136,20 +78,90 @@ int visit_object(dl_phdr_info* object, size_t /*size*/, void* context) {
   return 1;
 }
 
-Status hash_file(const char* path, uint64_t* out, rondo_error* error) {
-  const File file(path);
-  struct stat about {};
-  if (!file.describe(about)) return fail_with_errno(error);
-  const auto size = static_cast<uint64_t>(about.st_size);
-  char block[4096];
-  *out = kEmptyHash;
-  for (uint64_t at = 0; at < size; at += sizeof block) {
-    const size_t bytes = size - at < sizeof block ? static_cast<size_t>(size - at) : sizeof block;
-    if (!file.read(block, bytes, at)) return fail(error, RONDO_IO_ERROR, "cannot read the file");
-    *out = extend_hash(*out, {block, bytes});
-  }
-  return RONDO_OK;
+const link_map& loaded_object(void* library) {
+  link_map* object = nullptr;
+  dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&object));
+  return *object;
 }
+
+// The loader knows a library first by its name, and only then by its file. This is a name for
+// `path` that no earlier file there has had: the inode, in binary, spelt as "/" and "./". While a
+// file is loaded its inode is not reused.
+bool name_by_inode(const char* path, char (&out)[PATH_MAX]) {
+  struct stat about {};
+  const char* slash = std::strrchr(path, '/');
+  if (slash == nullptr || stat(path, &about) != 0) return false;
+  char digits[2 * 64 + 1] = "";
+  char* end = digits;
+  for (uint64_t bits = about.st_ino; bits != 0; bits >>= 1) end = stpcpy(end, bits % 2 ? "./" : "/");
+  return std::snprintf(out, sizeof out, "%.*s/%s%s", static_cast<int>(slash - path), path, digits,
+                       slash + 1) < PATH_MAX;
+}
+
+// Whether `library`, which the loader gave for a path, is the file that `name` stands for.
+bool is_same_file(void* library, const char* name) {
+  void* current = dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+  if (current != nullptr) dlclose(current);
+  return current == library;
+}
+
+// An earlier build stays loaded while it is in use, and for good if it has unique symbols or
+// thread-local objects. The loader then answers with that, whatever lies at the path now.
+Status replace_if_rebuilt(const char* path, void*& library, rondo_error* error) {
+  if (std::strchr(path, '/') == nullptr) path = loaded_object(library).l_name;
+  char name[PATH_MAX];
+  if (!name_by_inode(path, name) || is_same_file(library, name)) return RONDO_OK;
+  dlclose(std::exchange(library, nullptr));
+  RONDO_TRY(check_plugin_file(name, error));
+  RONDO_TRY(check_no_unique_variables(name, error));
+  library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+  return library == nullptr ? explain_loader(name, error) : RONDO_OK;
+}
+
+// Unloading a library under its threads, or under a destructor that it has left with ours, is a
+// crash. OpenMP's libraries never join theirs. So those that can do either stay loaded.
+class ThreadedLibraries {
+ public:
+  void keep_among(void* library, bool is_plugin) {
+    const link_map& object = loaded_object(library);
+    if (count_ == seen_.size() || std::ranges::count(seen_, &object) != 0) return;
+    seen_[count_++] = &object;
+    const std::string_view names = symbol_names(object);
+    if (has_name(names, "pthread_create") || has_name(names, "thrd_create") ||
+        (!is_plugin && has_name(names, "pthread_key_create"))) {
+      if (void* kept = dlopen(object.l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE)) dlclose(kept);
+      return;  // It keeps its own dependencies.
+    }
+    for (const ElfW(Dyn)* entry = object.l_ld; entry->d_tag != DT_NULL; ++entry) {
+      if (entry->d_tag != DT_NEEDED) continue;
+      if (void* needed = dlopen(names.data() + entry->d_un.d_val, RTLD_LAZY | RTLD_NOLOAD)) {
+        keep_among(needed, false);
+        dlclose(needed);
+      }
+    }
+  }
+
+ private:
+  static std::string_view symbol_names(const link_map& object) {
+    uintptr_t address = 0;
+    size_t size = 0;
+    for (const ElfW(Dyn)* entry = object.l_ld; entry->d_tag != DT_NULL; ++entry) {
+      if (entry->d_tag == DT_STRTAB) address = entry->d_un.d_ptr;
+      if (entry->d_tag == DT_STRSZ) size = entry->d_un.d_val;
+    }
+    // Some loaders relocate this entry, and some do not.
+    if (address < object.l_addr) address += object.l_addr;
+    return {reinterpret_cast<const char*>(address), size};
+  }
+
+  // The linker may store a name as the end of a longer one.
+  static bool has_name(std::string_view names, const char* name) {
+    return memmem(names.data(), names.size(), name, std::strlen(name) + 1) != nullptr;
+  }
+
+  std::array<const link_map*, 256> seen_{};
+  size_t count_ = 0;
+};
 
 }  // namespace
 
@@ -158,14 +170,17 @@ Status open_library(const char* path, void** out, rondo_error* error) {
   char absolute[PATH_MAX];
   const bool bare = std::strchr(path, '/') == nullptr;
   if (realpath(path, absolute) != nullptr) {
-    RONDO_TRY(check_file(absolute, error));
+    RONDO_TRY(check_plugin_file(absolute, error));
     path = absolute;
   } else if (!bare) {
     // A deleted or anonymous file that is open as /proc/self/fd/N has no real path.
-    RONDO_TRY(check_file(path, error));
+    RONDO_TRY(check_plugin_file(path, error));
   }
   *out = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  return *out == nullptr ? explain_loader(path, error) : RONDO_OK;
+  if (*out == nullptr) return explain_loader(path, error);
+  RONDO_TRY(replace_if_rebuilt(path, *out, error));
+  ThreadedLibraries().keep_among(*out, true);
+  return RONDO_OK;
 }
 
 void close_library(void* library) { dlclose(library); }
@@ -176,7 +191,7 @@ Status hash_build(const void* symbol, uint64_t* out, rondo_error* error) {
   Search search;
   search.address = reinterpret_cast<uintptr_t>(symbol);
   dl_iterate_phdr(visit_object, &search);
-  if (search.build_id.empty()) return hash_file(search.path, out, error);
+  if (search.build_id.empty()) return hash_plugin_file(search.path, out, error);
   *out = extend_hash(kEmptyHash, search.build_id);
   return RONDO_OK;
 }

@@ -244,6 +244,18 @@ class Parser {
   size_t token_ = 0;  // Where the token that an error would blame begins.
 };
 
+void note_named_layouts(std::span<Parameter> parameters) {
+  for (Parameter& parameter : parameters) {
+    NamedLayout& named = parameter.named;
+    for (const Parameter& other : parameters) {
+      if (other.index != parameter.index) continue;
+      if (other.source == Source::kStride) named.strides |= 1U << other.dimension;
+      if (other.source == Source::kRowStride) named.row_stride = true;
+      if (other.source == Source::kSize) named.size = true;
+    }
+  }
+}
+
 }  // namespace
 
 Status parse_signature(std::string_view text, Signature& out, rondo_error* error) {
@@ -252,7 +264,9 @@ Status parse_signature(std::string_view text, Signature& out, rondo_error* error
     return fail(error, RONDO_INVALID_ARGUMENT, "signature, column %zu: longer than %zu bytes",
                 kMaxSignatureBytes + 1, kMaxSignatureBytes);
   }
-  return Parser(text, error).signature(out);
+  RONDO_TRY(Parser(text, error).signature(out));
+  note_named_layouts({out.storage, out.parameter_count});
+  return RONDO_OK;
 }
 
 }  // namespace rondo

@@ -31,6 +31,13 @@ enum class Source : uint8_t {
   kRowStride
 };
 
+// What the whole signature tells the function about one tensor's layout.
+struct NamedLayout {
+  uint8_t strides;  // Bit d: `tN.strides[d]`.
+  bool row_stride;  // `tN.ld`.
+  bool size;        // `tN.size`.
+};
+
 struct Parameter {
   Number literal;
   NumberType type;  // For `ptr`, the unsigned type as wide as an address.
@@ -40,6 +47,7 @@ struct Parameter {
   uint16_t index;  // Of the tensor or scalar.
   uint16_t begin;  // The parameter's text is [begin, end) of the signature.
   uint16_t end;
+  NamedLayout named;  // If the source reads a tensor.
 };
 
 enum class ResultKind : uint8_t { kVoid, kStatus, kIgnored };

@@ -128,6 +128,7 @@ TEST_CASE("a bad argument is refused before the foreign function is called") {
                             {uint64_t{1} << 31, bits(int64_t{-1}), bits(1e39)});
   const std::pair<const char*, const char*> cases[] = {
       {"void(f64* t0)", "parameter 1 (f64* t0): the tensor's dtype is f32, not f64"},
+      {"void(f32* t2)", "parameter 1 (f32* t2): the view is not contiguous: strides[0] is -1"},
       {"void(i8 1, ptr t3 )", "parameter 2 (ptr t3): missing"},
       {"void(i32 s3)", "the task's scalar count is 3"},
       {"void(i32 r0)", "the run's scalar count is 0"},
@@ -148,6 +149,62 @@ TEST_CASE("a bad argument is refused before the foreign function is called") {
     CHECK_THAT(outcome.message(), contains(message));
   }
   CHECK(spy.saw({}));
+}
+
+TEST_CASE("a view is refused if it has a gap that the signature does not pass") {
+  double data[200];
+  const Spy<> spy;
+  const auto takes = [&](const std::string& names, Extents shape, Extents strides) {
+    const std::string signature = "void(ptr t0" + names + ")";
+    const Outcome outcome =
+        call(spy.function, signature.c_str(), {{in(strided(data + 100, RONDO_F64, shape, strides))}});
+    if (outcome.status != RONDO_OK) CHECK_THAT(outcome.message(), contains("not contiguous"));
+    return outcome.status == RONDO_OK;
+  };
+  for (const char* names : {"", ", i64 t0.size", ", i64 t0.shape[0]"}) {
+    CHECK(takes(names, {3, 4}, {4, 1}));
+    CHECK(takes(names, {1, 3, 1}, {0, 1, -7}));
+    CHECK(takes(names, {0, 3}, {5, 2}));
+    CHECK_FALSE(takes(names, {3}, {2}));
+    CHECK_FALSE(takes(names, {3}, {-1}));
+    CHECK_FALSE(takes(names, {3}, {0}));
+    CHECK_FALSE(takes(names, {3, 4}, {5, 1}));
+    CHECK_FALSE(takes(names, {3, 4}, {1, 3}));
+  }
+  CHECK(takes(", i64 t0.strides[0]", {3, 4}, {9, 1}));
+  CHECK_FALSE(takes(", i64 t0.strides[0]", {3, 4}, {1, 3}));
+  CHECK(takes(", i64 t0.strides[1]", {3, 4}, {1, 9}));  // By columns.
+  CHECK_FALSE(takes(", i64 t0.strides[1]", {3, 4}, {8, 2}));
+  CHECK(takes(", i64 t0.strides[1], i64 t0.size", {3, 4}, {8, 2}));
+  CHECK(takes(", i64 t0.strides[0], i64 t0.strides[1]", {3, 4}, {-9, 2}));
+  CHECK(takes(", i64 t0.ld", {2, 3, 4}, {15, 5, 1}));
+  CHECK_FALSE(takes(", i64 t0.ld", {2, 3, 4}, {20, 5, 1}));
+
+  const rondo_tensor gapped = strided(data, RONDO_F64, {3, 4}, {5, 1});
+  CHECK_THAT(call(spy.function, "void(ptr t0, ptr t1, i32 t0.ld)", {{in(gapped), in(gapped)}}).message(),
+             contains("parameter 2 (ptr t1): the view is not contiguous"));
+}
+
+TEST_CASE("a dimension of length 1 or 0 is given a stride that BLAS accepts") {
+  double data[20];
+  const auto passed = [&](const std::string& source, Extents shape, Extents strides) {
+    const Spy<void*, int64_t> spy;
+    const Outcome outcome = call(spy.function, ("void(ptr t0, i64 " + source + ")").c_str(),
+                                 {{in(strided(data + 10, RONDO_F64, shape, strides))}});
+    return outcome.status == RONDO_OK ? std::get<1>(spy.calls.at(0)) : -1;
+  };
+  CHECK(passed("t0.ld", {1, 3}, {0, 1}) == 3);
+  CHECK(passed("t0.ld", {1, 3}, {1, 1}) == 3);
+  CHECK(passed("t0.ld", {3, 1}, {1, 0}) == 1);
+  CHECK(passed("t0.ld", {3, 1}, {2, 7}) == 2);
+  CHECK(passed("t0.ld", {3, 0}, {0, 0}) == 1);
+  CHECK(passed("t0.ld", {0, 3}, {0, 0}) == 3);
+  CHECK(passed("t0.strides[0]", {1}, {0}) == 1);
+  CHECK(passed("t0.strides[0]", {1, 3}, {0, 1}) == 3);
+  CHECK(passed("t0.strides[1]", {3, 1}, {1, 1}) == 3);
+  CHECK(passed("t0.strides[1]", {2, 1, 4}, {4, 0, 1}) == 4);
+  // Rows that repeat, overlap or go backwards have no leading dimension.
+  for (const int64_t stride : {0, 2, -3}) CHECK(passed("t0.ld", {2, 3}, {stride, 1}) == -1);
 }
 
 TEST_CASE("infinity fits f32") {

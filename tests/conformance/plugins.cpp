@@ -241,3 +241,41 @@ TEST_CASE("a plugin's callables and kernels can be listed") {
   CHECK(rondo_plugin_open("", 0, &plugin, nullptr) == RONDO_INVALID_ARGUMENT);
   CHECK(plugin == nullptr);
 }
+
+TEST_CASE("a rebuilt plugin runs its new code, although the old one stays loaded") {
+  const InScratchFolder folder;
+  Chip chip({.cores = 1});
+  const auto install = [](const std::string& name) {
+    fs::remove("work.so");  // As a linker does.
+    fs::copy_file(built(name), "work.so");
+  };
+  install("resident_1");
+  CHECK(Bound(chip, "./work.so", "add").apply(10) == 11);
+  REQUIRE(is_loaded(fs::absolute("work.so")));
+
+  install("resident_2");
+  Bound second(chip, "./work.so", "add");
+  CHECK(second.apply(10) == 12);
+  CHECK(Bound(chip, "work.so", "add").apply(10) == 14);  // The same copy, on its second call.
+
+  install("sample");
+  const uint64_t identity = Bound(chip, built("sample"), "increment").identity();
+  CHECK(Bound(chip, "./work.so", "increment").identity() == identity);
+  CHECK(second.apply(10) == 16);
+}
+
+TEST_CASE("a rebuilt plugin never reads the variables of the old one") {
+  const InScratchFolder folder;
+  Chip chip({.cores = 1});
+  fs::copy_file(built("unique_1"), "work.so");
+  CHECK(Bound(chip, "./work.so", "add").apply(10) == 11);
+  fs::remove("work.so");
+  fs::copy_file(built("unique_2"), "work.so");
+  Bound rebuilt(chip, "./work.so", "add");
+  if (rebuilt.status == RONDO_OK) {  // Clang makes no unique symbols.
+    CHECK(rebuilt.apply(10) == 12);
+  } else {
+    CHECK(rebuilt.status == RONDO_INVALID_STATE);
+    CHECK_THAT(rebuilt.message(), contains("-fno-gnu-unique"));
+  }
+}

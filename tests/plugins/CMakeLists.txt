@@ -19,6 +19,16 @@ rondo_add_plugin(unresolved handwritten.c sample_kernels.c)
 target_compile_definitions(unresolved PRIVATE rondo_kernel_fail=rondo_not_a_function)
 set_target_properties(unresolved PROPERTIES C_VISIBILITY_PRESET default)
 
+# Two builds each of a plugin that cannot be unloaded. The second pair has the compiler's defaults.
+foreach(build 1 2)
+  rondo_add_plugin(resident_${build} resident.cpp)
+  add_library(unique_${build} MODULE resident.cpp)
+  target_link_libraries(unique_${build} PRIVATE rondo::plugin)
+  set_target_properties(resident_${build} unique_${build} PROPERTIES
+    PREFIX "" COMPILE_DEFINITIONS BUILD=${build})
+  add_dependencies(rondo_conformance resident_${build} unique_${build})
+endforeach()
+
 add_dependencies(rondo_conformance sample sample_without_id sample_cpp handwritten no_entry
                  newer_abi newer_release unresolved)
 target_compile_definitions(rondo_conformance PRIVATE
@@ -53,6 +63,17 @@ add_test(NAME plugins.two_runtimes COMMAND two_runtimes $<TARGET_FILE:rondo::onb
 if(TARGET rondo::sim)
   add_test(NAME plugins.onboard_and_sim COMMAND two_runtimes $<TARGET_FILE:rondo::onboard>
            $<TARGET_FILE:rondo::sim> $<TARGET_FILE:sample>)
+endif()
+
+find_package(OpenMP COMPONENTS C)
+if(OpenMP_C_FOUND AND NOT RONDO_SANITIZER)
+  rondo_add_plugin(with_openmp with_openmp.c)
+  target_link_libraries(with_openmp PRIVATE OpenMP::OpenMP_C)
+  add_executable(openmp_host openmp_host.c)
+  target_link_libraries(openmp_host PRIVATE rondo::onboard)
+  add_dependencies(openmp_host with_openmp)
+  add_test(NAME plugins.openmp COMMAND openmp_host $<TARGET_FILE:with_openmp>)
+  set_tests_properties(plugins.openmp PROPERTIES ENVIRONMENT OMP_PROC_BIND=true)
 endif()
 
 get_directory_property(plugin_tests TESTS)

@@ -76,3 +76,15 @@ TEST_CASE("a version 1 quota is read from the cpu controller alone") {
   }
   CHECK(cgroup_processor_limit(machine.root()) == 4);
 }
+
+TEST_CASE("a quota is found at the end of a long list, under a long path") {
+  const Machine machine;
+  std::string group;
+  for (int depth = 0; depth < 12; ++depth) group += "/" + std::string(200, 'g');
+  std::string list;
+  for (int id = 13; id > 1; --id) list += std::to_string(id) + ":other:" + group + "\n";
+  machine.write("/proc/self/cgroup", list + "1:cpu:" + group);
+  machine.write("/sys/fs/cgroup/cpu" + group + "/cpu.cfs_quota_us", "300000");
+  machine.write("/sys/fs/cgroup/cpu" + group + "/cpu.cfs_period_us", "100000");
+  CHECK(cgroup_processor_limit(machine.root()) == 3);
+}

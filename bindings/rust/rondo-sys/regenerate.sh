@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/../../.."
 # shellcheck source=examples/support/install.sh
 source examples/support/install.sh
-need_packages bindgen
+need_packages bindgen libclang-dev
 
 declarations=bindings/rust/rondo-sys/src/generated.rs
 layouts=bindings/rust/rondo-sys/tests/declarations/layouts.rs

@@ -66,6 +66,7 @@ pub struct rondo_call_config {
     pub run_scalar_count: u32,
     pub reserved: u32,
     pub dump_tasks: *const ::core::ffi::c_char,
+    pub stream: *mut ::core::ffi::c_void,
 }
 impl Default for rondo_call_config {
     fn default() -> Self {
@@ -86,6 +87,7 @@ pub const RONDO_MISS_WAITED: u32 = 6;
 pub const RONDO_MISS_TOO_LARGE: u32 = 7;
 pub const RONDO_MISS_VERIFYING: u32 = 8;
 pub const RONDO_MISS_FILLED: u32 = 9;
+pub const RONDO_MISS_PLACEMENT: u32 = 10;
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct rondo_run_stats {
@@ -99,6 +101,10 @@ pub struct rondo_run_stats {
     pub replay_miss: u32,
     pub recorded: u32,
     pub utilisation: [f64; 3usize],
+    pub bytes_to_devices: u64,
+    pub bytes_from_devices: u64,
+    pub device_task_count: u64,
+    pub device_launch_count: u64,
 }
 pub type rondo_status = i32;
 pub const RONDO_OK: rondo_status = 0;
@@ -117,6 +123,7 @@ pub const RONDO_CHILD_LOST: rondo_status = 12;
 pub const RONDO_ACCESS_VIOLATION: rondo_status = 13;
 pub const RONDO_IO_ERROR: rondo_status = 14;
 pub const RONDO_PENDING: rondo_status = 15;
+pub const RONDO_DEVICE_FAILED: rondo_status = 16;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct rondo_error {
@@ -277,6 +284,9 @@ pub struct rondo_kernel_call {
     pub cube: u32,
     pub member_index: u32,
     pub member_count: u32,
+    pub stream: *mut ::core::ffi::c_void,
+    pub device: u32,
+    pub reserved: u32,
 }
 impl Default for rondo_kernel_call {
     fn default() -> Self {
@@ -423,6 +433,7 @@ pub struct rondo_kernel_desc {
     pub scratch_bytes: u64,
     pub cost_ns:
         ::core::option::Option<unsafe extern "C" fn(call: *const rondo_kernel_call) -> u64>,
+    pub stream_fn: rondo_kernel_fn,
 }
 impl Default for rondo_kernel_desc {
     fn default() -> Self {
@@ -801,6 +812,30 @@ extern "C" {
     ) -> rondo_status;
 }
 #[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct rondo_device_info {
+    pub struct_size: u32,
+    pub multiprocessor_count: u32,
+    pub memory_bytes: u64,
+    pub name: [::core::ffi::c_char; 256usize],
+}
+impl Default for rondo_device_info {
+    fn default() -> Self {
+        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+extern "C" {
+    pub fn rondo_device_describe(
+        ordinal: u32,
+        out: *mut rondo_device_info,
+        error: *mut rondo_error,
+    ) -> rondo_status;
+}
+#[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct rondo_piece {
     pub ndim: u32,
@@ -1035,6 +1070,10 @@ pub struct rondo_worker_options {
     pub allocator: *const rondo_allocator,
     pub cube_count: u32,
     pub communicator: i32,
+    pub device_count: u32,
+    pub reserved2: u32,
+    pub devices: *const u32,
+    pub device_cache_bytes: u64,
 }
 impl Default for rondo_worker_options {
     fn default() -> Self {
@@ -1057,6 +1096,9 @@ extern "C" {
 }
 extern "C" {
     pub fn rondo_worker_child_count(worker: *const rondo_worker) -> u32;
+}
+extern "C" {
+    pub fn rondo_worker_device_count(worker: *const rondo_worker) -> u32;
 }
 extern "C" {
     pub fn rondo_worker_rank(worker: *const rondo_worker) -> u32;

@@ -1,9 +1,9 @@
 #include "trace/args_dump.h"
 
-#include <bit>
 #include <charconv>
 
 #include "base/array.h"
+#include "base/npy_format.h"
 #include "tensor/tensor.h"
 
 namespace rondo::trace {
@@ -12,36 +12,6 @@ namespace {
 bool read_id(std::string_view text, rondo_task_id& out) {
   const auto [end, failure] = std::from_chars(text.data(), text.data() + text.size(), out);
   return failure == std::errc() && end == text.data() + text.size();
-}
-
-// NumPy's letter for the type, or 'V' for raw bytes.
-char numpy_kind(uint32_t dtype) {
-  constexpr std::string_view kKindsByCode = "iufVVcb";
-  const uint32_t code = dtype & 0xFF, bytes = element_bytes(dtype);
-  if (code >= kKindsByCode.size() || dtype >> 16 != 1 || !std::has_single_bit(bytes)) return 'V';
-  const char kind = kKindsByCode[code];
-  const uint32_t fewest = kind == 'c' ? 8 : kind == 'f' ? 2 : 1;
-  const uint32_t most = kind == 'c' ? 16 : kind == 'b' ? 1 : 8;
-  return bytes >= fewest && bytes <= most ? kind : 'V';
-}
-
-std::string npy_header(const rondo_tensor& tensor) {
-  constexpr std::string_view kMagic{"\x93NUMPY\1\0", 8};
-  constexpr size_t kLengthBytes = 2, kAlignment = 64;
-  const char kind = numpy_kind(tensor.dtype);
-  const uint32_t bytes = element_bytes(tensor.dtype);
-  const char order = std::endian::native == std::endian::little ? '<' : '>';
-  std::string text = "{'descr': '";
-  text.append(1, kind == 'V' || bytes == 1 ? '|' : order).append(1, kind);
-  text.append(std::to_string(bytes)).append("', 'fortran_order': False, 'shape': (");
-  for (const int64_t size : std::span(tensor.shape, tensor.ndim))
-    text.append(std::to_string(size)).append(",");
-  text += ")}";
-  const size_t lead = kMagic.size() + kLengthBytes;
-  text.resize(align_up(lead + text.size() + 1, kAlignment) - lead, ' ');
-  text.back() = '\n';
-  return std::string(kMagic) + static_cast<char>(text.size()) +
-         static_cast<char>(text.size() >> 8) + text;
 }
 
 void write_npy(Folder& folder, const std::string& name, const rondo_tensor& tensor) {
@@ -54,7 +24,8 @@ void write_npy(Folder& folder, const std::string& name, const rondo_tensor& tens
   }
   dense.data = elements.data();
   if (bytes != 0) copy_elements(dense, tensor);
-  File(folder, name) << npy_header(tensor) << std::string_view(elements.data(), elements.size());
+  File(folder, name) << npy_preamble(tensor.dtype, {tensor.shape, tensor.ndim})
+                     << std::string_view(elements.data(), elements.size());
 }
 
 }  // namespace

@@ -17,7 +17,7 @@ class Swimlane {
     file_ << R"({"format":"rondo-swimlane","version":1,"displayTimeUnit":"ns","traceEvents":[)";
     write_names();
     write_orchestration();
-    write_tasks();
+    write_tasks(graph);
     write_arrows(graph);
     write_counters();
     file_ << "\n]}\n";
@@ -79,12 +79,15 @@ class Swimlane {
     }
   }
 
-  void write_tasks() {
+  void write_tasks(const TaskGraph& graph) {
     for (uint32_t core = 0; core < run_.lane_count(); ++core) {
       for (const Slice& block : run_.records.lanes[core].slices) {
         slice(core, "task", kernel_names_[block.kernel], block.time)
             << R"(,"args":{"task":)" << block.task << R"(,"kernel":)" << block.kernel
-            << R"(,"block":)" << block.block << R"(,"member":)" << block.member << "}}";
+            << R"(,"block":)" << block.block << R"(,"member":)" << block.member;
+        if (const uint32_t next = graph.tasks[block.task - 1].finished_by; next != TaskGraph::kNone)
+          file_ << R"(,"awaited_before":)" << next + 1;
+        file_ << "}}";
       }
     }
     for (const Deferral& deferral : find_deferrals(run_.records)) {

@@ -120,8 +120,11 @@ void run_report(const Arguments& arguments) {
               printable(report.run_name).c_str(), counted(report.run.task_count, "task").c_str(),
               static_cast<double>(report.run.duration_ns) / 1e6);
   for (const std::string& note : report.notes) std::puts(printable(note).c_str());
-  std::printf("%s. %s\n\n%s\n%s\nWrote %s\n", verdict.title.c_str(), verdict.reason.c_str(),
-              report.advice.basis().c_str(), report.advice.as_json().c_str(), page.c_str());
+  std::printf("%s. %s\n\n%s\n%s", verdict.title.c_str(), verdict.reason.c_str(),
+              report.advice.basis().c_str(), report.advice.as_json().c_str());
+  for (const std::string& warning : report.advice.warnings())
+    std::printf("- %s\n", warning.c_str());
+  std::printf("\nWrote %s\n", page.c_str());
 }
 
 constexpr Option kReportOptions[] = {

@@ -42,16 +42,15 @@ std::string slices(const std::vector<Block>& blocks) {
                  {"duration", column(blocks, &Block::length_ns)}});
 }
 
-size_t own_core_count(const RunRecord& run) {
-  return static_cast<size_t>(std::ranges::find(run.core_kinds, kChildLane) -
-                             run.core_kinds.begin());
+size_t lane_count(const RunRecord& run, Lane::Role role) {
+  return static_cast<size_t>(std::ranges::count(run.lanes, role, &Lane::role));
 }
 
 std::string facts(const Report& report) {
   const RunRecord& run = report.run;
   std::vector<std::string> texts{report.run_name, run.platform,
-                                 counted(own_core_count(run), "core")};
-  if (const size_t children = run.core_kinds.size() - own_core_count(run); children != 0) {
+                                 counted(lane_count(run, Lane::kCore), "core")};
+  if (const size_t children = lane_count(run, Lane::kChild); children != 0) {
     texts.push_back(number(children) + (children == 1 ? " child" : " children"));
   }
   if (run.replayed) texts.emplace_back("replayed");
@@ -61,8 +60,9 @@ std::string facts(const Report& report) {
 
 std::string bounds(const Report& report) {
   constexpr const char* kLabels[] = {"Kernel time per core", "Critical path", "Orchestration",
-                                     "Lost to full rings"};
-  return list(report.analysis.path.empty() ? 0 : kBoundCount, [&](size_t bound) {
+                                     "Lost to full rings", "Path through the waits"};
+  const size_t count = report.analysis.wait_count == 0 ? kByWaits : kBoundCount;
+  return list(report.analysis.path.empty() ? 0 : count, [&](size_t bound) {
     return object({{"label", json_string(kLabels[bound])},
                    {"ns", number(report.analysis.bound_ns[bound])},
                    {"binds", bound == report.analysis.bound ? "true" : "false"}});
@@ -104,12 +104,9 @@ std::string deferred(const RunRecord& run) {
 }
 
 std::string cores(const RunRecord& run) {
-  const size_t own = own_core_count(run);
-  return list(run.blocks_by_core.size(), [&](size_t core) {
-    const char* kind = core_kind_name(run.core_kinds[core]);
-    std::string name = core < own ? "core " + number(core) : "child " + number(core - own);
-    if (kind != nullptr) name.append(", ").append(kind);
-    return object({{"name", json_string(name)}, {"slices", slices(run.blocks_by_core[core])}});
+  return list(run.blocks_by_lane.size(), [&](size_t lane) {
+    return object({{"name", json_string(run.lanes[lane].name)},
+                   {"slices", slices(run.blocks_by_lane[lane])}});
   });
 }
 
@@ -163,7 +160,9 @@ std::string advice(const Advice& advice) {
     return object(
         {{"name", json_string(forms[at].first)}, {"text", json_string(forms[at].second)}});
   };
-  return object({{"basis", json_string(advice.basis())}, {"forms", list(std::size(forms), form)}});
+  return object({{"basis", json_string(advice.basis())},
+                 {"warnings", strings(advice.warnings())},
+                 {"forms", list(std::size(forms), form)}});
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 // The page of `rondo report`: the files in page/, around the run as JSON.
 #pragma once
 
+#include "cli/ring_advice.h"
 #include "cli/run_verdict.h"
 
 namespace rondo::cli {

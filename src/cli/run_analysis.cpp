@@ -1,16 +1,19 @@
 #include "cli/run_analysis.h"
 
 #include <algorithm>
-#include <map>
+#include <set>
+
+#include "cli/run_model.h"
 
 namespace rondo::cli {
 namespace {
 
-// A shorter gap between two blocks is the cost of dispatch, which no ring size changes.
-constexpr uint64_t kShortestIdleNs = 1000;
+// Something is blamed if doing without it would save more than one part in this many.
+constexpr uint64_t kLargeSaving = 5;
 
-// A ring is blamed if a larger one could save this share of the run.
-constexpr double kRingShare = 0.2;
+uint64_t saving(uint64_t before_ns, uint64_t after_ns) {
+  return before_ns - std::min(before_ns, after_ns);
+}
 
 uint64_t length_of(const Task& task) { return task.ran ? task.length_ns() : 0; }
 
@@ -58,7 +61,7 @@ void time_kernels(const RunRecord& run, Analysis& analysis) {
   std::vector<KernelTime> kernels(run.kernels.size());
   std::vector<std::vector<uint64_t>> lengths(run.kernels.size());
   std::vector<bool> used(run.kernels.size());
-  for (const auto& blocks : run.blocks_by_core) {
+  for (const auto& blocks : run.blocks_by_lane) {
     for (const Block& block : blocks) lengths[block.kernel].push_back(block.length_ns());
   }
   for (const Task& task : run.tasks) {
@@ -86,30 +89,34 @@ void time_kernels(const RunRecord& run, Analysis& analysis) {
   });
 }
 
-// Cores of one kind cannot help another, so the busiest kind counts.
+// The lanes of one pool cannot help another, so the busiest pool counts.
 void weigh_cores(const RunRecord& run, Analysis& analysis) {
   struct Load {
     uint64_t busy_ns = 0;
-    uint64_t cores = 0;
+    uint64_t lane_count = 0;
+    Lane lane;
   };
-  std::map<uint32_t, Load> by_kind;
-  for (size_t core = 0; core < run.blocks_by_core.size(); ++core) {
-    Load& load = by_kind[run.core_kinds[core]];
-    load.busy_ns += run.duration_ns - total_of(gaps_in(run.blocks_by_core[core], run.duration_ns));
-    ++load.cores;
+  const std::vector<uint32_t> pools = pools_of_lanes(run);
+  std::vector<Load> loads(pools.size());
+  for (size_t lane = 0; lane < pools.size(); ++lane) {
+    Load& load = loads[pools[lane]];
+    load.busy_ns += run.duration_ns - total_of(gaps_in(run.blocks_by_lane[lane], run.duration_ns));
+    if (load.lane_count++ == 0) load.lane = run.lanes[lane];
+    if (load.lane.kind != run.lanes[lane].kind) load.lane.kind = 0;
   }
-  for (const auto& [kind, load] : by_kind) {
-    if (load.busy_ns / load.cores <= analysis.bound_ns[kByCores]) continue;
-    analysis.bound_ns[kByCores] = load.busy_ns / load.cores;
-    analysis.busiest_kind = kind;
+  for (const Load& load : loads) {
+    if (load.lane_count == 0 || load.busy_ns / load.lane_count <= analysis.bound_ns[kByCores])
+      continue;
+    analysis.bound_ns[kByCores] = load.busy_ns / load.lane_count;
+    analysis.busiest = load.lane;
   }
 }
 
 // The orchestration shares core 0 with the tasks that it runs inline.
 void weigh_orchestration(const RunRecord& run, Analysis& analysis) {
   std::vector<Interval> elsewhere(run.stalls.begin(), run.stalls.end());
-  if (!run.blocks_by_core.empty()) {
-    elsewhere.insert(elsewhere.end(), run.blocks_by_core[0].begin(), run.blocks_by_core[0].end());
+  if (!run.blocks_by_lane.empty()) {
+    elsewhere.insert(elsewhere.end(), run.blocks_by_lane[0].begin(), run.blocks_by_lane[0].end());
   }
   std::ranges::sort(elsewhere, {}, &Interval::start_ns);
   analysis.submitting = gaps_in(elsewhere, run.orch_ns);
@@ -138,30 +145,62 @@ std::vector<Stall> stalls_that_held_work_back(const RunRecord& run) {
   return parts;
 }
 
-// Blocking is free while every core has work, so only idle time that work could have filled counts.
-void weigh_rings(const RunRecord& run, Analysis& analysis) {
-  const std::vector<Stall> stalls = stalls_that_held_work_back(run);
-  ByResourceAndRing<uint64_t, kResourceCount> idle_ns{};
-  uint64_t all_idle_ns = 0;
-  for (const auto& blocks : run.blocks_by_core) {
-    for (const Interval& gap : gaps_in(blocks, run.duration_ns)) {
-      if (gap.length_ns() < kShortestIdleNs) continue;
-      auto stall = std::ranges::upper_bound(stalls, gap.start_ns, {}, &Stall::end_ns);
-      for (; stall != stalls.end() && stall->start_ns < gap.end_ns; ++stall) {
-        const uint64_t ns =
-            std::min(gap.end_ns, stall->end_ns) - std::max(gap.start_ns, stall->start_ns);
-        all_idle_ns += ns;
-        uint64_t& own_ns = idle_ns[stall->resource][stall->ring] += ns;
-        if (own_ns <= idle_ns[analysis.tightest_resource][analysis.tightest_ring]) continue;
-        analysis.tightest_resource = stall->resource;
-        analysis.tightest_ring = stall->ring;
-      }
-    }
+// Blocking is free while every core has work, so the loss is what a run without it would save. On
+// real cores that includes the time that they take to wake, which no size changes. So the loss is
+// held to the time for which work was held back.
+void weigh_rings(const RunRecord& run, uint64_t unblocked_ns, Analysis& analysis) {
+  ByResourceAndRing<uint64_t, kResourceCount> held_ns{};
+  uint64_t all_held_ns = 0;
+  for (const Stall& stall : stalls_that_held_work_back(run)) {
+    all_held_ns += stall.length_ns();
+    const uint64_t own_ns = held_ns[stall.resource][stall.ring] += stall.length_ns();
+    if (own_ns <= held_ns[analysis.tightest_resource][analysis.tightest_ring]) continue;
+    analysis.tightest_resource = stall.resource;
+    analysis.tightest_ring = stall.ring;
   }
-  if (all_idle_ns == 0) return;
-  const uint64_t floor_ns = std::min(run.duration_ns, std::ranges::max(analysis.bound_ns));
-  analysis.bound_ns[kByRing] =
-      std::min<uint64_t>(all_idle_ns / run.blocks_by_core.size(), run.duration_ns - floor_ns);
+  // No schedule beats the other bounds.
+  auto& bounds = analysis.bound_ns;
+  const uint64_t floor_ns = std::max({bounds[kByCores], bounds[kByPath], bounds[kByOrchestration]});
+  analysis.most_saved_by_rings_ns = saving(run.duration_ns, floor_ns);
+  bounds[kByRing] =
+      std::min(all_held_ns, saving(run.duration_ns, std::max(floor_ns, unblocked_ns)));
+}
+
+size_t count_waits(const RunRecord& run) {
+  std::set<uint32_t> places;
+  for (const Task& task : run.tasks) places.insert(task.awaited_before);
+  return places.size() - places.count(Task::kNotAwaited);
+}
+
+// The longest bar may not be the one to act on: on one core, kernel time is as long as the run even
+// if the tasks are one chain. So each remedy is tried on a model of the run.
+void find_bound(const RunRecord& run, Analysis& analysis) {
+  const RunModel model(run, analysis.submitting);
+  auto& bounds = analysis.bound_ns;
+  const uint64_t unblocked_ns = std::min(run.duration_ns, model.duration_ns({}));
+  const uint64_t endless_ns = model.duration_ns({.lane_factor = Supposing::kEndless});
+  weigh_rings(run, unblocked_ns, analysis);
+  analysis.wait_count = count_waits(run);
+  uint64_t endless_without_waits_ns = endless_ns;
+  if (analysis.wait_count != 0) {
+    bounds[kByWaits] = std::min(endless_ns, run.duration_ns);
+    endless_without_waits_ns = model.duration_ns({Supposing::kEndless, false});
+  }
+
+  if (bounds[kByRing] > run.duration_ns / kLargeSaving) {
+    analysis.bound = kByRing;
+  } else if (saving(unblocked_ns, endless_ns) > unblocked_ns / kLargeSaving &&
+             bounds[kByCores] >=
+                 std::max({bounds[kByPath], bounds[kByOrchestration], bounds[kByWaits]})) {
+    analysis.bound = kByCores;
+    analysis.saved_by_twice_the_cores_ns =
+        saving(unblocked_ns, model.duration_ns({.lane_factor = 2}));
+  } else if (saving(endless_ns, endless_without_waits_ns) > endless_ns / kLargeSaving) {
+    analysis.bound = kByWaits;
+    analysis.saved_without_waits_ns = saving(unblocked_ns, model.duration_ns({.waits = false}));
+  } else {
+    analysis.bound = bounds[kByOrchestration] > bounds[kByPath] ? kByOrchestration : kByPath;
+  }
 }
 
 }  // namespace
@@ -173,12 +212,7 @@ Analysis analyse(const RunRecord& run) {
   time_kernels(run, analysis);
   weigh_cores(run, analysis);
   weigh_orchestration(run, analysis);
-  const auto& bounds = analysis.bound_ns;
-  analysis.bound = static_cast<Bound>(std::ranges::max_element(bounds) - bounds.begin());
-  weigh_rings(run, analysis);
-  if (static_cast<double>(bounds[kByRing]) > kRingShare * static_cast<double>(run.duration_ns)) {
-    analysis.bound = kByRing;
-  }
+  find_bound(run, analysis);
   return analysis;
 }
 

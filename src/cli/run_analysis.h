@@ -14,7 +14,7 @@ struct KernelTime {
   uint64_t critical_ns = 0;
 };
 
-enum Bound : uint8_t { kByCores, kByPath, kByOrchestration, kByRing, kBoundCount };
+enum Bound : uint8_t { kByCores, kByPath, kByOrchestration, kByRing, kByWaits, kBoundCount };
 
 struct Analysis {
   std::vector<KernelTime> kernels;   // Those that tasks use, by falling total.
@@ -22,11 +22,16 @@ struct Analysis {
   std::vector<Interval> submitting;  // When the orchestration ran its own code.
   uint64_t busy_ns = 0;              // In kernels, over all cores.
 
-  // kByCores: kernel time a core, on the busiest kind of core. kByPath, kByOrchestration: the
-  // lengths of `path` and `submitting`. kByRing: what larger rings could save.
+  // kByCores: kernel time a lane, in the busiest pool. kByPath, kByOrchestration: the lengths of
+  // `path` and `submitting`. kByRing: what larger rings should save. kByWaits: what the run would
+  // take on endless lanes, if it calls rondo_wait.
   std::array<uint64_t, kBoundCount> bound_ns{};
   Bound bound = kByCores;
-  uint32_t busiest_kind = 0;
+  Lane busiest;  // Its kind is 0 if its pool has several.
+  size_t wait_count = 0;
+  uint64_t saved_by_twice_the_cores_ns = 0;
+  uint64_t saved_without_waits_ns = 0;
+  uint64_t most_saved_by_rings_ns = 0;
   Resource tightest_resource = kTaskWindow;
   size_t tightest_ring = 0;
 };

@@ -1,6 +1,9 @@
 #include "cli/run_record.h"
 
+#include <rondo/rondo.h>
+
 #include <algorithm>
+#include <charconv>
 #include <cmath>
 #include <map>
 
@@ -54,6 +57,41 @@ void read_by_ring(const Value& object, const std::string& prefix,
   }
 }
 
+// The number that follows `lead` in a message.
+std::optional<uint64_t> number_after(std::string_view message, std::string_view lead) {
+  const size_t at = message.rfind(lead);
+  if (at == std::string_view::npos) return std::nullopt;
+  uint64_t number = 0;
+  const char* end = message.data() + message.size();
+  if (std::from_chars(message.data() + at + lead.size(), end, number).ec != std::errc()) return {};
+  return number;
+}
+
+// The run's calls leave out the one that was refused, so only its message tells of it. A task that
+// fails with this status had a run of its own, with other rings.
+std::optional<Exhaustion> read_exhaustion(const Value& root) {
+  constexpr uint64_t kLargest = uint64_t{1} << 60;
+  if (text_of(root, "status") != "RONDO_HEAP_EXHAUSTED" || number_of(root, "failed_task") != 0) {
+    return std::nullopt;
+  }
+  const std::string_view message = text_of(root, "message");
+  const auto asked = number_after(message.substr(0, message.find(" bytes were asked")), " ");
+  const auto held = number_after(message, "open scopes hold ");
+  const auto ring = number_after(message, "ring_heap[");
+  if (!asked || !held || !ring || *ring >= RONDO_RING_COUNT) return std::nullopt;
+  return Exhaustion{static_cast<uint32_t>(*ring),
+                    std::min(*asked, kLargest) + std::min(*held, kLargest)};
+}
+
+Lane read_lane(const Value& item, size_t index) {
+  if (const Value* child = item.find("child")) {
+    return {Lane::kChild, 0, "child " + std::to_string(read<uint32_t>(*child))};
+  }
+  Lane lane{Lane::kCore, read<uint32_t>(require(item, "kind")), "core " + std::to_string(index)};
+  if (const char* kind = core_kind_name(lane.kind)) lane.name.append(", ").append(kind);
+  return lane;
+}
+
 void read_summary_fields(const Value& root, RunSummary& run) {
   run.level = text_of(root, "level");
   run.platform = text_of(root, "platform");
@@ -62,6 +100,7 @@ void read_summary_fields(const Value& root, RunSummary& run) {
   if (const std::string_view status = text_of(root, "status"); status != "RONDO_OK") {
     run.failure.append(status).append(": ").append(text_of(root, "message"));
   }
+  run.exhaustion = read_exhaustion(root);
   run.inv = number_of(root, "inv");
   run.written_unix_us = number_of(root, "written_unix_us");
   run.duration_ns = number_of(root, "device_wall_ns", 0, kLatestNs);
@@ -103,7 +142,7 @@ class RecordBuilder {
   }
 
   void sort() {
-    for (auto& blocks : run_.blocks_by_core) std::ranges::sort(blocks, {}, &Block::start_ns);
+    for (auto& blocks : run_.blocks_by_lane) std::ranges::sort(blocks, {}, &Block::start_ns);
     std::ranges::sort(run_.stalls, {}, &Stall::start_ns);
     std::ranges::sort(run_.edges, {}, &Edge::to);
     for (auto& by_ring : run_.samples) {
@@ -119,7 +158,7 @@ class RecordBuilder {
     return index_of(object, "kernel", run_.kernels.size());
   }
   std::vector<Block>& lane_of(const Value& event) {
-    return run_.blocks_by_core[index_of(event, "tid", run_.blocks_by_core.size(), 1)];
+    return run_.blocks_by_lane[index_of(event, "tid", run_.blocks_by_lane.size(), 1)];
   }
 
   Interval interval_of(const Value& event) {
@@ -140,6 +179,10 @@ class RecordBuilder {
     }
     task.end_ns = std::max(task.end_ns, block.end_ns);
     task.ran = true;
+    if (args.find("awaited_before") != nullptr) {
+      task.awaited_before = static_cast<uint32_t>(
+          number_of(args, "awaited_before", block.task + 2, run_.tasks.size() + 1) - 1);
+    }
   }
 
   void end_deferral(const Value& event) {
@@ -181,7 +224,46 @@ class RecordBuilder {
   std::map<std::string, uint32_t> cause_by_text_;
 };
 
+// For a swimlane that does not say which tasks were awaited. Each wait is taken to be for all that
+// had finished by its end, and to come just after the last task that had started.
+void infer_awaited_tasks(RunRecord& run) {
+  const auto is_known = [](const Task& task) { return task.awaited_before != Task::kNotAwaited; };
+  if (std::ranges::any_of(run.tasks, is_known)) return;
+  std::vector<uint64_t> wait_ends;
+  for (const Stall& stall : run.stalls) {
+    if (stall.resource == kWait) wait_ends.push_back(stall.end_ns);
+  }
+  std::ranges::sort(wait_ends);
+  const auto wait_after = [&](uint64_t ns) {
+    return static_cast<size_t>(std::ranges::lower_bound(wait_ends, ns) - wait_ends.begin());
+  };
+  std::vector<uint32_t> next_task(wait_ends.size() + 1);
+  for (uint32_t task = 0; task < run.tasks.size(); ++task) {
+    if (run.tasks[task].ran) next_task[wait_after(run.tasks[task].start_ns + 1)] = task + 1;
+  }
+  for (size_t wait = 1; wait < next_task.size(); ++wait) {
+    next_task[wait] = std::max(next_task[wait], next_task[wait - 1]);
+  }
+  for (Task& task : run.tasks) {
+    const size_t wait = wait_after(std::max(task.end_ns, task.start_ns + 1));
+    if (task.ran && wait < wait_ends.size()) task.awaited_before = next_task[wait];
+  }
+}
+
 }  // namespace
+
+const char* core_kind_name(uint32_t kind) {
+  if (kind == RONDO_CORE_MATRIX) return "matrix";
+  return kind == RONDO_CORE_VECTOR ? "vector" : nullptr;
+}
+
+uint64_t RunSummary::blocked_on_rings_ns() const {
+  uint64_t total = 0;
+  for (size_t resource = 0; resource < kWait; ++resource) {
+    for (const uint64_t ns : blocked_ns[resource]) total += ns;
+  }
+  return total;
+}
 
 std::string setting_name(size_t resource) {
   return std::string("ring_") + kResourceNames[resource];
@@ -195,9 +277,7 @@ RunSummary read_summary(TextReader& run_json) {
   RunSummary run;
   const auto read_item = [&](std::string_view list, const Value& item) {
     if (list == "kernels") run.kernels.emplace_back(read<const char*>(item));
-    if (list != "cores") return;
-    const auto kind = read<uint32_t>(require(item, "kind"));
-    run.core_kinds.push_back(item.find("child") == nullptr ? kind : kChildLane);
+    if (list == "cores") run.lanes.push_back(read_lane(item, run.lanes.size()));
   };
   const auto read_rest = [&](const Value& root) { read_summary_fields(root, run); };
   read_records(run_json, {"rondo-run", read_item, read_rest, {}});
@@ -215,7 +295,7 @@ RunRecord read_record(const RunSummary& summary, TextReader* swimlane, TextReade
   }
   run.has_timeline = true;
   run.tasks.resize(run.task_count);
-  run.blocks_by_core.resize(run.core_kinds.size());
+  run.blocks_by_lane.resize(run.lanes.size());
   RecordBuilder builder(run);
   if (deps != nullptr) {
     const auto add = [&](auto list, const Value& item) { builder.add_dependency(list, item); };
@@ -227,6 +307,7 @@ RunRecord read_record(const RunSummary& summary, TextReader* swimlane, TextReade
   read_records(*swimlane,
                {"rondo-swimlane", add, {}, deps == nullptr ? R"("ph":"f")" : R"("cat":"dep")"});
   builder.sort();
+  infer_awaited_tasks(run);
   return run;
 }
 

@@ -4,6 +4,7 @@
 #include <rondo/call_config.h>
 
 #include <array>
+#include <optional>
 #include <vector>
 
 #include "cli/text_reader.h"
@@ -23,8 +24,22 @@ template <class T, size_t kResources = kSettingCount>
 using ByResourceAndRing = std::array<std::array<T, RONDO_RING_COUNT>, kResources>;
 using RingSizes = ByResourceAndRing<uint64_t>;
 
-// Above a chip, the children follow the cores as further lanes, of this kind.
-constexpr uint32_t kChildLane = UINT32_MAX;
+// Null for a core that serves every kind.
+const char* core_kind_name(uint32_t kind);
+
+// A row of the timeline, which does one thing at a time.
+struct Lane {
+  enum Role : uint8_t { kCore, kChild };
+  Role role = kCore;
+  uint32_t kind = 0;  // Lanes of one role and kind are alike.
+  std::string name;
+};
+
+// The rondo_alloc call that failed a run.
+struct Exhaustion {
+  uint32_t ring;
+  uint64_t bytes;  // What open scopes held, and what it asked for.
+};
 
 struct RunSummary {
   std::string level;
@@ -32,6 +47,7 @@ struct RunSummary {
   std::string callable;
   std::string hid;
   std::string failure;  // Empty if the run succeeded.
+  std::optional<Exhaustion> exhaustion;
   uint64_t inv = 0;
   uint64_t written_unix_us = 0;
   uint64_t duration_ns = 0;
@@ -40,11 +56,13 @@ struct RunSummary {
   bool replayed = false;
   bool modelled = false;
   std::vector<std::string> kernels;
-  std::vector<uint32_t> core_kinds;
+  std::vector<Lane> lanes;
   RingSizes capacity{};
   RingSizes peak{};
   RingSizes needed{};
   ByResourceAndRing<uint64_t, kResourceCount> blocked_ns{};
+
+  [[nodiscard]] uint64_t blocked_on_rings_ns() const;
 };
 
 // Times are below 2^53, which the page's numbers hold exactly.
@@ -67,7 +85,10 @@ struct Stall : Interval {
 
 struct Task : Interval {
   static constexpr uint32_t kUnknownKernel = UINT32_MAX;
+  static constexpr uint32_t kNotAwaited = UINT32_MAX;
   uint32_t kernel = kUnknownKernel;
+  // The first task to be submitted after a rondo_wait for this one. It may be one past the last.
+  uint32_t awaited_before = kNotAwaited;
   bool ran = false;
   bool deferred = false;
 };
@@ -87,7 +108,7 @@ struct Sample {
 struct RunRecord : RunSummary {
   bool has_timeline = false;
   std::vector<Task> tasks;
-  std::vector<std::vector<Block>> blocks_by_core;
+  std::vector<std::vector<Block>> blocks_by_lane;
   std::vector<Stall> stalls;
   ByResourceAndRing<std::vector<Sample>> samples;
   std::vector<Edge> edges;

@@ -1,7 +1,5 @@
 #include "cli/run_verdict.h"
 
-#include <rondo/rondo.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -10,70 +8,91 @@
 namespace rondo::cli {
 namespace {
 
-uint64_t blocked_on_rings_ns(const RunSummary& run) {
-  uint64_t total = 0;
-  for (size_t resource = 0; resource < kWait; ++resource) {
-    for (const uint64_t ns : run.blocked_ns[resource]) total += ns;
-  }
-  return total;
+// Less than one part in this many of the run is not worth a sentence.
+constexpr uint64_t kSmallLoss = 20;
+
+double percent_of(const RunSummary& run, uint64_t ns) {
+  const double whole = std::max(1.0, static_cast<double>(run.duration_ns));
+  return 100 * std::min(1.0, static_cast<double>(ns) / whole);
 }
 
 std::string share_of(const RunSummary& run, uint64_t ns) {
-  const double share =
-      static_cast<double>(ns) / std::max(1.0, static_cast<double>(run.duration_ns));
-  return std::to_string(std::lround(100 * std::min(1.0, share))) + "%";
+  return std::to_string(std::lround(percent_of(run, ns))) + "%";
 }
 
-Verdict judge_by_bound(const RunRecord& run, const Analysis& analysis) {
-  const std::string share = share_of(run, analysis.bound_ns[analysis.bound]);
-  if (analysis.bound == kByCores && analysis.busiest_kind == kChildLane) {
+std::string ring_saving(const RunRecord& run, const Analysis& analysis) {
+  const double most = std::ceil(percent_of(run, analysis.most_saved_by_rings_ns));
+  return "could save up to " + std::to_string(std::lround(most)) + "% of the run; expect about " +
+         share_of(run, analysis.bound_ns[kByRing]) + ".";
+}
+
+Verdict blame_lanes(const RunRecord& run, const Analysis& analysis) {
+  const std::string share = share_of(run, analysis.bound_ns[kByCores]);
+  const Lane& lane = analysis.busiest;
+  if (lane.role == Lane::kChild) {
     return {
         "Bound by the children",
         "They spent " + share + " of the run on tasks. The report on a child's own run shows why."};
   }
-  if (analysis.bound == kByCores) {
-    const char* kind = core_kind_name(analysis.busiest_kind);
-    return {"Bound by kernels",
-            "The " + (kind == nullptr ? "" : std::string(kind) + " ") + "cores spent " + share +
-                " of the run in kernels. Faster kernels or more cores would help."};
-  }
-  if (analysis.bound == kByPath) {
-    return {
-        "Bound by kernels on the critical path",
-        "One chain of " + counted(analysis.path.size(), "task") + " takes " + share +
-            " of the run. More cores cannot shorten it; splitting or speeding up its tasks can."};
-  }
-  if (analysis.bound == kByOrchestration) {
-    return {"Bound by the orchestration",
-            "Its own code and its submits take " + share +
-                " of the run. Fewer, larger tasks would help, or replaying a static graph."};
-  }
-  const bool shared = analysis.tightest_resource == kArguments;
-  return {
-      "Bound by a ring: " +
-          (shared ? "the room for arguments"
-                  : setting_name(analysis.tightest_resource, analysis.tightest_ring)),
-      "Cores stood idle while the orchestration waited for room. The advised sizes could save up "
-      "to " +
-          share + " of the run."};
+  const char* kind = core_kind_name(lane.kind);
+  const std::string cores = kind == nullptr ? "cores" : std::string(kind) + " cores";
+  // A ring that is full now may be too small to feed more cores.
+  const char* rings = run.blocked_on_rings_ns() == 0 ? "" : ", with the advised ring sizes,";
+  return {"Bound by kernels", "The " + cores + " spent " + share +
+                                  " of the run in kernels. Faster kernels or more cores would "
+                                  "help: twice the cores" +
+                                  rings + " would save about " +
+                                  share_of(run, analysis.saved_by_twice_the_cores_ns) + "."};
 }
 
-std::string joined(const std::array<uint64_t, RONDO_RING_COUNT>& sizes, const char* separator) {
-  std::string text;
-  for (const uint64_t size : sizes)
-    text.append(text.empty() ? "" : separator).append(std::to_string(size));
-  return text;
+Verdict blame_waits(const RunRecord& run, const Analysis& analysis) {
+  std::string reason = "The orchestration stops for results " +
+                       counted(analysis.wait_count, "time") + ". However many cores it had, " +
+                       share_of(run, analysis.bound_ns[kByWaits]) +
+                       " of the run time would remain. Submit more tasks before each wait, or do "
+                       "in a task what needs the result. ";
+  if (analysis.saved_without_waits_ns > run.duration_ns / kSmallLoss) {
+    reason += "Doing without the waits would save about " +
+              share_of(run, analysis.saved_without_waits_ns) + ".";
+  } else {
+    reason += "That pays once the run also has a core to spare.";
+  }
+  return {"Bound by rondo_wait calls", reason};
+}
+
+Verdict judge_by_bound(const RunRecord& run, const Analysis& analysis) {
+  const std::string share = share_of(run, analysis.bound_ns[analysis.bound]);
+  if (analysis.bound == kByCores) return blame_lanes(run, analysis);
+  if (analysis.bound == kByWaits) return blame_waits(run, analysis);
+  if (analysis.bound == kByPath) {
+    return {"Bound by kernels on the critical path",
+            "One chain of " + counted(analysis.path.size(), "task") + " takes " + share +
+                " of the run, however many cores there are. Split or speed up its tasks."};
+  }
+  if (analysis.bound == kByOrchestration) {
+    // A run that waits is never recorded, so it cannot be replayed.
+    return {"Bound by the orchestration",
+            "Its own code and its submits take " + share +
+                " of the run. Fewer, larger tasks would help" +
+                (analysis.wait_count == 0 ? ", or replaying a static graph." : ".")};
+  }
+  const bool shared = analysis.tightest_resource == kArguments;
+  return {"Bound by a ring: " +
+              (shared ? "the room for arguments"
+                      : setting_name(analysis.tightest_resource, analysis.tightest_ring)),
+          "Tasks that could have run had to wait for room to be submitted. The advised sizes " +
+              ring_saving(run, analysis)};
 }
 
 }  // namespace
 
-const char* core_kind_name(uint32_t kind) {
-  if (kind == RONDO_CORE_MATRIX) return "matrix";
-  return kind == RONDO_CORE_VECTOR ? "vector" : nullptr;
-}
-
 Verdict judge(const RunRecord& run, const Analysis& analysis) {
-  const uint64_t blocked_ns = blocked_on_rings_ns(run);
+  if (run.exhaustion) {
+    return {"Failed for lack of room in " + setting_name(kHeap, run.exhaustion->ring),
+            "Open scopes needed " + counted(run.exhaustion->bytes, "byte") +
+                " at once. Use the advised sizes, or end scopes sooner."};
+  }
+  const uint64_t blocked_ns = run.blocked_on_rings_ns();
   if (!run.has_timeline) {
     return {"No timeline was recorded",
             "The orchestration was blocked on a ring for " + share_of(run, blocked_ns) +
@@ -86,64 +105,14 @@ Verdict judge(const RunRecord& run, const Analysis& analysis) {
     verdict.title.replace(0, 1, "Loosely b");
     verdict.reason += std::ranges::any_of(run.tasks, &Task::deferred)
                           ? " The rest includes waiting for tasks that went on elsewhere."
-                          : " The rest goes to dispatch, or to waits between phases.";
+                          : " The rest goes to dispatch, or is shared among the other bounds.";
   }
-  if (const uint64_t lost_ns = analysis.bound_ns[kByRing]; lost_ns > run.duration_ns / 20) {
-    verdict.reason += " The advised ring sizes could save up to " + share_of(run, lost_ns) + ".";
+  if (analysis.bound_ns[kByRing] > run.duration_ns / kSmallLoss) {
+    verdict.reason += " The advised ring sizes " + ring_saving(run, analysis);
   } else if (blocked_ns != 0) {
     verdict.reason += " A ring was full at times, which cost little.";
   }
   return verdict;
-}
-
-void Advice::add(const RunSummary& run) {
-  for (size_t setting = 0; setting < kSettingCount; ++setting) {
-    for (size_t ring = 0; ring < RONDO_RING_COUNT; ++ring) {
-      sizes_[setting][ring] = std::max(sizes_[setting][ring], run.needed[setting][ring]);
-    }
-  }
-  ++run_count_;
-  any_blocked_ = any_blocked_ || blocked_on_rings_ns(run) != 0;
-  any_failed_ = any_failed_ || !run.failure.empty();
-}
-
-std::string Advice::basis() const {
-  std::string text = "The smallest sizes in which ";
-  text += run_count_ == 1 ? "this run cannot"
-                          : "none of this callable's " + std::to_string(run_count_) + " runs can";
-  text += " block, however slow the kernels are.";
-  if (!any_blocked_ && !any_failed_) text += " The present sizes did not block either.";
-  if (any_failed_) text += " Of a failed run they cover only the calls that it made.";
-  return text;
-}
-
-std::string Advice::as_json() const {
-  std::string text = "{\"runtime_env\": {";
-  for (size_t setting = 0; setting < kSettingCount; ++setting) {
-    text.append(setting == 0 ? "\n  \"" : ",\n  \"").append(setting_name(setting));
-    text.append("\": [").append(joined(sizes_[setting], ", ")).append("]");
-  }
-  return text + "\n}}\n";
-}
-
-std::string Advice::as_variables() const {
-  constexpr const char* kVariables[] = {"PTO2_RING_TASK_WINDOW", "PTO2_RING_HEAP",
-                                        "PTO2_RING_DEP_POOL"};
-  std::string text;
-  for (size_t setting = 0; setting < kSettingCount; ++setting) {
-    text.append("export ").append(kVariables[setting]).append("=");
-    text.append(joined(sizes_[setting], ",")).append("\n");
-  }
-  return text;
-}
-
-std::string Advice::as_c() const {
-  std::string text = ".runtime_env = {\n";
-  for (size_t setting = 0; setting < kSettingCount; ++setting) {
-    text.append("  .").append(setting_name(setting)).append(" = {");
-    text.append(joined(sizes_[setting], ", ")).append("},\n");
-  }
-  return text + "},\n";
 }
 
 }  // namespace rondo::cli

@@ -1,4 +1,5 @@
-/* Callables for the program's tests. All but `steps` hand their arguments to one kernel. */
+/* Callables for the program's tests. All but `steps` and `phases` hand their arguments to one
+ * kernel. */
 #include <rondo/plugin.h>
 #include <sched.h>
 #include <stdio.h>
@@ -59,6 +60,33 @@ static int32_t submit_steps(rondo_orch* orch, const rondo_args* args, void* user
   return 0;
 }
 
+/* Scalar 0 phases on a vector. Each has scalar 1 tasks on elements of their own, and then a chain
+ * of scalar 2 tasks. It holds scalar 4 bytes of heap. If scalar 3 is set, it ends in a rondo_wait;
+ * the next phase has other elements, so nothing else orders the two. A last task reads them all. */
+static int32_t submit_phases(rondo_orch* orch, const rondo_args* args, void* user_data) {
+  (void)user_data;
+  const rondo_tensor* vector = args->tensors[0].tensor;
+  const int64_t width = (int64_t)args->scalars[1];
+  rondo_tensor view;
+  const rondo_arg use = {&view, RONDO_INOUT, 0};
+  rondo_task task = {.struct_size = sizeof task, .args = {&use, NULL, 1, 0}};
+  for (int64_t phase = 0; phase < (int64_t)args->scalars[0]; ++phase) {
+    const int64_t first = phase * (width + 1);
+    const int64_t bytes = (int64_t)args->scalars[4];
+    if (bytes != 0 && rondo_alloc(orch, RONDO_U8, 1, &bytes, &view) != RONDO_OK) return 1;
+    for (int64_t at = 0; at < width + (int64_t)args->scalars[2]; ++at) {
+      const int64_t element = first + (at < width ? at : width);
+      rondo_tensor_slice(&view, vector, 0, element, element + 1, 1);
+      rondo_submit(orch, &task, NULL);
+    }
+    rondo_tensor_slice(&view, vector, 0, first, first + width + 1, 1);
+    if (args->scalars[3] != 0) rondo_wait(orch, &view, RONDO_IN);
+  }
+  view = *vector;
+  task.kernel = 1;
+  return rondo_submit(orch, &task, NULL);
+}
+
 #define MARKUP "</script><!--<img src=x onerror=document.body.remove()>\"\\\n\x1b\xff@data@"
 static const rondo_kernel_desc step_kernels[] = {
     {.struct_size = sizeof(rondo_kernel_desc), .name = "produce", .fn = keep},
@@ -68,6 +96,12 @@ static const rondo_callable_desc steps_callable = {.struct_size = sizeof(rondo_c
                                                    .orchestration = submit_steps,
                                                    .kernels = step_kernels,
                                                    .kernel_count = 2};
+
+static const rondo_callable_desc phases_callable = {.struct_size = sizeof(rondo_callable_desc),
+                                                    .name = "phases",
+                                                    .orchestration = submit_phases,
+                                                    .kernels = step_kernels,
+                                                    .kernel_count = 2};
 
 #define CALLABLE(function)                                                                      \
   static const rondo_kernel_desc function##_kernel = {                                          \
@@ -84,4 +118,4 @@ CALLABLE(add);
 CALLABLE(fail);
 CALLABLE(linger);
 RONDO_PLUGIN_CALLABLES(&keep_callable, &add_callable, &fail_callable, &linger_callable,
-                       &steps_callable);
+                       &steps_callable, &phases_callable);

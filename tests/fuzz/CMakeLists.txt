@@ -29,7 +29,9 @@ file(GLOB reader_sources CONFIGURE_DEPENDS
   ${root}/src/cli/json_records.cpp
   ${root}/src/cli/npy*.cpp
   ${root}/src/cli/report_page.cpp
+  ${root}/src/cli/ring_advice.cpp
   ${root}/src/cli/run_analysis.cpp
+  ${root}/src/cli/run_model.cpp
   ${root}/src/cli/run_record.cpp
   ${root}/src/cli/run_verdict.cpp
   ${root}/src/cli/scene.cpp

@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.22)
 
 # The scripts are modules, for the linters. In this order and without their imports they make one.
-foreach(module format dom model painter timeline sections main)
+foreach(module format dom model painter rows panel timeline search sections main)
   file(READ ${CMAKE_CURRENT_LIST_DIR}/${module}.js text)
   string(REGEX REPLACE "\nimport [^;]*;" "" text "${text}")
   string(APPEND script "${text}")

@@ -1,4 +1,5 @@
 // Fills in the page.
+import { startSearch } from "./search.js";
 import { showAdvice, showCriticalPath, showKernels, showOverview, showRings } from "./sections.js";
 import { startTimeline } from "./timeline.js";
 
@@ -8,4 +9,5 @@ showCriticalPath();
 showRings();
 showAdvice();
 startTimeline();
+startSearch();
 document.body.dataset.ready = "true";

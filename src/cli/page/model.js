@@ -29,7 +29,7 @@ import { formatBytes, formatCount } from "./format.js";
  * @property {string[]} causes
  * @property {number[]} path
  * @property {Ring[]} rings
- * @property {{ basis: string, forms: { name: string, text: string }[] }} advice
+ * @property {{ basis: string, warnings: string[], forms: { name: string, text: string }[] }} advice
  */
 
 /** @type {Report} */
@@ -102,11 +102,13 @@ export class Track {
     return this.busyBefore[started] - Math.max(0, (this.end[started - 1] ?? 0) - time);
   }
 
-  /** The slice at `time`, else one within `slack` of it, else -1. @param {number} time @param {number} slack */
+  /** The slice at `time`, else the nearest within `slack` of it, else -1. @param {number} time @param {number} slack */
   sliceAt(time, slack) {
     const next = countUpTo(this.start, time);
-    if (next > 0 && this.end[next - 1] >= time - slack) return next - 1;
-    return next < this.start.length && this.start[next] <= time + slack ? next : -1;
+    const since = next > 0 ? time - this.end[next - 1] : Infinity;
+    const until = next < this.start.length ? this.start[next] - time : Infinity;
+    if (this.start.length === 0 || Math.min(since, until) > slack) return -1;
+    return since <= until ? next - 1 : next;
   }
 }
 
@@ -128,16 +130,43 @@ report.deferred.task.forEach((task, at) => {
   taskEnd[task] = Math.max(taskEnd[task], report.deferred.end[at]);
 });
 
+/** @param {number} task */
+export const taskLength = (task) => (taskCore[task] < 0 ? 0 : taskEnd[task] - taskStart[task]);
+
 export const onPath = new Set(report.path);
 
-/** @param {number} task */
+/**
+ * @typedef {{ task: number, cause: string, mark?: string }} Neighbour
+ * @typedef {{ before: Neighbour[], after: Neighbour[] }} Neighbours
+ */
+
+/**
+ * Those that matter come first: the predecessor that ended last, then the critical path's.
+ * @param {number} task @returns {Neighbours}
+ */
 export function neighboursOf(task) {
   const { from, to, cause } = report.edges;
+  const place = report.path.indexOf(task);
+  const beside = place < 0 ? [] : [report.path[place - 1], report.path[place + 1]];
+  /** @param {number} other @param {number} edge @returns {Neighbour} */
+  const neighbour = (other, edge) => ({
+    task: other,
+    cause: report.causes[cause[edge]],
+    mark: beside.includes(other) ? "critical path" : "",
+  });
   const before = [];
   const after = [];
   for (let at = 0; at < from.length; ++at) {
-    if (to[at] === task) before.push({ task: from[at], cause: report.causes[cause[at]] });
-    if (from[at] === task) after.push({ task: to[at], cause: report.causes[cause[at]] });
+    if (to[at] === task) before.push(neighbour(from[at], at));
+    if (from[at] === task) after.push(neighbour(to[at], at));
   }
-  return { before, after };
+  /** @param {Neighbour} a @param {Neighbour} b */
+  const markedFirst = (a, b) => Number(Boolean(b.mark)) - Number(Boolean(a.mark));
+  /** @param {Neighbour} other One that never ran holds the task up for ever. */
+  const endOf = (other) => (taskCore[other.task] < 0 ? Number.MAX_VALUE : taskEnd[other.task]);
+  before.sort((a, b) => endOf(b) - endOf(a) || markedFirst(a, b));
+  if (before.length > 0) {
+    before[0].mark = before[0].mark ? "held it up, critical path" : "held it up";
+  }
+  return { before: before.sort(markedFirst), after: after.sort(markedFirst) };
 }

@@ -4,8 +4,11 @@ import { countUpTo } from "./model.js";
 
 /** @typedef {{ top: number, height: number }} Band */
 
-export const GUTTER = 150;
 export const AXIS_HEIGHT = 22;
+const WIDE_GUTTER = 150;
+
+/** The room for the rows' labels. @param {HTMLCanvasElement} canvas */
+export const gutterOf = (canvas) => (canvas.clientWidth < 560 ? 62 : WIDE_GUTTER);
 
 // Joins rectangles that touch and look alike, since each one drawn is costly.
 class Marks {
@@ -45,10 +48,11 @@ export class Painter {
   /** @param {HTMLCanvasElement} canvas @param {number} height @param {number} from @param {number} to */
   constructor(canvas, height, from, to) {
     this.width = canvas.clientWidth;
+    this.gutter = gutterOf(canvas);
     this.height = height;
     this.from = from;
     this.to = to;
-    this.nsPerPixel = (to - from) / Math.max(1, this.width - GUTTER);
+    this.nsPerPixel = (to - from) / Math.max(1, this.width - this.gutter);
     canvas.style.height = `${height}px`;
     canvas.width = this.width * devicePixelRatio;
     canvas.height = height * devicePixelRatio;
@@ -66,12 +70,12 @@ export class Painter {
 
   /** @param {number} time */
   x(time) {
-    return GUTTER + (time - this.from) / this.nsPerPixel;
+    return this.gutter + (time - this.from) / this.nsPerPixel;
   }
 
   /** @param {number} x */
   time(x) {
-    return this.from + (x - GUTTER) * this.nsPerPixel;
+    return this.from + (x - this.gutter) * this.nsPerPixel;
   }
 
   /** @param {string} text @param {number} x @param {number} y @param {string} colour */
@@ -80,8 +84,15 @@ export class Painter {
     this.context.fillText(text, x, y);
   }
 
+  /** @param {import("./rows.js").Row} row */
+  label({ label, shortLabel, top, height }) {
+    const text = this.gutter < WIDE_GUTTER ? (shortLabel ?? label) : label;
+    this.context.fillStyle = this.colour("muted");
+    this.context.fillText(text, 0, top + height / 2, this.gutter - 4);
+  }
+
   axis() {
-    const wanted = Math.max(1, 110 * this.nsPerPixel);
+    const wanted = Math.max(1, Math.min(110, this.width / 5) * this.nsPerPixel);
     const decade = 10 ** Math.floor(Math.log10(wanted));
     const step = decade * ([1, 2, 5].find((factor) => decade * factor >= wanted) ?? 10);
     for (let tick = Math.ceil(this.from / step); tick * step <= this.to; ++tick) {
@@ -95,7 +106,7 @@ export class Painter {
   /** @param {Band} band */
   background({ top, height }) {
     this.context.fillStyle = this.colour("track");
-    this.context.fillRect(GUTTER, top, this.width - GUTTER, height);
+    this.context.fillRect(this.gutter, top, this.width - this.gutter, height);
   }
 
   /**
@@ -107,7 +118,7 @@ export class Painter {
     const marks = new Marks(this.context, band);
     let at = Math.max(0, countUpTo(track.start, this.from) - 1);
     while (at < track.start.length && track.start[at] <= this.to) {
-      const left = Math.max(GUTTER, this.x(track.start[at]));
+      const left = Math.max(this.gutter, this.x(track.start[at]));
       const width = Math.min(this.width, this.x(track.end[at])) - left;
       const { colour, name, faint } = lookOf(track.item[at]);
       const strength = faint ? 0.18 : 1;
@@ -144,7 +155,7 @@ export class Painter {
     context.fillStyle = this.colour(blockedNs > 0 ? "alarm" : "quiet");
     context.globalAlpha = 0.55;
     let next = countUpTo(times, this.from);
-    for (let x = GUTTER; x < this.width; ++x) {
+    for (let x = this.gutter; x < this.width; ++x) {
       let most = values[next - 1] ?? 0;
       for (const end = this.time(x + 1); times[next] <= end; ++next) {
         most = Math.max(most, values[next]);
@@ -160,7 +171,7 @@ export class Painter {
   /** Leaves the gutter alone from here on. */
   clipToPlot() {
     this.context.beginPath();
-    this.context.rect(GUTTER, 0, this.width, this.height);
+    this.context.rect(this.gutter, 0, this.width, this.height);
     this.context.clip();
     this.context.strokeStyle = this.colour("text");
     this.context.fillStyle = this.colour("text");

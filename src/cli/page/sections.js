@@ -9,10 +9,11 @@ import {
   report,
   ringName,
   taskColour,
-  taskEnd,
   taskId,
+  taskLength,
   taskStart,
 } from "./model.js";
+import { slowestFirst } from "./search.js";
 import { reveal } from "./timeline.js";
 
 const MOST_ROWS = 500;
@@ -65,7 +66,9 @@ export function showKernels() {
       formatTime(kernel.totalNs),
       formatCount(kernel.calls),
       formatTime(kernel.medianNs),
-      formatTime(kernel.longestNs),
+      button(formatTime(kernel.longestNs), "link", () =>
+        reveal(slowestFirst((task) => report.taskKernels[task] === index)[0]),
+      ),
     ]);
   fillTable(
     "kernels",
@@ -91,7 +94,7 @@ export function showCriticalPath() {
       swatchAndName(kernelName(task), taskColour(task)),
       button(String(taskId(task)), "link", () => reveal(task)),
       formatTime(taskStart[task], 4),
-      formatTime(taskEnd[task] - taskStart[task]),
+      formatTime(taskLength(task)),
     ]);
   fillTable(
     "path",
@@ -101,7 +104,9 @@ export function showCriticalPath() {
 }
 
 export function showRings() {
-  const used = report.rings.filter((ring) => ring.peak > 0 || ring.blockedNs > 0);
+  const used = report.rings.filter(
+    (ring) => ring.peak > 0 || ring.blockedNs > 0 || ring.advised > ring.capacity,
+  );
   const ringRows = used.map((ring) => {
     const blocked = ring.blockedNs > 0;
     return [
@@ -119,10 +124,11 @@ export function showRings() {
 }
 
 export function showAdvice() {
-  const { basis, forms } = report.advice;
+  const { basis, warnings, forms } = report.advice;
   const text = byId("advice");
   const copy = byId("copy");
   byId("advice-basis").textContent = basis;
+  byId("advice-warnings").append(...warnings.map((warning) => element("li", "", warning)));
   text.hidden = forms.length === 0;
   copy.hidden = forms.length === 0;
   const tabs = forms.map((form, chosen) =>

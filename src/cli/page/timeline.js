@@ -1,6 +1,6 @@
-// The timeline's rows, and panning, zooming, hovering and selecting in it.
-import { button, byId, element } from "./dom.js";
-import { counted, formatCount, formatTime } from "./format.js";
+// Panning, zooming, hovering and selecting in the timeline.
+import { byId } from "./dom.js";
+import { formatTime } from "./format.js";
 import {
   countUpTo,
   formatUse,
@@ -8,93 +8,25 @@ import {
   neighboursOf,
   onPath,
   report,
-  ringName,
-  Track,
-  taskBlocks,
   taskColour,
   taskCore,
   taskEnd,
-  taskId,
+  taskLength,
   taskStart,
 } from "./model.js";
-import { AXIS_HEIGHT, GUTTER, Painter } from "./painter.js";
-
-/**
- * @typedef {import("./painter.js").Band & { label: string, tasks?: Track, activities?: Track,
- *   ring?: import("./model.js").Ring }} Row
- */
+import { gutterOf, Painter } from "./painter.js";
+import { describeTask, showPanel } from "./panel.js";
+import { coreRows, layOutRows, rows } from "./rows.js";
 
 const SHORTEST_VIEW_NS = 50;
-const MOST_DEFERRED_ROWS = 16;
 const MOST_ARROWS = 200;
-const MOST_NEIGHBOURS_LISTED = 8;
 
 const canvas = /** @type {HTMLCanvasElement} */ (byId("timeline"));
 const wholeNs = Math.max(report.durationNs, SHORTEST_VIEW_NS);
-const view = { from: 0, to: wholeNs, onlyCritical: false, selected: -1 };
-/** @type {ReturnType<typeof neighboursOf>} */
+const view = { from: 0, to: wholeNs, height: 0, onlyCritical: false, selected: -1, lane: -1 };
+/** @type {import("./model.js").Neighbours} */
 let neighbours = { before: [], after: [] };
-/** @type {Row[]} */
-const rows = [];
-/** @type {Row[]} */
-const coreRows = [];
-let bottom = AXIS_HEIGHT;
 let framePending = false;
-
-/** @param {Omit<Row, "top">} row @param {number} gap */
-function addRow(row, gap) {
-  const placed = { ...row, top: bottom };
-  rows.push(placed);
-  bottom += row.height + gap;
-  return placed;
-}
-
-// Deferred tasks hold no core, so each takes the first of these rows that is free.
-function deferredLanes() {
-  /** @type {import("./model.js").Slices[]} */
-  const lanes = [];
-  for (const task of [...report.deferred.task].sort((a, b) => taskStart[a] - taskStart[b])) {
-    if (taskCore[task] < 0) continue;
-    const free = lanes.findIndex(({ item }) => taskEnd[item[item.length - 1]] <= taskStart[task]);
-    const at = free >= 0 ? free : Math.min(lanes.length, MOST_DEFERRED_ROWS - 1);
-    lanes[at] ??= { item: [], start: [], duration: [] };
-    lanes[at].item.push(task);
-    lanes[at].start.push(taskStart[task]);
-    lanes[at].duration.push(taskEnd[task] - taskStart[task]);
-  }
-  return lanes;
-}
-
-function layOutRows() {
-  if (report.orchestration.item.length > 0) {
-    addRow({ label: "orchestration", height: 18, activities: new Track(report.orchestration) }, 4);
-  }
-  if (report.path.length > 0) {
-    const start = report.path.map((task) => taskStart[task]);
-    const duration = report.path.map((task) => taskEnd[task] - taskStart[task]);
-    const tasks = new Track({ item: report.path, start, duration });
-    addRow({ label: "critical path", height: 18, tasks }, 4);
-  }
-  bottom += 6;
-  const fittingPitch = Math.min(40, 520 / report.cores.length);
-  const pitch = fittingPitch > 1 ? Math.floor(fittingPitch) : fittingPitch;
-  const gap = pitch > 12 ? 3 : Number(pitch > 4);
-  const labelEvery = 2 ** Math.max(0, Math.ceil(Math.log2(14 / pitch)));
-  report.cores.forEach(({ name, slices }, core) => {
-    const label = core % labelEvery === 0 ? name : "";
-    coreRows.push(addRow({ label, height: pitch - gap, tasks: new Track(slices) }, gap));
-  });
-  bottom += 6;
-  deferredLanes().forEach((slices, lane) => {
-    addRow({ label: lane === 0 ? "deferred" : "", height: 16, tasks: new Track(slices) }, 2);
-  });
-  bottom += 2;
-  for (const ring of report.rings) {
-    if (ring.peak > 0 && ring.times.length > 0) {
-      addRow({ label: ringName(ring), height: 22, ring }, 4);
-    }
-  }
-}
 
 /** @param {import("./model.js").Ring} ring @param {number} use */
 const useOfCapacity = (ring, use) => `${formatUse(ring, use)} of ${formatUse(ring, ring.capacity)}`;
@@ -114,14 +46,14 @@ function drawSelection(painter, task) {
     if (fromRow && toRow) painter.arrow(taskEnd[from], fromRow, taskStart[to], toRow);
   };
   painter.clipToPlot();
-  painter.outline(taskStart[task], taskEnd[task], coreRows[taskCore[task]]);
+  painter.outline(taskStart[task], taskEnd[task], coreRows[view.lane]);
   for (const other of neighbours.before.slice(0, MOST_ARROWS)) link(other.task, task);
   for (const other of neighbours.after.slice(0, MOST_ARROWS)) link(task, other.task);
 }
 
 function draw() {
   framePending = false;
-  const painter = new Painter(canvas, bottom, view.from, view.to);
+  const painter = new Painter(canvas, view.height, view.from, view.to);
   const colourOfKind = { work: "#6c7891", wait: "transparent", blocked: painter.colour("alarm") };
   /** @param {number} item */
   const lookOfActivity = (item) => {
@@ -131,7 +63,7 @@ function draw() {
   painter.axis();
   for (const row of rows) {
     painter.background(row);
-    if (row.label) painter.text(row.label, 0, row.top + row.height / 2);
+    painter.label(row);
     if (row.tasks) painter.slices(row.tasks, row, lookOfTask);
     if (row.activities) painter.slices(row.activities, row, lookOfActivity);
     if (row.ring) painter.counter(row.ring, row, `peak ${useOfCapacity(row.ring, row.ring.peak)}`);
@@ -162,20 +94,10 @@ function zoom(factor = 2, x = 0.5) {
 /** @param {number} fraction Of the plot's width. */
 const pan = (fraction) => show(view.from + fraction * (view.to - view.from), view.to - view.from);
 
-const plotWidth = () => Math.max(1, canvas.clientWidth - GUTTER);
+const plotWidth = () => Math.max(1, canvas.clientWidth - gutterOf(canvas));
 
 /** @param {MouseEvent} event */
-const plotX = (event) => (event.offsetX - GUTTER) / plotWidth();
-
-/** @param {number} task */
-function describeTask(task) {
-  const title = `${kernelName(task)}, task ${taskId(task)}`;
-  if (taskCore[task] < 0) return [title, "never ran"];
-  const where =
-    taskBlocks[task] > 1 ? counted(taskBlocks[task], "block") : report.cores[taskCore[task]].name;
-  const times = `${formatTime(taskEnd[task] - taskStart[task])} from ${formatTime(taskStart[task], 6)}`;
-  return [title, `${times}, ${where}${onPath.has(task) ? ", on the critical path" : ""}`];
-}
+const plotX = (event) => (event.offsetX - gutterOf(canvas)) / plotWidth();
 
 /** @param {MouseEvent} event @returns {{ task?: number, lines: string[] }} */
 function pointedAt(event) {
@@ -204,40 +126,67 @@ function showTooltip(event, lines) {
   tooltip.style.top = `${event.clientY + 16}px`;
 }
 
-/** @param {string} title @param {{ task: number, cause: string }[]} others */
-function neighbourLine(title, others) {
-  const links = others.slice(0, MOST_NEIGHBOURS_LISTED).map(({ task, cause }) => {
-    const label = `${kernelName(task)} ${taskId(task)}${cause ? ` (${cause})` : ""}`;
-    return button(label, "link", () => reveal(task));
-  });
-  const rest = others.length - links.length;
-  const end = rest > 0 ? ` and ${formatCount(rest)} more` : others.length === 0 ? " none" : "";
-  return element("p", "", title, ...links, end);
+// The panel sticks to the bottom of the window, so it must not cover the selected task's row.
+function scrollToSelection() {
+  const row = coreRows[view.lane];
+  if (!row) return canvas.scrollIntoView({ block: "nearest" });
+  const top = canvas.getBoundingClientRect().top + row.top;
+  const room = innerHeight - byId("selection").offsetHeight - row.height - 24;
+  if (top < 0 || top > room) scrollBy(0, top - Math.min(room, row.top + 100));
 }
 
-/** @param {number} task Or -1. */
-function select(task) {
+/** @param {number} task Or -1. @param {number} lane One that ran a block of it. */
+function select(task, lane = taskCore[task] ?? -1) {
+  const hadFocus = byId("selection").contains(document.activeElement);
   view.selected = task;
-  byId("selection").replaceChildren();
-  redraw();
-  if (task < 0) return;
+  view.lane = lane;
   neighbours = neighboursOf(task);
-  const [title, details] = describeTask(task);
-  byId("selection").append(
-    element("p", "", element("strong", "", title), `: ${details}`),
-    neighbourLine("Waits for:", neighbours.before),
-    neighbourLine("Holds up:", neighbours.after),
-  );
+  showPanel(task, neighbours, reveal);
+  if (hadFocus) canvas.focus({ preventScroll: true });
+  if (task >= 0) scrollToSelection();
+  redraw();
 }
 
-/** Selects a task, and zooms to it. @param {number} task */
+/** Selects a task, and zooms to it. @param {number} task Or -1. */
 export function reveal(task) {
   select(task);
-  if (taskCore[task] < 0) return;
-  const length = Math.max(SHORTEST_VIEW_NS, 12 * (taskEnd[task] - taskStart[task]));
+  if (view.lane < 0) return;
+  const length = Math.max(SHORTEST_VIEW_NS, 12 * taskLength(task));
   show((taskStart[task] + taskEnd[task] - length) / 2, length);
-  canvas.scrollIntoView({ block: "nearest" });
 }
+
+/** Selects a slice's task, and pans to it if it is out of view. @param {number} lane @param {number} at */
+function selectSlice(lane, at) {
+  const track = coreRows[lane].tasks;
+  if (!track || !(at in track.item)) return;
+  select(track.item[at], lane);
+  const length = view.to - view.from;
+  if (track.end[at] < view.from || track.start[at] > view.to) {
+    show(track.start[at] - length / 2, length);
+  }
+}
+
+/** Selects the nearest task on the next row that has any. @param {number} step 1 down, -1 up. */
+function stepAcrossRows(step) {
+  const isFirst = view.lane < 0;
+  const time = isFirst ? view.from : (taskStart[view.selected] + taskEnd[view.selected]) / 2;
+  const direction = isFirst ? 1 : step;
+  for (let lane = view.lane + direction; lane in coreRows; lane += direction) {
+    const at = coreRows[lane].tasks?.sliceAt(time, Infinity) ?? -1;
+    if (at >= 0) return selectSlice(lane, at);
+  }
+}
+
+/** Selects the next task on the row, or pans if none is selected. @param {number} step 1 or -1. */
+function stepAlongRow(step) {
+  const items = coreRows[view.lane]?.tasks?.item;
+  if (!items) return pan(0.2 * step);
+  const at = step > 0 ? items.lastIndexOf(view.selected) : items.indexOf(view.selected);
+  selectSlice(view.lane, at + step);
+}
+
+/** @param {import("./model.js").Neighbour | undefined} neighbour */
+const follow = (neighbour) => neighbour && reveal(neighbour.task);
 
 function followPointer() {
   let pressedX = 0;
@@ -271,8 +220,13 @@ function followControls() {
   const fit = () => show(0, wholeNs);
   /** @type {Record<string, (() => void) | undefined>} */
   const actionOfKey = {
-    ArrowLeft: () => pan(-0.2),
-    ArrowRight: () => pan(0.2),
+    ArrowLeft: () => stepAlongRow(-1),
+    ArrowRight: () => stepAlongRow(1),
+    ArrowUp: () => stepAcrossRows(-1),
+    ArrowDown: () => stepAcrossRows(1),
+    Enter: () => (view.selected < 0 ? stepAcrossRows(1) : reveal(view.selected)),
+    "[": () => follow(neighbours.before[0]),
+    "]": () => follow(neighbours.after[0]),
     "+": zoom,
     "=": zoom,
     "-": () => zoom(1 / 2),
@@ -296,7 +250,7 @@ function followControls() {
 }
 
 export function startTimeline() {
-  layOutRows();
+  view.height = layOutRows();
   followPointer();
   followControls();
   addEventListener("resize", redraw);

@@ -259,8 +259,8 @@ TEST_CASE("a rebuilt plugin runs its new code, although the old one stays loaded
   CHECK(Bound(chip, "work.so", "add").apply(10) == 14);  // The same copy, on its second call.
 
   install("sample");
-  const uint64_t identity = Bound(chip, built("sample"), "increment").identity();
-  CHECK(Bound(chip, "./work.so", "increment").identity() == identity);
+  const uint64_t identity = Bound(chip, built("sample"), "odd").identity();
+  CHECK(Bound(chip, "./work.so", "odd").identity() == identity);
   CHECK(second.apply(10) == 16);
 }
 

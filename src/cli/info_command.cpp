@@ -1,3 +1,4 @@
+#include <rondo/device.h>
 #include <rondo/plugin_host.h>
 
 #include <cinttypes>
@@ -11,6 +12,29 @@ namespace rondo::cli {
 namespace {
 
 constexpr Option kInfoOptions[] = {kCoresOption, kPlatformOption};
+
+// A machine without a driver or a device is ordinary, so the reason is printed as a fact.
+void print_devices() {
+  constexpr uint32_t kMostListed = 256;
+  std::string lines;
+  uint32_t count = 0;
+  rondo_device_info info{};
+  info.struct_size = sizeof info;
+  rondo_error error;
+  rondo_status status = RONDO_OK;
+  for (; count < kMostListed && (status = rondo_device_describe(count, &info, &error)) == RONDO_OK;
+       ++count) {
+    lines += "  device " + std::to_string(count) + ": " + printable(info.name) + ", " +
+             std::to_string(info.memory_bytes >> 20) + " MiB";
+    if (info.multiprocessor_count != 0)
+      lines += ", " + counted(info.multiprocessor_count, "multiprocessor");
+    lines += "\n";
+  }
+  if (status != RONDO_OK && (count == 0 || status != RONDO_NOT_FOUND)) {
+    lines += "  " + printable(error.message) + "\n";
+  }
+  std::printf("devices: %u\n%s", count, lines.c_str());
+}
 
 void print_platform(const Arguments& arguments) {
   const Worker worker = create_worker(worker_options(arguments));
@@ -38,6 +62,10 @@ void print_kernel(uint32_t index, const rondo_kernel_desc& kernel) {
   if (kernel.scratch_bytes != 0)
     std::printf(", %" PRIu64 " bytes of scratch", kernel.scratch_bytes);
   if (kernel.signature != nullptr) std::printf(", foreign %s", kernel.signature);
+  if (kernel.stream_fn != nullptr) {
+    const bool on_cores = kernel.fn != nullptr || kernel.signature != nullptr;
+    std::printf(on_cores ? ", on a core or a device" : ", on a device");
+  }
   if (kernel.child != nullptr) std::printf(", a child callable");
   std::printf("\n");
 }
@@ -69,6 +97,7 @@ void print_plugin(const Path& path) {
 void run_info(const Arguments& arguments) {
   if (arguments.operands.empty()) {
     print_platform(arguments);
+    print_devices();
   } else {
     print_plugin(arguments.operands[0]);
   }
@@ -81,7 +110,7 @@ const Command kInfoCommand{
     "[PLUGIN]",
     0,
     1,
-    "Print the platform's cores and cubes, or a plugin's callables and kernels",
+    "Print the platform's cores, cubes and devices, or a plugin's callables and kernels",
     kInfoOptions,
     run_info};
 

@@ -3,6 +3,7 @@
 
 #include <rondo/call_config.h>
 
+#include <array>
 #include <chrono>
 #include <vector>
 
@@ -12,7 +13,7 @@ inline double milliseconds(uint64_t ns) { return static_cast<double>(ns) / 1e6; 
 
 class RoundTable {
  public:
-  explicit RoundTable(uint32_t round_count);
+  RoundTable(uint32_t round_count, bool with_devices);
   RoundTable(const RoundTable&) = delete;
   RoundTable& operator=(const RoundTable&) = delete;
 
@@ -29,9 +30,11 @@ class RoundTable {
     uint64_t device_ns;
     uint64_t task_count;
     bool replayed;
+    std::array<uint64_t, 4> on_devices;  // Tasks, launches, bytes to them and bytes back.
   };
 
   uint32_t round_count_;
+  bool with_devices_;
   bool on_terminal_;
   std::chrono::steady_clock::time_point next_progress_;
   std::vector<Round> rounds_;

@@ -6,6 +6,7 @@
 #include "cli/scene_data.h"
 #include "cli/scene_runner.h"
 #include "cli/seed_sweep.h"
+#include "cli/text.h"
 
 namespace rondo::cli {
 namespace {
@@ -16,6 +17,8 @@ constexpr Option kRunOptions[] = {
     {"seeds", "N", "In rondo-sim: run N schedules, and report the first that differs"},
     {"plugin", "FILE", "Use this plugin in place of the scene's"},
     kCoresOption,
+    kDevicesOption,
+    kDeviceCacheOption,
     kPlatformOption,
 };
 
@@ -30,11 +33,18 @@ void run_once(const Scene& scene, SceneRunner& runner, const SceneData& data) {
               scene.callable.c_str(), stats.task_count, stats.task_count == 1 ? "" : "s",
               runner.core_count(), runner.core_count() == 1 ? "" : "s",
               milliseconds(stats.host_wall_ns), milliseconds(stats.device_wall_ns));
+  if (runner.device_count() != 0) {
+    std::printf("%s on %s in %" PRIu64 " launch%s, %s copied to devices and %" PRIu64 " back\n",
+                counted(stats.device_task_count, "task").c_str(),
+                counted(runner.device_count(), "device").c_str(), stats.device_launch_count,
+                stats.device_launch_count == 1 ? "" : "es",
+                counted(stats.bytes_to_devices, "byte").c_str(), stats.bytes_from_devices);
+  }
   check_results(data, "");
 }
 
 void run_rounds(uint32_t round_count, SceneRunner& runner, SceneData& data) {
-  RoundTable table(round_count);
+  RoundTable table(round_count, runner.device_count() != 0);
   for (uint32_t round = 1; round <= round_count; ++round) {
     if (round > 1) data.reset();
     table.add(runner.run(data.args()));

@@ -36,6 +36,11 @@ Verdict blame_lanes(const RunRecord& run, const Analysis& analysis) {
   }
   const char* kind = core_kind_name(lane.kind);
   const std::string cores = kind == nullptr ? "cores" : std::string(kind) + " cores";
+  // Real cores that are idle so often lose their time to waking, which the model leaves out.
+  if (!run.modelled && analysis.bound_ns[kByCores] < run.duration_ns / 2) {
+    return {"Bound by kernels", "The " + cores + " spent only " + share +
+                                    " of the run in kernels. Try fewer, larger tasks."};
+  }
   // A ring that is full now may be too small to feed more cores.
   const char* rings = run.blocked_on_rings_ns() == 0 ? "" : ", with the advised ring sizes,";
   return {"Bound by kernels", "The " + cores + " spent " + share +

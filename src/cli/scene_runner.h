@@ -20,6 +20,7 @@ class SceneRunner {
   rondo_run_stats run(const rondo_args& args);
 
   [[nodiscard]] uint32_t core_count() const { return rondo_worker_core_count(worker_.get()); }
+  [[nodiscard]] uint32_t device_count() const { return rondo_worker_device_count(worker_.get()); }
 
  private:
   Worker worker_;

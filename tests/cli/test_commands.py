@@ -62,6 +62,10 @@ class Info(ProgramTest):
             r"(?s)platform: onboard\n.*cores: 3\ncubes: \d\n  cube 0: core",
         )
 
+    def test_a_machine_without_devices_is_no_error(self):
+        shown = self.rondo("info", env={"CUDA_VISIBLE_DEVICES": ""}).stdout
+        self.assertRegex(shown, r"\ndevices: 0\n  \S.*\n$")
+
     def test_plugin(self):
         self.assertRegex(
             self.rondo("info", "plugin.so", cwd=self.folder).stdout,

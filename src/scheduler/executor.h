@@ -6,6 +6,7 @@
 // executor knows nothing of inference or replay, and finds a task's run through the task.
 #pragma once
 
+#include "base/mutex.h"
 #include "scheduler/run_state.h"
 
 namespace rondo {
@@ -26,6 +27,26 @@ class Executor {
 
  protected:
   ~Executor() = default;
+};
+
+// An executor that keeps the order of its own tasks once they have been issued, as a device's
+// streams do. An edge between two of them is met at issue, so a chain never waits for the host.
+class InOrderExecutor : public Executor {
+ public:
+  [[nodiscard]] uint32_t stream_count() const { return stream_count_; }
+
+  // The submitter holds this while it links a task, and for the two calls below.
+  Mutex& mutex() { return mutex_; }
+  // True if `earlier` has been issued, and `later` now follows it with no need of an edge.
+  virtual bool follow_if_issued(TaskPlan& later, const TaskPlan& earlier) = 0;
+  // As post(), for a submitter that is about to poll().
+  virtual void post_before_poll(TaskPlan& plan) = 0;
+
+ protected:
+  ~InOrderExecutor() = default;
+
+  uint32_t stream_count_ = 0;
+  Mutex mutex_;
 };
 
 }  // namespace rondo

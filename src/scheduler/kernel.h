@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "scheduler/stream_kernel.h"
+
 namespace rondo {
 
 class Executor;
@@ -51,6 +53,7 @@ struct Kernel {
   uint64_t (*cost_ns)(const rondo_kernel_call*);
   void* cost_user_data;  // The desc's, which a foreign kernel's `user_data` is not.
   Executor* executor;    // Of its tasks that take no core, if it can have any.
+  StreamKernel* stream;  // Null unless it can run on one of the worker's devices.
 };
 
 }  // namespace rondo

@@ -32,10 +32,25 @@ struct Ticket {
   bool listed;
 };
 
+// What an in-order executor keeps with a task. Positions count what a stream has been given over
+// the worker's life, so those that an earlier replay left here are long past, and do no harm.
+struct Issue {
+  enum class Kind : uint8_t { kKernel, kCopy, kGraph };
+
+  std::span<uint64_t> awaited;  // For each stream, the last position that must come first.
+  uint64_t position;
+  uint64_t expected_ns;
+  void* graph;
+  uint32_t stream;
+  Kind kind;
+  bool is_issued;
+};
+
 struct TaskPlan {
   std::span<Member> members;
   std::span<Ticket> tickets;  // One for each cube named, or just one; none for a gang.
   rondo_task_id id;
+  Issue* issue;          // Null unless that executor is an InOrderExecutor.
   uint64_t order;        // Among equal priorities: the id, unless a seed chooses.
   uint64_t block_count;  // Of all members together.
   TaskSlotState* task;

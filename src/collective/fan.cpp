@@ -14,8 +14,6 @@ namespace {
 
 constexpr int64_t kTileBytes = 4096;  // The running result stays in the nearest cache.
 
-using Combine = void (*)(void* result, const std::byte* a, const std::byte* b, int64_t count);
-
 // Views need not be aligned.
 template <class T, uint32_t kReduction>
 void combine(void* result, const std::byte* a, const std::byte* b, int64_t count) {
@@ -114,6 +112,10 @@ class Walk {
 
 bool can_reduce(uint32_t dtype) { return find_number_type(dtype) != nullptr; }
 
+Combine combine_of(uint32_t dtype, uint32_t reduction) {
+  return find_number_type(dtype)->by_reduction[reduction];
+}
+
 int32_t fan(const rondo_kernel_call* call) {
   const std::span views(call->args.tensors, call->args.tensor_count);
   const auto sources = views.first(static_cast<size_t>(call->args.scalars[kFanSourceCount]));
@@ -122,7 +124,7 @@ int32_t fan(const rondo_kernel_call* call) {
   const Combine step =
       sources.size() == 1
           ? nullptr
-          : find_number_type(dtype)->by_reduction[call->args.scalars[kFanReduction]];
+          : combine_of(dtype, static_cast<uint32_t>(call->args.scalars[kFanReduction]));
   Walk walk(views);
   const int64_t share = (walk.size() + call->block_count - 1) / call->block_count;
   const int64_t end = std::min(walk.size(), share * (call->block_index + 1));

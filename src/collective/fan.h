@@ -5,6 +5,8 @@
 
 #include <rondo/kernel.h>
 
+#include <cstddef>
+
 namespace rondo {
 
 // Its scalars.
@@ -12,5 +14,9 @@ enum FanScalar : uint32_t { kFanFunction, kFanSourceCount, kFanReduction, kFanSc
 
 int32_t fan(const rondo_kernel_call* call);
 bool can_reduce(uint32_t dtype);
+
+// Reduces `count` elements of `a` with those of `b`. `result` may be `a`.
+using Combine = void (*)(void* result, const std::byte* a, const std::byte* b, int64_t count);
+Combine combine_of(uint32_t dtype, uint32_t reduction);  // Given can_reduce(dtype).
 
 }  // namespace rondo

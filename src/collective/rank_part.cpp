@@ -3,6 +3,7 @@
 
 #include <cinttypes>
 
+#include "collective/exchange.h"
 #include "collective/submit.h"
 #include "hierarchical/pod_protocol.h"
 #include "hierarchical/staging.h"
@@ -10,7 +11,7 @@
 namespace rondo {
 namespace {
 
-// A task's scalars: a head, and for each member its rank and two counts of elements.
+// A task's scalars: a head, and for each member its rank and two counts of rows.
 struct Head {
   uint8_t kind;
   uint8_t reduction;
@@ -25,7 +26,7 @@ constexpr uint32_t scalar_count(uint32_t size) { return 1 + (3 * size + 1) / 2; 
 static_assert(sizeof(Head) == sizeof(uint64_t) &&
               scalar_count(RONDO_MAX_COLLECTIVE_MEMBERS) <= RONDO_MAX_SCALARS);
 
-// Rows that `member` sends to `other`. Where all get the same, MPI reads the first count.
+// Rows that `member` sends to `other`.
 int64_t rows_sent(const CollectiveGroup& group, uint32_t member, uint32_t other) {
   if (group.request.kind == RONDO_ALL_TO_ALL) return group.split(member, other);
   if (group.request.kind == RONDO_REDUCE_SCATTER) return group.outputs[other].shape[0];
@@ -36,12 +37,11 @@ void write_scalars(const CollectiveGroup& group, uint32_t member, uint64_t* scal
   const Head head{static_cast<uint8_t>(group.request.kind),
                   static_cast<uint8_t>(group.request.reduction),
                   static_cast<uint16_t>(group.request.root), group.size};
-  const int64_t row = elements_in_a_row(group.outputs[member]);
   int ints[kMostInts] = {};
   for (uint32_t other = 0; other < group.size; ++other) {
     ints[other] = static_cast<int>(group.children[other]);
-    ints[group.size + other] = static_cast<int>(row * rows_sent(group, member, other));
-    ints[2 * group.size + other] = static_cast<int>(row * rows_sent(group, other, member));
+    ints[group.size + other] = static_cast<int>(rows_sent(group, member, other));
+    ints[2 * group.size + other] = static_cast<int>(rows_sent(group, other, member));
   }
   std::memcpy(scalars, &head, sizeof head);
   std::memcpy(scalars + 1, ints, (scalar_count(group.size) - 1) * sizeof(uint64_t));
@@ -57,10 +57,12 @@ Status check_member(const CollectiveGroup& group, uint32_t member, uint32_t rank
                 ", which is not one of the pod's %u or has another of its group",
                 group.positions[member], rank, rank_count);
   }
+  const bool is_whole =
+      group.request.kind == RONDO_ALL_REDUCE || group.request.kind == RONDO_BROADCAST;
   for (const rondo_tensor* view : {&group.inputs[member], &group.outputs[member]}) {
-    if (packed_bytes(*view) / element_bytes(view->dtype) <= INT32_MAX) continue;
+    if (is_whole || view->shape[0] <= INT32_MAX) continue;
     return fail(error, RONDO_UNSUPPORTED,
-                "member %u has a tensor of 2^31 elements or more, which MPI cannot count",
+                "member %u has a tensor whose length along tensor_dim is 2^31 or more",
                 group.positions[member]);
   }
   return RONDO_OK;
@@ -96,35 +98,22 @@ void RankPart::take_part(Fabric& fabric, const rondo_args& args) {
   std::memcpy(&head, args.scalars, sizeof head);
   std::memcpy(ints, args.scalars + 1, (args.scalar_count - 1) * sizeof(uint64_t));
   const rondo_tensor& output = *args.tensors[0].tensor;
-  rondo_tensor result = packed_form(output, true, packed_output_, allocator_, fabric);
+  const rondo_tensor result = packed_form(output, true, packed_output_, allocator_, fabric);
   rondo_tensor source = result;
-  // These two work in the output, which MPI wants of all members or none. Other buffers must
-  // differ, even if they are empty.
-  const bool is_in_place = head.kind == RONDO_BROADCAST || head.kind == RONDO_ALL_REDUCE;
   if (args.tensor_count > 1) {
     const rondo_tensor& input = *args.tensors[1].tensor;
-    if (!is_in_place) {
-      source = packed_form(input, !overlaps(footprint_of(input), footprint_of(output)),
-                           packed_input_, allocator_, fabric);
-    }
+    source = packed_form(input, true, packed_input_, allocator_, fabric);
     if (source.data != input.data) copy_elements(source, input);
   }
-  std::byte nothing[2] = {};
-  if (is_empty(source)) source.data = &nothing[0];
-  if (is_empty(result)) result.data = &nothing[1];
-  const uint32_t bytes = element_bytes(output.dtype);
-  fabric.exchange(kServerTransfer, {head.kind,
-                                    head.reduction,
-                                    output.dtype,
-                                    bytes,
-                                    head.root,
-                                    {ints, head.size},
-                                    ints + head.size,
-                                    ints + 2 * head.size,
-                                    source.data,
-                                    result.data,
-                                    static_cast<int>(packed_bytes(output) / bytes)});
-  finish(fabric, kServerTransfer);
+  exchange({.kind = head.kind,
+            .reduction = head.reduction,
+            .root = head.root,
+            .ranks = {ints, head.size},
+            .rows_sent = ints + head.size,
+            .rows_received = ints + 2 * head.size,
+            .input = source,
+            .output = result},
+           fabric, pieces_, allocator_);
   if (result.data != output.data) copy_elements(output, result);
 }
 

@@ -17,6 +17,7 @@ class RankPart {
   Allocator allocator_;
   Array<std::byte> packed_input_;
   Array<std::byte> packed_output_;
+  Array<std::byte> pieces_;  // Those of all members, for a reduction.
 };
 
 }  // namespace rondo

@@ -6,24 +6,8 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <span>
 
 namespace rondo {
-
-// One member's part in a collective, on packed buffers.
-struct Exchange {
-  uint32_t kind;  // Such as RONDO_ALL_REDUCE.
-  uint32_t reduction;
-  uint32_t dtype;
-  uint32_t element_bytes;
-  uint32_t root;
-  std::span<const int> ranks;  // By member, as are the counts of elements.
-  const int* send_counts;
-  const int* receive_counts;
-  const void* input;  // Unused by an all-reduce or a broadcast, which work in the output.
-  void* output;
-  int output_count;
-};
 
 class Fabric {
  public:
@@ -37,7 +21,6 @@ class Fabric {
   // Messages may have any size. One that is received may be shorter than `bytes` if below 1 GiB.
   virtual void send(Transfer transfer, uint32_t peer, int tag, const void* data, size_t bytes) = 0;
   virtual void receive(Transfer transfer, uint32_t peer, int tag, void* data, size_t bytes) = 0;
-  virtual void exchange(Transfer transfer, const Exchange& exchange) = 0;
   virtual bool is_done(Transfer transfer) = 0;
 
   [[noreturn]] virtual void end_job(const char* reason) = 0;

@@ -1,12 +1,10 @@
 #include "mpi/mpi_fabric.h"
 
-#include <rondo/collective.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
-#include <numeric>
 
 namespace rondo {
 namespace {
@@ -23,31 +21,6 @@ void in_pieces(size_t bytes, Post post) {
     post(offset, static_cast<int>(piece));
     offset += piece;
   } while (offset < bytes);
-}
-
-// Submit has refused any other.
-MPI_Datatype number_type(uint32_t dtype) {
-  const std::pair<uint32_t, MPI_Datatype> types[] = {
-      {RONDO_I8, MPI_INT8_T},    {RONDO_U8, MPI_UINT8_T},   {RONDO_I16, MPI_INT16_T},
-      {RONDO_U16, MPI_UINT16_T}, {RONDO_I32, MPI_INT32_T},  {RONDO_U32, MPI_UINT32_T},
-      {RONDO_I64, MPI_INT64_T},  {RONDO_U64, MPI_UINT64_T}, {RONDO_F32, MPI_FLOAT}};
-  for (const auto& [ours, theirs] : types) {
-    if (ours == dtype) return theirs;
-  }
-  return MPI_DOUBLE;
-}
-
-MPI_Op operation_of(uint32_t reduction) {
-  const MPI_Op operations[] = {MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX};
-  static_assert(RONDO_REDUCE_SUM == 0 && RONDO_REDUCE_PRODUCT == 1 && RONDO_REDUCE_MIN == 2 &&
-                RONDO_REDUCE_MAX == 3);
-  return operations[reduction];
-}
-
-const int* offsets_of(const int* counts, size_t size, std::vector<int>& offsets) {
-  offsets.resize(size);
-  std::exclusive_scan(counts, counts + size, offsets.begin(), 0);
-  return offsets.data();
 }
 
 }  // namespace
@@ -89,8 +62,6 @@ void MpiFabric::close() {
     is_closing_ = true;
     MPI_Comm_delete_attr(MPI_COMM_SELF, finalize_key_);
     MPI_Comm_free_keyval(&finalize_key_);
-    for (auto& [bytes, type] : types_) MPI_Type_free(&type);
-    for (auto& [ranks, group] : groups_) MPI_Comm_free(&group);
     MPI_Comm_free(&communicator_);
   }
   delete this;
@@ -134,62 +105,6 @@ bool MpiFabric::is_done(Transfer transfer) {
     if (done == 0) return false;
   }
   return true;
-}
-
-// The first use of a group waits for its other members, who have their orders already.
-MPI_Comm MpiFabric::communicator_of(std::span<const int> ranks) {
-  const auto [entry, is_new] = groups_.try_emplace({ranks.begin(), ranks.end()}, MPI_COMM_NULL);
-  if (!is_new) return entry->second;
-  constexpr int kGroupTag = 100;  // Apart from the pod's own.
-  MPI_Group all = MPI_GROUP_NULL;
-  MPI_Group some = MPI_GROUP_NULL;
-  MPI_Comm_group(communicator_, &all);
-  MPI_Group_incl(all, static_cast<int>(ranks.size()), ranks.data(), &some);
-  MPI_Comm_create_group(communicator_, some, kGroupTag, &entry->second);
-  MPI_Group_free(&some);
-  MPI_Group_free(&all);
-  return entry->second;
-}
-
-MPI_Datatype MpiFabric::type_of_size(uint32_t bytes) {
-  const auto [entry, is_new] = types_.try_emplace(bytes, MPI_DATATYPE_NULL);
-  if (is_new) {
-    MPI_Type_contiguous(static_cast<int>(bytes), MPI_BYTE, &entry->second);
-    MPI_Type_commit(&entry->second);
-  }
-  return entry->second;
-}
-
-void MpiFabric::exchange(Transfer transfer, const Exchange& part) {
-  const Guard guard(mpi_mutex());
-  MPI_Comm group = communicator_of(part.ranks);
-  MPI_Datatype element = type_of_size(part.element_bytes);
-  MPI_Request* request = new_request(transfer);
-  const size_t count = part.ranks.size();
-  switch (part.kind) {
-    case RONDO_ALL_REDUCE:
-      MPI_Iallreduce(MPI_IN_PLACE, part.output, part.output_count, number_type(part.dtype),
-                     operation_of(part.reduction), group, request);
-      break;
-    case RONDO_ALL_GATHER:
-      MPI_Iallgatherv(part.input, part.send_counts[0], element, part.output, part.receive_counts,
-                      offsets_of(part.receive_counts, count, receive_offsets_), element, group,
-                      request);
-      break;
-    case RONDO_REDUCE_SCATTER:
-      MPI_Ireduce_scatter(part.input, part.output, part.send_counts, number_type(part.dtype),
-                          operation_of(part.reduction), group, request);
-      break;
-    case RONDO_BROADCAST:
-      MPI_Ibcast(part.output, part.output_count, element, static_cast<int>(part.root), group,
-                 request);
-      break;
-    default:
-      MPI_Ialltoallv(part.input, part.send_counts,
-                     offsets_of(part.send_counts, count, send_offsets_), element, part.output,
-                     part.receive_counts, offsets_of(part.receive_counts, count, receive_offsets_),
-                     element, group, request);
-  }
 }
 
 }  // namespace rondo

@@ -193,7 +193,7 @@ TEST_CASE("a collective goes over each group of a mesh's dim, between tasks, and
   rondo_mesh_destroy(mesh);
 }
 
-TEST_CASE("a host sums floats in member order") {
+TEST_CASE("floats are summed in member order", "[pod]") {
   float x[] = {1e8F, 1, -1e8F, 1};
   rondo_tensor parts[4];
   for (int member = 0; member < 4; ++member) parts[member] = strided(x + member, RONDO_F32, {}, {});
@@ -204,6 +204,53 @@ TEST_CASE("a host sums floats in member order") {
                                  .member_count = 4};
   CHECK_OK(run_collective(family(), request));
   CHECK(std::vector(x, x + 4) == std::vector<float>(4, 1));
+}
+
+TEST_CASE("reductions of every type give the bits that a chip gives", "[pod]") {
+  const uint32_t dtype = GENERATE(as<uint32_t>{}, RONDO_I8, RONDO_U8, RONDO_I16, RONDO_U16,
+                                  RONDO_I32, RONDO_U32, RONDO_I64, RONDO_U64, RONDO_F32, RONDO_F64);
+  const auto [kind, length] = GENERATE(std::pair<uint32_t, int64_t>{RONDO_ALL_REDUCE, 99},
+                                       std::pair<uint32_t, int64_t>{RONDO_ALL_REDUCE, 20'001},
+                                       std::pair<uint32_t, int64_t>{RONDO_REDUCE_SCATTER, 999});
+  constexpr int kMembers = 3;
+  Random random(dtype + length);
+  const int64_t member_words = length * int64_t(rondo_dtype_size(dtype)) / 8 + 1;
+  Rows given(kMembers * member_words);
+  for (int64_t& bits : given) bits = int64_t(random.next() & ~0x4000'0000'4000'0000U);  // No NaN.
+  static Chip chip;
+  for (uint32_t reduction = RONDO_REDUCE_SUM; reduction <= RONDO_REDUCE_MAX; ++reduction) {
+    CAPTURE(dtype, kind, length, reduction);
+    const auto result_on = [&, kind = kind, length = length](Chip& worker) {
+      Rows result(given.size());
+      rondo_tensor inputs[kMembers], outputs[kMembers];
+      for (int member = 0; member < kMembers; ++member) {
+        const int64_t own = kind == RONDO_ALL_REDUCE ? length : length / kMembers;
+        inputs[member] = strided(&given[member * member_words], dtype, {length}, {1});
+        outputs[member] = strided(&result[member * member_words], dtype, {own}, {1});
+      }
+      CHECK_OK(run_collective(worker, {.struct_size = sizeof(rondo_collective),
+                                       .kind = kind,
+                                       .inputs = inputs,
+                                       .outputs = outputs,
+                                       .member_count = kMembers,
+                                       .reduction = reduction}));
+      return result;
+    };
+    const bool is_same = result_on(family()) == result_on(chip);
+    CHECK(is_same);
+  }
+}
+
+TEST_CASE("narrow integers wrap", "[pod]") {
+  std::vector<uint8_t> a(500, 200), b(500, 100);
+  const rondo_tensor parts[] = {strided(a.data(), RONDO_U8, {500}, {1}),
+                                strided(b.data(), RONDO_U8, {500}, {1})};
+  CHECK_OK(run_collective(family(), {.struct_size = sizeof(rondo_collective),
+                                     .kind = RONDO_ALL_REDUCE,
+                                     .inputs = parts,
+                                     .outputs = parts,
+                                     .member_count = 2}));
+  CHECK((std::ranges::count(a, 44) == 500 && a == b));
 }
 
 TEST_CASE("a bad collective is refused with its cause", "[pod]") {

@@ -77,6 +77,10 @@ struct Caller {
 
 Caller describe_caller();  // This thread. It makes a system call.
 
+// Blocks all but faults and the profiler's signal. Returns the mask as it was.
+uint64_t block_own_signals();
+void set_blocked_signals(uint64_t mask);
+
 // A thread that is no core, for hosts and pods. It stays where it is until it has been joined.
 struct Thread {
   uintptr_t handle;

@@ -27,8 +27,8 @@ enum {
 enum {
   RONDO_REDUCE_SUM = 0,     /**< Integers wrap. */
   RONDO_REDUCE_PRODUCT = 1, /**< Integers wrap. */
-  RONDO_REDUCE_MIN = 2,     /**< With a NaN, the result is unspecified. */
-  RONDO_REDUCE_MAX = 3      /**< With a NaN, the result is unspecified. */
+  RONDO_REDUCE_MIN = 2,     /**< With a NaN, the result is NaN. */
+  RONDO_REDUCE_MAX = 3      /**< With a NaN, the result is NaN. */
 };
 
 /** One collective in each group of a mesh's dim. Grows, and is read before the call returns. */
@@ -58,9 +58,9 @@ typedef struct rondo_collective {
   uint32_t flags;      /**< 0. */
 } rondo_collective;
 
-/** Adds the collective as one or more tasks, which their tensors order like any others. On a chip
- * or host, reductions go in member order. Blocks and fails as rondo_submit does; a dtype that
- * cannot be reduced is RONDO_UNSUPPORTED. */
+/** Adds the collective as one or more tasks, which their tensors order like any others, even in
+ * a manual scope. Reductions go in member order. Blocks and fails as rondo_submit does; a dtype
+ * that cannot be reduced is RONDO_UNSUPPORTED. */
 rondo_status rondo_submit_collective(rondo_orch* orch, const rondo_collective* collective);
 
 #ifdef __cplusplus

@@ -10,10 +10,6 @@
 
 namespace rondo::platform {
 
-// Blocks all but faults and the profiler's signal. Returns the mask as it was.
-uint64_t block_own_signals();
-void set_blocked_signals(uint64_t mask);
-
 inline void act_as(const Caller& caller) {
   set_float_mode(caller.float_mode);
   set_blocked_signals(caller.blocked_signals);

@@ -7,7 +7,7 @@ rondo_status rondo_cancel_token_create(rondo_cancel_token** out) {
 }
 
 void rondo_cancel_token_trigger(rondo_cancel_token* token) {
-  if (token != nullptr) token->triggered.store(1, std::memory_order_relaxed);
+  if (token != nullptr) token->triggered.fetch_add(1, std::memory_order_relaxed);
 }
 
 void rondo_cancel_token_destroy(rondo_cancel_token* token) { rondo::release(token); }

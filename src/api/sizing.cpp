@@ -3,6 +3,7 @@
 
 #include "api/handles.h"
 #include "base/sized_struct.h"
+#include "child/children_factory.h"
 
 namespace rondo {
 namespace {
@@ -52,7 +53,7 @@ rondo_status rondo_worker_bytes_needed(const rondo_worker_options* options,
   metered.allocator = &hooks;
 
   Worker* worker = nullptr;
-  RONDO_TRY(Worker::create(&metered, worker, error));
+  RONDO_TRY(Worker::create(&metered, make_children, worker, error));
   Status status = rehearse_bind(*worker, desc, error);
   if (status == RONDO_OK) status = worker->prewarm(nullptr, config, error);
   worker->destroy();

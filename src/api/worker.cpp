@@ -1,11 +1,13 @@
 #include "api/handles.h"
+#include "child/children_factory.h"
 
 using namespace rondo;
 
 rondo_status rondo_worker_create(const rondo_worker_options* options, rondo_worker** out,
                                  rondo_error* error) {
-  return make_handle<Worker>(out, error,
-                             [&](Worker*& made) { return Worker::create(options, made, error); });
+  return make_handle<Worker>(out, error, [&](Worker*& made) {
+    return Worker::create(options, make_children, made, error);
+  });
 }
 
 rondo_status rondo_worker_destroy(rondo_worker* worker) {

@@ -2,11 +2,12 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 
 #include "child/order_runner.h"
+#include "child/servers.h"
 #include "hierarchical/mailbox.h"
-#include "hierarchical/servers.h"
 
 namespace rondo {
 namespace {
@@ -20,36 +21,17 @@ void outlive_nobody(void* parent) {
   _exit(0);
 }
 
-// One block of a gang lands on each core.
-Status limit_on_every_core(Worker& worker, const ThreadPools& pools, rondo_error* error) {
-  pools.limit();
-  const platform::ChipInfo& chip = worker.engine().chip_info();
-  if (pools.empty() || chip.core_count == 1) return RONDO_OK;
-  rondo_kernel_desc kernel{};
-  kernel.struct_size = sizeof kernel;
-  kernel.user_data = const_cast<ThreadPools*>(&pools);
-  kernel.fn = [](const rondo_kernel_call* call) {
-    static_cast<const ThreadPools*>(call->user_data)->limit();
-    return 0;
-  };
-  rondo_task gang{};
-  gang.struct_size = sizeof gang;
-  gang.block_count = chip.core_count;
-  gang.flags = RONDO_TASK_SYNC_START;
-  rondo_callable_desc desc{};
-  desc.struct_size = sizeof desc;
-  desc.name = "limit_thread_pools";
-  desc.kernels = &kernel;
-  desc.kernel_count = 1;
-  desc.user_data = &gang;
-  desc.orchestration = [](rondo_orch* orch, const rondo_args* /*args*/, void* task) -> int32_t {
-    return reinterpret_cast<Orchestrator*>(orch)->submit(static_cast<rondo_task*>(task), nullptr);
-  };
-  BoundCallable* bound = nullptr;
-  RONDO_TRY(worker.bind(&desc, bound, error));
-  const Status status = worker.run(*bound, nullptr, nullptr, nullptr, error);
-  bound->drop();
-  return status;
+// What Ctrl-C means is for the parent to say. A handler that does nothing ends with an exec, where
+// a blocked or ignored signal would pass to the programs that kernels start.
+void disregard_interrupts() {
+  struct sigaction action {};
+  if (sigaction(SIGINT, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) {
+    action = {};
+    action.sa_handler = [](int /*number*/) {};
+    action.sa_flags = SA_RESTART;
+    sigaction(SIGINT, &action, nullptr);
+  }
+  platform::set_blocked_signals(0);
 }
 
 class ChipServer {
@@ -61,14 +43,18 @@ class ChipServer {
     ChildSetup setup;
     setup.read(WordReader(mailbox_.order));
     is_crowded_ = setup.is_crowded;
-    // Unpinned, it still works.
-    (void)sched_setaffinity(0, setup.processors.size_bytes(),
-                            reinterpret_cast<const cpu_set_t*>(setup.processors.data()));
+    platform::confine_to_processors(setup.processors);
+    if (inherited != nullptr) {
+      inherited->limit();
+      setup.options.thread_context = const_cast<ThreadPools*>(inherited);
+      setup.options.on_thread = [](void* pools, uint32_t /*core*/, int32_t starting) {
+        if (starting != 0) static_cast<const ThreadPools*>(pools)->limit();
+      };
+    }
     static platform::Thread watchdog;
     if (platform::start_thread(watchdog, "rondo-watchdog", outlive_nobody,
                                reinterpret_cast<void*>(static_cast<uintptr_t>(setup.parent)))) {
-      if (runner_.start(setup.options, &reply_.error) == RONDO_OK && inherited != nullptr)
-        limit_on_every_core(runner_.worker(), *inherited, &reply_.error);
+      runner_.start(setup.options, &reply_.error);
     } else {
       fail(&reply_.error, RONDO_OUT_OF_MEMORY, "the system refused a thread to watch the parent");
     }
@@ -133,6 +119,7 @@ class ChipServer {
 
 void serve_as_chip(std::span<std::byte> shared, uint64_t mailbox_offset, int doorbell,
                    const ThreadPools* inherited) {
+  disregard_interrupts();
   // Not on the stack, which after a fork is that of whichever thread made the run.
   const Allocator allocator = platform::system_allocator();
   auto* server = allocator.create<ChipServer>(

@@ -5,8 +5,8 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "child/servers.h"
 #include "hierarchical/mailbox.h"
-#include "hierarchical/servers.h"
 #include "hierarchical/shared_memory.h"
 
 int main(int count, char** arguments) {

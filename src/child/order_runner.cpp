@@ -13,8 +13,8 @@ void OrderRunner::forget(size_t slot) {
 
 Status OrderRunner::define(uint32_t slot, const Definition& definition, rondo_error* error) {
   // First, or the loader would answer with an earlier build of the same file.
-  for (size_t other = 0; other < std::min(slots_.size(), 64 * definition.kept.size()); ++other) {
-    if ((definition.kept[other / 64] >> other % 64 & 1) == 0) forget(other);
+  for (const uint64_t other : definition.forgotten) {
+    if (other < slots_.size()) forget(static_cast<size_t>(other));
   }
   while (slots_.size() <= slot) {
     if (!slots_.push(nullptr))
@@ -41,7 +41,7 @@ Status OrderRunner::define(uint32_t slot, const Definition& definition, rondo_er
 }
 
 bool OrderRunner::bind(const Order& order, Reply& reply) {
-  reply.is_defined = 0;
+  reply.is_defined = reply.has_device_work = 0;
   if (order.definition == nullptr) return true;
   reply.is_defined = define(order.slot, *order.definition, &reply.error) == RONDO_OK ? 1 : 0;
   if (reply.is_defined != 0) reply.value = slots_[order.slot]->callable.identity_with_children();
@@ -52,8 +52,18 @@ void OrderRunner::run(const Order& order, rondo_cancel_token& token, Reply& repl
   rondo_call_config config = order.config != nullptr ? *order.config : rondo_call_config{};
   config.struct_size = sizeof config;
   config.cancel = &token;
+  platform::set_float_mode(order.float_mode);
   worker_->engine().set_membership({order.rank, order.member_count});
-  worker_->run(*slots_[order.slot], &order.args, &config, nullptr, &reply.error);
+  if (!has_devices_) {
+    worker_->run(*slots_[order.slot], &order.args, &config, nullptr, &reply.error);
+    return;
+  }
+  rondo_run_stats stats{};
+  stats.struct_size = sizeof stats;
+  worker_->run(*slots_[order.slot], &order.args, &config, &stats, &reply.error);
+  reply.has_device_work = 1;
+  reply.device_work = {stats.bytes_to_devices, stats.bytes_from_devices, stats.device_task_count,
+                       stats.device_launch_count};
 }
 
 }  // namespace rondo

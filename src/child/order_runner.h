@@ -1,6 +1,7 @@
 // A child's worker, and the callables that its parent has defined on it.
 #pragma once
 
+#include "child/children_factory.h"
 #include "hierarchical/order.h"
 #include "worker/worker.h"
 
@@ -14,7 +15,8 @@ class OrderRunner {
   ~OrderRunner();
 
   Status start(const rondo_worker_options& options, rondo_error* error) {
-    return Worker::create(&options, worker_, error);
+    has_devices_ = options.device_count != 0;
+    return Worker::create(&options, make_children, worker_, error);
   }
   [[nodiscard]] Worker& worker() const { return *worker_; }
 
@@ -28,6 +30,7 @@ class OrderRunner {
   void forget(size_t slot);
 
   Worker* worker_ = nullptr;
+  bool has_devices_ = false;
   Vector<BoundCallable*> slots_;
 };
 

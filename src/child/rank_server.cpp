@@ -1,10 +1,11 @@
 // A rank of a pod: one host worker that takes its orders from rank 0.
 #include "child/order_runner.h"
+#include "child/servers.h"
 #include "collective/rank_part.h"
 #include "hierarchical/pod_protocol.h"
-#include "hierarchical/servers.h"
 #include "hierarchical/shared_memory.h"
 #include "hierarchical/staging.h"
+#include "hierarchical/transport.h"
 
 namespace rondo {
 namespace {
@@ -47,7 +48,9 @@ class HostServer final : public RankServer {
             [](void* self) { static_cast<HostServer*>(self)->listen(); }, this)) {
       fabric_.end_job("the system refused a thread to listen for cancellations");
     }
+    const platform::FloatMode own_mode = platform::float_mode();  // Orders bring theirs.
     for (await_order(); order_.kind != OrderKind::kStop; await_order()) carry_out();
+    platform::set_float_mode(own_mode);
     is_stopping_.store(1, std::memory_order_relaxed);  // The join orders the rest.
     platform::wake_all(is_stopping_);
     platform::join_thread(listener);
@@ -71,7 +74,7 @@ class HostServer final : public RankServer {
   void carry_out() {
     receive_arguments();
     succeed(&reply_.error);
-    reply_.is_defined = 0;
+    reply_.is_defined = reply_.has_device_work = 0;
     dispatch();
     const uint64_t bytes = staging_.outbound_end() - staging_.outbound_begin();
     const bool has_outputs = reply_.error.status == RONDO_OK && bytes != 0;
@@ -110,13 +113,17 @@ class HostServer final : public RankServer {
     switch (order_.kind) {
       case OrderKind::kRun:
         set_running(order_count_);
+        // Rank 0 serves on a thread of ours, whose kernels must not see all signals blocked.
+        if (fabric_.rank == 0) platform::set_blocked_signals(creator_.blocked_signals);
         if (runner_.bind(order_, reply_)) runner_.run(order_, token_, reply_);
+        if (fabric_.rank == 0) platform::block_own_signals();
         set_running(0);
         break;
       case OrderKind::kBind:
         runner_.bind(order_, reply_);
         break;
       case OrderKind::kCollective:
+        platform::set_float_mode(order_.float_mode);
         collectives_.take_part(fabric_, order_.args);
         break;
       case OrderKind::kCopy:
@@ -148,7 +155,9 @@ class HostServer final : public RankServer {
       platform::sleep_on(is_stopping_, 0, kGapNs);
       const Lock lock(mutex_);
       while (running_order_ != 0 && take_cancellation()) {
-        if (cancellation_ == running_order_) token_.triggered.store(1, std::memory_order_relaxed);
+        if ((cancellation_ & ~kByForce) != running_order_) continue;
+        token_.triggered.store((cancellation_ & kByForce) != 0 ? kEndedByPod : kHaltedByPod,
+                               std::memory_order_relaxed);
       }
     }
   }
@@ -169,6 +178,7 @@ class HostServer final : public RankServer {
   Array<std::byte> resident_;
   Array<std::byte> parcel_;
   RankPart collectives_;
+  platform::Caller creator_ = platform::describe_caller();
   uint64_t order_count_ = 0;
   std::atomic<uint64_t> finished_count_{0};
   std::atomic<uint32_t> nudges_{0};

@@ -3,6 +3,7 @@
 #include <rondo/collective.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <span>
 #include <type_traits>
@@ -14,7 +15,13 @@ namespace {
 
 constexpr int64_t kTileBytes = 4096;  // The running result stays in the nearest cache.
 
-// Views need not be aligned.
+template <class T>
+bool is_nan(T value) {
+  if constexpr (std::is_floating_point_v<T>) return std::isnan(value);
+  return false;
+}
+
+// Views need not be aligned. A NaN in `a` survives std::min and std::max by itself.
 template <class T, uint32_t kReduction>
 void combine(void* result, const std::byte* a, const std::byte* b, int64_t count) {
   // Unsigned, and no narrower than int, so that integers wrap.
@@ -27,8 +34,8 @@ void combine(void* result, const std::byte* a, const std::byte* b, int64_t count
     std::memcpy(&y, b + index * sizeof(T), sizeof(T));
     if constexpr (kReduction == RONDO_REDUCE_SUM) x = static_cast<T>(Wide(x) + Wide(y));
     if constexpr (kReduction == RONDO_REDUCE_PRODUCT) x = static_cast<T>(Wide(x) * Wide(y));
-    if constexpr (kReduction == RONDO_REDUCE_MIN) x = std::min(x, y);
-    if constexpr (kReduction == RONDO_REDUCE_MAX) x = std::max(x, y);
+    if constexpr (kReduction == RONDO_REDUCE_MIN) x = is_nan(y) ? y : std::min(x, y);
+    if constexpr (kReduction == RONDO_REDUCE_MAX) x = is_nan(y) ? y : std::max(x, y);
     std::memcpy(static_cast<std::byte*>(result) + index * sizeof(T), &x, sizeof(T));
   }
 }

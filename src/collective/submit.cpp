@@ -117,6 +117,9 @@ Status submit_collective(Orchestrator& orchestrator, const rondo_collective* giv
   CollectiveGroup group;
   RONDO_TRY(group.begin(given, error));
   const Children* children = orchestrator.children();
+  // Its tasks have no ids by which a manual scope could order them, so inference must.
+  const bool needs_scope = orchestrator.run().root.is_in_manual_scope();
+  if (needs_scope) RONDO_TRY(orchestrator.scope_begin(0));
   for (int64_t number = 0; number < group.group_count; ++number) {
     RONDO_TRY(check_views(orchestrator, group, number, error));
     RONDO_TRY(group.select(number, error));
@@ -124,7 +127,7 @@ Status submit_collective(Orchestrator& orchestrator, const rondo_collective* giv
                   ? submit_rank_parts(orchestrator, group, error)
                   : submit_fans(orchestrator, group));
   }
-  return RONDO_OK;
+  return needs_scope ? orchestrator.scope_end() : RONDO_OK;
 }
 
 }  // namespace rondo

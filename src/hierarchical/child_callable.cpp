@@ -57,8 +57,18 @@ Status ChildCallable::copy_desc(const rondo_callable_desc& desc, rondo_error* er
   return RONDO_OK;
 }
 
+ChildCallable::~ChildCallable() {
+  if (unbound_ != nullptr && unbound_->references.drop()) allocator_.destroy(unbound_);
+}
+
 void ChildCallable::unbind() {
-  is_unbound_.store(true, std::memory_order_relaxed);
+  if (unbound_ != nullptr) {
+    next_unbound_ = unbound_->latest.load(std::memory_order_relaxed);
+    // Release pairs with the acquire in take_unbound().
+    while (!unbound_->latest.compare_exchange_weak(next_unbound_, this, std::memory_order_release,
+                                                   std::memory_order_relaxed)) {
+    }
+  }
   drop();
 }
 
@@ -67,40 +77,79 @@ void ChildCallable::drop() {
 }
 
 ChildCallables::~ChildCallables() {
-  for (ChildCallable* callable : slots_) callable->drop();
+  for (ChildCallable* callable : slots_) {
+    if (callable != nullptr) callable->drop();
+  }
+  for (Leftovers* leftovers : leftovers_) allocator_.destroy(leftovers);
+  if (unbound_ != nullptr && unbound_->references.drop()) allocator_.destroy(unbound_);
+}
+
+bool ChildCallables::create(uint32_t child_count) {
+  unbound_ = allocator_.create<UnboundCallables>();
+  return unbound_ != nullptr && leftovers_.create(allocator_, child_count) &&
+         std::ranges::all_of(leftovers_, [&](Leftovers*& leftovers) {
+           leftovers = allocator_.create<Leftovers>(allocator_);
+           return leftovers != nullptr;
+         });
+}
+
+void ChildCallables::take_unbound() {
+  // Acquire pairs with the release in unbind().
+  ChildCallable* callable = unbound_->latest.exchange(nullptr, std::memory_order_acquire);
+  while (callable != nullptr) {
+    for (size_t child = 0; child < leftovers_.size(); ++child) {
+      // Without memory for the note, the child holds it until the slot is used again.
+      if (callable->known_[child]) (void)leftovers_[child]->slots.push(callable->slot_);
+    }
+    slots_[callable->slot_] = nullptr;
+    (void)free_slots_.push(callable->slot_);
+    std::exchange(callable, callable->next_unbound_)->drop();
+  }
 }
 
 bool ChildCallables::add(ChildCallable& callable) {
-  ChildCallable** slot = std::find_if(slots_.begin(), slots_.end(), [](const ChildCallable* one) {
-    return one->is_unbound_.load(std::memory_order_relaxed);
-  });
-  callable.slot_ = static_cast<uint32_t>(slot - slots_.begin());
-  if (slot != slots_.end()) {
-    std::exchange(*slot, &callable)->drop();
-  } else if (!slots_.push(&callable)) {
-    return false;
+  take_unbound();
+  if (free_slots_.empty()) {
+    if (!free_slots_.reserve(slots_.size() + 1) || !slots_.push(nullptr)) return false;
+    callable.slot_ = static_cast<uint32_t>(slots_.size() - 1);
+  } else {
+    callable.slot_ = free_slots_.back();
+    free_slots_.truncate(free_slots_.size() - 1);
   }
+  slots_[callable.slot_] = &callable;
   callable.references_.add();
+  callable.unbound_ = unbound_;
+  unbound_->references.add();
   return true;
 }
 
 const Definition* ChildCallables::definition_for(ChildCallable& callable, uint32_t child) {
-  if (callable.is_known_to(child)) return nullptr;
-  const size_t count = std::min(slots_.size(), 64 * Definition::kMaxKeptWords);
-  const size_t words = (count + 63) / 64;
-  std::fill_n(kept_, words, 0);
-  for (size_t slot = 0; slot < count; ++slot) {
-    const ChildCallable& other = *slots_[slot];
-    if (other.is_known_to(child) && !other.is_unbound_.load(std::memory_order_relaxed))
-      kept_[slot / 64] |= uint64_t{1} << slot % 64;
-  }
+  if (callable.known_[child]) return nullptr;
+  take_unbound();
+  Leftovers& leftovers = *leftovers_[child];
+  leftovers.sent_count = std::min(leftovers.slots.size(), Definition::kMaxForgotten);
   outgoing_ = callable.definition();
-  outgoing_.kept = {kept_, words};
+  outgoing_.forgotten = {leftovers.slots.data(), leftovers.sent_count};
   return &outgoing_;
 }
 
+void ChildCallables::confirm(ChildCallable& callable, uint32_t child) {
+  callable.known_[child] = true;
+  Leftovers& leftovers = *leftovers_[child];
+  Vector<uint64_t>& slots = leftovers.slots;
+  // The callable has displaced whatever was left over in its own slot.
+  size_t count = 0;
+  for (size_t index = std::exchange(leftovers.sent_count, 0); index < slots.size(); ++index) {
+    if (slots[index] != callable.slot_) slots[count++] = slots[index];
+  }
+  slots.truncate(count);
+}
+
 void ChildCallables::forget(uint32_t child) {
-  for (const ChildCallable* callable : slots_) callable->is_known_to(child) = false;
+  for (ChildCallable* callable : slots_) {
+    if (callable != nullptr) callable->known_[child] = false;
+  }
+  leftovers_[child]->slots.truncate(leftovers_[child]->sent_count = 0);
 }
 
 }  // namespace rondo

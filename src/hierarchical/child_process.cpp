@@ -12,7 +12,6 @@
 
 #include "base/array.h"
 #include "hierarchical/mailbox.h"
-#include "hierarchical/servers.h"
 #include "hierarchical/thread_pools.h"
 
 namespace rondo {
@@ -28,7 +27,7 @@ bool list_environment(Vector<const char*>& entries) {
   return entries.push(nullptr);
 }
 
-// Ctrl-C reaches the whole process group, and what it means is for the parent to say.
+// Ctrl-C reaches the whole process group. It is held back until the child has a handler for it.
 sigset_t blocked_in_children() {
   sigset_t signals;
   sigemptyset(&signals);
@@ -94,8 +93,8 @@ Status ChildProcess::spawn(const char* program, const Inheritance& inheritance,
   return RONDO_OK;
 }
 
-Status ChildProcess::fork(const Inheritance& inheritance, const Allocator& allocator,
-                          rondo_error* error) {
+Status ChildProcess::fork(ServeAsChip serve, const Inheritance& inheritance,
+                          const Allocator& allocator, rondo_error* error) {
   ThreadPools pools(allocator);
   if (!pools.find())
     return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the list of loaded libraries");
@@ -104,7 +103,7 @@ Status ChildProcess::fork(const Inheritance& inheritance, const Allocator& alloc
   if (pid < 0) return fail_for_lack_of("a process", errno, error);
   if (pid == 0) {
     shed_the_parent();
-    serve_as_chip(inheritance.shared, inheritance.mailbox_offset, inheritance.doorbell, &pools);
+    serve(inheritance.shared, inheritance.mailbox_offset, inheritance.doorbell, &pools);
   }
   adopt(pid);
   return RONDO_OK;

@@ -7,6 +7,7 @@
 
 #include "base/allocator.h"
 #include "hierarchical/descriptor.h"
+#include "hierarchical/far_ends.h"
 
 namespace rondo {
 
@@ -22,7 +23,8 @@ class ChildProcess {
  public:
   Status spawn(const char* program, const Inheritance& inheritance, const Allocator& allocator,
                rondo_error* error);
-  Status fork(const Inheritance& inheritance, const Allocator& allocator, rondo_error* error);
+  Status fork(ServeAsChip serve, const Inheritance& inheritance, const Allocator& allocator,
+              rondo_error* error);
 
   [[nodiscard]] bool is_running() const { return pid_ != 0; }
   // Readable once the child has ended; -1 on a kernel that has no such thing.

@@ -20,6 +20,9 @@ Status put_config(WordWriter& writer, const rondo_call_config& given,
     return fail(error, RONDO_INVALID_ARGUMENT,
                 "cancel is not the run's token; a child's task is cancelled with its run");
   }
+  if (config.stream != nullptr)
+    return fail(error, RONDO_INVALID_ARGUMENT,
+                "stream is set, but means nothing in another process");
   writer.put_config(config);
   return RONDO_OK;
 }

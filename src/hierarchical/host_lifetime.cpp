@@ -47,6 +47,7 @@ Status HostTransport::start(const rondo_worker_options& options, const platform:
   }
 
   const uint32_t count = options.child_count != 0 ? options.child_count : own_chip.cube_count;
+  RONDO_TRY(deal_out_devices(options, count, error));
   if (!links_.create(allocator_, count) || !stages_.create(count) ||
       !copy_text(allocator_, text, platform_options_)) {
     return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for %u children", count);
@@ -57,22 +58,41 @@ Status HostTransport::start(const rondo_worker_options& options, const platform:
       return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for %u mailboxes", count);
   }
 
-  if (sched_getaffinity(0, sizeof processors_, reinterpret_cast<cpu_set_t*>(processors_)) == 0) {
-    for (const uint64_t word : processors_)
-      processor_count_ += static_cast<uint32_t>(std::popcount(word));
-  }
+  processors_ = platform::allowed_processors();
+  for (const uint64_t word : processors_)
+    processor_count_ += static_cast<uint32_t>(std::popcount(word));
   is_crowded_ = count >= processor_count_;
   chip_options_ = options;
+  chip_options_.device_count /= count;
   chip_options_.flags &= ~uint32_t{RONDO_WORKER_FORK};
   chip_options_.platform_options = text != nullptr ? platform_options_.data() : nullptr;
   // The own chip has all that the process may use, which a cgroup's quota can make fewer.
-  if (options.core_count == 0 && !own_chip.is_modelled)
+  const char* chosen = platform::environment("RONDO_CORES");  // Which children inherit.
+  if (options.core_count == 0 && !own_chip.is_modelled && (chosen == nullptr || chosen[0] == '\0'))
     chip_options_.core_count = std::max({own_chip.core_count / count, options.cube_count, 1U});
-  return forks_ ? RONDO_OK : revive(error);
+  return forks_ ? RONDO_OK : revive({}, error);
+}
+
+// Only numbers are handed on. This process never loads the driver, which a fork would not survive.
+Status HostTransport::deal_out_devices(const rondo_worker_options& options, uint32_t child_count,
+                                       rondo_error* error) {
+  if (options.device_count % child_count != 0 ||
+      options.device_count / child_count > kMaxChildDevices) {
+    return fail(error, RONDO_INVALID_ARGUMENT,
+                "device_count %u cannot be dealt out evenly to the host's %u children, at most %u "
+                "to each; set child_count to one of its divisors",
+                options.device_count, child_count, kMaxChildDevices);
+  }
+  if (!devices_.reserve(allocator_, options.device_count))
+    return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the list of devices");
+  for (uint32_t index = 0; index < options.device_count; ++index)
+    devices_[index] = options.devices != nullptr ? options.devices[index] : index;
+  return RONDO_OK;
 }
 
 // Neighbouring processors, or one that it shares if there are too few.
-void HostTransport::share_of(uint32_t child, Mask& mask) const {
+platform::ProcessorMask HostTransport::share_of(uint32_t child) const {
+  platform::ProcessorMask mask{};
   const uint64_t first = uint64_t{child} * processor_count_ / child_count();
   const uint64_t end =
       std::max(first + 1, (child + uint64_t{1}) * processor_count_ / child_count());
@@ -83,13 +103,14 @@ void HostTransport::share_of(uint32_t child, Mask& mask) const {
     if (position >= first && position < end) mask[id / 64] |= bit;
     ++position;
   }
+  return mask;
 }
 
 Status HostTransport::launch(uint32_t child, rondo_error* error) {
   Link& link = *links_[child];
   Mailbox& mailbox = *new (link.mailbox) Mailbox{};
-  Mask share = {};
-  share_of(child, share);
+  const platform::ProcessorMask share = share_of(child);
+  chip_options_.devices = devices_.data() + size_t{child} * chip_options_.device_count;
   const ChildSetup setup{static_cast<uint64_t>(getpid()), chip_options_, is_crowded_, share};
   setup.write(WordWriter(mailbox.order));
   mailbox.order_count.store(link.order_count = 1);
@@ -98,9 +119,10 @@ Status HostTransport::launch(uint32_t child, rondo_error* error) {
       shared_.bytes(), shared_.file(), doorbell_.get(),
       static_cast<uint64_t>(reinterpret_cast<std::byte*>(&mailbox) - shared_.bytes().data())};
   has_forked_ = forks_;
-  RONDO_TRY(forks_ ? link.process.fork(inheritance, allocator_, error)
+  RONDO_TRY(forks_ ? link.process.fork(serve_as_chip_, inheritance, allocator_, error)
                    : link.process.spawn(program_, inheritance, allocator_, error));
   link.is_starting = true;
+  link.launched_ns = platform::now_ns();
   epoll_event event{EPOLLIN, {}};
   if (epoll_ctl(deaths_.get(), EPOLL_CTL_ADD, link.process.handle(), &event) != 0) {
     polls_for_deaths_.store(true, std::memory_order_relaxed);
@@ -109,16 +131,19 @@ Status HostTransport::launch(uint32_t child, rondo_error* error) {
   return RONDO_OK;
 }
 
-Status HostTransport::await_start(uint32_t child, rondo_error* error) {
+// If it is interrupted, the child goes on starting, and the next run waits for it again.
+Status HostTransport::await_start(uint32_t child, const Interrupts& interrupts,
+                                  rondo_error* error) {
   Link& link = *links_[child];
-  const uint64_t deadline_ns = platform::now_ns() + kStartPatienceNs;
   char how[128];
   while (!has_answered(child)) {
-    if (platform::now_ns() > deadline_ns) link.process.kill();
+    RONDO_TRY(interrupts.check(error));
+    if (platform::now_ns() > link.launched_ns + kStartPatienceNs) link.process.kill();
     if (reap(child, how) && !has_answered(child))
       return fail(error, RONDO_CHILD_LOST, "child %u %s as it started", child, how);
     pause_for(link.process.handle(), 100'000);
   }
+  link.is_starting = false;
   const rondo_error answer = link.mailbox->reply.error;
   if (answer.status == RONDO_OK && link.process.is_running()) return RONDO_OK;
   if (answer.status == RONDO_OK)
@@ -129,14 +154,14 @@ Status HostTransport::await_start(uint32_t child, rondo_error* error) {
               static_cast<int>(sizeof answer.message), answer.message);
 }
 
-Status HostTransport::revive(rondo_error* error) {
+Status HostTransport::revive(const Interrupts& interrupts, rondo_error* error) {
   Status status = RONDO_OK;
   for (uint32_t child = 0; child < child_count() && status == RONDO_OK; ++child) {
     if (!links_[child]->process.is_running()) status = launch(child, error);
   }
   for (uint32_t child = 0; child < child_count(); ++child) {
-    if (!std::exchange(links_[child]->is_starting, false)) continue;
-    const Status own = await_start(child, status == RONDO_OK ? error : nullptr);
+    if (!links_[child]->is_starting) continue;
+    const Status own = await_start(child, interrupts, status == RONDO_OK ? error : nullptr);
     if (status == RONDO_OK) status = own;
   }
   return status;
@@ -151,6 +176,7 @@ bool HostTransport::reap(uint32_t child, std::span<char> how) {
   if (!links_[child]->process.reap(how, false)) return false;
   unwatch(*links_[child]);
   stages_.release(child);
+  links_[child]->is_killed = links_[child]->is_starting = false;
   return true;
 }
 
@@ -169,6 +195,10 @@ void HostTransport::stop() {
   order.kind = OrderKind::kStop;
   for (uint32_t child = 0; child < child_count(); ++child) {
     if (links_[child] == nullptr || !links_[child]->process.is_running()) continue;
+    if (links_[child]->is_starting) {  // It may not have read its first order yet.
+      kill(child);
+      continue;
+    }
     WordWriter writer(links_[child]->mailbox->order);
     put_order(writer, order);
     send(child);

@@ -6,8 +6,8 @@
 
 namespace rondo {
 
-Transport* make_host_transport(const Allocator& allocator) {
-  return allocator.create<HostTransport>(allocator);
+Transport* make_host_transport(const Allocator& allocator, ServeAsChip serve_as_chip) {
+  return allocator.create<HostTransport>(allocator, serve_as_chip);
 }
 
 Status HostTransport::check_pointers(rondo_error* error) const {
@@ -45,11 +45,13 @@ void HostTransport::send(uint32_t child) {
 }
 
 bool HostTransport::has_answered(uint32_t child) const {
-  return links_[child]->mailbox->reply_count.load() == links_[child]->order_count;
+  const Link& link = *links_[child];
+  return !link.is_killed && link.mailbox->reply_count.load() == link.order_count;
 }
 
 bool HostTransport::collect(uint32_t child, Reply& reply) {
   Link& link = *links_[child];
+  if (link.is_killed) return false;
   const uint32_t count = link.mailbox->reply_count.load();
   if (count != link.order_count) {
     // Something in the child has overwritten the mailbox, and it may still be at work.
@@ -58,6 +60,8 @@ bool HostTransport::collect(uint32_t child, Reply& reply) {
   }
   const Reply& shared = link.mailbox->reply;
   reply.is_defined = shared.is_defined;
+  reply.has_device_work = devices_.size() != 0 ? shared.has_device_work : 0;
+  if (reply.has_device_work != 0) reply.device_work = shared.device_work;
   reply.error.status = __atomic_load_n(&shared.error.status, __ATOMIC_RELAXED);  // Read only once.
   if (reply.error.status == RONDO_OK) {
     stages_.bring_back(child, &reply.error);
@@ -72,6 +76,11 @@ bool HostTransport::collect(uint32_t child, Reply& reply) {
 void HostTransport::cancel(uint32_t child) {
   links_[child]->mailbox->token.triggered.store(1,
                                                 std::memory_order_relaxed);  // It orders nothing.
+}
+
+void HostTransport::kill(uint32_t child) {
+  links_[child]->is_killed = true;
+  links_[child]->process.kill();
 }
 
 bool HostTransport::arm() {

@@ -4,8 +4,6 @@
 // first, and the parent's collectives and rondo_copy need no message to reach them.
 #pragma once
 
-#include <sched.h>
-
 #include "hierarchical/child_process.h"
 #include "hierarchical/mailbox.h"
 #include "hierarchical/neighbours.h"
@@ -17,8 +15,11 @@ namespace rondo {
 
 class HostTransport final : public Transport {
  public:
-  explicit HostTransport(const Allocator& allocator)
-      : allocator_(allocator), shared_(allocator), stages_(allocator, shared_) {}
+  HostTransport(const Allocator& allocator, ServeAsChip serve_as_chip)
+      : allocator_(allocator),
+        serve_as_chip_(serve_as_chip),
+        shared_(allocator),
+        stages_(allocator, shared_) {}
   ~HostTransport();
 
   Status start(const rondo_worker_options& options, const platform::ChipInfo& own_chip,
@@ -34,7 +35,7 @@ class HostTransport final : public Transport {
   void wake() override { ring(doorbell_.get()); }
 
   Status check_pointers(rondo_error* error) const override;
-  Status revive(rondo_error* error) override;
+  Status revive(const Interrupts& interrupts, rondo_error* error) override;
   Status prepare(uint32_t child, const Order& order, uint64_t deadline_ns,
                  rondo_error* error) override;
   void withdraw(uint32_t child) override { stages_.release(child); }
@@ -45,27 +46,30 @@ class HostTransport final : public Transport {
     return links_[child]->mailbox->is_loading.load(std::memory_order_relaxed) != 0;
   }
   void cancel(uint32_t child) override;
-  void kill(uint32_t child) override { links_[child]->process.kill(); }
+  void kill(uint32_t child) override;
   bool reap(uint32_t child, std::span<char> how) override;
   bool arm() override;
 
  private:
-  using Mask = uint64_t[platform::kMaxCores / 64];
-
   struct Link {
     ChildProcess process;
     Mailbox* mailbox = nullptr;
     uint32_t order_count = 0;  // The mailbox's own could have been overwritten.
     bool is_starting = false;
+    bool is_killed = false;  // Its answer no longer counts.
+    uint64_t launched_ns = 0;
   };
 
+  Status deal_out_devices(const rondo_worker_options& options, uint32_t child_count,
+                          rondo_error* error);
   Status launch(uint32_t child, rondo_error* error);
-  Status await_start(uint32_t child, rondo_error* error);
-  void share_of(uint32_t child, Mask& mask) const;
+  Status await_start(uint32_t child, const Interrupts& interrupts, rondo_error* error);
+  [[nodiscard]] platform::ProcessorMask share_of(uint32_t child) const;
   void end_within(Link& link, uint64_t deadline_ns, std::span<char> how);
   void unwatch(const Link& link);
 
   Allocator allocator_;
+  ServeAsChip serve_as_chip_;
   SharedMemory shared_;
   Stages stages_;
   Descriptor doorbell_;
@@ -75,7 +79,8 @@ class HostTransport final : public Transport {
   Array<Link*> links_;
   rondo_worker_options chip_options_{};
   Array<char> platform_options_;
-  Mask processors_ = {};
+  Array<uint32_t> devices_;  // The ordinals of all children's.
+  platform::ProcessorMask processors_{};
   uint32_t processor_count_ = 0;
   bool is_crowded_ = false;
   bool forks_ = false;

@@ -7,7 +7,8 @@
 
 namespace rondo {
 
-static_assert(16 + (kMaxOptionsBytes + platform::kMaxCores / 8) / sizeof(uint64_t) <
+static_assert(16 + kMaxChildDevices +
+                  (kMaxOptionsBytes + platform::kMaxCores / 8) / sizeof(uint64_t) <
               kMaxOrderWords);
 
 void ChildSetup::write(WordWriter writer) const {
@@ -18,6 +19,11 @@ void ChildSetup::write(WordWriter writer) const {
   }
   writer.put(processors.data(), processors.size());
   writer.put_text(options.platform_options);
+  writer.put(options.stack_bytes);
+  writer.put(options.device_cache_bytes);
+  writer.put(options.device_count);
+  for (const uint32_t ordinal : std::span(options.devices, options.device_count))
+    writer.put(ordinal);
 }
 
 void ChildSetup::read(WordReader reader) {
@@ -29,6 +35,12 @@ void ChildSetup::read(WordReader reader) {
   const auto words = static_cast<size_t>(reader.get());
   processors = {reader.get(words), words};
   options.platform_options = reader.get_text();
+  options.stack_bytes = reader.get();
+  options.device_cache_bytes = reader.get();
+  options.device_count = static_cast<uint32_t>(reader.get());
+  for (uint32_t& ordinal : std::span(devices, options.device_count))
+    ordinal = static_cast<uint32_t>(reader.get());
+  options.devices = options.device_count != 0 ? devices : nullptr;
 }
 
 void sleep_on_shared(std::atomic<uint32_t>& word, uint32_t expected) {

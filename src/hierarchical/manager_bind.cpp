@@ -83,7 +83,7 @@ Status WorkerManager::bind_on_ranks(ChildCallable& callable, rondo_error* error)
           "names; give every rank the same file",
           rank, callable.definition().lineage.library);
     }
-    callable.is_known_to(rank) = true;
+    callables_.confirm(callable, rank);
   }
   return RONDO_OK;
 }

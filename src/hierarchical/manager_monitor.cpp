@@ -13,7 +13,8 @@ Status WorkerManager::start(const rondo_worker_options& options, rondo_error* er
   if (are_remote_) own_rank_ = transport_.ranks()->own_rank();
   if (own_rank_ != 0) return RONDO_OK;
   if (!children_.create(allocator_, count_) || !waiting_.create(allocator_, count_) ||
-      !matching_.create(allocator_, count_) || !checker_.create(allocator_, count_)) {
+      !matching_.create(allocator_, count_) || !checker_.create(allocator_, count_) ||
+      !callables_.create(count_)) {
     return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for %u children", count_);
   }
   has_monitor_ = platform::start_thread(
@@ -21,6 +22,21 @@ Status WorkerManager::start(const rondo_worker_options& options, rondo_error* er
       this);
   if (has_monitor_) return RONDO_OK;
   return fail(error, RONDO_OUT_OF_MEMORY, "the system refused a thread to watch the children");
+}
+
+Allocator WorkerManager::Space::allocator() {
+  const auto allocate = [](void* context, size_t bytes, size_t /*alignment*/) {
+    Space& self = *static_cast<Space*>(context);
+    void* memory = self.transport->memory(self.number).allocate(bytes);
+    if (memory != nullptr) self.block_count.fetch_add(1, std::memory_order_relaxed);
+    return memory;
+  };
+  const auto deallocate = [](void* context, void* memory, size_t bytes) {
+    Space& self = *static_cast<Space*>(context);
+    self.transport->memory(self.number).deallocate(memory, bytes);
+    self.block_count.fetch_sub(1, std::memory_order_relaxed);
+  };
+  return Allocator({allocate, deallocate, this});
 }
 
 bool WorkerManager::add_spaces(Spaces& spaces) {
@@ -83,46 +99,24 @@ uint64_t WorkerManager::look_round(bool may_have_losses, bool is_attended) {
   return platform::kForever;
 }
 
-void WorkerManager::kill_the_overdue() {
-  constexpr uint64_t kGraceNs = 250'000'000, kNanosPerMilli = 1'000'000;
-  if (are_remote_) return;  // Each rank's host has the deadline, and kills its own chips.
-  for (uint32_t index = 0; index < count_; ++index) {
-    Child& child = children_[index];
-    if (child.plan == nullptr || child.is_killed || transport_.has_answered(index)) continue;
-    const uint64_t now_ns = platform::now_ns();
-    if (transport_.is_loading(index)) child.began_ns = now_ns;
-    const uint64_t own_deadline_ns =
-        child.timeout_ms == 0
-            ? platform::kForever
-            : saturating_add(child.began_ns, saturating_multiply(child.timeout_ms, kNanosPerMilli));
-    if (now_ns < saturating_add(std::min(own_deadline_ns, interrupts_.deadline_ns), kGraceNs))
-      continue;
-    if (!run_->halted()) {
-      rondo_error cause;
-      fail(&cause, RONDO_TIMED_OUT, "it ignored its timeout_ms of %" PRIu64 ", and was killed",
-           child.timeout_ms);
-      fail_task(*child.plan, *child.kernel, index, cause);
-    }
-    child.is_killed = true;
-    transport_.kill(index);
-  }
-}
-
 void WorkerManager::note_losses() {
   collect_replies();  // One may have answered first.
   for (uint32_t index = 0; index < count_; ++index) {
     char how[128];
-    if (!transport_.reap(index, how)) continue;
     Child& child = children_[index];
-    child.is_killed = false;
-    child.has_stale_memory = true;
+    // A rank is only ever given up during a task, and stays as it was.
+    if ((are_remote_ && child.plan == nullptr) || !transport_.reap(index, how)) continue;
+    if (!are_remote_) {
+      child.has_stale_memory |= !std::exchange(child.keeps_memory, false);
+      callables_.forget(index);
+    }
     needs_mending_.store(true, std::memory_order_relaxed);
-    callables_.forget(index);
     rondo_error error;
     if (child.plan != nullptr) {
-      fail(&error, RONDO_CHILD_LOST, "child %u %s during task %" PRIu64 " ('%.100s')", index, how,
-           child.plan->id, child.kernel->name);
+      fail(&error, RONDO_CHILD_LOST, "%s %u %s during task %" PRIu64 " ('%.100s')", noun(), index,
+           how, child.plan->id, child.kernel->name);
       error.task = child.plan->id;
+      strand_members(*child.plan);
       end_errand(index);
     } else {
       fail(&error, RONDO_CHILD_LOST, "child %u %s while it had no task", index, how);
@@ -156,11 +150,11 @@ Status WorkerManager::report_losses(rondo_error* error) {
   return loss.status;
 }
 
-Status WorkerManager::replace_lost(rondo_error* error) {
+Status WorkerManager::replace_lost(const Interrupts& interrupts, rondo_error* error) {
   if (!needs_mending_.load(std::memory_order_relaxed)) return RONDO_OK;
   const Lock lock(mutex_);
   if (unreported_loss_.status != RONDO_OK) return RONDO_OK;  // begin_run() will tell of it.
-  RONDO_TRY(transport_.revive(error));
+  RONDO_TRY(transport_.revive(interrupts, error));
   needs_mending_.store(false, std::memory_order_relaxed);
   return RONDO_OK;
 }

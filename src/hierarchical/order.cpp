@@ -5,8 +5,11 @@
 namespace rondo {
 namespace {
 
-constexpr uint64_t kHasConfig = uint64_t{1} << 40;
-constexpr uint64_t kHasDefinition = uint64_t{1} << 41;
+// An order's first word has its kind, two counts, these flags, and its floating-point mode.
+constexpr int kCountBits = 0x3FF;
+static_assert(std::max(RONDO_MAX_TENSORS, RONDO_MAX_SCALARS) <= kCountBits);
+constexpr uint64_t kHasConfig = uint64_t{1} << 28;
+constexpr uint64_t kHasDefinition = uint64_t{1} << 29;
 
 constexpr uint64_t pair(uint32_t low, uint32_t high) { return low | uint64_t{high} << 32; }
 
@@ -26,8 +29,8 @@ void put_definition(WordWriter& writer, const Definition& definition) {
   writer.put(definition.replay_cache_bytes);
   writer.put(definition.identity);
   writer.put(reinterpret_cast<uintptr_t>(definition.inherited));
-  writer.put(definition.kept.size());
-  writer.put(definition.kept.data(), definition.kept.size());
+  writer.put(definition.forgotten.size());
+  writer.put(definition.forgotten.data(), definition.forgotten.size());
 }
 
 void get_definition(WordReader& reader, Definition& definition) {
@@ -41,15 +44,16 @@ void get_definition(WordReader& reader, Definition& definition) {
   definition.identity = reader.get();
   definition.inherited =
       reinterpret_cast<const rondo_callable_desc*>(static_cast<uintptr_t>(reader.get()));
-  const auto kept = static_cast<size_t>(reader.get());
-  definition.kept = {reader.get(kept), kept};
+  const auto count = static_cast<size_t>(reader.get());
+  definition.forgotten = {reader.get(count), count};
 }
 
 }  // namespace
 
 void put_order(WordWriter& writer, const Order& order) {
   writer.put(static_cast<uint64_t>(order.kind) | uint64_t{order.args.tensor_count} << 8 |
-             uint64_t{order.args.scalar_count} << 24 | (order.config != nullptr ? kHasConfig : 0) |
+             uint64_t{order.args.scalar_count} << 18 | uint64_t{order.float_mode} << 32 |
+             (order.config != nullptr ? kHasConfig : 0) |
              (order.definition != nullptr ? kHasDefinition : 0));
   writer.put(pair(order.slot, order.rank | order.member_count << 16));
   writer.put(order.args.scalars, order.args.scalar_count);
@@ -61,8 +65,9 @@ void ReceivedOrder::read(const uint64_t* words) {
   WordReader reader(words);
   const uint64_t head = reader.get();
   kind = static_cast<OrderKind>(head & 0xFF);
-  args.tensor_count = head >> 8 & 0xFFFF;
-  args.scalar_count = head >> 24 & 0xFFFF;
+  args.tensor_count = head >> 8 & kCountBits;
+  args.scalar_count = head >> 18 & kCountBits;
+  float_mode = static_cast<platform::FloatMode>(head >> 32);
   get_pair(reader, slot, rank);
   member_count = rank >> 16;
   rank &= 0xFFFF;

@@ -23,7 +23,7 @@ enum class OrderKind : uint8_t {
 
 // How a child comes by a callable. It is sent along with the callable's first task there.
 struct Definition {
-  static constexpr size_t kMaxKeptWords = 1024;
+  static constexpr size_t kMaxForgotten = 4096;
 
   Lineage lineage;
   uint32_t flags = 0;
@@ -31,8 +31,7 @@ struct Definition {
   uint64_t replay_cache_bytes = 0;
   uint64_t identity = 0;                           // What it must turn out to have, or 0.
   const rondo_callable_desc* inherited = nullptr;  // In place of a plugin, for a forked child.
-  // A bit for each slot that the child should keep. It keeps those past the end too.
-  std::span<const uint64_t> kept;
+  std::span<const uint64_t> forgotten;             // Slots that the child should let go of first.
 };
 
 struct Order {
@@ -40,13 +39,14 @@ struct Order {
   uint32_t slot = 0;  // The callable's number.
   uint32_t rank = 0;
   uint32_t member_count = 1;
+  platform::FloatMode float_mode = 0;  // That of the run's caller.
   rondo_args args{};
   const rondo_call_config* config = nullptr;
   const Definition* definition = nullptr;
 };
 
 constexpr size_t kMaxOrderWords = 16 + RONDO_MAX_SCALARS + kMaxConfigWords + 2 * kMaxTextWords +
-                                  Definition::kMaxKeptWords +
+                                  Definition::kMaxForgotten +
                                   RONDO_MAX_TENSORS * (2 + 2 * RONDO_MAX_DIMS);
 
 // Writes all but the views, which the transport then adds one by one.
@@ -62,16 +62,34 @@ struct ReceivedOrder : Order {
   Definition own_definition;
 };
 
+// What a child's devices did, as in rondo_run_stats.
+struct DeviceWork {
+  void operator+=(const DeviceWork& more) {
+    bytes_to_devices += more.bytes_to_devices;
+    bytes_from_devices += more.bytes_from_devices;
+    task_count += more.task_count;
+    launch_count += more.launch_count;
+  }
+
+  uint64_t bytes_to_devices;
+  uint64_t bytes_from_devices;
+  uint64_t task_count;
+  uint64_t launch_count;
+};
+
 struct Reply {
   uint64_t value;       // After a bind, the identity. From a rank that has started, its capacity.
   uint32_t is_defined;  // Whether the order's definition, if it had one, has taken effect.
-  uint32_t padding;
+  uint32_t has_device_work;
   rondo_error error;
+  DeviceWork device_work;
 };
 
 // How much of it is worth sending.
 constexpr size_t reply_bytes(const Reply& reply) {
-  return reply.error.status == RONDO_OK ? offsetof(Reply, error.message) + 1 : sizeof reply;
+  return reply.error.status == RONDO_OK && reply.has_device_work == 0
+             ? offsetof(Reply, error.message) + 1
+             : sizeof reply;
 }
 
 }  // namespace rondo

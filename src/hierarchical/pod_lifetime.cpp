@@ -1,7 +1,6 @@
 // Making and ending a pod, which all its ranks do together.
 #include <dlfcn.h>
 
-#include "hierarchical/children_factory.h"
 #include "hierarchical/neighbours.h"
 #include "hierarchical/pod_transport.h"
 
@@ -36,7 +35,7 @@ Status PodTransport::start(const rondo_worker_options& options,
                 "the communicator has %u ranks, and a pod at most %u", child_count_, kMaxChildren);
   }
   rondo_error own{};
-  if (make_rank_server(options, allocator_, *fabric_, server_, &own) == RONDO_OK && own_rank_ == 0)
+  if (make_server_(options, allocator_, *fabric_, server_, &own) == RONDO_OK && own_rank_ == 0)
     prepare_rank_0(&own);
   RONDO_TRY(agree_on_start(own, error));
   is_serving_ = true;
@@ -60,7 +59,7 @@ Status PodTransport::prepare_rank_0(rondo_error* error) {
 
 // Every rank returns the first failure of any.
 Status PodTransport::agree_on_start(const rondo_error& own, rondo_error* error) {
-  Reply report{server_ != nullptr ? server_->resident_capacity() : 0, 0, 0, own};
+  Reply report{server_ != nullptr ? server_->resident_capacity() : 0, 0, 0, own, {}};
   rondo_error verdict{};
   if (own_rank_ != 0) {
     fabric_->send(kCallerTransfer, 0, kReplyTag, &report, sizeof report);
@@ -88,7 +87,12 @@ void PodTransport::serve() {
 }
 
 void PodTransport::stop() {
+  constexpr uint64_t kPatienceNs = 5'000'000'000;
   serve();
+  // MPI can be left only by all ranks together.
+  rondo_error error;
+  if (given_up_count_ != 0 && await_late_answers(kPatienceNs, {}, &error) != RONDO_OK)
+    fabric_->end_job(error.message);
   if (std::exchange(is_serving_, false)) {
     for (Link* link : links_) {
       tell(link->rank, OrderKind::kStop, {}, 0);

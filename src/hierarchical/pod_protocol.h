@@ -13,7 +13,9 @@ enum Tag : int { kOrderTag, kInputTag, kReplyTag, kOutputTag, kCancelTag, kPeerT
 // Rank 0 numbers its own transfers from kFirstClientTransfer.
 enum : Fabric::Transfer { kServerTransfer, kCancelTransfer, kCallerTransfer, kFirstClientTransfer };
 
-// A cancellation holds the number of the order that it is for. This one is the last.
+// A cancellation holds the number of the order that it is for, with this bit if force is due.
+constexpr uint64_t kByForce = uint64_t{1} << 63;
+// This one is the last.
 constexpr uint64_t kNoMoreCancellations = UINT64_MAX;
 
 // On rank 0, a resident tensor's `data` is an address that no process can have, in a range for each

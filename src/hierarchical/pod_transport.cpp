@@ -4,11 +4,12 @@
 #include <sched.h>
 
 #include <cinttypes>
+#include <cstdio>
 
 namespace rondo {
 
-Transport* make_pod_transport(const Allocator& allocator) {
-  return allocator.create<PodTransport>(allocator);
+Transport* make_pod_transport(const Allocator& allocator, MakeRankServer make_server) {
+  return allocator.create<PodTransport>(allocator, make_server);
 }
 
 bool PodTransport::is_crowded() const {
@@ -19,7 +20,7 @@ bool PodTransport::is_crowded() const {
 bool PodTransport::wait(uint64_t patience_ns) {
   platform::sleep_on(is_woken_, 0, patience_ns);
   is_woken_.store(0, std::memory_order_relaxed);
-  return false;
+  return true;  // It is time that loses a rank.
 }
 
 void PodTransport::wake() {
@@ -90,7 +91,8 @@ bool PodTransport::collect(uint32_t rank, Reply& reply) {
   }
   // Once a call has returned, its caller may use MPI again.
   if (rank == 0 && is_serving_ && server_->finished_count() != link.order_count) return false;
-  if (std::exchange(link.awaits_outputs, false)) {
+  link.give_up_ns = platform::kForever;
+  if (std::exchange(link.awaits_outputs, false) && !link.is_given_up) {
     staging.bring_back(link.parcel.data(), Staging::Form::kPacked, link.snapshots.data(),
                        &link.reply.error);
   }
@@ -105,6 +107,59 @@ void PodTransport::cancel(uint32_t rank) {
   fabric_->send(link.transfer(), rank, kCancelTag, &link.cancellation, sizeof link.cancellation);
 }
 
+void PodTransport::kill(uint32_t rank) {
+  constexpr uint64_t kAnswerPatienceNs = 2'000'000'000;
+  Link& link = *links_[rank];
+  link.forced_cancellation = link.order_count | kByForce;
+  link.give_up_ns = platform::now_ns() + kAnswerPatienceNs;
+  fabric_->send(link.transfer(), rank, kCancelTag, &link.forced_cancellation,
+                sizeof link.forced_cancellation);
+}
+
+// Its messages stay in flight, which is safe: all their buffers are the link's.
+bool PodTransport::reap(uint32_t rank, std::span<char> how) {
+  Link& link = *links_[rank];
+  if (link.give_up_ns == platform::kForever || platform::now_ns() < link.give_up_ns) return false;
+  link.give_up_ns = platform::kForever;
+  link.is_given_up = true;
+  ++given_up_count_;
+  (void)std::snprintf(how.data(), how.size(), "stopped answering");
+  return true;
+}
+
+Status PodTransport::revive(const Interrupts& interrupts, rondo_error* error) {
+  constexpr uint64_t kPatienceNs = 1'000'000'000;
+  return given_up_count_ == 0 ? RONDO_OK : await_late_answers(kPatienceNs, interrupts, error);
+}
+
+Status PodTransport::await_late_answers(uint64_t patience_ns, const Interrupts& interrupts,
+                                        rondo_error* error) {
+  constexpr uint64_t kGapNs = 200'000;
+  const uint64_t deadline_ns = platform::now_ns() + patience_ns;
+  do {
+    for (Link* link : links_) {
+      Reply ignored;
+      if (!link->is_given_up || !collect(link->rank, ignored)) continue;
+      link->is_given_up = false;
+      if (--given_up_count_ == 0) return RONDO_OK;
+    }
+    RONDO_TRY(interrupts.check(error));
+    platform::nap(kGapNs);
+  } while (platform::now_ns() < deadline_ns);
+
+  char list[128] = "";  // Cut short if there are many.
+  for (const Link* link : links_) {
+    const size_t used = std::strlen(list);
+    if (link->is_given_up)
+      (void)std::snprintf(list + used, sizeof list - used, "%s%u", used == 0 ? "" : ", ",
+                          link->rank);
+  }
+  return fail(error, RONDO_CHILD_LOST,
+              "an earlier run gave up waiting, and there is still no answer from rank%s %s. Such a "
+              "rank is stopped, stuck in a kernel, or in a collective with one that is",
+              given_up_count_ == 1 ? "" : "s", list);
+}
+
 void PodTransport::await_reply(uint32_t rank, Reply& reply) {
   while (!collect(rank, reply)) {
     finish(*fabric_, links_[rank]->transfer(), true);
@@ -113,7 +168,9 @@ void PodTransport::await_reply(uint32_t rank, Reply& reply) {
 }
 
 void PodTransport::ask(uint32_t rank, const Order& order, Reply& reply) {
-  reply.error.status = prepare(rank, order, platform::kForever, &reply.error);
+  reply.error.status = revive({}, &reply.error);
+  if (reply.error.status == RONDO_OK)
+    reply.error.status = prepare(rank, order, platform::kForever, &reply.error);
   if (reply.error.status != RONDO_OK) return;
   send(rank);
   await_reply(rank, reply);
@@ -133,6 +190,7 @@ void PodTransport::tell(uint32_t rank, OrderKind kind, std::span<const rondo_ten
 
 Status PodTransport::copy(const rondo_tensor& to, const rondo_tensor& from, rondo_error* error) {
   if (is_empty(to)) return RONDO_OK;
+  RONDO_TRY(revive({}, error));
   Reply reply;
   if (to.space == from.space) {
     const rondo_tensor both[] = {to, from};
@@ -172,9 +230,11 @@ Allocator PodTransport::memory(uint32_t space) {
     block.ndim = block.strides[0] = 1;
     block.shape[0] = static_cast<int64_t>(bytes);
     block.space = link.rank + 1;
-    Reply reply;
-    self.tell(link.rank, OrderKind::kDiscard, {&block, 1}, 0);
-    self.await_reply(link.rank, reply);
+    if (!link.is_given_up) {
+      Reply reply;
+      self.tell(link.rank, OrderKind::kDiscard, {&block, 1}, 0);
+      self.await_reply(link.rank, reply);
+    }
     link.resident.give_back(address_of(block) - resident_base(link.rank), bytes);
   };
   return Allocator({allocate, deallocate, links_[space - 1]});

@@ -6,7 +6,6 @@
 
 #include "hierarchical/extents.h"
 #include "hierarchical/pod_protocol.h"
-#include "hierarchical/servers.h"
 #include "hierarchical/staging.h"
 #include "hierarchical/transport.h"
 
@@ -14,7 +13,8 @@ namespace rondo {
 
 class PodTransport final : public Transport, Ranks {
  public:
-  explicit PodTransport(const Allocator& allocator) : allocator_(allocator) {}
+  PodTransport(const Allocator& allocator, MakeRankServer make_server)
+      : allocator_(allocator), make_server_(make_server) {}
   ~PodTransport();
 
   Status start(const rondo_worker_options& options, const platform::ChipInfo& own_chip,
@@ -35,11 +35,15 @@ class PodTransport final : public Transport, Ranks {
   bool collect(uint32_t rank, Reply& reply) override;
   void cancel(uint32_t rank) override;
 
-  // A rank cannot be killed or replaced: losing one ends the job. Nor can it wake another.
-  Status revive(rondo_error* /*error*/) override { return RONDO_OK; }
+  // A rank cannot be killed or replaced, so it is told to kill its chips. If it does not answer
+  // even then, the run gives it up, and the pod is refused until the late answer has come.
+  void kill(uint32_t rank) override;
+  bool reap(uint32_t rank, std::span<char> how) override;
+  Status revive(const Interrupts& interrupts, rondo_error* error) override;
+
+  // Nothing is known of a rank between its messages, nor can it wake another.
+  [[nodiscard]] bool is_loading(uint32_t /*rank*/) const override { return true; }
   [[nodiscard]] bool has_answered(uint32_t /*rank*/) const override { return false; }
-  void kill(uint32_t /*rank*/) override {}
-  bool reap(uint32_t /*rank*/, std::span<char> /*how*/) override { return false; }
   bool arm() override { return false; }
 
  private:
@@ -54,6 +58,9 @@ class PodTransport final : public Transport, Ranks {
     Extents resident;
     uint64_t order_count = 0;
     uint64_t cancellation = 0;
+    uint64_t forced_cancellation = 0;  // The other may still be on its way.
+    uint64_t give_up_ns = platform::kForever;
+    bool is_given_up = false;  // Its task's arguments are gone.
     bool awaits_outputs = false;
     Reply reply{};
     Array<std::byte> parcel;
@@ -72,14 +79,17 @@ class PodTransport final : public Transport, Ranks {
   Status prepare_rank_0(rondo_error* error);
   Status agree_on_start(const rondo_error& own, rondo_error* error);
   void tell(uint32_t rank, OrderKind kind, std::span<const rondo_tensor> views, uint64_t peer);
+  Status await_late_answers(uint64_t patience_ns, const Interrupts& interrupts, rondo_error* error);
   void await_reply(uint32_t rank, Reply& reply);
 
   Allocator allocator_;
+  MakeRankServer make_server_;
   Fabric* fabric_ = nullptr;
   RankServer* server_ = nullptr;
   uint32_t child_count_ = 0;
   uint32_t own_rank_ = 0;
   uint32_t epoch_ = 0;
+  uint32_t given_up_count_ = 0;
   bool is_serving_ = false;  // The ranks have agreed to start, and not been told to stop.
   bool has_server_thread_ = false;
   platform::Thread server_thread_{};

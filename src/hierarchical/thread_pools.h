@@ -24,7 +24,6 @@ class ThreadPools {
   // In the parent, since the loader's locks may be held for ever in the child. False if there is no
   // memory.
   [[nodiscard]] bool find();
-  [[nodiscard]] bool empty() const { return found_.empty(); }
   // In the child, on each thread that runs kernels: OpenMP keeps its setting by thread.
   void limit() const;
 

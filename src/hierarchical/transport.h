@@ -2,9 +2,16 @@
 // a time. The manager's lock is held, unless a method says otherwise.
 #pragma once
 
+#include "hierarchical/far_ends.h"
 #include "hierarchical/order.h"
+#include "scheduler/run_state.h"
 
 namespace rondo {
+
+// A token counts its triggers. A rank stores one of these in its host's token instead, since rank 0
+// decides when force is due: the first only stops the run, and the second kills busy chips at once.
+constexpr uint32_t kHaltedByPod = uint32_t{1} << 30;
+constexpr uint32_t kEndedByPod = uint32_t{1} << 31;
 
 // What only a pod's transport does. The caller has the turn, so every rank is idle.
 class Ranks {
@@ -43,8 +50,8 @@ class Transport {
 
   // Whether a callable that is bound by pointer now will be known to the children.
   virtual Status check_pointers(rondo_error* error) const = 0;
-  // Starts the children that are not running.
-  virtual Status revive(rondo_error* error) = 0;
+  // Makes all children ready for orders again, unless `interrupts` ends the wait for that.
+  virtual Status revive(const Interrupts& interrupts, rondo_error* error) = 0;
 
   // Stages the arguments, which must last until the reply. Nothing is sent yet, nor need be.
   // `deadline_ns` is that of the run.
@@ -55,11 +62,12 @@ class Transport {
   // True once the child has answered and its outputs are back. The reply is not yet checked.
   virtual bool collect(uint32_t child, Reply& reply) = 0;
   [[nodiscard]] virtual bool has_answered(uint32_t child) const = 0;
-  // Whether it has yet to load the callable of its order.
-  [[nodiscard]] virtual bool is_loading(uint32_t /*child*/) const { return false; }
+  // Whether it may still be loading its callable or arguments, and so not have begun the task.
+  [[nodiscard]] virtual bool is_loading(uint32_t child) const = 0;
   virtual void cancel(uint32_t child) = 0;
+  // Ends its task by force. Either collect() or reap() then comes true within seconds.
   virtual void kill(uint32_t child) = 0;
-  // True, once, for a child that has ended; `how` then tells of it.
+  // True, once, for a child that has ended or been given up; `how` then tells of it.
   virtual bool reap(uint32_t child, std::span<char> how) = 0;
 
   // Asks to be woken by the next reply. False if replies must be polled for.
@@ -70,7 +78,7 @@ class Transport {
 };
 
 // Null if there is no memory.
-Transport* make_host_transport(const Allocator& allocator);
-Transport* make_pod_transport(const Allocator& allocator);
+Transport* make_host_transport(const Allocator& allocator, ServeAsChip serve_as_chip);
+Transport* make_pod_transport(const Allocator& allocator, MakeRankServer make_server);
 
 }  // namespace rondo

@@ -2,10 +2,13 @@
 //
 // An idle child waits for the first task that could use it, even a group that needs others too. So
 // a group never starves, and since all children see one order, two never hold half each.
+//
+// A task has a ticket in the heap of each child that it names, or one in a heap that all share. So
+// no child looks through tasks that it could not take, however many wait.
 #pragma once
 
 #include "base/array.h"
-#include "scheduler/task_plan.h"
+#include "scheduler/ticket_heap.h"
 
 namespace rondo {
 
@@ -17,7 +20,7 @@ inline bool may_run_on(const Member& member, uint32_t child) {
 class WaitingList {
  public:
   [[nodiscard]] bool create(const Allocator& allocator, uint32_t child_count) {
-    return lanes_.create(allocator, child_count + 1);
+    return heaps_.create(allocator, child_count + 1);
   }
 
   [[nodiscard]] bool empty() const { return size_ == 0; }
@@ -27,17 +30,7 @@ class WaitingList {
   TaskPlan* take_any();  // Null if it is empty.
 
  private:
-  // Linked through `next_gang`.
-  struct Lane {
-    TaskPlan* first;
-    TaskPlan* last;
-  };
-
-  // A lane for the tasks that are pinned to each child, so that others need not look through them,
-  // and a last one for the rest.
-  [[nodiscard]] Lane& lane_of(const TaskPlan& plan) const;
-
-  Array<Lane> lanes_;
+  Array<TicketHeap> heaps_;  // By child, and then the shared one.
   uint64_t size_ = 0;
   uint64_t arrivals_ = 0;
 };

@@ -17,6 +17,9 @@ void WorkerManager::begin_run(RunState& run, const rondo_call_config& config) {
   inherited_.run_scalar_count = config.run_scalar_count;
   run_ = &run;
   interrupts_ = run.interrupts();
+  float_mode_ = platform::float_mode();
+  cancelled_ns_ = platform::kForever;
+  device_work_ = {};
   is_in_run_ = true;
   if (unreported_loss_.status != RONDO_OK) run_->fail(std::exchange(unreported_loss_, {}));
 }
@@ -27,6 +30,14 @@ void WorkerManager::end_run() {
     is_in_run_ = false;
   }
   if (needs_mending_.load(std::memory_order_relaxed)) drop_stale_memory();
+}
+
+// No child is busy, and end_run() has taken the lock since the last reply.
+void WorkerManager::add_device_work(rondo_run_stats& stats) {
+  stats.bytes_to_devices += device_work_.bytes_to_devices;
+  stats.bytes_from_devices += device_work_.bytes_from_devices;
+  stats.device_task_count += device_work_.task_count;
+  stats.device_launch_count += device_work_.launch_count;
 }
 
 void WorkerManager::post(TaskPlan& plan) {
@@ -82,15 +93,18 @@ void WorkerManager::start_task(TaskPlan& plan) {
     rondo_error error;
     if (member == Matching::kNone || prepare(index, plan, member, &error) == RONDO_OK) continue;
     fail_task(plan, *plan.members[member].kernel, index, error);
+    for (uint32_t prepared = 0; prepared <= index; ++prepared) {
+      if (matching_.member_on(prepared) != Matching::kNone) transport_.withdraw(prepared);
+    }
     set_aside(plan);
     return;
   }
   plan.next_block.store(plan.members.size(), std::memory_order_relaxed);  // The lock orders it.
-  // Rank 0 last: its server may hold MPI until a collective's other members have come.
+  // Rank 0 last, since its server competes with this thread for MPI and for the processor.
   for (uint32_t index = count_; index-- > 0;) {
     if (matching_.member_on(index) == Matching::kNone) continue;
     children_[index].plan = &plan;
-    if (children_[index].timeout_ms != 0) children_[index].began_ns = platform::now_ns();
+    if (children_[index].timeout_ms != 0) children_[index].sent_ns = platform::now_ns();
     ++busy_count_;
     ++errand_count_;
     transport_.send(index);
@@ -102,11 +116,13 @@ Status WorkerManager::prepare(uint32_t index, TaskPlan& plan, uint32_t member, r
   Child& child = children_[index];
   if (TaskObserver* observer = run_->observer) observer->child_begins(plan, member, index);
   child.kernel = plan.members[member].kernel;
-  child.is_cancelled = false;
-  child.timeout_ms = 0;
+  child.is_cancelled = child.is_killed = false;
+  child.timeout_ms = child.loading_ns = 0;
+  child.stranded_ns = platform::kForever;
 
   Order order;
   order.rank = member;
+  order.float_mode = float_mode_;
   order.member_count = static_cast<uint32_t>(plan.members.size());
   rondo_call_config config;
   if (unpack_child_task(plan.members[member], order.args, config)) {
@@ -137,9 +153,10 @@ void WorkerManager::collect_replies() {
   Reply reply;
   for (uint32_t index = 0; index < count_; ++index) {
     const Child& child = children_[index];
-    if (child.plan == nullptr || child.is_killed || !transport_.collect(index, reply)) continue;
+    if (child.plan == nullptr || !transport_.collect(index, reply)) continue;
     ChildCallable* callable = callable_of(*child.kernel);
-    if (callable != nullptr && reply.is_defined != 0) callable->is_known_to(index) = true;
+    if (callable != nullptr && reply.is_defined != 0) callables_.confirm(*callable, index);
+    if (reply.has_device_work != 0) device_work_ += reply.device_work;
     if (reply.error.status != RONDO_OK) fail_task(*child.plan, *child.kernel, index, reply.error);
     end_errand(index);
   }
@@ -174,6 +191,7 @@ void WorkerManager::fail_task(const TaskPlan& plan, const Kernel& kernel, uint32
   error.user_code = cause.user_code;
   error.task = plan.id;
   run_->fail(error);
+  strand_members(plan);
 }
 
 bool WorkerManager::pump() {
@@ -225,7 +243,7 @@ uint64_t WorkerManager::rest() {
   is_attended_.store(false, std::memory_order_relaxed);
   for (uint32_t index = 0; index < count_; ++index) {
     const Child& child = children_[index];
-    if (child.plan != nullptr && !child.is_killed && transport_.has_answered(index)) return 0;
+    if (child.plan != nullptr && transport_.has_answered(index)) return 0;
   }
   return platform::kForever;
 }

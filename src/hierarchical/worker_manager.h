@@ -37,7 +37,8 @@ class WorkerManager final : public Children {
               rondo_error* error) override;
 
   Status report_losses(rondo_error* error) override;
-  Status replace_lost(rondo_error* error) override;
+  Status replace_lost(const Interrupts& interrupts, rondo_error* error) override;
+  void add_device_work(rondo_run_stats& stats) override;
   void begin_run(RunState& run, const rondo_call_config& config) override;
   void end_run() override;
 
@@ -55,16 +56,20 @@ class WorkerManager final : public Children {
     const Kernel* kernel;
     TaskPlan* awaited;    // Scratch of start_what_can().
     uint64_t timeout_ms;  // Its task's own, or 0.
-    uint64_t began_ns;    // What that counts from: neither staging nor loading is part of it.
+    uint64_t sent_ns;     // What that counts from, apart from the time spent loading.
+    uint64_t loading_ns;
+    uint64_t stranded_ns;  // When another member of its group failed, or kForever.
     bool is_cancelled;
     bool is_killed;
+    bool keeps_memory;      // Its resident tensors outlive that.
     bool has_stale_memory;  // It is lost, and its resident tensors do not know yet.
   };
 
   // A child's own memory.
   class Space final : public MemorySpace {
    public:
-    Allocator allocator() override { return transport->memory(number); }
+    Allocator allocator() override;
+    [[nodiscard]] bool is_empty() const { return block_count.load(std::memory_order_relaxed) == 0; }
     [[nodiscard]] bool is_addressable() const override { return transport->ranks() == nullptr; }
     Status copy(const rondo_tensor& to, const rondo_tensor& from, rondo_error* error) override {
       return transport->ranks()->copy(to, from, error);
@@ -72,6 +77,7 @@ class WorkerManager final : public Children {
 
     Transport* transport = nullptr;
     uint32_t number = 0;
+    std::atomic<uint64_t> block_count{0};  // Relaxed: it orders no other memory.
   };
 
   // Binding.
@@ -92,6 +98,8 @@ class WorkerManager final : public Children {
                  const rondo_error& cause);
   void note_losses();
   void kill_the_overdue();
+  uint64_t deadline_of(uint32_t index, uint64_t now_ns);
+  void strand_members(const TaskPlan& plan);
   void set_aside(TaskPlan& plan) { plan.next_gang = std::exchange(ended_, &plan); }
 
   // These take it.
@@ -131,6 +139,9 @@ class WorkerManager final : public Children {
   bool is_stopping_ = false;
   rondo_call_config inherited_{};  // The part of the run's config that its children's tasks get.
   Interrupts interrupts_;
+  platform::FloatMode float_mode_ = 0;
+  uint64_t cancelled_ns_ = 0;  // When the run's token was first seen triggered, or kForever.
+  DeviceWork device_work_{};
   rondo_error unreported_loss_{};
 
   // Relaxed: hints that spare the lock, or tell the monitor how long to sleep.

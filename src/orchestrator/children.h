@@ -4,11 +4,14 @@
 
 #include <span>
 
+#include "memory/block_table.h"
 #include "memory/spaces.h"
 #include "scheduler/executor.h"
-#include "scheduler/task_plan.h"
+#include "scheduler/scheduler.h"
 
 namespace rondo {
+
+constexpr uint32_t kMaxChildren = 32768;
 
 // Where another process finds a callable: the plugin's callable `name`, and from there down the
 // `child` of each kernel in `path`.
@@ -61,7 +64,9 @@ class Children : public Executor {
 
   // RONDO_CHILD_LOST, once, for children that have ended unnoticed.
   virtual Status report_losses(rondo_error* error) = 0;
-  virtual Status replace_lost(rondo_error* error) = 0;
+  virtual Status replace_lost(const Interrupts& interrupts, rondo_error* error) = 0;
+  // Adds what their devices did in the run that has just ended.
+  virtual void add_device_work(rondo_run_stats& stats) = 0;
 
   // ---- For the orchestrator ----
 
@@ -78,5 +83,10 @@ class Children : public Executor {
   uint32_t own_rank_ = 0;
   bool are_remote_ = false;
 };
+
+// A child is a worker in turn, so whoever creates a worker tells it how to make its children. The
+// caller starts, stops and destroys `out`.
+using MakeChildren = Status (*)(uint32_t level, const Allocator& allocator, Scheduler& scheduler,
+                                BlockTable& blocks, Children*& out, rondo_error* error);
 
 }  // namespace rondo

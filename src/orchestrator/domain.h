@@ -68,6 +68,7 @@ class Domain {
     return std::min<uint32_t>(depth_, RONDO_RING_COUNT - 1);
   }
   [[nodiscard]] const Heap& heap() const { return ring_->heap; }
+  [[nodiscard]] bool is_in_manual_scope() const { return scopes_[depth_].manual != 0; }
   void open_scope(bool manual);
   void close_scope();
 

@@ -4,8 +4,10 @@ namespace rondo {
 namespace {
 
 size_t ticket_room(const Submission& submission) {
-  if (submission.is_gang() || submission.is_for_children()) return 0;
-  return std::max<size_t>(submission.members[0].target_count, 1);
+  if (submission.is_gang() && !submission.is_for_children()) return 0;
+  size_t count = 0;
+  for (const rondo_task& member : submission.members) count += member.target_count;
+  return std::max<size_t>(count, 1);
 }
 
 }  // namespace
@@ -29,6 +31,7 @@ TaskPlan* write_plan(const Submission& submission, Carver& spill) {
     plan->executor = submission.kernels[submission.members[0].kernel].executor;
   plan->same_cube = submission.same_cube;
   plan->priority = INT32_MIN;
+  size_t cube_count = 0;
   for (size_t index = 0; index < submission.members.size(); ++index) {
     const rondo_task& task = submission.members[index];
     uint32_t* cubes = spill.take<uint32_t>(task.target_count);
@@ -38,12 +41,15 @@ TaskPlan* write_plan(const Submission& submission, Carver& spill) {
     plan->members[index] = {
         {}, &submission.kernels[task.kernel], {cubes, std::unique(cubes, end)}, blocks};
     plan->block_count += blocks;
+    cube_count += plan->members[index].cubes.size();
     plan->priority = std::max(plan->priority, task.priority);
   }
   Ticket* tickets = spill.take<Ticket>(ticket_room(submission));
-  if (ticket_room(submission) != 0)
-    plan->tickets = {tickets, std::max<size_t>(plan->members[0].cubes.size(), 1)};
-  for (Ticket& ticket : plan->tickets) ticket.plan = plan;
+  if (ticket_room(submission) != 0) plan->tickets = {tickets, std::max<size_t>(cube_count, 1)};
+  for (Ticket& ticket : plan->tickets) {
+    ticket.plan = plan;
+    ticket.listed = false;
+  }
   return plan;
 }
 

@@ -1,53 +1,15 @@
 #include "scheduler/boards.h"
 
 namespace rondo {
-namespace {
-
-Ticket* meld(Ticket* a, Ticket* b) {
-  if (a == nullptr || b == nullptr) return a != nullptr ? a : b;
-  if (b->plan->starts_before(*a->plan)) std::swap(a, b);
-  b->sibling = a->child;
-  if (b->sibling != nullptr) b->sibling->previous = b;
-  b->previous = a;
-  a->child = b;
-  return a;
-}
-
-// The two passes of a pairing heap: pairs from the left, then those from the right.
-Ticket* meld_siblings(Ticket* first) {
-  Ticket* pairs = nullptr;
-  while (first != nullptr) {
-    Ticket* second = first->sibling;
-    Ticket* rest = second == nullptr ? nullptr : second->sibling;
-    Ticket* pair = meld(first, second);
-    pair->sibling = std::exchange(pairs, pair);
-    first = rest;
-  }
-  Ticket* root = nullptr;
-  while (pairs != nullptr) root = meld(root, std::exchange(pairs, pairs->sibling));
-  return root;
-}
-
-}  // namespace
 
 void Boards::Board::insert(Ticket& ticket) {
-  ticket.child = nullptr;
-  ticket.listed = true;
-  root = meld(root, &ticket);
-  priority.store(root->plan->priority);
+  tickets.insert(ticket);
+  priority.store(tickets.first()->priority);
 }
 
 void Boards::Board::remove(Ticket& ticket) {
-  ticket.listed = false;
-  if (&ticket == root) {
-    root = nullptr;
-  } else {
-    (ticket.previous->child == &ticket ? ticket.previous->child : ticket.previous->sibling) =
-        ticket.sibling;
-    if (ticket.sibling != nullptr) ticket.sibling->previous = ticket.previous;
-  }
-  root = meld(root, meld_siblings(ticket.child));
-  priority.store(root == nullptr ? kNoPriority : root->plan->priority);
+  tickets.remove(ticket);
+  priority.store(tickets.first() == nullptr ? kNoPriority : tickets.first()->priority);
 }
 
 bool Boards::create(const Allocator& allocator, platform::Chip& chip) {
@@ -118,10 +80,10 @@ Claim Boards::take(uint32_t index) {
   uint64_t block = 0;
   {
     const Lock lock(board.mutex);
-    if (board.root == nullptr) return {};
-    plan = board.root->plan;
+    plan = board.tickets.first();
+    if (plan == nullptr) return {};
     block = plan->next_block.fetch_add(1, std::memory_order_relaxed);
-    if (block + 1 >= plan->block_count) board.remove(*board.root);
+    if (block + 1 >= plan->block_count) board.remove(*board.tickets.top());
     if (block >= plan->block_count) return {};
   }
   if (block + 1 == plan->block_count && plan->tickets.size() > 1) withdraw(*plan);

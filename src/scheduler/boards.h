@@ -7,7 +7,7 @@
 
 #include "base/array.h"
 #include "base/mutex.h"
-#include "scheduler/task_plan.h"
+#include "scheduler/ticket_heap.h"
 
 namespace rondo {
 
@@ -44,7 +44,7 @@ class Boards {
     // Sequentially consistent, for the same reason as ReadyQueue's tail.
     std::atomic<int64_t> priority{kNoPriority};
     Mutex mutex;
-    Ticket* root = nullptr;
+    TicketHeap tickets;
     uint32_t cube = platform::kAnyCube;
     uint32_t kind = RONDO_CORE_ANY;
 

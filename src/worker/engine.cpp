@@ -4,7 +4,6 @@
 #include "base/sized_struct.h"
 #include "config/call_config.h"
 #include "config/ring_sizes.h"
-#include "hierarchical/children_factory.h"
 #include "replay/static_run.h"
 
 namespace rondo {
@@ -31,10 +30,11 @@ Engine::~Engine() {
   platform::destroy_chip(chip_);
 }
 
-Status Engine::start(const rondo_worker_options& options, rondo_error* error) {
+Status Engine::start(const rondo_worker_options& options, MakeChildren make_children,
+                     rondo_error* error) {
   constexpr uint64_t kSmallestQueue = 64, kLargestQueue = 4096;
   // First, so that bad settings on one rank fail them all, and leave none waiting.
-  if (options.level == RONDO_LEVEL_POD) RONDO_TRY(start_children(options, error));
+  if (options.level == RONDO_LEVEL_POD) RONDO_TRY(start_children(options, make_children, error));
   RONDO_TRY(read_default_ring_sizes(default_sizes_, error));
   RONDO_TRY(tracer_.configure(options.level, error));
   RONDO_TRY(platform::create_chip(options, allocator_, &chip_, error));
@@ -46,7 +46,7 @@ Status Engine::start(const rondo_worker_options& options, rondo_error* error) {
   run_.root.configure(runs_inline);
   if (!scheduler_.create(allocator_, *chip_, queue) || !replayer_.create(allocator_))
     return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the scheduler");
-  if (options.level == RONDO_LEVEL_HOST) RONDO_TRY(start_children(options, error));
+  if (options.level == RONDO_LEVEL_HOST) RONDO_TRY(start_children(options, make_children, error));
   if (!orchestrator_.create(allocator_, children_.get()))
     return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the orchestrator");
   if (chip_info().is_modelled)
@@ -56,7 +56,8 @@ Status Engine::start(const rondo_worker_options& options, rondo_error* error) {
   return platform::start_cores(*chip_, scheduler_.program(), error);
 }
 
-Status Engine::start_children(const rondo_worker_options& options, rondo_error* error) {
+Status Engine::start_children(const rondo_worker_options& options, MakeChildren make_children,
+                              rondo_error* error) {
   Children* made = nullptr;
   RONDO_TRY(make_children(options.level, allocator_, scheduler_, blocks_, made, error));
   children_.reset(made);
@@ -146,7 +147,7 @@ Status Engine::carry_out(Callable& callable, const RunRequest& request, rondo_ru
     }
   }
   RONDO_TRY(prewarm(request.config, error));
-  if (children_) RONDO_TRY(children_->replace_lost(error));
+  if (children_) RONDO_TRY(children_->replace_lost(request.interrupts, error));
 
   RunState& state = run_.state;
   state.begin(request.config, request.interrupts);
@@ -159,6 +160,7 @@ Status Engine::carry_out(Callable& callable, const RunRequest& request, rondo_ru
   run_graph(callable, request, stats);
   scheduler_.end_run(state);
   if (children_) children_->end_run();
+  if (children_ && stats != nullptr) children_->add_device_work(*stats);
   if (observer != nullptr) observer->graph_ends();
   if (stats != nullptr) stats->device_wall_ns = platform::device_now_ns(*chip_) - began_ns;
   const Status status = state.status();

@@ -23,7 +23,7 @@ class Engine {
   Engine& operator=(const Engine&) = delete;
   ~Engine();
 
-  Status start(const rondo_worker_options& options, rondo_error* error);
+  Status start(const rondo_worker_options& options, MakeChildren make_children, rondo_error* error);
 
   Status read_config(const rondo_call_config* given, rondo_call_config& out,
                      rondo_error* error) const;
@@ -65,7 +65,8 @@ class Engine {
     void operator()(Children* children) const { children->destroy(); }
   };
 
-  Status start_children(const rondo_worker_options& options, rondo_error* error);
+  Status start_children(const rondo_worker_options& options, MakeChildren make_children,
+                        rondo_error* error);
   Status run_traced(Callable& callable, const RunRequest& request, rondo_run_stats* stats,
                     rondo_error* error);
   Status carry_out(Callable& callable, const RunRequest& request, rondo_run_stats* stats,

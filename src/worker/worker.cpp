@@ -2,7 +2,6 @@
 #include "worker/worker.h"
 
 #include "base/sized_struct.h"
-#include "hierarchical/children_factory.h"
 
 namespace rondo {
 namespace {
@@ -54,7 +53,8 @@ void BoundCallable::drop() {
   owner.drop();
 }
 
-Status Worker::create(const rondo_worker_options* given, Worker*& out, rondo_error* error) {
+Status Worker::create(const rondo_worker_options* given, MakeChildren make_children, Worker*& out,
+                      rondo_error* error) {
   rondo_worker_options options;
   RONDO_TRY(read_sized(given, options, "rondo_worker_options", error));
   RONDO_TRY(check_options(options, error));
@@ -64,7 +64,7 @@ Status Worker::create(const rondo_worker_options* given, Worker*& out, rondo_err
   if (worker != nullptr) worker->engine_ = allocator.create<Engine>(allocator);
   const Status status = worker == nullptr || worker->engine_ == nullptr
                             ? fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the worker")
-                            : worker->engine_->start(options, error);
+                            : worker->engine_->start(options, make_children, error);
   if (status != RONDO_OK) {
     allocator.destroy(worker);
     return status;

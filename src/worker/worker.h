@@ -53,7 +53,8 @@ class Worker {
   ~Worker();
 
   // The C surface gives the meanings. Stats have passed check_struct_size.
-  static Status create(const rondo_worker_options* given, Worker*& out, rondo_error* error);
+  static Status create(const rondo_worker_options* given, MakeChildren make_children, Worker*& out,
+                       rondo_error* error);
   Status destroy();
   Status bind(const rondo_callable_desc* desc, BoundCallable*& out, rondo_error* error,
               std::span<const uint32_t> path = {});

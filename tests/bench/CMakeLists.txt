@@ -29,9 +29,16 @@ if(OpenMP_C_FOUND)
   endif()
 endif()
 
+rondo_add_plugin(levels_plugin levels_plugin.c)
+add_executable(rondo_bench_host_growth host_growth.cpp measure.cpp)
+target_include_directories(rondo_bench_host_growth PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+target_compile_definitions(rondo_bench_host_growth PRIVATE
+  LEVELS_PLUGIN="$<TARGET_FILE:levels_plugin>")
+target_link_libraries(rondo_bench_host_growth PRIVATE rondo::onboard)
+add_dependencies(rondo_bench_host_growth levels_plugin)
+
 if(TARGET rondo_mpi)
   find_package(MPI REQUIRED COMPONENTS C)
-  rondo_add_plugin(levels_plugin levels_plugin.c)
   add_executable(rondo_bench_levels levels.cpp measure.cpp)
   target_include_directories(rondo_bench_levels PRIVATE ${PROJECT_SOURCE_DIR}/examples)
   target_compile_definitions(rondo_bench_levels PRIVATE

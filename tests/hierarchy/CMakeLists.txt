@@ -8,7 +8,8 @@ endforeach()
 set_target_properties(child_plugin_2 PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # Linted already.
 set(plugins $<TARGET_FILE:child_plugin_1> $<TARGET_FILE:child_plugin_2>)
 
-set(sources children.cpp collectives.cpp forks.cpp processes.cpp staging.cpp)
+set(sources children.cpp collectives.cpp forks.cpp processes.cpp scale.cpp staging.cpp
+            stuck.cpp)
 add_library(rondo_hierarchy OBJECT ${sources})
 target_link_libraries(rondo_hierarchy PUBLIC rondo_catch)
 target_compile_definitions(rondo_hierarchy PRIVATE
@@ -44,7 +45,7 @@ find_package(MPI REQUIRED COMPONENTS C)
 add_executable(pod_job pod_job.c)
 target_include_directories(pod_job PRIVATE ..)
 target_link_libraries(pod_job PRIVATE rondo::onboard MPI::MPI_C)
-foreach(case ordinary huge killed leaving single)
+foreach(case ordinary huge killed leaving single stopped stuck)
   rondo_add_mpi_test(pod.${case} 3 $<TARGET_FILE:pod_job> ${case} ${plugins})
 endforeach()
 rondo_add_mpi_test(pod.foreign_launcher 1 env -u OMPI_COMM_WORLD_SIZE PMI_SIZE=4

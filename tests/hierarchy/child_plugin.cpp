@@ -75,14 +75,18 @@ int32_t serve(const rondo_kernel_call* call) {
           int64_t(scalars[2]);
       break;
     case kSleep:
+      __atomic_store_n(&first_of(call, 0), 1, __ATOMIC_SEQ_CST);
       usleep(scalars[1] * 1000);
       break;
     case kDivide:
       first_of(call, 0) = std::bit_cast<int64_t>(1.0 / double(scalars[1]));
       break;
     case kFailOrHang:
+      if (rank != 0) __atomic_store_n(&first_of(call, 0), 1, __ATOMIC_SEQ_CST);
       while (rank != 0) pause();
-      usleep(300'000);  // The others have probably begun by then.
+      for (int looks = 0;
+           looks < 1000 && __atomic_load_n(&first_of(call, 0), __ATOMIC_SEQ_CST) == 0; ++looks)
+        usleep(1000);
       return scalars[1] == kExit ? std::raise(SIGKILL) : 42;
     case kAddToInput:
     case kAdd:
@@ -197,6 +201,9 @@ const rondo_callable_desc kReleasing{
 
 [[maybe_unused]] const bool kLoadsSlowly =
     std::getenv("RONDO_TEST_SLOW_LOAD") != nullptr && usleep(kSlowLoadMs * 1000) == 0;
+
+[[maybe_unused]] const bool kNeverLoads =
+    std::getenv("RONDO_TEST_ENDLESS_LOAD") != nullptr && pause() != 0;
 
 }  // namespace
 

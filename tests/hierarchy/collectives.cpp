@@ -1,4 +1,6 @@
 // Collectives against their definitions, worked out element by element.
+#include <cmath>
+
 #include "hierarchy/family.h"
 #include "support/random.h"
 
@@ -239,6 +241,41 @@ TEST_CASE("reductions of every type give the bits that a chip gives", "[pod]") {
     const bool is_same = result_on(family()) == result_on(chip);
     CHECK(is_same);
   }
+}
+
+TEST_CASE("the minimum and maximum are NaN whichever member has one", "[pod]") {
+  const uint32_t reduction = GENERATE(as<uint32_t>{}, RONDO_REDUCE_MIN, RONDO_REDUCE_MAX);
+  double x[] = {1, 2, 3};
+  x[GENERATE(0, 1, 2)] = std::nan("");
+  rondo_tensor parts[3];
+  for (int member = 0; member < 3; ++member) parts[member] = strided(x + member, RONDO_F64, {}, {});
+  CHECK_OK(run_collective(family(), {.struct_size = sizeof(rondo_collective),
+                                     .kind = RONDO_ALL_REDUCE,
+                                     .inputs = parts,
+                                     .outputs = parts,
+                                     .member_count = 3,
+                                     .reduction = reduction}));
+  for (const double result : x) CHECK(std::isnan(result));
+}
+
+TEST_CASE("a collective in a manual scope is still ordered by its tensors", "[pod]") {
+  int64_t x[2] = {1, 2};
+  const rondo_tensor parts[] = {word(x[0]), word(x[1])};
+  const rondo_collective request{.struct_size = sizeof request,
+                                 .kind = RONDO_ALL_REDUCE,
+                                 .inputs = parts,
+                                 .outputs = parts,
+                                 .member_count = 2};
+  CHECK_OK(family().run([&](Orch& orch) {
+    orch.scope(
+        [&] {
+          ask(orch, {inout(parts[0])}, {kSetOwn, 0, 10});
+          rondo_submit_collective(orch, &request);
+          ask(orch, {inout(parts[1])}, {kAdd, 100});
+        },
+        RONDO_SCOPE_MANUAL);
+  }));
+  CHECK(Rows(x, x + 2) == Rows{12, 112});
 }
 
 TEST_CASE("narrow integers wrap", "[pod]") {

@@ -8,7 +8,7 @@
 
 #include "minimal/check.h"
 
-enum { ADD = 3, AWAIT_CANCEL = 8 }; /* As in support/child_plugin.h. */
+enum { ADD = 3, AWAIT_CANCEL = 8, HANG = 9, FAIL_OR_HANG = 15 }; /* As in support/child_plugin.h. */
 
 static int world_rank;
 
@@ -29,22 +29,28 @@ static int32_t send_to_rank_1(rondo_orch* orch, const rondo_args* args, void* us
   return rondo_submit(orch, &task, NULL);
 }
 
-static rondo_status request(rondo_worker* pod, const char* plugin, uint64_t what,
-                            const rondo_tensor* view) {
+static rondo_status run_with(rondo_worker* pod, const char* plugin,
+                             rondo_orchestration_fn orchestration, const rondo_call_config* config,
+                             uint64_t what, const rondo_tensor* view) {
   const rondo_callable_desc child = {
       .struct_size = sizeof child, .name = "host", .library = plugin};
   const rondo_kernel_desc kernel = {.struct_size = sizeof kernel, .child = &child};
   const rondo_callable_desc desc = {.struct_size = sizeof desc,
-                                    .orchestration = send_to_rank_1,
+                                    .orchestration = orchestration,
                                     .kernels = &kernel,
                                     .kernel_count = 1};
   const uint64_t scalars[] = {what, 5};
   const rondo_args args = {&(rondo_arg){view, RONDO_INOUT, 0}, scalars, view != NULL, 2};
   rondo_callable* callable = NULL;
   rondo_status status = rondo_bind_callable(pod, &desc, &callable, &error);
-  if (status == RONDO_OK) status = rondo_run_prepared(callable, &args, NULL, NULL, &error);
+  if (status == RONDO_OK) status = rondo_run_prepared(callable, &args, config, NULL, &error);
   rondo_unbind_callable(callable);
   return status;
+}
+
+static rondo_status request(rondo_worker* pod, const char* plugin, uint64_t what,
+                            const rondo_tensor* view) {
+  return run_with(pod, plugin, send_to_rank_1, NULL, what, view);
 }
 
 /* Two of the three, backwards, twice over, beside a receive of the caller's that takes any tag. */
@@ -167,6 +173,78 @@ static void lose_rank_1(const char* plugin, int is_killed) {
   if (world_rank != 1) rondo_worker_destroy(pod);
 }
 
+static int pids[3];
+
+/* The other ranks are left waiting for it, rank 0's own host among them. */
+static int32_t stop_rank_1_and_sum(rondo_orch* orch, const rondo_args* args, void* user_data) {
+  (void)user_data;
+  rondo_tensor parts[3];
+  for (int64_t rank = 0; rank < 3; ++rank)
+    rondo_tensor_slice(&parts[rank], args->tensors[0].tensor, 0, rank, rank + 1, 1);
+  kill(pids[1], SIGSTOP);
+  usleep(100000);
+  return rondo_submit_collective(orch, &(rondo_collective){.struct_size = sizeof(rondo_collective),
+                                                           .kind = RONDO_ALL_REDUCE,
+                                                           .inputs = parts,
+                                                           .outputs = parts,
+                                                           .member_count = 3});
+}
+
+static void outwait_a_stopped_rank(const char* plugin) {
+  MPI_Allgather(&(int){getpid()}, 1, MPI_INT, pids, 1, MPI_INT, MPI_COMM_WORLD);
+  rondo_worker* pod = NULL;
+  CHECK_OK(make_pod(MPI_COMM_WORLD, &pod));
+  if (world_rank == 0) {
+    int64_t x[3] = {1, 2, 3};
+    rondo_tensor view;
+    rondo_tensor_wrap(&view, x, RONDO_I64, 1, (int64_t[]){3});
+    const rondo_call_config config = {.struct_size = sizeof config, .timeout_ms = 1000};
+    CHECK(run_with(pod, plugin, stop_rank_1_and_sum, &config, 0, &view) == RONDO_TIMED_OUT);
+    CHECK_FAILS(request(pod, plugin, ADD, &view), RONDO_CHILD_LOST, "no answer from ranks 0, 1, 2");
+    kill(pids[1], SIGCONT);
+    rondo_status status = RONDO_CHILD_LOST;
+    while (status == RONDO_CHILD_LOST) status = request(pod, plugin, ADD, &view);
+    CHECK(status == RONDO_OK && x[0] == 6 && x[2] == 8); /* The late sums were dropped. */
+  }
+  CHECK_OK(rondo_worker_destroy(pod));
+}
+
+static int32_t send_and_cancel(rondo_orch* orch, const rondo_args* args, void* user_data) {
+  send_to_rank_1(orch, args, user_data);
+  usleep(500000);
+  rondo_cancel_token_trigger(rondo_orch_run_data(orch));
+  return 0;
+}
+
+static int32_t send_to_two(rondo_orch* orch, const rondo_args* args, void* user_data) {
+  (void)user_data;
+  const rondo_task task = {.struct_size = sizeof task, .args = *args};
+  return rondo_submit_group(orch, (const rondo_task*[]){&task, &task}, 2, 0, NULL);
+}
+
+/* A rank's resident tensors are its host's, so they outlive the chip that is killed. */
+static void end_stuck_chips(const char* plugin) {
+  rondo_worker* pod = NULL;
+  CHECK_OK(make_pod(MPI_COMM_WORLD, &pod));
+  if (world_rank == 0) {
+    int64_t x = 7;
+    rondo_tensor view, resident;
+    rondo_tensor_wrap(&view, &x, RONDO_I64, 1, (int64_t[]){1});
+    CHECK_OK(rondo_malloc(pod, 2, RONDO_I64, 1, view.shape, &resident, &error));
+    CHECK_OK(rondo_copy(pod, &resident, &view, &error));
+    rondo_call_config config = {.struct_size = sizeof config};
+    CHECK_OK(rondo_cancel_token_create(&config.cancel));
+    config.run_data = config.cancel;
+    CHECK(run_with(pod, plugin, send_and_cancel, &config, HANG, NULL) == RONDO_CANCELLED);
+    rondo_cancel_token_destroy(config.cancel);
+    x = 0;
+    CHECK(run_with(pod, plugin, send_to_two, NULL, FAIL_OR_HANG, &view) == RONDO_KERNEL_FAILED);
+    CHECK_OK(request(pod, plugin, ADD, &resident));
+    CHECK(rondo_copy(pod, &view, &resident, &error) == RONDO_OK && x == 12);
+  }
+  CHECK_OK(rondo_worker_destroy(pod));
+}
+
 int main(int argc, char** argv) {
   int level = 0;
   CHECK(argc == 4);
@@ -184,6 +262,10 @@ int main(int argc, char** argv) {
     keep_empty_views_apart();
     fail_together();
     refuse_other_builds(argv[2], argv[3]);
+  } else if (strcmp(argv[1], "stopped") == 0) {
+    outwait_a_stopped_rank(argv[2]);
+  } else if (strcmp(argv[1], "stuck") == 0) {
+    end_stuck_chips(argv[2]);
   } else if (strcmp(argv[1], "huge") == 0) {
     send_over_2_gib(argv[2]);
   } else {

@@ -21,8 +21,8 @@ enum ChildRequest : uint64_t {
   kOverwriteMailboxes,
   kSetOwn,      // t0[s1 + rank] = s2, slowly.
   kAddToInput,  // As kAdd, in a task that declares t0 as written whatever the run was told.
-  kFailOrHang,  // Member 0 dies if s1 is kExit, and else fails. The others hang.
-  kSleep,       // For s1 milliseconds, whatever happens.
+  kFailOrHang,  // Member 1 sets t0 and hangs. Member 0 then dies if s1 is kExit, or else fails.
+  kSleep,       // Sets t0 to 1, and sleeps for s1 milliseconds whatever happens.
   kDivide,      // t0 = the bits of 1.0 / s1.
 };
 

@@ -1,4 +1,4 @@
-// What the engine needs of this folder.
+// Joins a manager to its transport, and the transport to the servers at its far end.
 #pragma once
 
 #include "memory/block_table.h"
@@ -6,9 +6,7 @@
 
 namespace rondo {
 
-constexpr uint32_t kMaxChildren = 32768;
-
-// For a host or pod. The caller starts, stops and destroys `out`.
+// The MakeChildren that every worker is given.
 Status make_children(uint32_t level, const Allocator& allocator, Scheduler& scheduler,
                      BlockTable& blocks, Children*& out, rondo_error* error);
 

@@ -1,20 +1,19 @@
-// The far ends of the transports. They run whole workers, so src/child defines them, and they reach
-// this folder through the linker.
+// What the transports need at their far ends. Those run whole workers, so a transport is given
+// them.
 #pragma once
 
 #include <span>
 
 #include "base/allocator.h"
 #include "base/status.h"
+#include "hierarchical/fabric.h"
 #include "hierarchical/thread_pools.h"
 
 namespace rondo {
 
-class Fabric;
-
 // The life of a host's child. It ends the process. `inherited` is null unless it was forked.
-[[noreturn]] void serve_as_chip(std::span<std::byte> shared, uint64_t mailbox_offset, int doorbell,
-                                const ThreadPools* inherited);
+using ServeAsChip = void (*)(std::span<std::byte> shared, uint64_t mailbox_offset, int doorbell,
+                             const ThreadPools* inherited);
 
 // A rank's host worker, and the loop that gives it rank 0's orders.
 class RankServer {
@@ -31,7 +30,7 @@ class RankServer {
   ~RankServer() = default;
 };
 
-Status make_rank_server(const rondo_worker_options& pod, const Allocator& allocator, Fabric& fabric,
-                        RankServer*& out, rondo_error* error);
+using MakeRankServer = Status (*)(const rondo_worker_options& pod, const Allocator& allocator,
+                                  Fabric& fabric, RankServer*& out, rondo_error* error);
 
 }  // namespace rondo

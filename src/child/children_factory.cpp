@@ -1,5 +1,6 @@
-#include "hierarchical/children_factory.h"
+#include "child/children_factory.h"
 
+#include "child/servers.h"
 #include "hierarchical/worker_manager.h"
 
 namespace rondo {
@@ -7,7 +8,8 @@ namespace rondo {
 Status make_children(uint32_t level, const Allocator& allocator, Scheduler& scheduler,
                      BlockTable& blocks, Children*& out, rondo_error* error) {
   const bool is_pod = level == RONDO_LEVEL_POD;
-  Transport* transport = is_pod ? make_pod_transport(allocator) : make_host_transport(allocator);
+  Transport* transport = is_pod ? make_pod_transport(allocator, make_rank_server)
+                                : make_host_transport(allocator, serve_as_chip);
   if (transport != nullptr) {
     out = allocator.create<WorkerManager>(allocator, *transport, scheduler, blocks);
     if (out != nullptr) return RONDO_OK;

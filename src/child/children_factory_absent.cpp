@@ -1,5 +1,5 @@
-// Stands in for hierarchical/children_factory.cpp, and so for all that it would bring in.
-#include "hierarchical/children_factory.h"
+// Stands in for child/children_factory.cpp, and so for all that it would bring in.
+#include "child/children_factory.h"
 
 namespace rondo {
 

@@ -5,7 +5,8 @@ target_include_directories(rondo_internal INTERFACE
 target_compile_options(rondo_internal INTERFACE
   -fPIC -fno-semantic-interposition -ffunction-sections -fdata-sections -Wshadow
   $<$<COMPILE_LANGUAGE:CXX>:-fvisibility-inlines-hidden>)
-target_compile_definitions(rondo_internal INTERFACE RONDO_VERSION_TEXT="${PROJECT_VERSION}")
+target_compile_definitions(rondo_internal INTERFACE RONDO_VERSION_TEXT="${PROJECT_VERSION}"
+  $<$<BOOL:${RONDO_SANITIZER}>:RONDO_ASSERTS>)
 
 set(core_folders base tensor mesh config ring memory scheduler orchestrator replay callable trace
                  device hierarchical worker collective child api)

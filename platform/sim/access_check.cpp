@@ -78,7 +78,7 @@ void AccessCheck::note_alloc(std::span<std::byte> memory, bool is_marked) {
 }
 
 void AccessCheck::note_submit(const platform::Submitted& submitted) {
-  note_orchestration_ran();
+  note_unseen_writes();
   for (const rondo_task& member : submitted.members) {
     for (const rondo_arg& arg : tensors_of(member.args)) {
       erase_if(marked_, [&](const MarkedBlock& block) {
@@ -96,7 +96,9 @@ template <class Visit>
 void AccessCheck::for_each_argument(uint32_t core, const platform::Block& block,
                                     Visit visit) const {
   for (uint32_t member = 0; member < block.member_count; ++member) {
-    const rondo_args args = run_.member_args(run_.context, core, member);
+    if (core == kOnDevice && member != block.call->member_index) continue;
+    const rondo_args args =
+        core == kOnDevice ? block.call->args : run_.member_args(run_.context, core, member);
     for (uint32_t index = 0; index < args.tensor_count; ++index)
       visit(args.tensors[index], member, index);
   }
@@ -118,14 +120,18 @@ bool AccessCheck::must_be_filled(uint32_t core, const platform::Block& block,
   return arg.access == RONDO_OUT && !has_alias(core, block, *arg.tensor, may_read);
 }
 
-AccessCheck::OpenTask* AccessCheck::find_task(rondo_task_id id) {
-  OpenTask* task = std::ranges::find(tasks_, id, &OpenTask::id);
+AccessCheck::OpenTask* AccessCheck::find_task(uint32_t core, const platform::Block& block) {
+  OpenTask* task = std::ranges::find_if(tasks_, [&](const OpenTask& open) {
+    return open.id == block.call->task &&
+           (core != kOnDevice || open.member == block.call->member_index);
+  });
   return task != tasks_.end() ? task : nullptr;
 }
 
 void AccessCheck::begin_task(uint32_t core, const platform::Block& block) {
   const rondo_task_id id = block.call->task;
-  if (!tasks_.push({id, 0, false})) return blame_lack_of_memory(run_, id, block.kernel_name);
+  if (!tasks_.push({id, block.call->member_index, 0, false}))
+    return blame_lack_of_memory(run_, id, block.kernel_name);
   for_each_argument(core, block, [&](const rondo_arg& arg, uint32_t member, uint32_t index) {
     const rondo_tensor& view = *arg.tensor;
     const bool in_heap = ring_of(address_of(view.data)) >= 0;
@@ -143,7 +149,7 @@ void AccessCheck::begin_task(uint32_t core, const platform::Block& block) {
   });
 }
 
-bool AccessCheck::take_snapshots(const rondo_args& args) {
+bool AccessCheck::take_snapshots(const rondo_args& args, std::span<const Stretch> nearby) {
   if (!deferred_.settle()) return false;
   if (!is_current_) {
     watched_.bytes.clear();
@@ -159,12 +165,16 @@ bool AccessCheck::take_snapshots(const rondo_args& args) {
   for (const Stretch stretch : deferred_.stretches()) exempt_.add(stretch);
   for (const rondo_arg& arg : tensors_of(args))
     (may_write(arg.access) ? exempt_ : inputs_.bytes).add(*arg.tensor);
-  return exempt_.settle() && inputs_.take(exempt_);
+  nearby_.bytes.clear();
+  for (const Stretch stretch : nearby) nearby_.bytes.add(stretch);
+  return exempt_.settle() && inputs_.take(exempt_) && nearby_.take(exempt_);
 }
 
-void AccessCheck::before_call(uint32_t core, const platform::Block& block) {
-  if (find_task(block.call->task) == nullptr) begin_task(core, block);
-  is_current_ = take_snapshots(block.call->args);
+void AccessCheck::before_call(uint32_t core, const platform::Block& block,
+                              std::span<const Stretch> nearby) {
+  is_on_device_ = core == kOnDevice;
+  if (find_task(core, block) == nullptr) begin_task(core, block);
+  is_current_ = take_snapshots(block.call->args, nearby);
   if (!is_current_) blame_lack_of_memory(run_, block.call->task, block.kernel_name);
 }
 
@@ -177,6 +187,8 @@ void AccessCheck::after_call(const platform::Block& block, bool has_failed) {
                    "wrote to its IN view", offset_in(*arg->tensor, at));
   } else if (const uintptr_t stray = watched_.first_change(exempt_)) {
     blame_stray_write(block, stray);
+  } else if (const uintptr_t near = nearby_.first_change(exempt_)) {
+    blame_stray_write(block, near);
   } else {
     for (const rondo_arg& arg : tensors_of(args)) {
       if (may_write(arg.access)) watched_.update(*arg.tensor);
@@ -186,13 +198,14 @@ void AccessCheck::after_call(const platform::Block& block, bool has_failed) {
 }
 
 void AccessCheck::end_block(uint32_t core, const platform::Block& block, bool has_deferred) {
-  OpenTask* open = find_task(block.call->task);
+  OpenTask* open = find_task(core, block);
   if (open == nullptr) return;
   for (const rondo_arg& arg : tensors_of(block.call->args)) {
     if (has_deferred && may_write(arg.access)) deferred_.add(*arg.tensor);
   }
   open->has_deferred |= has_deferred;
-  if (++open->ended_blocks < block.task_block_count) return;
+  const uint64_t count = core == kOnDevice ? block.call->block_count : block.task_block_count;
+  if (++open->ended_blocks < count) return;
   const OpenTask task = std::exchange(*open, tasks_.back());
   tasks_.truncate(tasks_.size() - 1);
   if (task.has_deferred) return;
@@ -212,7 +225,10 @@ void AccessCheck::blame_argument(const platform::Block& block, uint32_t member, 
   rondo_error error;
   fail(&error, RONDO_ACCESS_VIOLATION, "%s, argument tensors[%zu]%s, at byte offset %" PRId64, deed,
        index, whose, offset);
-  blame(run_, block.call->task, run_.member_name(run_.context, block.call->core, member), error);
+  blame(
+      run_, block.call->task,
+      is_on_device_ ? block.kernel_name : run_.member_name(run_.context, block.call->core, member),
+      error);
 }
 
 void AccessCheck::blame_stray_write(const platform::Block& block, uintptr_t address) const {
@@ -220,8 +236,9 @@ void AccessCheck::blame_stray_write(const platform::Block& block, uintptr_t addr
   if (const rondo_arg* arg = owner_of(run_.args, address)) {
     fail(&error, RONDO_ACCESS_VIOLATION, "the run's argument tensors[%td] at byte offset %" PRId64,
          arg - run_.args.tensors, offset_in(*arg->tensor, address));
+  } else if (const int ring = ring_of(address); ring < 0) {
+    fail(&error, RONDO_ACCESS_VIOLATION, "device memory");
   } else {
-    const int ring = ring_of(address);
     fail(&error, RONDO_ACCESS_VIOLATION, "ring_heap[%d] at byte offset %" PRIuPTR, ring,
          address - address_of(run_.heaps[ring].data()));
   }

@@ -13,10 +13,14 @@ namespace rondo::sim {
 
 class AccessCheck {
  public:
+  // In place of a core. There, each member of a group is checked as a task of its own.
+  static constexpr uint32_t kOnDevice = UINT32_MAX;
+
   AccessCheck(const Allocator& allocator, const platform::ModelledRun& run)
       : run_(run),
         watched_(allocator),
         inputs_(allocator),
+        nearby_(allocator),
         deferred_(allocator),
         exempt_(allocator),
         tasks_(allocator),
@@ -25,11 +29,13 @@ class AccessCheck {
   void begin_run();
   void note_alloc(std::span<std::byte> memory, bool is_marked);
   void note_submit(const platform::Submitted& submitted);
-  // It may write anywhere.
-  void note_orchestration_ran() { is_current_ = false; }
+  // The orchestration, or a copy, may have written anywhere.
+  void note_unseen_writes() { is_current_ = false; }
 
   // Around each stretch of a kernel's running: the whole call, or from one barrier to the next.
-  void before_call(uint32_t core, const platform::Block& block);
+  // `nearby` is further memory that it must leave alone, but for its views.
+  void before_call(uint32_t core, const platform::Block& block,
+                   std::span<const Stretch> nearby = {});
   void after_call(const platform::Block& block, bool has_failed);
 
   // Once the kernel has returned.
@@ -38,6 +44,7 @@ class AccessCheck {
  private:
   struct OpenTask {
     rondo_task_id id;
+    uint32_t member;
     uint64_t ended_blocks;
     bool has_deferred;
   };
@@ -48,7 +55,7 @@ class AccessCheck {
     uint8_t mark;
   };
 
-  OpenTask* find_task(rondo_task_id id);
+  OpenTask* find_task(uint32_t core, const platform::Block& block);
   void begin_task(uint32_t core, const platform::Block& block);
   template <class Visit>
   void for_each_argument(uint32_t core, const platform::Block& block, Visit visit) const;
@@ -61,7 +68,7 @@ class AccessCheck {
   [[nodiscard]] int ring_of(uintptr_t address) const;             // -1 outside the heaps.
   [[nodiscard]] Poison poison_for_heap(uintptr_t address) const;  // Which must lie in one.
   void watch_heap(Stretch stretch);
-  [[nodiscard]] bool take_snapshots(const rondo_args& args);
+  [[nodiscard]] bool take_snapshots(const rondo_args& args, std::span<const Stretch> nearby);
   void blame_argument(const platform::Block& block, uint32_t member, size_t index, const char* deed,
                       int64_t offset) const;
   void blame_stray_write(const platform::Block& block, uintptr_t address) const;
@@ -69,12 +76,14 @@ class AccessCheck {
   const platform::ModelledRun& run_;
   Snapshot watched_;  // The run's arguments, and the heaps up to `heap_reach_`.
   Snapshot inputs_;   // The IN views of the call in progress.
+  Snapshot nearby_;   // The device memory around its views.
   ByteSet deferred_;
   ByteSet exempt_;
   Vector<OpenTask> tasks_;
   Vector<MarkedBlock> marked_;
   size_t heap_reach_[RONDO_RING_COUNT] = {};
-  bool is_current_ = false;  // Whether the snapshots can be trusted.
+  bool is_on_device_ = false;  // Of the call in progress.
+  bool is_current_ = false;    // Whether the snapshots can be trusted.
 };
 
 }  // namespace rondo::sim

@@ -35,6 +35,13 @@ class Adversary {
     return saturating_multiply(std::max<uint64_t>(length_ns, 1), uint64_t{1} << draw() % 11);
   }
 
+  // How long a device's stream, or the core's look at the streams, is held up before it acts. Some
+  // never are, and others nearly always, so that one runs as far ahead of another as it may.
+  uint64_t hold_up_ns(uint32_t actor) {
+    if (!is_seeded_ || draw() % 64 >= kLags[scramble(~stream_, actor) % 4]) return 0;
+    return uint64_t{1000} << draw() % 11;
+  }
+
  private:
   static constexpr uint32_t kLags[] = {0, 32, 60, 64};
   static constexpr uint32_t kStalls[] = {0, 2, 8, 24};

@@ -1,4 +1,4 @@
-// When each core next does something. A core has at most one entry.
+// When each actor, such as a core or a stream, next does something. It has at most one entry.
 #pragma once
 
 #include "base/array.h"
@@ -10,11 +10,11 @@ class Agenda {
   struct Entry {
     uint64_t time_ns;
     uint64_t tie;  // Orders entries of one time.
-    uint32_t core;
+    uint32_t actor;
   };
 
-  [[nodiscard]] bool create(const Allocator& allocator, uint32_t core_count) {
-    return entries_.reserve(allocator, core_count);
+  [[nodiscard]] bool create(const Allocator& allocator, uint32_t actor_count) {
+    return entries_.reserve(allocator, actor_count);
   }
 
   [[nodiscard]] bool empty() const { return size_ == 0; }

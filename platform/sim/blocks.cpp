@@ -12,21 +12,6 @@ void charge(Chip& chip, uint32_t index, uint64_t cost_ns) {
   busy_ns = saturating_add(busy_ns, cost_ns);
 }
 
-// A cost function that throws fails its block.
-uint64_t declared_cost_ns(const Options& options, Core& core) {
-  const platform::Block& block = core.block;
-  if (block.cost_ns == nullptr)
-    return options.costs.find(block.kernel_name, options.default_cost_ns);
-  uint64_t cost_ns = 0;
-  void* user_data = std::exchange(block.call->user_data, block.cost_user_data);
-  core.code = platform::guarded(*core.thrown, [&] {
-    cost_ns = block.cost_ns(block.call);
-    return 0;
-  });
-  block.call->user_data = user_data;
-  return cost_ns;
-}
-
 void call_kernel(Core& core) {
   core.code = platform::guarded(*core.thrown, [&] { return core.kernel(core.block.call); });
 }
@@ -59,6 +44,20 @@ bool prepare_for_barriers(Chip& chip, Core& core) {
 
 }  // namespace
 
+uint64_t declared_cost_ns(const Options& options, const platform::Block& block,
+                          platform::Thrown& thrown, int32_t& code) {
+  if (block.cost_ns == nullptr)
+    return options.costs.find(block.kernel_name, options.default_cost_ns);
+  uint64_t cost_ns = 0;
+  void* user_data = std::exchange(block.call->user_data, block.cost_user_data);
+  code = platform::guarded(thrown, [&] {
+    cost_ns = block.cost_ns(block.call);
+    return 0;
+  });
+  block.call->user_data = user_data;
+  return cost_ns;
+}
+
 bool start_block(Chip& chip, uint32_t index) {
   Core& core = chip.cores[index];
   core.kernel = nullptr;
@@ -77,7 +76,8 @@ bool start_block(Chip& chip, uint32_t index) {
     return true;
   }
   core.end_ns = saturating_add(core.end_ns, chip.options.dispatch_ns);
-  if (!chip.options.measured_costs) charge(chip, index, declared_cost_ns(chip.options, core));
+  if (!chip.options.measured_costs)
+    charge(chip, index, declared_cost_ns(chip.options, core.block, *core.thrown, core.code));
   if (core.code != 0 || (core.block.is_gang && !prepare_for_barriers(chip, core))) {
     end_call(chip, index);
     return true;

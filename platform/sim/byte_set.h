@@ -53,6 +53,15 @@ void for_each_stretch(const rondo_tensor& view, Visit visit) {
   }
 }
 
+// From the view's lowest byte to its highest.
+inline Stretch bounds_of(const rondo_tensor& view) {
+  Stretch bounds{UINTPTR_MAX, 0};
+  for_each_stretch(view, [&](Stretch stretch) {
+    bounds = {std::min(bounds.begin, stretch.begin), std::max(bounds.end, stretch.end)};
+  });
+  return bounds;
+}
+
 // Add, then settle(), then ask.
 class ByteSet {
  public:

@@ -38,6 +38,8 @@ struct Core {
 
 namespace rondo::platform {
 
+struct Devices;
+
 struct Chip {
   explicit Chip(const Allocator& source)
       : allocator(source), options(source), access_check(source, run), scope_check(source, run) {}
@@ -49,6 +51,7 @@ struct Chip {
   Array<CoreInfo> core_infos;
   Array<uint32_t> cube_starts;  // And the end of the last.
   Array<sim::Core> cores;
+  Devices* devices = nullptr;
   uint32_t epoch = 0;
   bool may_have_driver = false;  // A chip of one core starts no thread.
 
@@ -85,11 +88,22 @@ using platform::Chip;
 // Enters a core's next step in the agenda.
 void plan(Chip& chip, uint32_t core, Core::Step step, uint64_t time_ns);
 
-// Plays the cores other than 0 up to `time_ns`.
+// The same for an actor that is no core. They are numbered on from the cores.
+void plan_actor(Chip& chip, uint32_t actor, uint64_t time_ns);
+
+// True if the caller is not the player, and has rung.
+bool ring_if_outside(Chip& chip);
+
+// Plays all but core 0 up to `time_ns`.
 void play_until(Chip& chip, uint64_t time_ns);
 
 // Starts the core's next block, if there is one, and plans what follows.
 bool start_block(Chip& chip, uint32_t index);
+
+// What the options or the kernel say that a core would take. A cost function that throws sets
+// `code`.
+uint64_t declared_cost_ns(const Options& options, const platform::Block& block,
+                          platform::Thrown& thrown, int32_t& code);
 
 // Calls the kernel of the block in hand, or resumes it after a barrier.
 void call_block(Chip& chip, uint32_t index);

@@ -1,8 +1,12 @@
 // The event loop, and the waking of cores.
-#include "sim/chip.h"
+#include "sim/device_state.h"
 
 namespace rondo::sim {
 namespace {
+
+uint64_t draw_tie(Chip& chip) {
+  return chip.adversary.is_seeded() ? chip.adversary.draw() >> 1 : ++chip.entry_count;
+}
 
 void rouse(Chip& chip, uint32_t core) {
   if (!chip.sleepers.has(core)) return;
@@ -10,17 +14,11 @@ void rouse(Chip& chip, uint32_t core) {
   plan(chip, core, Core::Step::kLook, chip.now_ns);
 }
 
-// True if the caller is not the player, and has rung.
-bool ring_if_outside(Chip& chip) {
-  if (chip.player.load(std::memory_order_relaxed) == platform::thread_id()) return false;
-  if (chip.doorbell.exchange(1) == 0) platform::wake_all(chip.doorbell);
-  return true;
-}
-
 void answer_doorbell(Chip& chip) {
   if (chip.doorbell.load() == 0) return;
   chip.doorbell.store(0);
   for (uint32_t core = 0; core < chip.info.core_count; ++core) rouse(chip, core);
+  if (chip.devices != nullptr) rouse_devices(*chip.devices);
 }
 
 void rest(Chip& chip, uint32_t core) {
@@ -33,14 +31,18 @@ void rest(Chip& chip, uint32_t core) {
 bool play_first(Chip& chip) {
   const Agenda::Entry entry = chip.agenda.take_first();
   chip.now_ns = std::max(chip.now_ns, entry.time_ns);
-  const Core::Step step = chip.cores[entry.core].step;
-  if (step == Core::Step::kCall) {
-    call_block(chip, entry.core);
+  if (entry.actor >= chip.info.core_count) {
+    play_devices(*chip.devices, entry.actor - chip.info.core_count);
     return false;
   }
-  if (step == Core::Step::kFinish) chip.program.finish(chip.program.context, entry.core);
-  if (entry.core == 0) return true;
-  if (!start_block(chip, entry.core)) rest(chip, entry.core);
+  const Core::Step step = chip.cores[entry.actor].step;
+  if (step == Core::Step::kCall) {
+    call_block(chip, entry.actor);
+    return false;
+  }
+  if (step == Core::Step::kFinish) chip.program.finish(chip.program.context, entry.actor);
+  if (entry.actor == 0) return true;
+  if (!start_block(chip, entry.actor)) rest(chip, entry.actor);
   return false;
 }
 
@@ -54,12 +56,21 @@ void play_until_core_0_is_free(Chip& chip) {
 
 }  // namespace
 
+bool ring_if_outside(Chip& chip) {
+  if (chip.player.load(std::memory_order_relaxed) == platform::thread_id()) return false;
+  if (chip.doorbell.exchange(1) == 0) platform::wake_all(chip.doorbell);
+  return true;
+}
+
+void plan_actor(Chip& chip, uint32_t actor, uint64_t time_ns) {
+  chip.agenda.add({time_ns, draw_tie(chip), actor});
+}
+
 void plan(Chip& chip, uint32_t core, Core::Step step, uint64_t time_ns) {
   chip.cores[core].step = step;
-  uint64_t tie = chip.adversary.is_seeded() ? chip.adversary.draw() >> 1 : ++chip.entry_count;
+  const uint64_t tie = draw_tie(chip);
   // Core 0 looks last, since a task that it takes holds up the orchestration.
-  if (core == 0 && step == Core::Step::kLook) tie = UINT64_MAX;
-  chip.agenda.add({time_ns, tie, core});
+  chip.agenda.add({time_ns, core == 0 && step == Core::Step::kLook ? UINT64_MAX : tie, core});
 }
 
 void play_until(Chip& chip, uint64_t time_ns) {
@@ -73,7 +84,7 @@ namespace rondo::platform {
 
 void serve(Chip& chip, const Goal& goal) {
   sim::take_the_stage(chip);
-  chip.access_check.note_orchestration_ran();
+  chip.access_check.note_unseen_writes();
   sim::plan(chip, 0, sim::Core::Step::kLook, chip.now_ns);
   while (true) {
     sim::play_until_core_0_is_free(chip);

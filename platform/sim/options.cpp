@@ -33,6 +33,21 @@ Status read_costs(const json::Value& costs, CostTable& out, rondo_error* error) 
   return RONDO_OK;
 }
 
+Status read_divisor(const json::Value& object, const char* key, uint64_t& out, rondo_error* error) {
+  RONDO_TRY(read_member(object, key, out, error));
+  return out != 0 ? RONDO_OK : json::refuse(*object.find(key), error, "%s must be at least 1", key);
+}
+
+Status read_device_keys(const json::Value& root, Options& out, rondo_error* error) {
+  RONDO_TRY(read_member(root, "device_capacity", out.device_capacity, error));
+  RONDO_TRY(read_member(root, "device_launch_ns", out.device_launch_ns, error));
+  RONDO_TRY(read_member(root, "device_copy_ns", out.device_copy_ns, error));
+  RONDO_TRY(read_divisor(root, "device_speedup", out.device_speedup, error));
+  RONDO_TRY(read_divisor(root, "device_bytes_per_us", out.device_bytes_per_us, error));
+  const json::Value* costs = root.find("device_costs");
+  return costs == nullptr ? RONDO_OK : read_costs(*costs, out.device_costs, error);
+}
+
 Status read_text(const char* text, const char* name, const Allocator& allocator, Options& out,
                  ShapeKeys& shape, rondo_error* error) {
   if (text == nullptr || text[std::strspn(text, " \t\r\n")] == '\0') return RONDO_OK;
@@ -40,11 +55,13 @@ Status read_text(const char* text, const char* name, const Allocator& allocator,
   RONDO_TRY(document.parse(allocator, text, name, error));
   const json::Value& root = document.root();
   RONDO_TRY(json::check_version(root, kVersion, error));
-  RONDO_TRY(json::check_object(
-      root,
-      {"version", "cubes", "matrix_cores_per_cube", "vector_cores_per_cube", "costs",
-       "default_cost_ns", "submit_ns", "dispatch_ns", "measured_costs", "seed", "check"},
-      error));
+  RONDO_TRY(
+      json::check_object(root,
+                         {"version", "cubes", "matrix_cores_per_cube", "vector_cores_per_cube",
+                          "costs", "default_cost_ns", "submit_ns", "dispatch_ns", "measured_costs",
+                          "seed", "check", "device_capacity", "device_costs", "device_speedup",
+                          "device_launch_ns", "device_copy_ns", "device_bytes_per_us"},
+                         error));
   RONDO_TRY(read_member(root, "cubes", out.cubes, error));
   RONDO_TRY(read_member(root, "matrix_cores_per_cube", out.matrix_cores_per_cube, error));
   RONDO_TRY(read_member(root, "vector_cores_per_cube", out.vector_cores_per_cube, error));
@@ -56,6 +73,7 @@ Status read_text(const char* text, const char* name, const Allocator& allocator,
   RONDO_TRY(read_member(root, "check", out.check, error));
   if (const json::Value* costs = root.find("costs"))
     RONDO_TRY(read_costs(*costs, out.costs, error));
+  RONDO_TRY(read_device_keys(root, out, error));
   const json::Value* cubes = root.find("cubes");
   if (cubes != nullptr && out.cubes == 0)
     return json::refuse(*cubes, error, "cubes must be at least 1");

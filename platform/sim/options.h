@@ -27,7 +27,7 @@ class CostTable {
 };
 
 struct Options {
-  explicit Options(const Allocator& allocator) : costs(allocator) {}
+  explicit Options(const Allocator& allocator) : costs(allocator), device_costs(allocator) {}
 
   Status read(const rondo_worker_options& worker, const Allocator& allocator, rondo_error* error);
 
@@ -44,6 +44,13 @@ struct Options {
   bool measured_costs = false;
   uint64_t seed = 0;
   bool check = false;
+
+  uint64_t device_capacity = uint64_t{1} << 30;  // Bytes, of each device.
+  CostTable device_costs;
+  uint64_t device_speedup = 10;  // Over a core, for a kernel that runs on both.
+  uint64_t device_launch_ns = 2000;
+  uint64_t device_copy_ns = 2000;
+  uint64_t device_bytes_per_us = 25'000;
 };
 
 }  // namespace rondo::sim

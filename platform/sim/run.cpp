@@ -2,7 +2,7 @@
 #include <cinttypes>
 #include <cstdio>
 
-#include "sim/chip.h"
+#include "sim/device_state.h"
 
 namespace rondo::platform {
 namespace {
@@ -43,12 +43,16 @@ void begin_modelled_run(Chip& chip, const ModelledRun& run) {
   chip.adversary.begin_run(chip.options.seed);
   chip.access_check.begin_run();
   chip.scope_check.forget();
+  if (chip.devices != nullptr) sim::rouse_devices(*chip.devices);
 }
 
 void end_modelled_run(Chip& chip, rondo_run_stats* stats, rondo_error* failed) {
-  sim::play_until(chip, chip.now_ns);               // Cores woken for nothing go back to sleep.
-  chip.player.store(0, std::memory_order_relaxed);  // See take_the_stage().
   if (stats != nullptr) report_utilisation(chip, *stats);
+  // Whatever was woken for nothing goes back to sleep, so that the next run starts afresh.
+  const uint64_t end_ns = chip.now_ns;
+  sim::play_until(chip, kForever);
+  chip.now_ns = end_ns;
+  chip.player.store(0, std::memory_order_relaxed);  // See take_the_stage().
   if (failed == nullptr) return;
   char seed[32];
   (void)std::snprintf(seed, sizeof seed, "seed %" PRIu64 ": ", chip.options.seed);

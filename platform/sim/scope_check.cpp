@@ -12,11 +12,7 @@ void ScopeCheck::forget() {
 }
 
 ScopeCheck::Use ScopeCheck::use_of(const rondo_tensor& view, size_t index, uint32_t access) {
-  Stretch bounds{UINTPTR_MAX, 0};
-  for_each_stretch(view, [&](Stretch stretch) {
-    bounds = {std::min(bounds.begin, stretch.begin), std::max(bounds.end, stretch.end)};
-  });
-  return {view, bounds, index, may_write(access)};
+  return {view, bounds_of(view), index, may_write(access)};
 }
 
 bool ScopeCheck::conflict(const Use& a, const Use& b) const {

@@ -216,7 +216,7 @@ void Scheduler::finish(Core& core) {
     }
     if (task->holds.fetch_sub(ended, std::memory_order_acq_rel) != ended) return;
   }
-  retire(core, *task);
+  retire<false>(core, *task);
 }
 
 void Scheduler::finish_here() {
@@ -226,6 +226,7 @@ void Scheduler::finish_here() {
   hand_back(core);
 }
 
+template <bool kIsOutside>
 void Scheduler::retire(Core& core, TaskSlotState& task) {
   const TaskSet& set = *task.set;
   if (set.is_recorded()) {
@@ -233,7 +234,7 @@ void Scheduler::retire(Core& core, TaskSlotState& task) {
     if (task.predecessor_count > 1)
       task.pending.store(task.predecessor_count, std::memory_order_relaxed);
     if (count != 0) {
-      release_successors(core, task, count);
+      release_successors<kIsOutside>(core, task, count);
       return;
     }
     set.sinks[core.log].add(1);
@@ -242,7 +243,7 @@ void Scheduler::retire(Core& core, TaskSlotState& task) {
     log.promise_entry();
     const uint32_t count =
         task.successor_count.fetch_add(TaskSlotState::kClosed, std::memory_order_acq_rel);
-    if (count != 0) release_successors(core, task, count);
+    if (count != 0) release_successors<kIsOutside>(core, task, count);
     log.add({set.index_of(task), core.sample_ns});
   }
   wake_submitter(core);
@@ -262,12 +263,14 @@ inline bool delay_count(Core& core, TaskSlotState& task, Successor successor) {
 
 }  // namespace
 
+template <bool kIsOutside>
 inline void Scheduler::release_successors(Core& core, const TaskSlotState& state, uint32_t count) {
   constexpr uint64_t kBatch = 28;
   const TaskSet& set = *state.set;
   bool may_keep_one = core.next == nullptr && !may_have_plans();
   uint64_t queued = 0;
-  bool skip_first = delay_count(core, set.states[state.successors[0].task()], state.successors[0]);
+  bool skip_first =
+      !kIsOutside && delay_count(core, set.states[state.successors[0].task()], state.successors[0]);
   state.for_each_successor_span(count, [&](std::span<const Successor> successors) {
     if (std::exchange(skip_first, false)) successors = successors.subspan(1);
     if (queued >= kBatch) publish(core, std::exchange(queued, 0));
@@ -275,6 +278,7 @@ inline void Scheduler::release_successors(Core& core, const TaskSlotState& state
     if (count > TaskSlotState::kInlineSuccessors || core.sample_ns > kLongNs)
       prefetch_counters(core, set, successors);
     for (const Successor successor : successors) {
+      if (kIsOutside && successor.is_met_at_issue()) continue;
       TaskSlotState& task = set.states[successor.task()];
       uint32_t delayed = 0;
       if (&task == core.delayed_task) {
@@ -378,7 +382,7 @@ void Scheduler::complete(TaskSlotState& task, int32_t user_code) {
 void Scheduler::retire_from_outside(TaskSlotState& task, uint32_t task_ns) {
   const Lock lock(outsider_mutex_);
   cores_.back().sample_ns = task_ns;
-  retire(cores_.back(), task);
+  retire<true>(cores_.back(), task);
   hand_back(cores_.back());
 }
 

@@ -51,7 +51,8 @@ class Scheduler {
 
   static TaskSlotState* defer(ActiveCall& active);
   void complete(TaskSlotState& task, int32_t user_code);
-  // Ends a task that no core holds. `task_ns` is how long it took, or 0.
+  // Ends a task that no core holds, and releases those of its successors that were not met at its
+  // issue. `task_ns` is how long it took, or 0.
   void retire_from_outside(TaskSlotState& task, uint32_t task_ns = 0);
 
   // ---- For core 0 ----
@@ -149,7 +150,10 @@ class Scheduler {
   void end_block(Core& core, TaskPlan& plan);
   Gangs::Verdict consult_gangs(Core& core, int64_t board_priority);
   TaskSlotState* steal(Core& core);
+  // Only a task that ends outside the cores can have edges that were met at its issue.
+  template <bool kIsOutside>
   void retire(Core& core, TaskSlotState& task);
+  template <bool kIsOutside>
   void release_successors(Core& core, const TaskSlotState& state, uint32_t count);
   void apply_delayed_count(Core& core);
   void hand_back(Core& core);

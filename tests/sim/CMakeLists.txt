@@ -5,6 +5,12 @@ target_link_libraries(rondo_sim_tests PRIVATE rondo_harness rondo_catch rondo::s
 target_precompile_headers(rondo_sim_tests PRIVATE sim_chip.h)
 rondo_add_cases(sim rondo_sim_tests "" ${sim_sources})
 
+# These see the library's internals.
+set(sim_unit_sources streams.cpp)
+add_executable(rondo_sim_unit ${sim_unit_sources})
+target_link_libraries(rondo_sim_unit PRIVATE rondo_internal rondo::sim_static rondo_catch)
+rondo_add_cases(sim rondo_sim_unit "" ${sim_unit_sources})
+
 # The examples as they were built, with the simulator loaded in front of their own library.
 function(rondo_check_example name)
   if(NOT TARGET example_${name})

@@ -91,7 +91,9 @@ if(NOT RONDO_MINIMAL_ONLY)
   rondo_add_part(ring_defaults onboard/ring_defaults.cpp)
 
   rondo_add_part(onboard_port onboard/identity.cpp onboard/launch.cpp)
-  rondo_add_platform(onboard onboard_port process threads callbacks ring_defaults)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS onboard/cuda/*.cpp)
+  rondo_add_part(cuda ${cuda_sources})
+  rondo_add_platform(onboard onboard_port cuda process threads callbacks ring_defaults)
   rondo_add_program(rondo onboard)
 
   file(GLOB sim_sources CONFIGURE_DEPENDS sim/*.cpp)

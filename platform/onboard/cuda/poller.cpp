@@ -1,0 +1,88 @@
+#include "onboard/cuda/poller.h"
+
+#include <sys/prctl.h>
+
+#include "onboard/chip.h"
+
+namespace rondo::platform::cuda {
+namespace {
+
+// Shorter naps end runs sooner, but each question competes with launches for the driver's lock.
+constexpr uint64_t kPollNs = 40'000;
+constexpr unsigned long kTimerSlackNs = 5'000;  // Linux's default would double each nap.
+
+}  // namespace
+
+Status Poller::start(Chip& chip, const DeviceProgram& program, Context context,
+                     rondo_error* error) {
+  chip_ = &chip;
+  program_ = program;
+  context_ = context;
+  const auto body = [](void* self) -> void* {
+    static_cast<Poller*>(self)->poll();
+    return nullptr;
+  };
+  if (const int failure = spawn(handle_, body, this, chip.thread_options.stack_bytes)) {
+    chip_ = nullptr;
+    return fail(error, RONDO_OUT_OF_MEMORY,
+                "the system refused a thread for the devices (errno %d)", failure);
+  }
+  while (has_started_.load() == 0) sleep_on(has_started_, 0, kForever);
+  return RONDO_OK;
+}
+
+void Poller::stop() {
+  if (chip_ == nullptr) return;
+  is_stopping_.store(true);
+  request_step();
+  pthread_join(handle_, nullptr);
+}
+
+// A napping thread is left to nap, since waking it would cost more than a launch.
+void Poller::request_step() {
+  if (state_.load() != kRequested && state_.exchange(kRequested) == kAsleep) wake_all(state_);
+}
+
+void Poller::note_caller() {
+  const Caller caller = describe_caller();
+  const Lock lock(caller_mutex_);
+  caller_ = caller;
+}
+
+void Poller::act_as_caller() {
+  if (!is_this_thread() || std::exchange(is_acting_, true)) return;
+  const Lock lock(caller_mutex_);
+  act_as(caller_);
+}
+
+void Poller::stop_acting() {
+  if (is_this_thread() && std::exchange(is_acting_, false)) block_own_signals();
+}
+
+void Poller::poll() {
+  thread_.store(thread_id());
+  pthread_setname_np(pthread_self(), "rondo-devices");
+  move_thread(chip_->allowed);
+  prctl(PR_SET_TIMERSLACK, kTimerSlackNs);
+  const CurrentContext current(context_);
+  const CaptureMode mode(kThreadLocalMode);
+  chip_->thread_options.announce(chip_->info.core_count, true);
+  has_started_.store(1);
+  wake_all(has_started_);
+  for (;;) {
+    while (state_.load() == kAsleep) sleep_on(state_, kAsleep, kForever);
+    state_.store(kAwake);
+    if (is_stopping_.load()) break;
+    const bool is_outstanding = program_.step(program_.context);
+    stop_acting();
+    if (is_outstanding) {
+      nap(kPollNs);
+    } else {
+      uint32_t expected = kAwake;
+      state_.compare_exchange_strong(expected, kAsleep);
+    }
+  }
+  chip_->thread_options.announce(chip_->info.core_count, false);
+}
+
+}  // namespace rondo::platform::cuda

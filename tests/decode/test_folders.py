@@ -12,6 +12,7 @@ from rondo_decode.text import Text
 from rondo_decode.weights import lay_out
 from safetensors.numpy import save_file
 from tiny_model import TinyModel
+from tokenizers import Tokenizer, models, normalizers
 
 EMBEDDING, HEAD = "model.embed_tokens.weight", "lm_head.weight"
 
@@ -188,3 +189,30 @@ def test_special_tokens_of_the_settings_are_whole_tokens(folder):
     (folder / "chat_template.jinja").write_text("{{ bos_token }}{{ messages[0].content }}<end>")
     write(folder, "added_tokens.json", **{"<end>": 101})
     assert Text(folder).encode("w3", raw=False) == [102, 3, 101]
+
+
+@pytest.mark.parametrize(
+    ("settings", "pieces"),
+    [
+        ({}, ["a", "▁a"]),
+        ({"legacy": True}, ["▁a", "▁a"]),
+        ({"add_prefix_space": False}, ["a", "▁a"]),
+    ],
+)
+def test_the_settings_say_where_sentencepiece_adds_a_space(folder, settings, pieces):
+    ids = {piece: n for n, piece in enumerate(["<unk>", "<s>", "</s>", "▁", "a", "▁a"])}
+    tokenizer = Tokenizer(models.BPE(ids, [("▁", "a")], byte_fallback=True))
+    spaces = [normalizers.Prepend("▁"), normalizers.Replace(" ", "▁")]
+    tokenizer.normalizer = normalizers.Sequence(spaces)
+    tokenizer.save(str(folder / "tokenizer.json"))
+    template = "{{ bos_token }}{{ messages[0].content }}{{ eos_token }} a"
+    write(folder, "tokenizer_config.json", tokenizer_class="LlamaTokenizer", **settings)
+    write(folder, "tokenizer_config.json", chat_template=template)
+    assert Text(folder).encode("a", raw=False) == [1, ids[pieces[0]], 2, ids[pieces[1]]]
+
+
+def test_generation_settings_replace_the_end_tokens_of_the_config(folder):
+    write(folder, "config.json", eos_token_id=5)
+    assert 5 in Text(folder).end_tokens
+    write(folder, "generation_config.json", max_length=9)
+    assert 5 not in Text(folder).end_tokens

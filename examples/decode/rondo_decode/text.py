@@ -6,6 +6,7 @@ from typing import Any
 
 from tokenizers import AddedToken, Tokenizer
 from tokenizers.decoders import DecodeStream
+from tokenizers.pre_tokenizers import Metaspace
 
 from .chat import as_chat
 from .files import RefusalError, read_object
@@ -13,9 +14,13 @@ from .files import RefusalError, read_object
 LLAMA_TOKENS = {"bos_token": "<s>", "eos_token": "</s>", "unk_token": "<unk>"}
 
 
+def _is_llama_class(settings: dict[str, Any]) -> bool:
+    return str(settings.get("tokenizer_class")).startswith("LlamaTokenizer")
+
+
 def _read_settings(folder: Path) -> dict[str, Any]:
     settings = read_object(folder / "tokenizer_config.json", optional=True)
-    if str(settings.get("tokenizer_class")).startswith("LlamaTokenizer"):
+    if _is_llama_class(settings):
         settings = LLAMA_TOKENS | settings
     if "added_tokens_decoder" not in settings:  # The older layout, with a file for each part.
         settings |= read_object(folder / "special_tokens_map.json", optional=True)
@@ -49,6 +54,16 @@ def _add_declared_tokens(tokenizer: Tokenizer, settings: dict[str, Any]) -> None
             tokenizer.add_tokens([token])
 
 
+def _mark_spaces(tokenizer: Tokenizer, settings: dict[str, Any]) -> None:
+    """For a SentencePiece model, the settings and not the file say where a word gets a space."""
+    if not _is_llama_class(settings) or not getattr(tokenizer.model, "byte_fallback", False):
+        return
+    after_special_tokens = "always" if settings.get("legacy") else "first"
+    scheme = "never" if settings.get("add_prefix_space") is False else after_special_tokens
+    tokenizer.normalizer = None
+    tokenizer.pre_tokenizer = Metaspace(prepend_scheme=scheme, split=False)
+
+
 class Text:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -62,6 +77,7 @@ class Text:
             _add_declared_tokens(self._tokenizer, self._settings)
         except (AttributeError, TypeError, ValueError) as error:
             raise RefusalError(f"cannot read the added tokens of {folder}: {error}") from error
+        _mark_spaces(self._tokenizer, self._settings)
         self._tokenizer.no_truncation()
         self._tokenizer.no_padding()
         self._tokenizer.encode_special_tokens = bool(self._settings.get("split_special_tokens"))

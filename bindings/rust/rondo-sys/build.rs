@@ -19,7 +19,7 @@ fn link() -> Result<(), String> {
     let platform = if has_feature("SIM") { "sim" } else { "onboard" };
     let folder = match setting("RONDO_LIB_DIR") {
         Some(folder) => PathBuf::from(folder),
-        None => find_installed(platform).map_or_else(build_with_cmake, Ok)?,
+        None => find_installed(platform).map_or_else(|| build_with_cmake(platform), Ok)?,
     };
 
     let shared = has_feature("SHARED");
@@ -78,37 +78,39 @@ fn find_installed(platform: &str) -> Option<PathBuf> {
     Some(folder.trim_end().replace("\\ ", " ").into())
 }
 
-fn build_with_cmake() -> Result<PathBuf, String> {
-    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../..");
+/// Builds one platform's library and its children's program, and nothing else unless a feature asks.
+fn build_with_cmake(platform: &str) -> Result<PathBuf, String> {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR"));
     if is_cross_compiling() && setting("CMAKE_TOOLCHAIN_FILE").is_none() {
         return Err("To cross-compile, set RONDO_LIB_DIR or CMAKE_TOOLCHAIN_FILE.".into());
     }
-    if !source.join("include/rondo/rondo.h").is_file() {
-        return Err("Rondo is not installed, and this crate is not inside its source tree. \
-                    Set PKG_CONFIG_PATH or RONDO_LIB_DIR."
-            .into());
-    }
-    for part in ["CMakeLists.txt", "include", "platform", "src"] {
+    for part in ["CMakeLists.txt", "core"] {
         println!("cargo:rerun-if-changed={}", source.join(part).display());
     }
 
-    let (build, prefix) = (out_dir().join("build"), out_dir().join("prefix"));
-    let jobs = env::var("NUM_JOBS").unwrap_or("1".into());
-    let options =
-        ["-DCMAKE_BUILD_TYPE=Release", "-DBUILD_TESTING=OFF", "-DCMAKE_INSTALL_LIBDIR=lib"];
-    // The static library remembers its prefix, where a host then finds its children's program.
-    let mut prefix_option = OsString::from("-DCMAKE_INSTALL_PREFIX=");
-    prefix_option.push(&prefix);
+    let build = out_dir().join("build");
+    let libraries = build.join("core/platform");
+    // The static library remembers this folder, where a host then finds its children's program.
+    let mut folder_option = OsString::from("-DCMAKE_INSTALL_LIBDIR:PATH=");
+    folder_option.push(&libraries);
+    let mpi_option = if has_feature("MPI") { "-DRONDO_MPI=ON" } else { "-DRONDO_MPI=OFF" };
     run(Command::new("cmake")
-        .arg(prefix_option)
-        .arg("-S")
-        .arg(&source)
-        .arg("-B")
+        .args([Path::new("-S"), source, Path::new("-B"), &build])
+        .args(["-DCMAKE_BUILD_TYPE=Release", mpi_option])
+        .arg(folder_option))?;
+
+    let targets = [
+        Some(format!("rondo_{platform}_child")), // It links the static library.
+        has_feature("SHARED").then(|| format!("rondo_{platform}")),
+        has_feature("MPI").then(|| "rondo_mpi".into()),
+    ];
+    let jobs = env::var("NUM_JOBS").unwrap_or("1".into());
+    run(Command::new("cmake")
+        .arg("--build")
         .arg(&build)
-        .args(options))?;
-    run(Command::new("cmake").arg("--build").arg(&build).args(["--parallel", &jobs]))?;
-    run(Command::new("cmake").arg("--install").arg(&build))?;
-    Ok(prefix.join("lib"))
+        .args(["--parallel", &jobs, "--target"])
+        .args(targets.into_iter().flatten()))?;
+    Ok(libraries)
 }
 
 fn run(command: &mut Command) -> Result<(), String> {

@@ -419,6 +419,7 @@ extern "C" {
 pub const RONDO_CORE_ANY: u32 = 0;
 pub const RONDO_CORE_MATRIX: u32 = 1;
 pub const RONDO_CORE_VECTOR: u32 = 2;
+pub const RONDO_KERNEL_NO_CAPTURE: u32 = 1;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct rondo_kernel_desc {
@@ -434,6 +435,8 @@ pub struct rondo_kernel_desc {
     pub cost_ns:
         ::core::option::Option<unsafe extern "C" fn(call: *const rondo_kernel_call) -> u64>,
     pub stream_fn: rondo_kernel_fn,
+    pub flags: u32,
+    pub reserved: u32,
 }
 impl Default for rondo_kernel_desc {
     fn default() -> Self {
@@ -1074,6 +1077,12 @@ pub struct rondo_worker_options {
     pub reserved2: u32,
     pub devices: *const u32,
     pub device_cache_bytes: u64,
+    pub stack_bytes: u64,
+    pub processors: *const u32,
+    pub on_thread: ::core::option::Option<
+        unsafe extern "C" fn(context: *mut ::core::ffi::c_void, core: u32, starting: i32),
+    >,
+    pub thread_context: *mut ::core::ffi::c_void,
 }
 impl Default for rondo_worker_options {
     fn default() -> Self {

@@ -12,7 +12,7 @@ use crate::{Element, Error, Result, View, ViewMut};
 pub struct Arg<'a> {
     raw: rondo_tensor,
     access: u32,
-    /// The worker whose child holds the memory, if it is not in space 0.
+    /// The worker whose child or device holds the memory, if it is not in space 0.
     home: *const sys::rondo_worker,
     borrow: PhantomData<&'a mut [u8]>,
 }
@@ -69,11 +69,13 @@ impl<'a> Arg<'a> {
         Self { raw: *raw, access: sys::RONDO_INOUT, home, borrow: PhantomData }
     }
 
-    /// The C form, which points into `self`. An address in another worker's child means nothing
-    /// in this worker's.
+    /// The C form, which points into `self`. A space's number means nothing to another
+    /// worker.
     pub(crate) fn lend_to(&self, worker: *const sys::rondo_worker) -> Result<sys::rondo_arg> {
         if self.raw.space != 0 && self.home != worker {
-            return Err(Error::invalid("the buffer is resident in a child of another worker"));
+            return Err(Error::invalid(
+                "the buffer is resident in a child or device of another worker",
+            ));
         }
         Ok(sys::rondo_arg { tensor: &self.raw, access: self.access, reserved: 0 })
     }

@@ -6,13 +6,17 @@
 
 use std::cell::Cell;
 use std::ops::Range;
+use std::sync::Arc;
 
+use crate::deferred::Deferral;
 use crate::overlap::may_overlap;
+use crate::scalar_list::{self, ScalarList};
 use crate::sys::{self, rondo_tensor};
-use crate::{ffi, geometry, scalar, view};
+use crate::{ffi, geometry, view};
 use crate::{DType, Dims, Element, Error, FromScalar, Result, View, ViewMut};
 
 /// Arguments that the runtime has checked.
+#[derive(Clone, Copy)]
 pub(crate) struct RawArgs(sys::rondo_args);
 
 impl RawArgs {
@@ -29,9 +33,9 @@ impl RawArgs {
     }
 
     #[inline]
-    pub(crate) fn scalars(&self) -> &[u64] {
+    pub(crate) fn scalars(&self) -> ScalarList<'_> {
         // SAFETY: the promise of `new`.
-        unsafe { ffi::slice_of(self.0.scalars, self.0.scalar_count as usize) }
+        ScalarList(unsafe { ffi::slice_of(self.0.scalars, self.0.scalar_count as usize) })
     }
 
     #[inline]
@@ -44,7 +48,7 @@ impl RawArgs {
     #[inline]
     pub(crate) fn tensor(&self, index: usize) -> Result<(&rondo_tensor, bool)> {
         let Some(arg) = self.tensors().get(index) else {
-            return Err(scalar::missing("tensor", index, self.tensors().len()));
+            return Err(scalar_list::missing("tensor", index, self.tensors().len()));
         };
         let writes = arg.access & sys::RONDO_OUT != 0 || arg.access == sys::RONDO_NO_DEP;
         // SAFETY: the promise of `new`.
@@ -68,13 +72,21 @@ impl IndexSet {
     }
 }
 
+/// Whether a task's elements may be borrowed.
+pub(crate) enum Lending {
+    Allowed,
+    /// With the end of a sentence that says why.
+    Refused(&'static str),
+    WhileOpen(Arc<Deferral>),
+}
+
 /// A task's tensors and scalars. A borrow of a tensor counts until the kernel ends, even if it is
 /// dropped earlier.
 pub struct Arguments {
     pub(crate) raw: RawArgs,
     block_index: usize,
     block_count: usize,
-    lends_elements: bool,
+    lending: Lending,
     read: IndexSet,
     written: IndexSet,
 }
@@ -90,16 +102,16 @@ fn naming<T>(index: usize, result: Result<T>) -> Result<T> {
 }
 
 impl Arguments {
-    /// The call's arguments must outlive the result. If it `lends_elements`, the task must be
-    /// running all that time, and this must be the only `Arguments` of its block.
+    /// The call's arguments must outlive the result. If lending is `Allowed`, the task must be
+    /// running all that time. No other `Arguments` of its block may lend meanwhile.
     #[inline]
-    pub(crate) unsafe fn new(call: &sys::rondo_kernel_call, lends_elements: bool) -> Self {
+    pub(crate) unsafe fn new(call: &sys::rondo_kernel_call, lending: Lending) -> Self {
         Self {
             // SAFETY: the caller's promise.
             raw: unsafe { RawArgs::new(call.args) },
             block_index: call.block_index as usize,
             block_count: call.block_count as usize,
-            lends_elements,
+            lending,
             read: IndexSet::default(),
             written: IndexSet::default(),
         }
@@ -115,15 +127,20 @@ impl Arguments {
         self.raw.scalars().len()
     }
 
-    /// A scalar.
+    /// A scalar, if its value fits the type.
     #[inline]
     pub fn scalar<T: FromScalar>(&self, index: usize) -> Result<T> {
-        scalar::read("scalar", self.raw.scalars(), index)
+        self.raw.scalars().read("scalar", index)
     }
 
     /// A tensor's shape.
     pub fn shape(&self, index: usize) -> Result<Dims> {
         self.raw_tensor(index).map(geometry::shape)
+    }
+
+    /// A tensor's strides, in elements.
+    pub fn strides(&self, index: usize) -> Result<Dims<isize>> {
+        self.raw_tensor(index).map(geometry::strides)
     }
 
     /// A tensor's element type.
@@ -202,8 +219,12 @@ impl Arguments {
 
     #[inline]
     fn typed<T: Element>(&self, index: usize) -> Result<(&rondo_tensor, bool)> {
-        if !self.lends_elements {
-            return Err(refusal(index, "cannot be borrowed by a cost function"));
+        match &self.lending {
+            Lending::Refused(reason) => return Err(refusal(index, reason)),
+            Lending::WhileOpen(deferral) if !deferral.begin_lending() => {
+                return Err(refusal(index, "is gone: the kernel failed after deferring"));
+            }
+            _ => {}
         }
         let (raw, writes) = self.raw.tensor(index)?;
         naming(index, view::check_elements::<T>(raw)).map(|()| (raw, writes))

@@ -28,7 +28,8 @@ impl Worker {
         self.zeros_in(0, shape)
     }
 
-    /// The same in a space: 0 is this process, and n is child n - 1, where its tasks then run.
+    /// The same in a space: 0 is this process, and n is device n - 1 of a chip. Above a chip it is
+    /// child n - 1, where its tasks then run.
     pub fn zeros_in<T: Element>(&self, space: usize, shape: &[usize]) -> Result<Buffer<T>> {
         let (sizes, ndim) = (geometry::c_shape(shape)?, ffi::count(shape.len()));
         let (space, mut raw) = (ffi::count(space), sys::rondo_tensor::default());
@@ -74,7 +75,7 @@ impl Worker {
 impl<T: Element> Buffer<T> {
     describe_view!();
 
-    /// 0 for this process's memory, or n for that of child n - 1.
+    /// 0 for this process's memory, or n for that of device or child n - 1.
     pub fn space(&self) -> usize {
         self.raw.space as usize
     }

@@ -1,27 +1,42 @@
 //! What a kernel is given.
 
+use std::cell::Cell;
 use std::mem::MaybeUninit;
 use std::ops::Deref;
-use std::{ptr, slice};
+use std::slice;
+use std::sync::Arc;
 
-use crate::{ffi, scalar, sys, Arguments, Error, FromScalar, Result, TaskId};
+use crate::arguments::Lending;
+use crate::deferred::Deferral;
+use crate::kernels::Settings;
+use crate::scalar_list::ScalarList;
+use crate::{ffi, sys, Arguments, Error, FromScalar, Result, TaskId};
 
 /// One block of a running task. It dereferences to the task's [`Arguments`].
 pub struct Call<'call> {
-    raw: &'call sys::rondo_kernel_call,
+    pub(crate) raw: &'call sys::rondo_kernel_call,
     /// The same address, with leave to reach the runtime's state behind the struct.
-    handle: *const sys::rondo_kernel_call,
-    arguments: Arguments,
-    scratch_bytes: std::cell::Cell<usize>,
+    pub(crate) handle: *const sys::rondo_kernel_call,
+    pub(crate) arguments: Arguments,
+    pub(crate) settings: &'call Settings<'call>,
+    /// Where the kernel's caller learns that it has deferred.
+    pub(crate) deferral: &'call Cell<Option<Arc<Deferral>>>,
+    scratch_bytes: Cell<usize>,
 }
 
 impl<'call> Call<'call> {
     /// The block must be running for `'call`, and have no other `Call`.
     #[inline]
-    pub(crate) unsafe fn new(handle: *const sys::rondo_kernel_call, scratch_bytes: usize) -> Self {
+    pub(crate) unsafe fn new(
+        handle: *const sys::rondo_kernel_call,
+        settings: &'call Settings<'call>,
+        lending: Lending,
+        deferral: &'call Cell<Option<Arc<Deferral>>>,
+    ) -> Self {
         // SAFETY: the caller's promise.
-        let (raw, arguments) = unsafe { (&*handle, Arguments::new(&*handle, true)) };
-        Self { raw, handle, arguments, scratch_bytes: scratch_bytes.into() }
+        let (raw, arguments) = unsafe { (&*handle, Arguments::new(&*handle, lending)) };
+        let scratch_bytes = settings.scratch_bytes.into();
+        Self { raw, handle, arguments, settings, deferral, scratch_bytes }
     }
 
     /// The task's id.
@@ -54,7 +69,7 @@ impl<'call> Call<'call> {
         // SAFETY: the runtime keeps them until the kernel returns.
         let all =
             unsafe { ffi::slice_of(self.raw.run_scalars, self.raw.run_scalar_count as usize) };
-        scalar::read("run scalar", all, index)
+        ScalarList(all).read("run scalar", index)
     }
 
     /// The kernel's scratch memory, aligned to 64 bytes. A second call gets an empty slice.
@@ -81,27 +96,6 @@ impl<'call> Call<'call> {
             status => Error::check(status, "only a sync-start task or a group has a barrier"),
         }
     }
-
-    /// Keeps the task open past the kernel's return, holding no core. The tensors go with the
-    /// result, to be borrowed afresh on any thread.
-    pub fn defer(self) -> Result<Deferred> {
-        let tensors: Vec<_> = self.arguments.raw.all_tensors().copied().collect();
-        let uses = self.arguments.raw.tensors().iter().zip(&tensors);
-        let uses: Vec<_> = uses.map(|(arg, tensor)| sys::rondo_arg { tensor, ..*arg }).collect();
-        let scalars = self.arguments.raw.scalars().to_vec();
-        let args =
-            sys::rondo_args { tensors: uses.as_ptr(), scalars: scalars.as_ptr(), ..self.raw.args };
-
-        let mut completion = ptr::null_mut();
-        // SAFETY: the kernel has not returned.
-        let status = unsafe { sys::rondo_kernel_defer(self.handle, &mut completion) };
-        Error::check(status, "the block has already deferred")?;
-        // SAFETY: the copies travel with it, the task runs until `completion` is used, and giving up
-        // `self` has ended every earlier borrow.
-        let arguments =
-            unsafe { Arguments::new(&sys::rondo_kernel_call { args, ..*self.raw }, true) };
-        Ok(Deferred { completion, code: -1, arguments, _copies: (tensors, uses, scalars) })
-    }
 }
 
 impl Deref for Call<'_> {
@@ -110,52 +104,5 @@ impl Deref for Call<'_> {
     #[inline]
     fn deref(&self) -> &Arguments {
         &self.arguments
-    }
-}
-
-/// The open end of a deferred task. It dereferences to the task's [`Arguments`].
-///
-/// The run waits for it, even when failing. Dropping it fails the run with code -1.
-#[must_use = "dropping it fails the run"]
-pub struct Deferred {
-    completion: *mut sys::rondo_completion,
-    code: i32,
-    arguments: Arguments,
-    _copies: (Vec<sys::rondo_tensor>, Vec<sys::rondo_arg>, Vec<u64>),
-}
-
-// SAFETY: any thread may complete a task, and the arguments point only to `_copies` and `Element`s.
-unsafe impl Send for Deferred {}
-
-impl Deferred {
-    /// Whether the run has failed, timed out or been cancelled.
-    pub fn is_cancelled(&self) -> bool {
-        // SAFETY: the task has not been completed.
-        unsafe { sys::rondo_completion_cancelled(self.completion) != 0 }
-    }
-
-    /// Finishes the task.
-    pub fn complete(mut self) {
-        self.code = 0;
-    }
-
-    /// Fails the run, which reports a `code` of 0 as 1.
-    pub fn fail(mut self, code: i32) {
-        self.code = if code == 0 { 1 } else { code };
-    }
-}
-
-impl Deref for Deferred {
-    type Target = Arguments;
-
-    fn deref(&self) -> &Arguments {
-        &self.arguments
-    }
-}
-
-impl Drop for Deferred {
-    fn drop(&mut self) {
-        // SAFETY: this is the one use that consumes it.
-        unsafe { sys::rondo_complete(self.completion, self.code) }
     }
 }

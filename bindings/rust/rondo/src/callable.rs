@@ -1,9 +1,9 @@
 use std::mem::MaybeUninit;
 use std::{fmt, panic, ptr};
 
-use crate::config::RawConfig;
 use crate::definition::Kept;
 use crate::outcome::Outcome;
+use crate::scalar_list::{Readers, NO_WORDS};
 use crate::{ffi, stats, sys, Arg, CallConfig, Definition, Error, Result, Scalar, Stats, Worker};
 
 const MAX_TENSORS: usize = sys::RONDO_MAX_TENSORS as usize;
@@ -13,7 +13,8 @@ const MAX_TENSORS: usize = sys::RONDO_MAX_TENSORS as usize;
 pub struct Callable<'env> {
     raw: *mut sys::rondo_callable,
     has_closures: bool,
-    _kept: Kept<'env>,
+    readers: Readers,
+    kept: Kept<'env>,
     worker: Worker,
 }
 
@@ -25,7 +26,7 @@ unsafe impl Sync for Callable<'_> {}
 impl Worker {
     /// Makes a callable. Waits for runs only on a pod.
     pub fn bind<'env>(&self, definition: Definition<'env>) -> Result<Callable<'env>> {
-        let has_closures = definition.has_closures();
+        let (has_closures, readers) = (definition.has_closures(), definition.readers());
         let mut kept = Kept::default();
         let desc = definition.lower(&mut kept)?;
         let mut raw = ptr::null_mut();
@@ -33,7 +34,7 @@ impl Worker {
         ffi::checked(|error| unsafe {
             sys::rondo_bind_callable(self.as_raw(), &desc, &mut raw, error)
         })?;
-        Ok(Callable { raw, has_closures, _kept: kept, worker: self.clone() })
+        Ok(Callable { raw, has_closures, readers, kept, worker: self.clone() })
     }
 }
 
@@ -66,7 +67,7 @@ impl Callable<'_> {
         scalars: &[Scalar],
         config: &CallConfig,
     ) -> Result<Stats> {
-        let outcome = Outcome::default();
+        let outcome = self.new_outcome();
         let mut stats = stats::blank();
         let result = self.with_request(tensors, scalars, config, &outcome, |args, config| {
             // SAFETY: the memory is borrowed until the run has ended, which it has on return.
@@ -77,7 +78,11 @@ impl Callable<'_> {
         outcome.resolve(result, &stats).unwrap_or_else(|payload| panic::resume_unwind(payload))
     }
 
-    /// Calls `start` with the C form of a run's request, without allocating.
+    pub(crate) fn new_outcome(&self) -> Outcome {
+        Outcome::new(&self.kept.outcomes)
+    }
+
+    /// Calls `start` with the C form of a run's request.
     pub(crate) fn with_request<T>(
         &self,
         tensors: &[Arg<'_>],
@@ -96,15 +101,17 @@ impl Callable<'_> {
         for (slot, tensor) in lent.iter_mut().zip(tensors) {
             slot.write(tensor.lend_to(self.worker.as_raw())?);
         }
+        let mut room = NO_WORDS;
+        let scalars = self.readers.scalars.encode("scalar", scalars, &mut room)?;
         let args = sys::rondo_args {
             tensors: lent.as_ptr().cast(),
-            scalars: scalars.as_ptr().cast(),
+            scalars: scalars.as_ptr(),
             tensor_count: ffi::count(count),
             scalar_count: ffi::count(scalars.len()),
         };
-        let mut config: RawConfig<'_> = config.lower()?;
+        let mut config = config.lower_for(&self.readers.run_scalars)?;
         if self.has_closures {
-            config.raw.run_data = ptr::from_ref(outcome).cast_mut().cast();
+            config.raw.run_data = outcome.run_data();
         }
         Ok(start(&args, &config.raw))
     }

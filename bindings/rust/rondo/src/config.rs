@@ -8,7 +8,8 @@ use std::ptr;
 use std::time::Duration;
 
 use crate::ffi::{self, Texts};
-use crate::{sys, CancelToken, Diagnostics, Result, Scalar};
+use crate::scalar_list::{is_small_integer, Reader, NO_WORDS};
+use crate::{sys, CancelToken, Diagnostics, Result, Scalar, Stream};
 
 const RING_COUNT: usize = sys::RONDO_RING_COUNT as usize;
 
@@ -73,6 +74,9 @@ pub struct CallConfig {
     pub output_prefix: Option<PathBuf>,
     /// The tasks of [`Diagnostics::ARGS`], such as `"1-10,42,gemm"`; `None` is all.
     pub dump_tasks: Option<String>,
+    /// The run's device work follows what this stream held at the call; `None` is each device's
+    /// default stream.
+    pub stream: Option<Stream>,
 }
 
 impl CallConfig {
@@ -129,6 +133,11 @@ impl CallConfig {
         Self { dump_tasks: Some(tasks.into()), ..self }
     }
 
+    /// Sets the stream.
+    pub fn stream(self, stream: Stream) -> Self {
+        Self { stream: Some(stream), ..self }
+    }
+
     /// Reads a config from JSON in UTF-8 or UTF-16. `name`, such as a file's path, starts each
     /// message.
     pub fn from_json(json: impl AsRef<[u8]>, name: &str) -> Result<Self> {
@@ -149,14 +158,20 @@ impl CallConfig {
     unsafe fn from_raw(raw: &sys::rondo_call_config) -> Self {
         // SAFETY: the caller promises a valid config.
         let (scalars, prefix) = unsafe {
-            let scalars = ffi::slice_of(raw.run_scalars.cast(), raw.run_scalar_count as usize);
+            let scalars = ffi::slice_of(raw.run_scalars, raw.run_scalar_count as usize);
             (scalars, (!raw.output_prefix.is_null()).then(|| CStr::from_ptr(raw.output_prefix)))
+        };
+        // The C form has no types, and a large integer has the bits of some float.
+        let scalar = |&bits: &u64| match is_small_integer(bits) {
+            true => Scalar::from(bits as i64),
+            false => Scalar::from_bits(bits),
         };
         Self {
             runtime_env: RuntimeEnv::from_raw(&raw.runtime_env),
             timeout: (raw.timeout_ms != 0).then(|| Duration::from_millis(raw.timeout_ms)),
             cancel: None,
-            run_scalars: scalars.to_vec(),
+            stream: None,
+            run_scalars: scalars.iter().map(scalar).collect(),
             diagnostics: Diagnostics(raw.diagnostics),
             // SAFETY: the same.
             dump_tasks: unsafe { ffi::copy_text(raw.dump_tasks) },
@@ -164,7 +179,7 @@ impl CallConfig {
         }
     }
 
-    /// The config, less its token, as JSON.
+    /// The config, less its token and stream, as JSON.
     pub fn to_json(&self) -> Result<String> {
         let config = self.lower()?;
         // SAFETY: the buffer has that capacity.
@@ -174,6 +189,13 @@ impl CallConfig {
     }
 
     pub(crate) fn lower(&self) -> Result<RawConfig<'_>> {
+        self.lower_for(&Reader::default())
+    }
+
+    /// The C form, with the run scalars as `reader` takes them.
+    pub(crate) fn lower_for(&self, reader: &Reader) -> Result<RawConfig<'_>> {
+        let mut room = NO_WORDS;
+        let scalars = reader.encode("run scalar", &self.run_scalars, &mut room)?.to_vec();
         let mut texts = Texts::default();
         let mut keep =
             |what, text: Option<&[u8]>| text.map_or(Ok(ptr::null()), |text| texts.keep(what, text));
@@ -190,11 +212,12 @@ impl CallConfig {
             output_prefix: keep("output_prefix", prefix)?,
             dump_tasks: keep("dump_tasks", self.dump_tasks.as_deref().map(str::as_bytes))?,
             cancel: self.cancel.as_ref().map_or(ptr::null_mut(), CancelToken::as_raw),
-            run_scalars: self.run_scalars.as_ptr().cast(),
-            run_scalar_count: ffi::count(self.run_scalars.len()),
+            run_scalars: scalars.as_ptr(),
+            run_scalar_count: ffi::count(scalars.len()),
+            stream: self.stream.map_or(ptr::null_mut(), |stream| stream.0),
             ..Default::default()
         };
-        Ok(RawConfig { raw, _texts: texts, config: PhantomData })
+        Ok(RawConfig { raw, _texts: texts, _scalars: scalars, config: PhantomData })
     }
 }
 
@@ -202,5 +225,6 @@ impl CallConfig {
 pub(crate) struct RawConfig<'a> {
     pub(crate) raw: sys::rondo_call_config,
     _texts: Texts,
+    _scalars: Vec<u64>,
     config: PhantomData<&'a CallConfig>,
 }

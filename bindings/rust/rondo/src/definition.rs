@@ -4,8 +4,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::kernels::{self, AnyEntry, Code};
-use crate::orch::{self, Orchestration};
-use crate::{ffi, sys, KernelDef, Kernels, Orch, Result};
+use crate::orch::{self, Body, Orchestration};
+use crate::outcome::Outcomes;
+use crate::scalar_list::{Reader, Readers};
+use crate::{ffi, sys, Kernel, KernelDef, Kernels, Orch, Result};
 
 /// An orchestration and its kernels, for [`Worker::bind`](crate::Worker::bind).
 #[must_use = "a definition does nothing until it is bound"]
@@ -18,7 +20,7 @@ pub struct Definition<'env> {
 }
 
 enum Origin<'env> {
-    Closures(Orchestration<'env>, Vec<KernelDef<'env>>),
+    Closures { body: Box<Body<'env>>, clear: Kernel, kernels: Vec<KernelDef<'env>> },
     Plugin(PathBuf),
 }
 
@@ -31,9 +33,8 @@ impl<'env> Definition<'env> {
         orchestration: impl for<'run> Fn(&mut Orch<'run>) -> Result<()> + Send + Sync + 'env,
     ) -> Self {
         let clear = kernels.insert(KernelDef::clear());
-        let orchestration =
-            Orchestration { body: Box::new(orchestration), clear, process: std::process::id() };
-        Self::with(name, Origin::Closures(orchestration, kernels.all))
+        let (body, kernels) = (Box::new(orchestration), kernels.all);
+        Self::with(name, Origin::Closures { body, clear, kernels })
     }
 
     /// The callable `name` of a plugin. Its `run_data` is null.
@@ -71,7 +72,18 @@ impl<'env> Definition<'env> {
     }
 
     pub(crate) fn has_closures(&self) -> bool {
-        matches!(self.origin, Origin::Closures(..))
+        matches!(self.origin, Origin::Closures { .. })
+    }
+
+    pub(crate) fn readers(&self) -> Readers {
+        let mut readers = Readers::default();
+        if let Origin::Closures { kernels, .. } = &self.origin {
+            readers.scalars.is_closure = true;
+            for kernel in kernels {
+                readers.run_scalars.include(&kernel_readers(kernel).run_scalars);
+            }
+        }
+        readers
     }
 
     /// The C form, which points into `kept`.
@@ -89,12 +101,14 @@ impl<'env> Definition<'env> {
                 desc.library =
                     kept.texts.keep("the library", path.into_os_string().into_encoded_bytes())?
             }
-            Origin::Closures(orchestration, kernels) => {
+            Origin::Closures { body, clear, kernels } => {
+                let readers = kernels.iter().map(kernel_readers).collect();
                 let kernels = kernels.into_iter().map(|kernel| lower_kernel(kernel, kept));
                 let kernels = kernels.collect::<Result<Vec<_>>>()?;
                 (desc.kernels, desc.kernel_count) = (kernels.as_ptr(), ffi::count(kernels.len()));
                 kept.kernels.push(kernels);
-                let orchestration = Arc::new(orchestration);
+                let outcomes = kept.outcomes.clone();
+                let orchestration = Arc::new(Orchestration { body, clear, readers, outcomes });
                 desc.orchestration = Some(orch::call_orchestration);
                 desc.user_data = Arc::as_ptr(&orchestration).cast_mut().cast();
                 kept.orchestrations.push(orchestration);
@@ -104,23 +118,44 @@ impl<'env> Definition<'env> {
     }
 }
 
+fn kernel_readers(kernel: &KernelDef<'_>) -> Readers {
+    let mut readers = match &kernel.code {
+        Code::Child(child) => child.readers(),
+        Code::Foreign(_, signature) => Readers {
+            scalars: Reader::of_signature(signature, 's'),
+            run_scalars: Reader::of_signature(signature, 'r'),
+        },
+        _ => Readers::default(),
+    };
+    let settings = &kernel.entry.settings;
+    let has_closure = matches!(kernel.code, Code::Closure(_)) || settings.device_body.is_some();
+    readers.scalars.is_closure |= has_closure || settings.cost.is_some();
+    readers.run_scalars.is_closure |= has_closure;
+    readers
+}
+
 fn lower_kernel<'env>(
-    kernel: KernelDef<'env>,
+    mut kernel: KernelDef<'env>,
     kept: &mut Kept<'env>,
 ) -> Result<sys::rondo_kernel_desc> {
+    kernel.entry.settings.outcomes = kept.outcomes.clone();
     let entry: Arc<AnyEntry<'env>> = kernel.entry.into();
+    let settings = &entry.settings;
     let mut desc = sys::rondo_kernel_desc {
         struct_size: ffi::struct_size::<sys::rondo_kernel_desc>(),
         core_kind: kernel.core_kind as u32,
+        flags: kernel.flags,
         name: kept.texts.keep("a kernel's name", kernel.name)?,
         user_data: Arc::as_ptr(&entry).cast_mut().cast(),
-        scratch_bytes: entry.scratch_bytes as u64,
-        cost_ns: entry.cost.is_some().then_some(kernels::call_cost),
+        scratch_bytes: settings.scratch_bytes as u64,
+        cost_ns: settings.cost.is_some().then_some(kernels::call_cost),
+        stream_fn: settings.device_body.is_some().then_some(kernels::call_device_closure),
         ..Default::default()
     };
     kept.entries.push(entry);
     match kernel.code {
-        Code::Function(function) => desc.fn_ = Some(function),
+        Code::None => {}
+        Code::Closure(function) | Code::Native(function) => desc.fn_ = Some(function),
         Code::Foreign(function, signature) => {
             desc.foreign_fn = Some(function);
             desc.signature = kept.texts.keep("a signature", signature)?;
@@ -138,6 +173,7 @@ fn lower_kernel<'env>(
 /// points into it.
 #[derive(Default)]
 pub(crate) struct Kept<'env> {
+    pub(crate) outcomes: Arc<Outcomes>,
     orchestrations: Vec<Arc<Orchestration<'env>>>,
     entries: Vec<Arc<AnyEntry<'env>>>,
     kernels: Vec<Vec<sys::rondo_kernel_desc>>,

@@ -38,6 +38,8 @@ pub enum ErrorKind {
     AccessViolation,
     /// A file could not be read or written.
     Io,
+    /// A device faulted, or its driver refused a call.
+    DeviceFailed,
     /// Made by [`Error::new`] or [`Error::other`], or a status that this crate does not know.
     Other,
 }
@@ -59,6 +61,7 @@ impl ErrorKind {
             sys::RONDO_CHILD_LOST => Self::ChildLost,
             sys::RONDO_ACCESS_VIOLATION => Self::AccessViolation,
             sys::RONDO_IO_ERROR => Self::Io,
+            sys::RONDO_DEVICE_FAILED => Self::DeviceFailed,
             _ => Self::Other,
         }
     }
@@ -146,7 +149,7 @@ impl Error {
 
     pub(crate) fn of_run(mut self, stats: Stats, returned: Option<Error>) -> Self {
         self.0.stats = Some(stats);
-        self.0.cause = returned.and_then(|error| error.0.cause);
+        self.0.cause = returned.map_or(self.0.cause.take(), |error| error.0.cause);
         self
     }
 

@@ -84,25 +84,6 @@ pub(crate) fn offset(view: &rondo_tensor, index: &[usize]) -> Option<isize> {
     })
 }
 
-/// The offsets of all elements, in row-major order.
-pub(crate) fn offsets(view: &rondo_tensor) -> impl ExactSizeIterator<Item = isize> {
-    let (shape, strides) = (shape(view), strides(view));
-    let mut index = [0; MAX_DIMS];
-    let mut next = 0;
-    (0..len(view)).map(move |_| {
-        let current = next;
-        for d in (0..shape.len()).rev() {
-            if index[d] + 1 < shape[d] {
-                index[d] += 1;
-                next += strides[d];
-                break;
-            }
-            next -= std::mem::take(&mut index[d]) as isize * strides[d];
-        }
-        current
-    })
-}
-
 /// A shape for the C side. A size that does not fit turns negative, and is refused there.
 pub(crate) fn c_shape(sizes: &[usize]) -> Result<[i64; MAX_DIMS]> {
     if sizes.len() > MAX_DIMS {

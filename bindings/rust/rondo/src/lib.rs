@@ -5,7 +5,9 @@
 #![doc = include_str!("../examples/vector_add.rs")]
 //! ```
 //!
-//! Memory takes three forms on its way to a kernel:
+//! [`graph`] is all that many programs need. A graph that is replayed, or that uses devices, hosts
+//! or C functions, is a [`Definition`] bound to a [`Worker`]. There, memory takes three forms on its
+//! way to a kernel:
 //!
 //! | Form | Held by | Gives |
 //! |---|---|---|
@@ -23,23 +25,29 @@ mod callable;
 mod cancel;
 mod collective;
 mod config;
+mod deferred;
 mod definition;
+mod device;
 mod element;
 mod error;
 mod ffi;
 mod geometry;
+mod graph;
+mod iter;
 mod kernels;
 mod layout;
 mod mesh;
-#[cfg(feature = "ndarray")]
+#[cfg(any(feature = "ndarray-0_16", feature = "ndarray-0_17"))]
 mod ndarray_views;
 mod orch;
 mod outcome;
 mod overlap;
 mod placement;
 mod plugin;
+mod region;
 mod run;
 mod scalar;
+mod scalar_list;
 mod stats;
 mod task;
 mod tensor;
@@ -50,21 +58,26 @@ mod worker;
 pub use arg::{Arg, Sink, Source};
 pub use arguments::Arguments;
 pub use buffer::Buffer;
-pub use call::{Call, Deferred};
+pub use call::Call;
 pub use callable::Callable;
 pub use cancel::CancelToken;
 pub use collective::{Collective, Reduction};
 pub use config::{CallConfig, PerRing, RuntimeEnv};
+pub use deferred::Deferred;
 pub use definition::Definition;
+pub use device::{DeviceCall, DeviceInfo, Stream};
 pub use element::{Bf16, DType, Element, F16};
 pub use error::{Error, ErrorKind, Result};
 pub use geometry::Dims;
+pub use graph::{graph, Graph};
+pub use iter::{Iter, IterMut};
 pub use kernels::{CoreKind, Kernel, KernelDef, Kernels};
 pub use layout::Layout;
 pub use mesh::DeviceMesh;
 pub use orch::Orch;
 pub use placement::{DpPolicy, Piece, Placement, ShardSpec, Sharding, Split};
 pub use plugin::{Plugin, PluginCallable};
+pub use region::{Lend, ReadOnly, Reads, Region, Uses, Writable, Writes};
 pub use rondo_sys as sys;
 pub use run::{scope, Run, RunScope};
 pub use scalar::{FromScalar, Scalar};

@@ -4,12 +4,14 @@ use std::ffi::c_void;
 use std::marker::PhantomData;
 use std::ptr;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::arguments::RawArgs;
 use crate::config::RawConfig;
-use crate::outcome::{self, Outcome};
+use crate::outcome::{self, Outcomes};
+use crate::scalar_list::{Readers, NO_WORDS};
 use crate::tensor::Brand;
-use crate::{ffi, geometry, scalar, sys};
+use crate::{ffi, geometry, sys};
 use crate::{Element, Error, FromScalar, Kernel, Result, Task, TaskId, Tensor, View, ViewMut};
 
 /// What an orchestration submits to. Any call on it may run kernels on this thread.
@@ -20,6 +22,7 @@ pub struct Orch<'run> {
     raw: *mut sys::rondo_orch,
     args: RawArgs,
     clear: Kernel,
+    readers: &'run [Readers],
     run: Brand<'run>,
 }
 
@@ -30,7 +33,9 @@ pub(crate) struct Orchestration<'env> {
     pub(crate) body: Box<Body<'env>>,
     /// The kernel that zeroes a block. It also tells which table the callable's kernels are from.
     pub(crate) clear: Kernel,
-    pub(crate) process: u32,
+    /// For each kernel.
+    pub(crate) readers: Vec<Readers>,
+    pub(crate) outcomes: Arc<Outcomes>,
 }
 
 pub(crate) unsafe extern "C" fn call_orchestration(
@@ -40,12 +45,12 @@ pub(crate) unsafe extern "C" fn call_orchestration(
 ) -> i32 {
     // SAFETY: the callable keeps its orchestration alive, and the runtime the arguments.
     let (this, args) = unsafe { (&*user_data.cast::<Orchestration<'_>>(), RawArgs::new(*args)) };
-    let mut orch = Orch { raw, args, clear: this.clear, run: PhantomData };
+    let mut orch = Orch { raw, args, clear: this.clear, readers: &this.readers, run: PhantomData };
     outcome::catch(|| (this.body)(&mut orch)).map_or(0, |failure| {
-        // SAFETY: `raw` is valid until this function returns, and the run's data is its `Outcome`.
+        // SAFETY: `raw` is valid until this function returns, and its run has not ended.
         unsafe {
             let (code, message) = failure.describe();
-            Outcome::keep(sys::rondo_orch_run_data(raw), this.process, None, failure);
+            this.outcomes.keep(sys::rondo_orch_run_data(raw), None, failure);
             sys::rondo_orch_fail(raw, code, message.as_ptr())
         }
     })
@@ -57,6 +62,11 @@ pub(crate) fn check(status: sys::rondo_status) -> Result<()> {
 }
 
 impl<'run> Orch<'run> {
+    /// A second handle. The caller keeps the two from lending elements and submitting at once.
+    pub(crate) fn alias(&mut self) -> Self {
+        Self { ..*self }
+    }
+
     /// The number of the run's tensors.
     pub fn tensor_count(&self) -> usize {
         self.args.tensors().len()
@@ -85,9 +95,9 @@ impl<'run> Orch<'run> {
         self.args.scalars().len()
     }
 
-    /// One of the run's scalars.
+    /// One of the run's scalars, if its value fits the type. A [`Scalar`](crate::Scalar) fits all.
     pub fn scalar<T: FromScalar>(&self, index: usize) -> Result<T> {
-        scalar::read("scalar", self.args.scalars(), index)
+        self.args.scalars().read("scalar", index)
     }
 
     /// In a child's orchestration, its index in the group that it was submitted with; else 0.
@@ -112,19 +122,20 @@ impl<'run> Orch<'run> {
     /// ring is full.
     #[inline]
     pub fn submit(&mut self, task: Task<'_, 'run>) -> Result<TaskId> {
-        self.check_kernel(task.kernel)?;
+        let readers = self.readers_of(task.kernel)?;
         if task.config.is_some() {
             return self.submit_with_config(task);
         }
-        self.submit_raw(&task.to_raw())
+        let mut room = NO_WORDS;
+        self.submit_raw(&task.to_raw(readers.scalars.encode("scalar", task.scalars, &mut room)?))
     }
 
     #[inline]
-    fn check_kernel(&self, kernel: Kernel) -> Result<()> {
+    fn readers_of(&self, kernel: Kernel) -> Result<&'run Readers> {
         if kernel.table != self.clear.table {
             return Err(Error::invalid("the kernel belongs to another callable"));
         }
-        Ok(())
+        Ok(&self.readers[kernel.index as usize])
     }
 
     #[cold]
@@ -133,18 +144,20 @@ impl<'run> Orch<'run> {
     }
 
     #[inline]
-    fn submit_raw(&mut self, task: &sys::rondo_task) -> Result<TaskId> {
+    pub(crate) fn submit_raw(&mut self, task: &sys::rondo_task) -> Result<TaskId> {
         let mut id = 0;
         // SAFETY: the task borrows all that it points to, and its views are this run's.
         check(unsafe { sys::rondo_submit(self.raw, task, &mut id) }).map(|()| TaskId(id))
     }
 
     pub(crate) fn prepare<'t>(&self, task: &Task<'t, 'run>) -> Result<Prepared<'t>> {
-        self.check_kernel(task.kernel)?;
-        let config = task.config.map(|config| config.lower().map(Rc::new)).transpose()?;
-        let mut raw = task.to_raw();
+        let readers = self.readers_of(task.kernel)?;
+        let config = task.config.map(|config| config.lower_for(&readers.run_scalars).map(Rc::new));
+        let (config, mut room) = (config.transpose()?, NO_WORDS);
+        let scalars = readers.scalars.encode("scalar", task.scalars, &mut room)?.to_vec();
+        let mut raw = task.to_raw(&scalars);
         raw.config = config.as_ref().map_or(ptr::null(), |config| &config.raw);
-        Ok(Prepared { raw, _config: config })
+        Ok(Prepared { raw, _config: config, _scalars: scalars })
     }
 
     /// Adds one graph node whose members start together on distinct cores or children. Nothing
@@ -263,8 +276,9 @@ impl<'run> Orch<'run> {
     }
 }
 
-/// A task in its C form, with the config that it points to.
+/// A task in its C form, with the config and scalars that it points to.
 pub(crate) struct Prepared<'t> {
     pub(crate) raw: sys::rondo_task,
     _config: Option<Rc<RawConfig<'t>>>,
+    _scalars: Vec<u64>,
 }

@@ -3,15 +3,23 @@
 use std::any::Any;
 use std::ffi::{c_void, CString};
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Mutex, PoisonError};
-use std::{mem, process};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{mem, process, ptr};
 
 use crate::{sys, Error, ErrorKind, Result, Stats, TaskId};
 
 pub(crate) enum Failure {
     Returned(Error),
     Panicked(Box<dyn Any + Send>),
+    /// From a cost function, which has no way to tell the runtime.
+    Unreported(Error),
+    /// A `Deferred` was dropped, which the runtime knows only by its code.
+    Dropped,
 }
+
+/// The code of a panic, and of a `Deferred` that was dropped.
+pub(crate) const UNFINISHED: i32 = -1;
 
 /// Unwind safety is the caller's concern, as with a thread: the panic resumes there.
 #[inline]
@@ -22,79 +30,134 @@ pub(crate) fn catch(body: impl FnOnce() -> Result<()>) -> Option<Failure> {
     }
 }
 
+/// No user's code runs under this crate's locks, so what they guard is whole even after a panic.
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Failure {
-    /// A code other than 0, and a message, for the runtime.
-    #[cold]
-    pub(crate) fn describe(&self) -> (i32, CString) {
-        let (code, message) = match self {
-            Self::Returned(error) => (error.code(), error.to_string()),
+    fn code(&self) -> i32 {
+        match self {
+            Self::Returned(error) | Self::Unreported(error) if error.code() == 0 => 1,
+            Self::Returned(error) | Self::Unreported(error) => error.code(),
+            Self::Panicked(_) | Self::Dropped => UNFINISHED,
+        }
+    }
+
+    fn message(&self) -> String {
+        match self {
+            Self::Returned(error) | Self::Unreported(error) => error.to_string(),
             Self::Panicked(payload) => {
                 let text = payload.downcast_ref::<String>().map(String::as_str);
                 let text = text.or(payload.downcast_ref::<&str>().copied());
-                (-1, format!("panicked: {}", text.unwrap_or("with no message")))
+                format!("panicked: {}", text.unwrap_or("with no message"))
             }
-        };
-        let message = CString::new(message.replace('\0', "\\0")).unwrap_or_default();
-        (if code == 0 { 1 } else { code }, message)
+            Self::Dropped => "a Deferred was dropped without being completed".into(),
+        }
+    }
+
+    /// A code other than 0, and a message, for the runtime.
+    #[cold]
+    pub(crate) fn describe(&self) -> (i32, CString) {
+        (self.code(), CString::new(self.message().replace('\0', "\\0")).unwrap_or_default())
     }
 }
 
-/// The `run_data` of a run of closures.
-#[derive(Default)]
-pub(crate) struct Outcome(Mutex<Failures>);
+/// Several cores may fail at once, and the runtime decides which was first.
+type Failures = Mutex<Vec<(Option<TaskId>, Failure)>>;
 
-#[derive(Default)]
-struct Failures {
-    panic: Option<Box<dyn Any + Send>>,
-    /// Several cores may fail at once, and the runtime decides which was first.
-    returned: Vec<(Option<TaskId>, Error)>,
+/// Where the closures of one callable leave their failures.
+///
+/// A run whose `run_data` is not null cannot reuse a CUDA graph. So one run at a time uses the list
+/// here, and only a run that is started meanwhile points its `run_data` to a list of its own.
+pub(crate) struct Outcomes {
+    process: u32,
+    is_taken: AtomicBool,
+    failures: Failures,
 }
 
-impl Outcome {
-    /// In the process that bound the closure, `run_data` must be null or an `Outcome`. A forked child
-    /// cannot reach its parent's, so only the failure's text travels from there.
+impl Default for Outcomes {
+    fn default() -> Self {
+        Self { process: process::id(), is_taken: false.into(), failures: Failures::default() }
+    }
+}
+
+impl Outcomes {
+    /// In the process that bound the closure, `run_data` must be that of a live `Outcome`. A forked
+    /// child cannot reach its parent's, so only the failure's text travels from there.
     #[cold]
     pub(crate) unsafe fn keep(
+        &self,
         run_data: *mut c_void,
-        bound_in_process: u32,
         task: Option<TaskId>,
         failure: Failure,
     ) {
-        if run_data.is_null() || process::id() != bound_in_process {
-            return;
+        if process::id() == self.process {
+            // SAFETY: the caller's promise.
+            let own = unsafe { run_data.cast::<Failures>().as_ref() };
+            lock(own.unwrap_or(&self.failures)).push((task, failure));
         }
-        // SAFETY: the caller's promise.
-        let this = unsafe { &*run_data.cast::<Self>() };
-        let mut failures = this.0.lock().unwrap_or_else(PoisonError::into_inner);
-        match failure {
-            Failure::Returned(error) => failures.returned.push((task, error)),
-            Failure::Panicked(payload) => _ = failures.panic.get_or_insert(payload),
+    }
+}
+
+/// The failures of one run. It must last until the run has ended.
+pub(crate) enum Outcome {
+    Shared(Arc<Outcomes>),
+    Own(Arc<Failures>),
+}
+
+impl Outcome {
+    pub(crate) fn new(outcomes: &Arc<Outcomes>) -> Self {
+        // Acquire pairs with the release in `drop`.
+        if outcomes.is_taken.swap(true, Ordering::Acquire) {
+            return Self::Own(Arc::default());
+        }
+        Self::Shared(outcomes.clone())
+    }
+
+    pub(crate) fn run_data(&self) -> *mut c_void {
+        match self {
+            Self::Shared(_) => ptr::null_mut(),
+            Self::Own(failures) => Arc::as_ptr(failures).cast_mut().cast(),
         }
     }
 
     /// The result of a run that has ended, or the first panic in it.
     pub(crate) fn resolve(
-        &self,
-        result: Result<()>,
+        self,
+        mut result: Result<()>,
         stats: &sys::rondo_run_stats,
     ) -> std::thread::Result<Result<Stats>> {
-        let failures = mem::take(&mut *self.0.lock().unwrap_or_else(PoisonError::into_inner));
-        if let Some(payload) = failures.panic {
-            return Err(payload);
+        let failures = mem::take(&mut *lock(match &self {
+            Self::Shared(outcomes) => &outcomes.failures,
+            Self::Own(failures) => failures,
+        }));
+        let mut cause = None;
+        for (task, failure) in failures {
+            let is_reported = result.as_ref().is_err_and(|error| {
+                matches!(error.kind(), ErrorKind::KernelFailed | ErrorKind::OrchestrationFailed)
+                    && (error.task(), error.code()) == (task, failure.code())
+            });
+            match failure {
+                Failure::Panicked(payload) => return Err(payload),
+                Failure::Returned(error) if is_reported => _ = cause.get_or_insert(error),
+                Failure::Dropped if is_reported => {
+                    result = result.map_err(|error| error.about(Failure::Dropped.message()));
+                }
+                Failure::Unreported(error) => result = result.and(Err(error)),
+                Failure::Returned(_) | Failure::Dropped => {}
+            }
         }
         let stats = Stats::from_raw(stats);
-        Ok(match result {
-            Ok(()) => Ok(stats),
-            Err(error) => {
-                let by_closure = matches!(
-                    error.kind(),
-                    ErrorKind::KernelFailed | ErrorKind::OrchestrationFailed
-                );
-                let returned = failures.returned.into_iter().find(|(task, returned)| {
-                    by_closure && *task == error.task() && returned.code() == error.code()
-                });
-                Err(error.of_run(stats, returned.map(|(_, returned)| returned)))
-            }
-        })
+        Ok(result.map(|()| stats).map_err(|error| error.of_run(stats, cause)))
+    }
+}
+
+impl Drop for Outcome {
+    fn drop(&mut self) {
+        if let Self::Shared(outcomes) = self {
+            // Release pairs with the swap in `new`.
+            outcomes.is_taken.store(false, Ordering::Release);
+        }
     }
 }

@@ -111,8 +111,9 @@ mod tests {
     }
 
     fn bytes(view: &rondo_tensor) -> HashSet<isize> {
-        let element = DType(view.dtype).size() as isize;
-        let starts = geometry::offsets(view).map(|offset| view.data as isize + offset * element);
+        let (base, element) = (view.data as isize, DType(view.dtype).size() as isize);
+        let starts =
+            crate::iter::Walk::<u8>::new(view).map(|at| base + (at as isize - base) * element);
         starts.flat_map(|start| start..start + element).collect()
     }
 

@@ -1,18 +1,21 @@
 //! Runs that do not block.
 //!
 //! A handle's destructor cannot guard borrowed memory, since `mem::forget` skips it. So, as with
-//! `std::thread::scope`, the scope waits. Neither it nor a handle can leave its thread: the runtime
-//! cannot wait from inside a run of the same worker, and there it also refuses to start one.
+//! `std::thread::scope`, the scope waits, and gives a run up only once it has seen that run end.
+//!
+//! Neither a scope nor a handle can leave its thread. But that thread runs kernels and
+//! orchestrations while it waits, and those can reach both, through a thread-local for example. So
+//! a wait can be refused, and every call here can be re-entered.
 
 use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
 use std::panic::{self, AssertUnwindSafe};
 use std::rc::Rc;
 use std::time::Duration;
-use std::{ptr, thread};
+use std::{process, ptr, thread};
 
 use crate::outcome::Outcome;
-use crate::{ffi, stats, sys, Arg, CallConfig, Callable, Result, Scalar, Stats};
+use crate::{ffi, stats, sys, Arg, CallConfig, Callable, Error, ErrorKind, Result, Scalar, Stats};
 
 /// Calls `body`, which may start runs that borrow from outside it, and then waits for them all.
 ///
@@ -27,7 +30,17 @@ pub fn scope<'env, T>(
     let scope = RunScope { runs: RefCell::default(), scope: PhantomData, env: PhantomData };
     let mut result = panic::catch_unwind(AssertUnwindSafe(|| body(&scope)));
     // All end before any error or panic is dropped, which runs the user's code.
-    let left: Vec<_> = scope.runs.take().iter().filter_map(|run| run.finish()).collect();
+    let mut left = Vec::new();
+    while !scope.runs.borrow().is_empty() {
+        for run in scope.runs.take().iter().filter(|run| run.is_live()) {
+            left.push(run.finish().unwrap_or_else(|refusal| {
+                // A scope ends where it began, and a run cannot start where it could not be waited
+                // for. Were that not so, returning or unwinding would free the run's memory.
+                eprintln!("rondo::scope cannot wait for a run that borrows from it: {refusal}");
+                process::abort()
+            }));
+        }
+    }
     for outcome in left {
         match (&result, outcome) {
             (Ok(_), Err(payload)) => result = Err(payload),
@@ -66,19 +79,21 @@ impl<'scope> RunScope<'scope, '_> {
         config: &CallConfig,
     ) -> Result<Run<'scope>> {
         let tensors: Vec<_> = tensors.into_iter().collect();
-        let run = Rc::new(Started { raw: Cell::new(ptr::null_mut()), outcome: Outcome::default() });
-        let mut runs = self.runs.borrow_mut();
-        if runs.len() == runs.capacity() {
-            runs.retain(|run| !run.raw.get().is_null());
-        }
-        runs.push(run.clone());
-        callable.with_request(&tensors, scalars, config, &run.outcome, |args, config| {
+        let (outcome, mut raw) = (callable.new_outcome(), ptr::null_mut());
+        callable.with_request(&tensors, scalars, config, &outcome, |args, config| {
             // SAFETY: the runtime copies the request. The scope ends the run while the callable,
             // the memory and the outcome are alive.
             ffi::checked(|error| unsafe {
-                sys::rondo_run_start(callable.as_raw(), args, config, run.raw.as_ptr(), error)
+                sys::rondo_run_start(callable.as_raw(), args, config, &mut raw, error)
             })
         })??;
+        let outcome = Some(outcome).into();
+        let run = Rc::new(Started { raw: raw.into(), is_awaited: false.into(), outcome });
+        let mut runs = self.runs.borrow_mut();
+        if runs.len() == runs.capacity() {
+            runs.retain(|run| run.is_live());
+        }
+        runs.push(run.clone());
         Ok(Run { run, scope: PhantomData })
     }
 }
@@ -86,23 +101,42 @@ impl<'scope> RunScope<'scope, '_> {
 struct Started {
     /// Null once the result has been taken.
     raw: Cell<*mut sys::rondo_run>,
-    outcome: Outcome,
+    is_awaited: Cell<bool>,
+    outcome: Cell<Option<Outcome>>,
 }
 
 impl Started {
-    fn finish(&self) -> Option<thread::Result<Result<Stats>>> {
-        let raw = self.raw.replace(ptr::null_mut());
-        if raw.is_null() {
-            return None;
+    fn is_live(&self) -> bool {
+        !self.raw.get().is_null()
+    }
+
+    /// What the run reported, or an error if it has not been seen to end.
+    fn wait(&self, patience_ns: u64) -> Result<(Result<()>, sys::rondo_run_stats)> {
+        if !self.is_live() || self.is_awaited.replace(true) {
+            return Err(Error::of_kind(
+                ErrorKind::InvalidState,
+                "its scope is waiting for the run",
+            ));
         }
         let mut stats = stats::blank();
-        // SAFETY: the handle is alive, and is given up once.
+        // SAFETY: the handle is alive, and `is_awaited` keeps it so.
         let result = ffi::checked(|error| unsafe {
-            let status = sys::rondo_run_wait(raw, u64::MAX, &mut stats, error);
-            sys::rondo_run_release(raw);
-            status
+            sys::rondo_run_wait(self.raw.get(), patience_ns, &mut stats, error)
         });
-        Some(self.outcome.resolve(result, &stats))
+        self.is_awaited.set(false);
+        // A refused wait and a failed run can have one status, but only a run has ring sizes.
+        match result {
+            Err(error) if stats.resolved.ring_task_window[0] == 0 => Err(error),
+            result => Ok((result, stats)),
+        }
+    }
+
+    /// Waits for the run and gives it up. If the wait is refused, the run stays the scope's.
+    fn finish(&self) -> Result<thread::Result<Result<Stats>>> {
+        let (result, stats) = self.wait(u64::MAX)?;
+        // SAFETY: the run has ended, and its handle is given up once.
+        unsafe { sys::rondo_run_release(self.raw.replace(ptr::null_mut())) };
+        Ok(self.outcome.take().expect("a live run has its outcome").resolve(result, &stats))
     }
 }
 
@@ -114,21 +148,17 @@ pub struct Run<'scope> {
 
 impl Run<'_> {
     /// Blocks until the run has ended, and then returns or panics as [`Callable::run`] does.
+    ///
+    /// From inside a run of the same worker it cannot wait. The error is then
+    /// [`InvalidState`](ErrorKind::InvalidState), and the scope waits for the run.
     pub fn wait(self) -> Result<Stats> {
-        let outcome =
-            self.run.finish().expect("only this call, or the scope's end, finishes a run");
-        outcome.unwrap_or_else(|payload| panic::resume_unwind(payload))
+        self.run.finish()?.unwrap_or_else(|payload| panic::resume_unwind(payload))
     }
 
     /// Blocks for at most `patience`, and tells whether the run has ended. On a chip of one core it
     /// carries the run out, however long that takes.
     pub fn wait_for(&self, patience: Duration) -> bool {
-        let patience_ns = ffi::nanoseconds(patience);
-        // SAFETY: the handle is alive until `wait`, or the scope's end.
-        let status = unsafe {
-            sys::rondo_run_wait(self.run.raw.get(), patience_ns, ptr::null_mut(), ptr::null_mut())
-        };
-        status != sys::RONDO_PENDING
+        !self.run.is_live() || self.run.wait(ffi::nanoseconds(patience)).is_ok()
     }
 
     /// [`wait_for`](Self::wait_for) with no patience.

@@ -24,6 +24,14 @@ pub struct Stats {
     pub replay_miss: Option<ReplayMiss>,
     /// How busy the modelled cores were. Zeros onboard.
     pub utilisation: Utilisation,
+    /// Copied from this process to devices.
+    pub bytes_to_devices: u64,
+    /// Copied from devices to this process.
+    pub bytes_from_devices: u64,
+    /// Those of `task_count` that ran on a device.
+    pub device_task_count: u64,
+    /// Launches of a device kernel, or of a whole graph of them.
+    pub device_launch_count: u64,
 }
 
 /// The share of `device_wall` that cores spent in kernels, from 0 to 1.
@@ -60,6 +68,8 @@ pub enum ReplayMiss {
     Verifying,
     /// The orchestration itself stores in heap memory.
     Filled,
+    /// Device memory was laid out anew, or kernels were timed since.
+    Placement,
     /// A reason that this crate does not know.
     Other,
 }
@@ -77,6 +87,7 @@ impl ReplayMiss {
             sys::RONDO_MISS_TOO_LARGE => Self::TooLarge,
             sys::RONDO_MISS_VERIFYING => Self::Verifying,
             sys::RONDO_MISS_FILLED => Self::Filled,
+            sys::RONDO_MISS_PLACEMENT => Self::Placement,
             _ => Self::Other,
         })
     }
@@ -100,6 +111,10 @@ impl Stats {
             recorded: raw.recorded != 0,
             replay_miss: ReplayMiss::from_raw(raw.replay_miss),
             utilisation: Utilisation { chip, matrix, vector },
+            bytes_to_devices: raw.bytes_to_devices,
+            bytes_from_devices: raw.bytes_from_devices,
+            device_task_count: raw.device_task_count,
+            device_launch_count: raw.device_launch_count,
         }
     }
 }

@@ -27,7 +27,7 @@ pub struct Task<'t, 'run> {
     pub(crate) kernel: Kernel,
     pub(crate) uses: &'t [Use<'t, 'run>],
     pub(crate) config: Option<&'t CallConfig>,
-    scalars: &'t [Scalar],
+    pub(crate) scalars: &'t [Scalar],
     after: &'t [TaskId],
     targets: &'t [u32],
     priority: i32,
@@ -98,17 +98,17 @@ impl<'t> Task<'t, '_> {
         Self { config: Some(config), ..self }
     }
 
-    /// The C form, less the config.
+    /// The C form, less the config, with `scalars` as the C form of its own.
     #[inline]
-    pub(crate) fn to_raw(self) -> sys::rondo_task {
+    pub(crate) fn to_raw(self, scalars: &[u64]) -> sys::rondo_task {
         sys::rondo_task {
             struct_size: ffi::struct_size::<sys::rondo_task>(),
             kernel: self.kernel.index,
             args: sys::rondo_args {
                 tensors: self.uses.as_ptr().cast(),
-                scalars: self.scalars.as_ptr().cast(),
+                scalars: scalars.as_ptr(),
                 tensor_count: ffi::count(self.uses.len()),
-                scalar_count: ffi::count(self.scalars.len()),
+                scalar_count: ffi::count(scalars.len()),
             },
             after: self.after.as_ptr().cast(),
             after_count: ffi::count(self.after.len()),

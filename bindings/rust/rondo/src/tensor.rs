@@ -42,7 +42,7 @@ impl<'run> Tensor<'run> {
         DType(self.raw.dtype)
     }
 
-    /// 0 for this process's memory, or n for that of child n - 1.
+    /// 0 for this process's memory, or n for that of device or child n - 1.
     pub fn space(&self) -> usize {
         self.raw.space as usize
     }

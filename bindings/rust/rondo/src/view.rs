@@ -6,8 +6,9 @@ use std::ops::{Index, IndexMut};
 use std::ptr::{self, NonNull};
 
 use crate::geometry::{self, derive_views, describe_view};
+use crate::iter::Walk;
 use crate::sys::rondo_tensor;
-use crate::{DType, Element, Error, Result};
+use crate::{DType, Element, Error, Iter, IterMut, Result};
 
 /// A shared borrow of strided elements. `View::from` makes one of a slice.
 #[derive(Clone, Copy)]
@@ -94,9 +95,22 @@ fn element_or_panic<T>(raw: &rondo_tensor, index: &[usize]) -> *mut T {
     }
 }
 
-fn elements<T>(raw: &rondo_tensor) -> impl ExactSizeIterator<Item = *mut T> {
-    let first = raw.data.cast::<T>();
-    geometry::offsets(raw).map(move |offset| first.wrapping_offset(offset))
+/// The runs along the last dimension, in row-major order.
+#[inline]
+fn rows<T>(raw: &rondo_tensor) -> Result<impl ExactSizeIterator<Item = *mut [T]>> {
+    let last = (raw.ndim as usize).saturating_sub(1);
+    let len = geometry::size_of_dim(raw, last)?;
+    if len > 1 && raw.strides[last] != 1 && geometry::len(raw) != 0 {
+        let stride = raw.strides[last];
+        return Err(Error::invalid(format_args!("a row with a stride of {stride} is not a slice")));
+    }
+    let starts = Walk::<T>::new(&rondo_tensor { ndim: last as u32, ..*raw });
+    Ok(starts.map(move |start| {
+        ptr::slice_from_raw_parts_mut(
+            if len == 0 { NonNull::dangling().as_ptr() } else { start },
+            len,
+        )
+    }))
 }
 
 impl<'a, T: Element> View<'a, T> {
@@ -134,9 +148,17 @@ impl<'a, T: Element> View<'a, T> {
     }
 
     /// The elements in row-major order.
-    pub fn iter(&self) -> impl ExactSizeIterator<Item = &'a T> {
-        // SAFETY: each is one of the borrowed elements.
-        elements(&self.raw).map(|element| unsafe { &*element })
+    #[inline]
+    pub fn iter(&self) -> Iter<'a, T> {
+        // SAFETY: the borrow is shared.
+        unsafe { Iter::new(&self.raw) }
+    }
+
+    /// The runs along the last dimension as slices, if its stride is 1, as a tile's is.
+    #[inline]
+    pub fn rows(&self) -> Result<impl ExactSizeIterator<Item = &'a [T]>> {
+        // SAFETY: each holds only borrowed elements.
+        Ok(rows(&self.raw)?.map(|row| unsafe { &*row }))
     }
 }
 
@@ -193,18 +215,48 @@ impl<'a, T: Element> ViewMut<'a, T> {
     }
 
     /// The elements in row-major order.
-    pub fn iter_mut(&mut self) -> impl ExactSizeIterator<Item = &mut T> {
-        // SAFETY: each is one of the borrowed elements, and none comes twice.
-        elements(&self.raw).map(|element| unsafe { &mut *element })
+    #[inline]
+    pub fn iter(&self) -> Iter<'_, T> {
+        self.view().iter()
+    }
+
+    /// The same, to change.
+    #[inline]
+    pub fn iter_mut(&mut self) -> IterMut<'_, T> {
+        self.view_mut().into_iter()
+    }
+
+    /// The runs along the last dimension as slices, if its stride is 1, as a tile's is.
+    #[inline]
+    pub fn rows_mut(&mut self) -> Result<impl ExactSizeIterator<Item = &mut [T]>> {
+        // SAFETY: each holds only borrowed elements, and none comes twice.
+        Ok(rows(&self.raw)?.map(|row| unsafe { &mut *row }))
     }
 
     /// Sets every element.
     pub fn fill(&mut self, value: T) {
-        if !geometry::is_row_major(&self.raw) {
-            self.iter_mut().for_each(|element| *element = value);
-        } else if let Ok(slice) = self.view_mut().into_slice() {
-            slice.fill(value);
-        }
+        self.iter_mut().for_each(|element| *element = value);
+    }
+}
+
+impl<'a, T: Element> IntoIterator for View<'a, T> {
+    type Item = &'a T;
+    type IntoIter = Iter<'a, T>;
+
+    #[inline]
+    fn into_iter(self) -> Iter<'a, T> {
+        self.iter()
+    }
+}
+
+impl<'a, T: Element> IntoIterator for ViewMut<'a, T> {
+    type Item = &'a mut T;
+    type IntoIter = IterMut<'a, T>;
+
+    #[inline]
+    fn into_iter(self) -> IterMut<'a, T> {
+        // SAFETY: it takes this view's place.
+        unsafe { IterMut::new(&self.raw) }
     }
 }
 

@@ -1,4 +1,6 @@
+use std::ffi::c_void;
 use std::ops::Range;
+use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
 use std::{fmt, ptr};
 
@@ -29,6 +31,29 @@ pub struct WorkerOptions {
     flags: u32,
     communicator: i32,
     platform_options: Option<String>,
+    device_count: usize,
+    devices: Option<Vec<u32>>,
+    device_cache_bytes: u64,
+    stack_bytes: usize,
+    processors: Option<Vec<u32>>,
+    on_thread: Option<Arc<ThreadHook>>,
+}
+
+struct ThreadHook(Box<dyn Fn(usize, bool) + Send + Sync>);
+
+impl fmt::Debug for ThreadHook {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a closure")
+    }
+}
+
+// A panic cannot leave the hook, so it cannot show a worker half changed.
+impl panic::RefUnwindSafe for ThreadHook {}
+
+unsafe extern "C" fn call_thread_hook(hook: *mut c_void, core: u32, starting: i32) {
+    // SAFETY: the worker's handle keeps the hook until its threads have been joined.
+    let hook = unsafe { &*hook.cast::<ThreadHook>() };
+    drop(panic::catch_unwind(AssertUnwindSafe(|| hook.0(core as usize, starting != 0))));
 }
 
 impl WorkerOptions {
@@ -52,6 +77,23 @@ impl WorkerOptions {
         Self { child_count, ..self }
     }
 
+    /// Drives the accelerators with the ordinals `0..device_count`. A host deals them out evenly to
+    /// its children. With 0, no driver is loaded.
+    pub fn device_count(self, device_count: usize) -> Self {
+        Self { device_count, devices: None, ..self }
+    }
+
+    /// The same for the accelerators with these ordinals.
+    pub fn devices(self, ordinals: &[usize]) -> Self {
+        let devices = Some(ordinals.iter().copied().map(ffi::count).collect());
+        Self { device_count: ordinals.len(), devices, ..self }
+    }
+
+    /// The most memory taken on each device for copies of views; 0: nine tenths of what is free.
+    pub fn device_cache_bytes(self, device_cache_bytes: u64) -> Self {
+        Self { device_cache_bytes, ..self }
+    }
+
     /// A JSON object for the linked platform, such as `{"seed": 7, "check": true}` on sim.
     pub fn platform_options(self, json: impl Into<String>) -> Self {
         Self { platform_options: Some(json.into()), ..self }
@@ -60,6 +102,23 @@ impl WorkerOptions {
     /// Pins the worker's own threads, where the system allows it.
     pub fn pin(self) -> Self {
         Self { flags: self.flags | sys::RONDO_WORKER_PIN, ..self }
+    }
+
+    /// The stack of each core's thread; 0: no less than the main thread's.
+    pub fn stack_bytes(self, stack_bytes: usize) -> Self {
+        Self { stack_bytes, ..self }
+    }
+
+    /// Gives a chip one core on each of these processors.
+    pub fn processors(self, numbers: &[usize]) -> Self {
+        let processors = Some(numbers.iter().copied().map(ffi::count).collect());
+        Self { core_count: numbers.len(), processors, ..self }
+    }
+
+    /// Calls `hook` on each thread that the worker starts, with the thread's core: with `true` first
+    /// and with `false` last. A panic in it ends that call alone.
+    pub fn on_thread(self, hook: impl Fn(usize, bool) + Send + Sync + 'static) -> Self {
+        Self { on_thread: Some(Arc::new(ThreadHook(Box::new(hook)))), ..self }
     }
 
     /// Sends every task through the scheduler, however cheap its kernel has been.
@@ -91,6 +150,14 @@ impl WorkerOptions {
     pub fn build(&self) -> Result<Worker> {
         let json = self.platform_options.as_deref();
         let json = json.map(|json| ffi::c_string("platform_options", json)).transpose()?;
+        let ordinals = self.devices.as_ref().filter(|ordinals| !ordinals.is_empty());
+        let (processors, hook) = (self.processors.as_ref(), self.on_thread.clone());
+        if let Some(count) = processors.map(Vec::len).filter(|&n| n == 0 || n != self.core_count) {
+            return Err(Error::invalid(format_args!(
+                "{count} processors were given for a core_count of {}",
+                self.core_count
+            )));
+        }
         let options = sys::rondo_worker_options {
             struct_size: ffi::struct_size::<sys::rondo_worker_options>(),
             level: self.level as u32,
@@ -100,12 +167,19 @@ impl WorkerOptions {
             flags: self.flags,
             communicator: self.communicator,
             platform_options: ffi::or_null(&json),
+            device_count: ffi::count(self.device_count),
+            devices: ordinals.map_or(ptr::null(), Vec::as_ptr),
+            device_cache_bytes: self.device_cache_bytes,
+            stack_bytes: self.stack_bytes as u64,
+            processors: processors.map_or(ptr::null(), Vec::as_ptr),
+            on_thread: hook.is_some().then_some(call_thread_hook),
+            thread_context: hook.as_ref().map_or(ptr::null(), Arc::as_ptr).cast_mut().cast(),
             ..Default::default()
         };
         let mut raw = ptr::null_mut();
-        // SAFETY: the options point only to `json`.
+        // SAFETY: each list has its count of entries, and the handle keeps the hook.
         ffi::checked(|error| unsafe { sys::rondo_worker_create(&options, &mut raw, error) })?;
-        Ok(Worker(Arc::new(Handle(raw))))
+        Ok(Worker(Arc::new(Handle { raw, _hook: hook })))
     }
 }
 
@@ -114,7 +188,10 @@ impl WorkerOptions {
 #[derive(Clone)]
 pub struct Worker(Arc<Handle>);
 
-struct Handle(*mut sys::rondo_worker);
+struct Handle {
+    raw: *mut sys::rondo_worker,
+    _hook: Option<Arc<ThreadHook>>,
+}
 
 // SAFETY: any thread may use a worker.
 unsafe impl Send for Handle {}
@@ -124,7 +201,7 @@ unsafe impl Sync for Handle {}
 impl Drop for Handle {
     fn drop(&mut self) {
         // SAFETY: each run keeps a callable and so the worker, so this is not inside one.
-        unsafe { sys::rondo_worker_destroy(self.0) };
+        unsafe { sys::rondo_worker_destroy(self.raw) };
     }
 }
 
@@ -157,6 +234,12 @@ impl Worker {
         unsafe { sys::rondo_worker_child_count(self.as_raw()) as usize }
     }
 
+    /// A chip's accelerators; 0 for a host or pod, whose chips have them.
+    pub fn device_count(&self) -> usize {
+        // SAFETY: the handle is alive.
+        unsafe { sys::rondo_worker_device_count(self.as_raw()) as usize }
+    }
+
     /// This process's rank in a pod, or 0. Only rank 0 binds, runs and allocates.
     pub fn rank(&self) -> usize {
         // SAFETY: the handle is alive.
@@ -170,7 +253,7 @@ impl Worker {
             Error::of_kind(ErrorKind::InvalidState, "a worker that has clones cannot serve")
         })?;
         // SAFETY: the handle is alive, and this thread's alone.
-        ffi::checked(|error| unsafe { sys::rondo_worker_serve(handle.0, error) })
+        ffi::checked(|error| unsafe { sys::rondo_worker_serve(handle.raw, error) })
     }
 
     /// The cores of a cube.
@@ -197,7 +280,7 @@ impl Worker {
 
     /// The C handle, which stays this value's.
     pub fn as_raw(&self) -> *mut sys::rondo_worker {
-        self.0 .0
+        self.0.raw
     }
 }
 

@@ -80,3 +80,32 @@ fn leaving_inference(orch: &mut Orch, options: WorkerOptions) {
     options.fork(); // refused: E0133
     Definition::plugin("libany.so", "any"); // refused: E0133
 }
+
+fn misusing_a_graph(mut data: Vec<f32>, constant: Vec<f32>, mut kept: Vec<rondo::View<f32>>) {
+    rondo::graph(|graph| {
+        let region = graph.lend(&mut data)?;
+        let first = data[0]; // refused: E0502
+        graph.spawn(region.inout(), move |mut view| view.fill(first))
+    });
+    rondo::graph(|graph| {
+        let local = 1.0;
+        let borrowed = &local; // refused: E0597
+        graph.spawn((), move |()| assert_eq!(*borrowed, 1.0))
+    });
+    rondo::graph(|graph| {
+        let region = graph.lend(&constant)?;
+        graph.spawn(region.input(), |view| kept.push(view)) // refused: E0521
+    });
+}
+
+fn writing_what_a_graph_may_only_read(data: Vec<f32>) {
+    rondo::graph(|graph| graph.spawn(graph.lend(&data)?.output(), drop)); // refused: E0599
+}
+
+fn taking_a_region_out_of_its_graph(data: Vec<f32>) {
+    rondo::graph(|graph| graph.lend(&data)); // refused: lifetime
+}
+
+fn reading_device_memory(call: rondo::DeviceCall) -> f32 {
+    *call.pointer::<f32>(0).unwrap() // refused: E0133
+}

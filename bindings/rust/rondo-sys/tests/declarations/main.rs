@@ -14,7 +14,7 @@ const UNDECLARED: &[&str] = &[];
 /// Runs the C compiler on `source`, which follows rondo.h, and returns its output.
 fn compile(mode: &str, source: &str) -> String {
     let mut compiler = Command::new("cc")
-        .args([mode, "-xc", "-", "-I", concat!(env!("CARGO_MANIFEST_DIR"), "/../../../include")])
+        .args([mode, "-xc", "-", "-I", concat!(env!("CARGO_MANIFEST_DIR"), "/core/include")])
         .stdin(Stdio::piped())
         .stdout(Stdio::piped())
         .spawn()

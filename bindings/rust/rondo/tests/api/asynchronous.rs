@@ -1,8 +1,11 @@
+use std::cell::RefCell;
 use std::sync::{mpsc, Mutex};
 use std::time::Duration;
 use std::{mem, thread};
 
-use rondo::{Arg, CallConfig, Callable, CancelToken, Deferred, Error, ErrorKind, Worker};
+use rondo::{
+    Arg, CallConfig, Callable, CancelToken, Deferred, Error, ErrorKind, Run, RunScope, Worker,
+};
 
 use crate::support::*;
 
@@ -111,4 +114,65 @@ fn a_panic_belongs_to_its_own_run() {
         Ok(panic_of(|| first.wait()))
     });
     assert_eq!(result.unwrap(), "the first");
+}
+
+/// Lets closures reach a value of the test's thread, as a thread-checked wrapper does in safe code.
+struct OnOneThread<T>(thread::ThreadId, RefCell<Option<T>>);
+
+// SAFETY: only the thread that made it reaches the value, and the tests drop it there.
+unsafe impl<T> Sync for OnOneThread<T> {}
+
+impl<T> OnOneThread<T> {
+    fn leak<'a>() -> &'a Self {
+        Box::leak(Box::new(Self(thread::current().id(), None.into())))
+    }
+
+    fn replace(&self, value: Option<T>) -> Option<T> {
+        assert_eq!(thread::current().id(), self.0);
+        self.1.replace(value)
+    }
+}
+
+/// Its runs proceed on the thread that waits for them.
+fn one_core() -> Worker {
+    Worker::options().core_count(1).build().unwrap()
+}
+
+#[test]
+fn a_run_whose_wait_is_refused_ends_within_its_scope() {
+    let worker = one_core();
+    let writer = worker.bind(define(increment, one_task)).unwrap();
+    let mut data = [0];
+    let result = rondo::scope(|scope| {
+        let later = OnOneThread::<Run>::leak();
+        let first = worker.bind(define(increment, |_, _| {
+            let run = later.replace(None).unwrap();
+            assert!(!run.is_finished());
+            assert_eq!(refused(run.wait(), "inside a run").kind(), ErrorKind::InvalidState);
+            Ok(())
+        }))?;
+        let first = scope.start(Box::leak(Box::new(first)), [], &[])?;
+        later.replace(Some(scope.start(&writer, [Arg::inout(&mut data)], &[])?));
+        first.wait()
+    });
+    assert_eq!((result.is_ok(), data), (true, [1]));
+}
+
+#[test]
+fn a_run_that_starts_while_its_scope_is_ending_ends_within_it() {
+    let writer = one_core().bind(define(increment, one_task)).unwrap();
+    let mut data = [0];
+    let result = rondo::scope(|scope| {
+        let request = OnOneThread::<(&RunScope, Arg)>::leak();
+        request.replace(Some((scope, Arg::inout(&mut data))));
+        let (own, writer) = (OnOneThread::<Run>::leak(), &writer);
+        let starter = one_core().bind(define(increment, move |_, _| {
+            refused(own.replace(None).unwrap().wait(), "its scope is waiting");
+            let (scope, data) = request.replace(None).unwrap();
+            scope.start(writer, [data], &[]).map(drop)
+        }))?;
+        own.replace(Some(scope.start(Box::leak(Box::new(starter)), [], &[])?));
+        Ok(())
+    });
+    assert_eq!((result.is_ok(), data), (true, [1]));
 }

@@ -40,3 +40,17 @@ fn dimensions_are_checked() {
     refused(ArrayView1::try_from(view), "has 3 dimensions, not 1");
     refused(View::try_from(ArrayD::<u8>::zeros(vec![1; 7]).view()), "7 dimensions");
 }
+
+#[test]
+fn arrays_are_lent_to_a_graph() -> rondo::Result<()> {
+    let (from, mut to) = (array![[1, 2], [3, 4]], Array2::<i32>::zeros((2, 2)));
+    worker().graph(|graph| {
+        let (from, to) = (graph.lend(from.t())?, graph.lend(&mut to)?);
+        graph.try_spawn((from.input(), to.output()), |(from, to)| {
+            ArrayViewMut2::try_from(to)?.assign(&ArrayView2::try_from(from)?);
+            Ok(())
+        })
+    })?;
+    assert_eq!(to, from.t());
+    Ok(())
+}

@@ -263,3 +263,41 @@ fn buffers_are_lent_and_copied() {
     refused(worker.zeros_in::<i32>(1, &[1]), "space 1");
     assert!(worker.zeros::<i32>(&[0, 3]).unwrap().is_empty());
 }
+
+#[test]
+fn a_static_orchestrations_own_stores_happen_in_every_run() {
+    let worker = worker();
+    for by_copy in [false, true] {
+        let definition = define(increment, |orch, kernel| {
+            let data = orch.tensor(0)?;
+            let mut elements = orch.write::<i32>(&data)?;
+            if by_copy {
+                worker.copy(elements, &vec![0])?;
+            } else {
+                elements.fill(0);
+            }
+            one_task(orch, kernel)
+        });
+        let (callable, mut data) = (worker.bind(definition.static_graph()).unwrap(), [5]);
+        for _ in 0..3 {
+            callable.run([Arg::inout(&mut data)], &[]).unwrap();
+            assert_eq!(data, [1]);
+        }
+    }
+}
+
+/// The borrows of a copy end with its call, so a replay must not repeat it on the same addresses.
+#[test]
+fn a_copy_in_a_static_orchestration_is_over_when_it_returns() {
+    let (worker, copies) = (worker(), Mutex::new(Vec::new()));
+    let definition = define(increment, |orch, kernel| {
+        let mut copy = vec![0];
+        worker.copy(&mut copy, &[7])?;
+        assert_eq!(std::mem::replace(&mut copy[0], 0), 7);
+        copies.lock().unwrap().push(copy);
+        one_task(orch, kernel)
+    });
+    let callable = worker.bind(definition.static_graph()).unwrap();
+    (0..3).for_each(|_| _ = callable.run([Arg::inout(&mut [0])], &[]).unwrap());
+    assert!(copies.lock().unwrap().iter().all(|copy| copy == &[0]));
+}

@@ -1,3 +1,4 @@
+use std::sync::mpsc;
 use std::time::Duration;
 
 use rondo::{CallConfig, Diagnostics, ErrorKind, Worker};
@@ -45,4 +46,19 @@ fn a_worker_has_the_shape_asked_for() {
 fn the_library_is_this_release_on_the_chosen_platform() {
     assert_eq!(rondo::version(), env!("CARGO_PKG_VERSION"));
     assert_eq!(rondo::platform_name(), if cfg!(feature = "sim") { "sim" } else { "onboard" });
+}
+
+#[test]
+#[cfg_attr(feature = "sim", ignore = "sim's cores are not threads")]
+fn threads_get_their_stack_and_hook() {
+    let (sender, calls) = mpsc::channel();
+    let options = Worker::options().core_count(2).stack_bytes(64 << 20);
+    let hook = move |core, starting| {
+        let frame = std::hint::black_box([1_u8; 12 << 20]);
+        sender.send((core, starting, frame[0])).unwrap();
+    };
+    drop(options.on_thread(hook).build().unwrap());
+    assert_eq!(calls.iter().collect::<Vec<_>>(), [(1, true, 1), (1, false, 1)]);
+    refused(Worker::options().processors(&[0]).core_count(2).build(), "1 processors");
+    refused(Worker::options().processors(&[1 << 30]).build(), "processors");
 }

@@ -33,3 +33,13 @@ fn checking_finds_an_output_left_unwritten() {
     let error = worker.bind(lazy).unwrap().run([Arg::output(&mut [0; 4])], &[]).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::AccessViolation);
 }
+
+#[test]
+fn a_cost_closures_error_is_the_runs() {
+    let mut kernels = Kernels::new();
+    let kernel = KernelDef::new("timed", |_| Ok(()));
+    let kernel = kernels.insert(kernel.cost(|task| task.scalar(0).map(Duration::from_nanos)));
+    let definition = Definition::new("test", kernels, move |orch| one_task(orch, kernel));
+    let callable = worker().bind(definition).unwrap();
+    refused(callable.run([], &[]), "the cost of task 1: there is no scalar 0");
+}

@@ -50,3 +50,11 @@ pub fn refused<T: Debug>(result: Result<T>, text: &str) -> Error {
 pub fn panic_of<T: Debug>(body: impl FnOnce() -> T) -> &'static str {
     *panic::catch_unwind(AssertUnwindSafe(body)).unwrap_err().downcast().unwrap()
 }
+
+/// A seeded source of numbers below a bound.
+pub fn random(mut state: u64) -> impl FnMut(usize) -> usize {
+    move |bound| {
+        state = state.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+        (state >> 33) as usize % bound
+    }
+}

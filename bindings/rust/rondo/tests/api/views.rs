@@ -1,6 +1,6 @@
 use rondo::{View, ViewMut};
 
-use crate::support::refused;
+use crate::support::{random, refused};
 
 fn listed(view: View<i32>) -> Vec<i32> {
     view.iter().copied().collect()
@@ -52,5 +52,56 @@ fn the_halves_of_a_split_are_written_together() -> rondo::Result<()> {
     right.view_mut().row(1)?.into_slice()?[1] = left.view()[[1, 0]] + 2;
     *left.get_mut(&[0, 0]).unwrap() = 9;
     assert_eq!(data, [9, 2, 2, 1, 2, 3]);
+    Ok(())
+}
+
+#[test]
+fn every_way_of_walking_a_view_agrees_with_indexing() -> rondo::Result<()> {
+    let data: Vec<i32> = (0..4096).collect();
+    let mut below = random(1);
+    for _ in 0..500 {
+        let shape: Vec<_> = (0..below(7)).map(|_| 1 + below(4)).collect();
+        let mut view = View::from(&data[..shape.iter().product()]).reshape(&shape)?;
+        for dim in 0..shape.len() {
+            let size = view.shape()[dim];
+            view = match below(6) {
+                0 => view.slice(dim, below(size + 1)..)?,
+                1 if size > 0 => {
+                    view.slice_by(dim, size as isize - 1, -1, -1 - below(2) as isize)?
+                }
+                2 => view.transpose(dim, below(shape.len()))?,
+                _ => view,
+            };
+        }
+        let expected: Vec<_> = (0..view.len())
+            .map(|mut flat| {
+                let mut index = view.shape().to_vec();
+                for at in index.iter_mut().rev() {
+                    (flat, *at) = (flat / *at, flat % *at);
+                }
+                *view.get(&index).unwrap()
+            })
+            .collect();
+
+        let (mut rest, stepped) = (view.iter(), below(expected.len() + 1));
+        let mut found: Vec<_> = (0..stepped).map(|_| *rest.next().unwrap()).collect();
+        assert_eq!(rest.len(), expected.len() - stepped);
+        assert_eq!(rest.clone().nth(rest.len()), None);
+        rest.for_each(|&element| found.push(element));
+        assert_eq!(found, expected, "{view:?}");
+        if let Ok(rows) = view.rows() {
+            assert_eq!(rows.collect::<Vec<_>>().concat(), expected, "{view:?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn the_rows_of_a_tile_are_slices() -> rondo::Result<()> {
+    let mut data = [0; 9];
+    let mut tile = ViewMut::from(&mut data).reshape(&[3, 3])?.tile(&[1, 1], &[2, 2])?;
+    tile.rows_mut()?.for_each(|row| row.copy_from_slice(&[1, 2]));
+    refused(tile.view().transpose(0, 1)?.rows().map(drop), "a stride of 3");
+    assert_eq!(data, [0, 0, 0, 0, 1, 2, 0, 1, 2]);
     Ok(())
 }

@@ -1,7 +1,8 @@
-//! Conversions between this crate's views and ndarray's, none of which copies.
+// Included once for each release of ndarray, which the including module names `ndarray`.
 
 use ndarray::{Array, ArrayView, ArrayViewMut, Axis, Dimension, ShapeBuilder, StrideShape};
 
+use crate::region::lend_memory;
 use crate::sys::rondo_tensor;
 use crate::{geometry, view, Arg, Element, Error, Result, Sink, Source, View, ViewMut};
 
@@ -102,6 +103,11 @@ macro_rules! fixed_dimensions {
             fn into_inout(self) -> Arg<'a> {
                 self.view_mut().into_inout()
             }
+        }
+
+        lend_memory! {
+            ArrayView<'a, T, ndarray::$dimension>, ArrayViewMut<'a, T, ndarray::$dimension>;
+            &'a Array<T, ndarray::$dimension>, &'a mut Array<T, ndarray::$dimension>;
         }
     )*};
 }

@@ -1,5 +1,9 @@
 #include "child/order_runner.h"
 
+#include <string_view>
+
+#include "hierarchical/staging.h"
+
 namespace rondo {
 
 OrderRunner::~OrderRunner() {
@@ -48,7 +52,34 @@ bool OrderRunner::bind(const Order& order, Reply& reply) {
   return reply.is_defined != 0;
 }
 
-void OrderRunner::run(const Order& order, rondo_cancel_token& token, Reply& reply) {
+// A submitted write to an input is refused, since its view is read-only. One made through a view of
+// the child's own making, or by a kernel, shows only afterwards, and would be lost with the copy.
+void OrderRunner::run(ReceivedOrder& order, rondo_cancel_token& token, Reply& reply) {
+  const auto hash_of = [&](uint32_t index) {
+    const rondo_tensor& view = order.views[index];
+    return std::hash<std::string_view>()(
+        {static_cast<const char*>(view.data), static_cast<size_t>(packed_bytes(view))});
+  };
+  struct Input {
+    uint32_t index;
+    size_t hash;
+  } inputs[RONDO_MAX_TENSORS];
+  size_t input_count = 0;
+  for (uint32_t index = 0; index < order.args.tensor_count; ++index) {
+    if ((order.views[index].flags & kViewIsInputCopy) == 0) continue;
+    order.views[index].flags &= ~kViewIsInputCopy;
+    inputs[input_count++] = {index, hash_of(index)};
+  }
+  call(order, token, reply);
+  for (const Input& input : std::span(inputs, input_count)) {
+    if (reply.error.status != RONDO_OK || hash_of(input.index) == input.hash) continue;
+    fail(&reply.error, RONDO_INVALID_ARGUMENT,
+         "tensors[%u] was written, though its access only reads; submit it as RONDO_INOUT",
+         input.index);
+  }
+}
+
+void OrderRunner::call(const Order& order, rondo_cancel_token& token, Reply& reply) {
   rondo_call_config config = order.config != nullptr ? *order.config : rondo_call_config{};
   config.struct_size = sizeof config;
   config.cancel = &token;

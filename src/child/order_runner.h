@@ -23,11 +23,12 @@ class OrderRunner {
   // Loads the order's definition, if it has one. False if that fails.
   bool bind(const Order& order, Reply& reply);
   // After bind(), and once the views are this process's.
-  void run(const Order& order, rondo_cancel_token& token, Reply& reply);
+  void run(ReceivedOrder& order, rondo_cancel_token& token, Reply& reply);
 
  private:
   Status define(uint32_t slot, const Definition& definition, rondo_error* error);
   void forget(size_t slot);
+  void call(const Order& order, rondo_cancel_token& token, Reply& reply);
 
   Worker* worker_ = nullptr;
   bool has_devices_ = false;

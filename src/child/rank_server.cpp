@@ -99,7 +99,7 @@ class HostServer final : public RankServer {
     for (uint32_t index = 0; index < order_.args.tensor_count; ++index) {
       rondo_tensor& view = order_.views[index];
       if (staging_.is_staged(index)) {
-        view = staging_.seen(index, parcel_.data());
+        view = staging_.for_child(index, parcel_.data());
       } else {
         view.data = resident_.data() +
                     (is_empty(view) ? 0 : address_of(view) - resident_base(fabric_.rank));

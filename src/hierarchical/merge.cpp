@@ -29,16 +29,44 @@ bool merge_line(Line to, Line from, Line snapshot, int64_t count, size_t element
   return is_clean;
 }
 
+// Most stretches of a line have changed throughout or not at all, and the compiler can vectorise
+// the count that tells which.
+template <class Element>
+bool merge_in_stretches(Line to, Line from, Line snapshot, int64_t count, size_t element_size) {
+  constexpr int64_t kStretch = 64, kStep = sizeof(Element);
+  const bool is_dense =
+      to.step_bytes == kStep && from.step_bytes == kStep && snapshot.step_bytes == kStep;
+  bool is_clean = true;
+  for (; is_dense && count >= kStretch; count -= kStretch) {
+    Element changed[kStretch];
+    Element agreed[kStretch];
+    std::memcpy(changed, from.first, sizeof changed);
+    std::memcpy(agreed, snapshot.first, sizeof agreed);
+    Element same_count = 0;
+    for (int64_t index = 0; index < kStretch; ++index)
+      same_count += changed[index] == agreed[index] ? 1 : 0;
+    if (same_count == 0) {
+      is_clean &= std::memcmp(to.first, agreed, sizeof agreed) == 0;
+      std::memcpy(snapshot.first, changed, sizeof changed);
+      std::memcpy(to.first, changed, sizeof changed);
+    } else if (same_count != kStretch) {
+      is_clean &= merge_line<kStep>(to, from, snapshot, kStretch, element_size);
+    }
+    for (Line* line : {&to, &from, &snapshot}) line->first += sizeof changed;
+  }
+  return merge_line<kStep>(to, from, snapshot, count, element_size) && is_clean;
+}
+
 auto line_merger(size_t element_size) {
   switch (element_size) {
     case 1:
-      return merge_line<1>;
+      return merge_in_stretches<uint8_t>;
     case 2:
-      return merge_line<2>;
+      return merge_in_stretches<uint16_t>;
     case 4:
-      return merge_line<4>;
+      return merge_in_stretches<uint32_t>;
     case 8:
-      return merge_line<8>;
+      return merge_in_stretches<uint64_t>;
     default:
       return merge_line<0>;
   }

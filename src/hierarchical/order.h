@@ -49,6 +49,9 @@ constexpr size_t kMaxOrderWords = 16 + RONDO_MAX_SCALARS + kMaxConfigWords + 2 *
                                   Definition::kMaxForgotten +
                                   RONDO_MAX_TENSORS * (2 + 2 * RONDO_MAX_DIMS);
 
+// In the flags of an order's view: it is a packed copy that will not go back to the parent.
+constexpr uint32_t kViewIsInputCopy = 8;
+
 // Writes all but the views, which the transport then adds one by one.
 void put_order(WordWriter& writer, const Order& order);
 

@@ -77,7 +77,7 @@ rondo_tensor Stages::seen(uint32_t child, uint32_t index) const {
   const User& user = users_[child];
   const rondo_tensor& view = *user.staging.args().tensors[index].tensor;
   if (user.stage == nullptr) return view;
-  if (user.staging.is_staged(index)) return user.staging.seen(index, user.stage->block.data());
+  if (user.staging.is_staged(index)) return user.staging.for_child(index, user.stage->block.data());
   return user.copies[index].stage != nullptr ? user.copies[index].seen(view) : view;
 }
 

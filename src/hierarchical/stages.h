@@ -23,7 +23,7 @@ class Stages {
 
   // Copies in what the child cannot reach. `args` must last until release().
   Status stage(uint32_t child, const rondo_args& args, rondo_error* error);
-  // An argument as the child sees it.
+  // An argument as the child sees it, with kViewIsInputCopy where that holds.
   [[nodiscard]] rondo_tensor seen(uint32_t child, uint32_t index) const;
   Status bring_back(uint32_t child, rondo_error* error);
   // Follows every stage(), whatever became of the task. More calls do no harm.

@@ -5,6 +5,7 @@
 #include "base/allocator.h"
 #include "base/checked.h"
 #include "hierarchical/merge.h"
+#include "hierarchical/order.h"
 #include "tensor/overlap.h"
 
 namespace rondo {
@@ -127,8 +128,10 @@ void Staging::lay_out_mirror(uint32_t leader) {
   bytes_ = align_up(saturating_add(bytes_, end - begin), kCacheLine);
 }
 
-rondo_tensor Staging::seen(uint32_t index, std::byte* block) const {
-  return in_form(index, block, Form::kSeen);
+rondo_tensor Staging::for_child(uint32_t index, std::byte* block) const {
+  rondo_tensor view = seen(index, block);
+  if (stands_alone(index) && !is_written(index)) view.flags |= kViewIsInputCopy;
+  return view;
 }
 
 rondo_tensor Staging::in_form(uint32_t index, std::byte* block, Form form) const {

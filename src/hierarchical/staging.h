@@ -53,8 +53,8 @@ class Staging {
   [[nodiscard]] uint64_t packed_offset(uint32_t index) const { return places_[index].packed; }
   // Of one that stands alone: the caller has another place for it.
   void leave_out(uint32_t index) { places_[index].is_staged = false; }
-  // The argument as the child sees it.
-  [[nodiscard]] rondo_tensor seen(uint32_t index, std::byte* block) const;
+  // The argument as the child sees it, with kViewIsInputCopy where that holds.
+  [[nodiscard]] rondo_tensor for_child(uint32_t index, std::byte* block) const;
 
   enum class Form { kOriginal, kPacked, kSeen };
   // The parent's side. `snapshots` has snapshot_bytes(), and `block` holds the views in `form`.
@@ -77,6 +77,9 @@ class Staging {
   bool lay_out_places();
   void lay_out_mirror(uint32_t leader);
   [[nodiscard]] rondo_tensor in_form(uint32_t index, std::byte* block, Form form) const;
+  [[nodiscard]] rondo_tensor seen(uint32_t index, std::byte* block) const {
+    return in_form(index, block, Form::kSeen);
+  }
   [[nodiscard]] bool is_written(uint32_t index) const {
     return is_staged(index) && writes(args_.tensors[index].access);
   }

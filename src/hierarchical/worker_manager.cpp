@@ -22,6 +22,12 @@ void WorkerManager::begin_run(RunState& run, const rondo_call_config& config) {
   device_work_ = {};
   is_in_run_ = true;
   if (unreported_loss_.status != RONDO_OK) run_->fail(std::exchange(unreported_loss_, {}));
+  if (config.stream != nullptr) {
+    rondo_error error;
+    fail(&error, RONDO_INVALID_ARGUMENT,
+         "stream is set, but children's devices cannot follow a stream of another process");
+    run_->fail(error);
+  }
 }
 
 void WorkerManager::end_run() {

@@ -224,6 +224,10 @@ TEST_CASE("a task that no child could take is refused at submit", "[pod]") {
 
   const rondo_call_config odd = rings({.window = 48});
   expect("ring_task_window[0] = 48", [&](Orch& orch) { ask(orch, {}, {0}, {.config = &odd}); });
+  rondo_call_config streamed = rings();
+  streamed.stream = &streamed;
+  expect("stream is set", [&](Orch& orch) { ask(orch, {}, {0}, {.config = &streamed}); });
+  CHECK_THAT(family().run(streamed, [](Orch&) {}).message(), contains("stream is set"));
   const Token token;
   const rondo_call_config foreign = token.config();
   expect("run's token", [&](Orch& orch) { ask(orch, {}, {0}, {.config = &foreign}); });

@@ -104,3 +104,12 @@ TEST_CASE("a child's write to an argument that it may only read is refused", "[p
   CHECK_STATUS(outcome, RONDO_INVALID_ARGUMENT);
   CHECK_THAT(outcome.message(), contains("read-only"));
 }
+
+TEST_CASE("a child's write to its copy of an input fails the run, however it was made", "[pod]") {
+  int64_t x[2] = {40, 40};
+  const Outcome outcome = family().run([&](Orch& orch) {
+    ask(orch, {in(words(x, 2))}, {kAdd, 1});
+  });
+  CHECK_STATUS(outcome, RONDO_INVALID_ARGUMENT);
+  CHECK_THAT(outcome.message(), contains("tensors[0] was written"));
+}

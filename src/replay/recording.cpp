@@ -8,20 +8,7 @@ void Recording::replay(const rondo_args& args, Run& run, Replayer& replayer) {
   Graph& graph = compiled.graph;
   if (graph.task_count == 0) return;
   key.move_views(args, run.rings(), compiled.descriptors);
-  const bool alone = replayer.scheduler().chip_info().core_count == 1;
-  const bool tries_lanes = !graph.lanes.empty() && in_lanes.is_due() &&
-                           compiled.typical_task_ns <= LanePlan::kLongestTaskNs;
-  const uint64_t cheap_ns = tries_lanes ? LanePlan::kShortestTaskNs : KernelProfile::kCostlyNs;
-  const bool looks_cheap = in_order.is_due() && compiled.typical_task_ns <= cheap_ns;
-  in_order.count_run();
-  in_lanes.count_run();
-  if (!graph.has_plans && run.root.runs_inline() && (alone || looks_cheap)) {
-    in_order.tried(replayer.replay_in_order(graph, run.state, compiled.typical_task_ns));
-    return;
-  }
-  if (const uint64_t ns = replayer.replay_in_parallel(graph, run.state, tries_lanes))
-    compiled.typical_task_ns = ns;
-  if (tries_lanes) in_lanes.tried(!replayer.lanes_dissolved());
+  choice.replay(graph, compiled.typical_task_ns, run.root.runs_inline(), run.state, replayer);
 }
 
 Status Recording::verify(const GraphLog& log, const Kernel* kernels, const Allocator& allocator,

@@ -2,25 +2,10 @@
 #pragma once
 
 #include "orchestrator/run.h"
+#include "replay/replay_choice.h"
 #include "replay/replay_key.h"
 
 namespace rondo {
-
-// Each time that a way of replaying has had to give up, more runs go by before another try.
-class Backoff {
- public:
-  [[nodiscard]] bool is_due() const { return runs_before_retry_ == 0; }
-  void count_run() { runs_before_retry_ -= static_cast<uint32_t>(!is_due()); }
-  void tried(bool held) {
-    constexpr uint32_t kLongestGap = 1024;
-    runs_before_retry_ = held ? 0 : next_gap_;
-    next_gap_ = held ? 0 : std::min(4 * next_gap_ + 3, kLongestGap);
-  }
-
- private:
-  uint32_t runs_before_retry_ = 0;
-  uint32_t next_gap_ = 0;
-};
 
 struct Recording {
   explicit Recording(const Allocator& allocator) : key(allocator) {}
@@ -47,8 +32,7 @@ struct Recording {
   Array<uint32_t> words;  // The log, kept for verify() and for the diagnostics of replays.
   uint64_t widest_node = 0;
 
-  Backoff in_order;
-  Backoff in_lanes;
+  ReplayChoice choice;
 };
 
 }  // namespace rondo

@@ -1,7 +1,5 @@
 #include "replay/recording_cache.h"
 
-#include "replay/lane_planner.h"
-
 namespace rondo {
 
 RecordingCache::~RecordingCache() {
@@ -88,10 +86,10 @@ uint32_t RecordingCache::store(Recording* recording, const GraphLog& log, const 
     discard(recording);
     return obstacle;
   }
-  if (run.root.runs_inline() && !verifies_ && !scheduler.chip_info().is_modelled) {
+  if (run.root.runs_inline() && !verifies_) {
     Graph& graph = recording->compiled.graph;
-    graph.lanes = plan_lanes(graph, recording->compiled.typical_task_ns,
-                             scheduler.chip_info().core_count, allocator_);
+    graph.lanes =
+        ReplayChoice::lanes_for(graph, recording->compiled.typical_task_ns, scheduler, allocator_);
     if (recording->bytes() > byte_limit_) graph.lanes = {};
   }
 

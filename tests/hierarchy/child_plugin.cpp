@@ -29,6 +29,16 @@ int64_t number_in(const char* variable) {
   return text == nullptr ? -1 : std::strtol(text, nullptr, 10);
 }
 
+// Whether a program that this thread started could be interrupted and terminated.
+bool passes_on_signals() {
+  sigset_t blocked;
+  struct sigaction action {};
+  pthread_sigmask(SIG_BLOCK, nullptr, &blocked);
+  sigaction(SIGINT, nullptr, &action);
+  return sigismember(&blocked, SIGINT) == 0 && sigismember(&blocked, SIGTERM) == 0 &&
+         action.sa_handler != SIG_IGN;
+}
+
 void identify(const rondo_kernel_call* call, int64_t rank, int64_t member_count) {
   int64_t processors[16] = {};
   sched_getaffinity(0, sizeof processors, reinterpret_cast<cpu_set_t*>(processors));
@@ -41,7 +51,8 @@ void identify(const rondo_kernel_call* call, int64_t rank, int64_t member_count)
                          number_in("OPENBLAS_NUM_THREADS"),
                          processors[0],
                          orchestration_count,
-                         RONDO_TEST_BUILD};
+                         RONDO_TEST_BUILD,
+                         passes_on_signals() ? 1 : 0};
   std::memcpy(&first_of(call, 0), &facts, sizeof facts);
 }
 
@@ -82,8 +93,10 @@ int32_t serve(const rondo_kernel_call* call) {
       first_of(call, 0) = std::bit_cast<int64_t>(1.0 / double(scalars[1]));
       break;
     case kFailOrHang:
-      if (rank != 0) __atomic_store_n(&first_of(call, 0), 1, __ATOMIC_SEQ_CST);
-      while (rank != 0) pause();
+      if (rank != 0) {
+        __atomic_store_n(&first_of(call, 0), 1, __ATOMIC_SEQ_CST);
+        while (true) pause();
+      }
       for (int looks = 0;
            looks < 1000 && __atomic_load_n(&first_of(call, 0), __ATOMIC_SEQ_CST) == 0; ++looks)
         usleep(1000);

@@ -182,7 +182,7 @@ static int32_t stop_rank_1_and_sum(rondo_orch* orch, const rondo_args* args, voi
   for (int64_t rank = 0; rank < 3; ++rank)
     rondo_tensor_slice(&parts[rank], args->tensors[0].tensor, 0, rank, rank + 1, 1);
   kill(pids[1], SIGSTOP);
-  usleep(100000);
+  usleep(20000);
   return rondo_submit_collective(orch, &(rondo_collective){.struct_size = sizeof(rondo_collective),
                                                            .kind = RONDO_ALL_REDUCE,
                                                            .inputs = parts,
@@ -198,7 +198,7 @@ static void outwait_a_stopped_rank(const char* plugin) {
     int64_t x[3] = {1, 2, 3};
     rondo_tensor view;
     rondo_tensor_wrap(&view, x, RONDO_I64, 1, (int64_t[]){3});
-    const rondo_call_config config = {.struct_size = sizeof config, .timeout_ms = 1000};
+    const rondo_call_config config = {.struct_size = sizeof config, .timeout_ms = 2000};
     CHECK(run_with(pod, plugin, stop_rank_1_and_sum, &config, 0, &view) == RONDO_TIMED_OUT);
     CHECK_FAILS(request(pod, plugin, ADD, &view), RONDO_CHILD_LOST, "no answer from ranks 0, 1, 2");
     kill(pids[1], SIGCONT);

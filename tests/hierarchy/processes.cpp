@@ -126,6 +126,16 @@ TEST_CASE("children get their own cores and thread defaults, and the parent's st
   check_shares_and_defaults(0);
 }
 
+TEST_CASE("a child disregards Ctrl-C, but the programs that its kernels start need not") {
+  const auto before = std::signal(SIGINT, SIG_DFL);  // A shell's background jobs ignore it.
+  Family host(1);
+  (void)std::signal(SIGINT, before);
+  const int64_t pid = host.facts_of(0).pid;
+  kill(static_cast<pid_t>(pid), SIGINT);
+  const ChildFacts facts = host.facts_of(0);
+  CHECK((facts.pid == pid && facts.passes_on_signals == 1));
+}
+
 TEST_CASE("a child that dies in a task is named, and replaced by the next run") {
   const auto [what, number, text] = GENERATE(std::tuple{kRaise, SIGSEGV, "signal 11 (SIGSEGV)"},
                                              std::tuple{kExit, 0, "exited with status 0"});

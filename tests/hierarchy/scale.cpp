@@ -47,7 +47,8 @@ TEST_CASE("child callables come and go in any order, and those that stay keep th
   for (int step = 0; step < 150; ++step) {
     std::unique_ptr<Graph>& graph = graphs[random.between(0, 11)];
     if (random.percent(30)) graph.reset();
-    if (graph == nullptr) graph.reset(new Graph(family(), {.child = &child}, identify));
+    if (graph == nullptr)
+      graph = std::make_unique<Graph>(family(), GraphSetup{.child = &child}, identify);
     const auto target = static_cast<uint64_t>(random.between(0, 1));
     CHECK_OK(graph->run({{}, {target}}));
     const int64_t before = facts.orchestrations;

@@ -13,7 +13,7 @@ namespace {
 struct Trial {
   void start(const Script& script) {
     graph = std::make_unique<Graph>(host, host.setup(), script);
-    run.reset(new Started(*graph, {}, token.config()));
+    run = std::make_unique<Started>(*graph, Arguments(), token.config());
   }
 
   // Child 0 spins in a kernel until it is killed.

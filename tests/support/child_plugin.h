@@ -34,12 +34,13 @@ struct ChildFacts {
   int64_t parent_pid;
   int64_t rank;
   int64_t member_count;
-  int64_t run_scalar;      // The first, or -1.
-  int64_t omp_threads;     // OMP_NUM_THREADS, or -1.
-  int64_t blas_threads;    // OPENBLAS_NUM_THREADS, or -1.
-  int64_t processors;      // Its affinity, as bits.
-  int64_t orchestrations;  // In this process so far.
-  int64_t build;           // RONDO_TEST_BUILD.
+  int64_t run_scalar;         // The first, or -1.
+  int64_t omp_threads;        // OMP_NUM_THREADS, or -1.
+  int64_t blas_threads;       // OPENBLAS_NUM_THREADS, or -1.
+  int64_t processors;         // Its affinity, as bits.
+  int64_t orchestrations;     // In this process so far.
+  int64_t build;              // RONDO_TEST_BUILD.
+  int64_t passes_on_signals;  // To the programs that it starts.
 };
 
 }  // namespace harness

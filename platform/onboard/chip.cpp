@@ -84,7 +84,6 @@ Status create_chip(const rondo_worker_options& options, const Allocator& allocat
   chip->pins = chip->pins_core_zero || (options.flags & RONDO_WORKER_PIN) != 0;
   chip->may_have_driver = core_count > 1 || options.level != RONDO_LEVEL_CHIP;
   place_cores(*chip, processors, options);
-  chip->gate.begin_run(nullptr);
   *out = chip;
   return RONDO_OK;
 }
@@ -133,6 +132,7 @@ void destroy_chip(Chip* chip) {
 }
 
 bool is_core_thread(const Chip& chip, uintptr_t thread) {
+  if (thread == chip.device_thread) return true;
   return std::any_of(chip.threads.begin() + 1, chip.threads.end(), [&](const CoreThread& core) {
     return static_cast<uintptr_t>(core.thread) == thread;
   });

@@ -41,6 +41,7 @@ struct Chip {
   void (*driver_body)(void*) = nullptr;  // Set once the driver runs.
   void* driver_context = nullptr;
   pthread_t driver{};
+  uintptr_t device_thread = 0;  // The thread that polls its devices, if it has any.
 
   RunGate gate;
   CoreZero core_zero;

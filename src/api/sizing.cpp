@@ -51,6 +51,7 @@ rondo_status rondo_worker_bytes_needed(const rondo_worker_options* options,
   const rondo_allocator hooks = {Meter::allocate, Meter::deallocate, &meter};
   metered.struct_size = sizeof metered;
   metered.allocator = &hooks;
+  metered.on_thread = nullptr;
 
   Worker* worker = nullptr;
   RONDO_TRY(Worker::create(&metered, make_children, worker, error));

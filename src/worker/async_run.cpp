@@ -44,6 +44,7 @@ Status Worker::start_run(BoundCallable& callable, const rondo_args* args,
   RONDO_TRY(check_usable(error));
   RunRequest request;
   RONDO_TRY(engine_->read_request(args, config, true, request, error));
+  request.starter = platform::describe_caller();
   if (!has_driver_) {
     const Status status = platform::start_driver(
         engine_->chip(), [](void* self) { static_cast<Worker*>(self)->drive(); }, this);

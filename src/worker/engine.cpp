@@ -149,6 +149,7 @@ Status Engine::carry_out(Callable& callable, const RunRequest& request, rondo_ru
   RONDO_TRY(prewarm(request.config, error));
   if (children_) RONDO_TRY(children_->replace_lost(request.interrupts, error));
 
+  platform::begin_run(*chip_, request.starter ? &*request.starter : nullptr);
   RunState& state = run_.state;
   state.begin(request.config, request.interrupts);
   if (children_) children_->begin_run(state, request.config);
@@ -166,6 +167,7 @@ Status Engine::carry_out(Callable& callable, const RunRequest& request, rondo_ru
   const Status status = state.status();
   if (status != RONDO_OK && error != nullptr) *error = state.error();
   if (is_modelled) platform::end_modelled_run(*chip_, stats, status != RONDO_OK ? error : nullptr);
+  platform::end_run(*chip_);
   return status == RONDO_OK ? succeed(error) : status;
 }
 

@@ -2,6 +2,8 @@
 // joins them up. Methods are for the thread that has the turn, unless they are const.
 #pragma once
 
+#include <optional>
+
 #include "callable/callable.h"
 #include "scheduler/modelled_cores.h"
 #include "trace/tracer.h"
@@ -13,7 +15,8 @@ struct RunRequest {
   rondo_args args;
   rondo_call_config config;  // With `runtime_env` resolved.
   Interrupts interrupts;
-  uint64_t began_ns;  // 0 if nobody wants the times.
+  uint64_t began_ns;                        // 0 if nobody wants the times.
+  std::optional<platform::Caller> starter;  // Of an asynchronous run.
 };
 
 class Engine {

@@ -2,6 +2,7 @@
 #include "worker/worker.h"
 
 #include "base/sized_struct.h"
+#include "config/thread_options.h"
 
 namespace rondo {
 namespace {
@@ -58,6 +59,7 @@ Status Worker::create(const rondo_worker_options* given, MakeChildren make_child
   rondo_worker_options options;
   RONDO_TRY(read_sized(given, options, "rondo_worker_options", error));
   RONDO_TRY(check_options(options, error));
+  RONDO_TRY(resolve_thread_options(options, error));
   const Allocator allocator =
       options.allocator != nullptr ? Allocator(*options.allocator) : platform::system_allocator();
   auto* worker = allocator.create<Worker>(allocator);

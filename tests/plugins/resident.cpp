@@ -4,13 +4,13 @@
 
 #include <vector>
 
-inline int32_t step = BUILD;
+inline int32_t build_step = BUILD;
 
 namespace {
 
 int32_t add_steps(const rondo_kernel_call* call) {
   thread_local std::vector<int32_t> steps;
-  steps.push_back(step);
+  steps.push_back(build_step);
   for (const int32_t one : steps) *static_cast<int32_t*>(call->args.tensors[0].tensor->data) += one;
   return 0;
 }

@@ -50,14 +50,15 @@ enum {
   RONDO_MISS_NONE = 0,       /**< It did not: the run was replayed, or never began. */
   RONDO_MISS_NOT_STATIC = 1, /**< The callable lacks RONDO_CALLABLE_STATIC_GRAPH. */
   RONDO_MISS_NEW_KEY = 2,    /**< No recording has these scalars and this geometry. */
-  RONDO_MISS_ALIASING = 3,   /**< The arguments overlap each other, or captured memory, anew. */
+  RONDO_MISS_ALIASING = 3,   /**< The arguments lie anew among each other or captured memory. */
   RONDO_MISS_FREED = 4,      /**< The recording used memory that rondo_free has taken back. */
   RONDO_MISS_HEAP = 5,       /**< The recording does not fit this run's `ring_heap`. */
   RONDO_MISS_WAITED = 6,     /**< The orchestration calls rondo_wait, so it is not recorded. */
   RONDO_MISS_TOO_LARGE = 7,  /**< The graph outgrows `replay_cache_bytes`, or the allocator. */
   RONDO_MISS_VERIFYING = 8,  /**< The callable has RONDO_CALLABLE_VERIFY_GRAPH. */
   RONDO_MISS_FILLED = 9,     /**< The orchestration itself stores in rondo_alloc memory. */
-  RONDO_MISS_PLACEMENT = 10  /**< Device memory was laid out anew, or kernels were timed since. */
+  RONDO_MISS_PLACEMENT = 10, /**< Device memory was laid out anew, or kernels were timed since. */
+  RONDO_MISS_RUN_DATA = 11   /**< Views may have come from `run_data`, so it is not recorded. */
 };
 
 /** What a run did. Grows, and is filled on failure too. */

@@ -60,11 +60,17 @@ typedef struct rondo_kernel_desc {
 /** Bits of rondo_callable_desc.flags. */
 enum {
   /** A promise that the orchestration's calls depend only on its scalars and its tensors' geometry,
-   * so that a run may be recorded and replayed. */
+   * and that it leaves every load and store of its tasks' memory to tasks. A run may then be
+   * recorded and replayed. A replay does not call the orchestration, so a store of its own, such as
+   * zeroing an output, would be lost. */
   RONDO_CALLABLE_STATIC_GRAPH = 1,
-  /** With the above: in place of a replay, run the orchestration again and compare. A difference is
-   * RONDO_ORCHESTRATION_FAILED, naming the first task that differs. */
-  RONDO_CALLABLE_VERIFY_GRAPH = 2
+  /** With the above: before each replay, call the orchestration without running its tasks, and
+   * check the promise. A store of its own that changes memory, or a call that differs from the
+   * recording, is RONDO_ORCHESTRATION_FAILED. */
+  RONDO_CALLABLE_VERIFY_GRAPH = 2,
+  /** A promise that nothing that the orchestration submits comes from `run_data`, though it calls
+   * rondo_orch_run_data. It lets such a static graph replay whatever `run_data` is. */
+  RONDO_CALLABLE_PRIVATE_RUN_DATA = 8
 };
 
 /** An orchestration and its kernels. Grows, and is copied by rondo_bind_callable. */

@@ -37,7 +37,8 @@ Status read_callable_desc(const rondo_callable_desc* given, rondo_callable_desc&
                           rondo_error* error) {
   if (given == nullptr) return fail(error, RONDO_INVALID_ARGUMENT, "desc is null");
   RONDO_TRY(read_sized(given, out, "rondo_callable_desc", error));
-  if ((out.flags & ~uint32_t{RONDO_CALLABLE_STATIC_GRAPH | RONDO_CALLABLE_VERIFY_GRAPH}) != 0) {
+  if ((out.flags & ~uint32_t{RONDO_CALLABLE_STATIC_GRAPH | RONDO_CALLABLE_VERIFY_GRAPH |
+                             RONDO_CALLABLE_PRIVATE_RUN_DATA}) != 0) {
     return fail(error, RONDO_INVALID_ARGUMENT, "the callable's flags 0x%x has unknown bits",
                 out.flags);
   }
@@ -133,7 +134,8 @@ Status Callable::load_from_plugin(const rondo_callable_desc& request,
 Status Callable::load_definition(const rondo_callable_desc& desc, const Site& site,
                                  rondo_error* error) {
   note_child_releases(desc);
-  if (desc.flags == RONDO_CALLABLE_VERIFY_GRAPH) {
+  if ((desc.flags & (RONDO_CALLABLE_STATIC_GRAPH | RONDO_CALLABLE_VERIFY_GRAPH)) ==
+      RONDO_CALLABLE_VERIFY_GRAPH) {
     return fail(error, RONDO_INVALID_ARGUMENT,
                 "the flag RONDO_CALLABLE_VERIFY_GRAPH needs RONDO_CALLABLE_STATIC_GRAPH");
   }
@@ -147,8 +149,7 @@ Status Callable::load_definition(const rondo_callable_desc& desc, const Site& si
   orchestration_ = desc.orchestration;
   user_data_ = desc.user_data;
   is_static_ = (desc.flags & RONDO_CALLABLE_STATIC_GRAPH) != 0;
-  recordings_.configure(desc.replay_cache_entries, desc.replay_cache_bytes,
-                        (desc.flags & RONDO_CALLABLE_VERIFY_GRAPH) != 0);
+  recordings_.configure(desc.replay_cache_entries, desc.replay_cache_bytes, desc.flags);
   return load_kernels(desc, site, error);
 }
 

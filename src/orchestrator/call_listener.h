@@ -16,8 +16,15 @@ class CallListener {
   virtual bool add_alloc(uint32_t ring, const Heap& heap, std::byte* memory, uint64_t bytes) = 0;
   virtual void add_wait(const rondo_tensor& tensor, uint32_t access) = 0;
 
+  // If so, the nodes get their ids but are not run.
+  [[nodiscard]] bool is_rehearsal() const { return is_rehearsal_; }
+
  protected:
+  explicit CallListener(bool is_rehearsal = false) : is_rehearsal_(is_rehearsal) {}
   ~CallListener() = default;
+
+ private:
+  bool is_rehearsal_;
 };
 
 }  // namespace rondo

@@ -58,6 +58,9 @@ class Domain {
     return true;
   }
 
+  // In place of add(), for a node that is not to run.
+  rondo_task_id skip() { return ++last_id_; }
+
   // Returns once the submitter may touch the view.
   void wait_for(const rondo_tensor& tensor, uint32_t access);
 

@@ -13,6 +13,7 @@ void Orchestrator::stream(const Program& program, const rondo_args& args, CallLi
   RunObserver* const observer = run_.observer();
   table_ = program.table;
   listener_ = listener;
+  gave_run_data_.store(false, std::memory_order_relaxed);
   is_watched_ = listener != nullptr || observer != nullptr;
   run_.empty_rings(listener != nullptr);
   run_.root.begin(table_.profiles);
@@ -99,7 +100,14 @@ Status Orchestrator::submit_checked(const rondo_task* const* members, uint32_t c
                                                         rondo_task_id* out_id) {
   RunObserver* const observer = run_.observer();
   if (observer != nullptr) observer->submit_begins(submission);
-  if (listener_ != nullptr) listener_->add_node(submission);
+  if (listener_ != nullptr) {
+    listener_->add_node(submission);
+    if (listener_->is_rehearsal()) {
+      const rondo_task_id id = run_.root.skip();
+      if (out_id != nullptr) *out_id = id;
+      return RONDO_OK;
+    }
+  }
   const Status status = place(submission, out_id);
   if (observer != nullptr) observer->submit_ends();
   return status;

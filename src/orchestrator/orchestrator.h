@@ -33,6 +33,11 @@ class Orchestrator {
   // Calls the orchestration, and returns once every task has finished. `listener` may be null.
   void stream(const Program& program, const rondo_args& args, CallListener* listener);
 
+  // Whether the orchestration that was called last asked for `run_data`.
+  [[nodiscard]] bool gave_run_data() const {
+    return gave_run_data_.load(std::memory_order_relaxed);
+  }
+
   // Whether this thread is inside a call on `orch`, which an orchestration may lend to any thread.
   [[nodiscard]] bool is_busy_here() const { return is_user() && !is_open(); }
   // Whether this thread runs the orchestration or was the last to use `orch`, and is in no kernel.
@@ -58,7 +63,10 @@ class Orchestrator {
   Status alloc(uint32_t dtype, uint32_t ndim, const int64_t* shape, rondo_tensor* out);
   Status wait(const rondo_tensor* tensor, uint32_t access);
   void fail(int32_t code, const char* message);
-  [[nodiscard]] void* run_data() const { return run_.state.run_data; }
+  [[nodiscard]] void* run_data() const {
+    gave_run_data_.store(true, std::memory_order_relaxed);
+    return run_.state.run_data;
+  }
 
   // ---- For calls that are built on those ----
 
@@ -159,7 +167,8 @@ class Orchestrator {
   Children* children_ = nullptr;
   KernelTable table_;
   CallListener* listener_ = nullptr;
-  bool is_watched_ = false;  // By a listener or an observer.
+  bool is_watched_ = false;                         // By a listener or an observer.
+  mutable std::atomic<bool> gave_run_data_{false};  // Relaxed, as for `user_`.
   std::atomic<bool> is_open_{false};
   std::atomic<bool> is_in_run_{false};  // Relaxed: it only chooses between two refusals.
   std::atomic<void*> user_{nullptr};    // The thread that used `orch` last.

@@ -1,6 +1,6 @@
 #include "replay/graph_compiler.h"
 
-#include "orchestrator/tensor_map.h"
+#include "replay/second_inference.h"
 
 namespace rondo {
 namespace {
@@ -15,120 +15,107 @@ constexpr Kernel kJoinKernel = [] {
 
 class Compiler {
  public:
-  Compiler(const GraphLog& log, Rings rings, Scheduler& scheduler, const Allocator& allocator,
-           uint64_t byte_limit, CompiledGraph& out)
-      : log_(log),
-        rings_(rings),
+  Compiler(const CompileRequest& request, Scheduler& scheduler, const Allocator& allocator,
+           CompiledGraph& out)
+      : request_(request),
+        calls_(request.calls),
         scheduler_(scheduler),
         allocator_(allocator),
-        byte_limit_(byte_limit),
         out_(out),
-        edges_(allocator),
-        blocks_(allocator) {}
+        inference_(allocator, request.calls, request.rings, request.interrupts),
+        edges_(allocator) {}
 
-  Compilation compile(const Kernel* kernels) {
-    GraphLogReader reader;
-    if (!reserve() || !reader.open(allocator_, log_.words(), log_.totals().widest_node, kernels,
-                                   out_.descriptors.data())) {
-      return Compilation::kOutOfMemory;
-    }
-    while (!reader.at_end() && result_ == Compilation::kDone) {
-      switch (reader.next()) {
-        case GraphLog::Event::kNode:
-          add_task(reader.node());
-          break;
-        case GraphLog::Event::kScopeBegin:
-          map_.list_held_back(0);
-          manual_[++depth_] = reader.is_manual() ? map_.new_manual_tag() : 0;
-          break;
-        case GraphLog::Event::kScopeEnd:
-          map_.list_held_back(manual_[depth_--]);
-          break;
-        case GraphLog::Event::kAlloc:
-          if (tracks_lifetimes_) add_join(reader.alloc());
-          break;
+  LogResult compile() {
+    if (!reserve()) return result_;
+    while (result_ == LogResult::kDone && inference_.next()) {
+      if (inference_.call() == Call::kNode) {
+        add_task(inference_.reader().node());
+      } else if (inference_.call() == Call::kAlloc && tracks_lifetimes_) {
+        add_join(inference_.allocated(), inference_.reader().alloc().bytes);
       }
     }
-    if (result_ == Compilation::kDone && !link()) return Compilation::kOutOfMemory;
+    if (result_ == LogResult::kDone) result_ = inference_.result();
+    if (result_ == LogResult::kDone && !link()) return LogResult::kOutOfMemory;
     return result_;
   }
 
  private:
   struct Node {
-    uint32_t first_edge;  // Its predecessors are in `edges_`, up to the next node's.
-    uint32_t implied_for;
+    uint32_t first_edge;   // Its predecessors are in `edges_`, up to the next node's.
+    uint32_t implied_for;  // The last node found to follow it, directly or by a path of two.
     uint32_t successor_count;
     uint32_t longest_tail;
   };
 
   bool reserve() {
-    const GraphLog::Totals& totals = log_.totals();
-    const uint32_t views = log_.views().size();
+    const CallTotals& totals = calls_.totals;
+    const uint64_t uses = calls_.uses.size();
     tracks_lifetimes_ = totals.reuses_heap;
     const uint64_t joins = tracks_lifetimes_ ? totals.allocs : 0;
     const uint64_t nodes = totals.nodes + joins;
-    if (!out_.tables.reserve(allocator_, nodes * (sizeof(TaskSlotState) + sizeof(TaskLaunch)) +
-                                             views * sizeof(rondo_tensor) + totals.spill_bytes) ||
-        !map_.reserve(allocator_, {nodes, views, false}) ||
-        !uses_.reserve(allocator_, tracks_lifetimes_ ? 2 * totals.uses + joins : totals.uses) ||
-        !nodes_.reserve(allocator_, nodes + 1) || !edges_.reserve(totals.uses)) {
+    const uint64_t table_bytes =
+        nodes * (sizeof(TaskSlotState) + sizeof(TaskLaunch)) + totals.spill_bytes;
+    if (table_bytes > request_.byte_limit) {
+      result_ = LogResult::kTooLarge;
       return false;
     }
-    if (tracks_lifetimes_ && (!lifetimes_.reserve(allocator_, {nodes, joins, false}) ||
-                              !node_of_task_.reserve(allocator_, totals.nodes))) {
+    // Edges can be quadratic in tasks where nothing ever retires; such a graph streams instead.
+    constexpr uint64_t kEdgesAlwaysAllowed = 1 << 22, kEdgesAUse = 64;
+    most_edges_ = std::min({kEdgesAlwaysAllowed + kEdgesAUse * uses, uint64_t{INT32_MAX},
+                            (request_.byte_limit - table_bytes) / sizeof(TaskIndex)});
+    if (!out_.tables.reserve(allocator_, table_bytes) || !inference_.open(request_.kernels) ||
+        !nodes_.reserve(allocator_, nodes + 1) || !edges_.reserve(static_cast<size_t>(uses)) ||
+        !node_of_call_.reserve(allocator_, totals.nodes) ||
+        (tracks_lifetimes_ && (!lifetimes_.reserve(allocator_, {nodes, joins, false}) ||
+                               !block_uses_.reserve(allocator_, uses + joins)))) {
+      result_ = LogResult::kOutOfMemory;
       return false;
     }
     platform::expect_dense_use(out_.tables.data(), out_.tables.bytes());
     platform::expect_dense_use(nodes_.data(), nodes_.bytes());
-    platform::expect_dense_use(uses_.data(), uses_.bytes());
-    next_use_ = uses_.data();
     platform::expect_dense_use(edges_.data(), edges_.capacity() * sizeof(TaskIndex));
+    next_block_use_ = block_uses_.data();
     carver_ = Carver(out_.tables.data());
     out_.graph.tasks.states = carver_.take<TaskSlotState>(nodes);
     out_.graph.tasks.launches = carver_.take<TaskLaunch>(nodes);
-    out_.descriptors = {carver_.take<rondo_tensor>(views), views};
     out_.graph.has_plans = totals.has_plans;
-    for (ViewId view = 0; view < views; ++view) {
-      map_.intern(out_.descriptors[view] = log_.views()[view]);
-    }
     nodes_[0].first_edge = 0;
     return true;
   }
 
-  TaskIndex begin_node(uint64_t manual, uint64_t uses, uint64_t heap_uses) {
+  TaskIndex begin_node(uint64_t block_uses) {
     const TaskIndex node = out_.graph.task_count++;
-    map_.begin_task(node, manual, std::exchange(next_use_, next_use_ + uses));
     if (tracks_lifetimes_)
-      lifetimes_.begin_task(node, 0, std::exchange(next_use_, next_use_ + heap_uses));
+      lifetimes_.begin_task(node, 0, std::exchange(next_block_use_, next_block_use_ + block_uses));
     return node;
   }
 
   void add_task(const Submission& submission) {
-    const TaskIndex node =
-        begin_node(manual_[depth_], submission.tensor_count(), submission.tensor_count());
-    if (tracks_lifetimes_) node_of_task_[task_count_] = node;
+    const std::span<const Calls::Use> uses = inference_.reader().uses();
+    const TaskIndex node = node_of_call_[task_count_] = begin_node(uses.size());
     TaskLaunch& launch = out_.graph.tasks.launches[node];
     write_launch(submission, out_.graph.tasks.states[node], ++task_count_, launch, {}, carver_,
-                 [&](const rondo_args& args, rondo_arg* kept) {
-                   for (const rondo_arg& arg : std::span(args.tensors, args.tensor_count)) {
-                     const auto view = static_cast<ViewId>(arg.tensor - out_.descriptors.data());
-                     if (const HeapBlocks::Block* block =
-                             tracks_lifetimes_ ? blocks_.find(address_of(*arg.tensor)) : nullptr) {
-                       use_block(block->memory, block->bytes, RONDO_IN);
-                     }
-                     map_.use(view, arg.access);
-                     *kept++ = {arg.tensor, arg.access, 0};
-                   }
+                 [](const rondo_args& args, rondo_arg* kept) {
+                   for (uint32_t i = 0; i < args.tensor_count; ++i) kept[i] = args.tensors[i];
                  });
     if (launch.plan != nullptr && launch.plan->is_gang) scheduler_.gangs().admit(*launch.plan);
+    for (const TaskIndex earlier : inference_.predecessors()) add_edge(node_of_call_[earlier]);
     for (const rondo_task& member : submission.members) {
       for (const rondo_task_id id : std::span(member.after, member.after_count)) {
-        if (id != 0)
-          map_.add_predecessor(tracks_lifetimes_ ? node_of_task_[id - 1]
-                                                 : static_cast<TaskIndex>(id - 1));
+        if (id != 0) add_edge(node_of_call_[id - 1]);
+      }
+    }
+    if (tracks_lifetimes_) {
+      for (const Calls::Use use : uses) {
+        if (const HeapBlocks::Block* block = inference_.block_of(use.view()))
+          use_block(block->memory, block->bytes, RONDO_IN);
       }
     }
     end_node(node);
+  }
+
+  void add_edge(TaskIndex from) {
+    if (!edges_.push(from)) result_ = LogResult::kOutOfMemory;
   }
 
   // In `lifetimes_` any use of a block reads all of it and its allocation writes, so the users of a
@@ -143,46 +130,39 @@ class Compiler {
     lifetimes_.use(lifetimes_.intern(block), access);
   }
 
-  void add_join(const GraphLog::Alloc& alloc) {
-    const TaskIndex node = begin_node(0, 0, 1);
+  void add_join(std::byte* memory, uint64_t bytes) {
+    const TaskIndex node = begin_node(1);
     out_.graph.tasks.launches[node] = {{}, &kJoinKernel, 0, nullptr, {}};
-    std::byte* memory = rings_[alloc.ring].heap.at(alloc.offset);
-    use_block(memory, alloc.bytes, RONDO_OUT);
+    use_block(memory, bytes, RONDO_OUT);
     end_node(node);
-    if (!blocks_.add(alloc.ring, memory, alloc.bytes)) result_ = Compilation::kOutOfMemory;
   }
 
   [[nodiscard]] std::span<TaskIndex> predecessors_of(TaskIndex node) const {
     return {edges_.data() + nodes_[node].first_edge, edges_.data() + nodes_[node + 1].first_edge};
   }
 
+  // Drops those of the node's edges that are repeated or implied.
   void end_node(TaskIndex node) {
     constexpr size_t kLongestListScanned = 16;
     if (tracks_lifetimes_) {
-      for (const TaskIndex earlier : lifetimes_.predecessors()) map_.add_predecessor(earlier);
+      for (const TaskIndex earlier : lifetimes_.predecessors()) add_edge(earlier);
     }
-    const std::span<TaskIndex> found = map_.predecessors();
+    uint32_t end = nodes_[node].first_edge;
+    const std::span<TaskIndex> found(edges_.data() + end, edges_.end());
     for (size_t i = 0; found.size() > 1 && i < found.size(); ++i) {
       const std::span<TaskIndex> earlier = predecessors_of(found[i]);
       for (const TaskIndex implied : earlier.first(std::min(earlier.size(), kLongestListScanned)))
         nodes_[implied].implied_for = node;
     }
-    if (!edges_.reserve(edges_.size() + found.size())) {
-      result_ = Compilation::kOutOfMemory;
-      return;
-    }
     for (const TaskIndex earlier : found) {
-      if (nodes_[earlier].implied_for != node && edges_.push(earlier))
-        ++nodes_[earlier].successor_count;
+      if (std::exchange(nodes_[earlier].implied_for, node) == node) continue;
+      edges_[end++] = earlier;
+      ++nodes_[earlier].successor_count;
     }
+    edges_.truncate(end);
     nodes_[node] = {nodes_[node].first_edge, kNoTask, 0, 0};
-    nodes_[node + 1].first_edge = static_cast<uint32_t>(edges_.size());
-    // Edges can be quadratic in tasks where nothing ever retires; such a graph streams instead.
-    constexpr uint64_t kEdgesAlwaysAllowed = 1 << 22, kEdgesAUse = 64;
-    const uint64_t most_edges =
-        std::min<uint64_t>(kEdgesAlwaysAllowed + kEdgesAUse * log_.totals().uses, INT32_MAX);
-    if (edges_.size() > most_edges || log_.compiled_bytes() + edges_.bytes() > byte_limit_)
-      result_ = Compilation::kTooLarge;
+    nodes_[node + 1].first_edge = end;
+    if (end > most_edges_) result_ = LogResult::kTooLarge;
   }
 
   // Fills in the states from the last node back, so that each one's successors are already ranked.
@@ -247,37 +227,32 @@ class Compiler {
       std::sort(tasks.begin(), tasks.end(), before);
   }
 
-  const GraphLog& log_;
-  Rings rings_;
+  const CompileRequest& request_;
+  const Calls& calls_;
   Scheduler& scheduler_;
   Allocator allocator_;
-  uint64_t byte_limit_;
   CompiledGraph& out_;
-  Compilation result_ = Compilation::kDone;
+  LogResult result_ = LogResult::kDone;
 
+  SecondInference inference_;
   Carver carver_{nullptr};
-  TensorMap map_;
-  Array<TensorMap::Use> uses_;
-  TensorMap::Use* next_use_ = nullptr;
   Array<Node> nodes_;
   Vector<TaskIndex> edges_;
-
+  uint64_t most_edges_ = 0;
+  Array<TaskIndex> node_of_call_;  // By a node's place in the log, which has no joins.
   uint64_t task_count_ = 0;
-  uint64_t manual_[RONDO_MAX_SCOPE_DEPTH + 1] = {};
-  uint32_t depth_ = 0;
 
   bool tracks_lifetimes_ = false;
   TensorMap lifetimes_;
-  HeapBlocks blocks_;
-  Array<TaskIndex> node_of_task_;
+  Array<TensorMap::Use> block_uses_;
+  TensorMap::Use* next_block_use_ = nullptr;
 };
 
 }  // namespace
 
-Compilation compile_graph(const GraphLog& log, const Kernel* kernels, Rings rings,
-                          Scheduler& scheduler, const Allocator& allocator, uint64_t byte_limit,
-                          CompiledGraph& out) {
-  return Compiler(log, rings, scheduler, allocator, byte_limit, out).compile(kernels);
+LogResult compile_graph(const CompileRequest& request, Scheduler& scheduler,
+                        const Allocator& allocator, CompiledGraph& out) {
+  return Compiler(request, scheduler, allocator, out).compile();
 }
 
 }  // namespace rondo

@@ -7,11 +7,22 @@
 
 namespace rondo {
 
+// A block is filled with one byte when it is given out, so that a store in it shows.
+constexpr std::byte kUnfilled{0xA7};
+
+inline void mark_unfilled(std::span<std::byte> block) { std::ranges::fill(block, kUnfilled); }
+
+inline bool is_unfilled(std::span<std::byte> block) {
+  return block.empty() || (block[0] == kUnfilled &&
+                           std::memcmp(block.data(), block.data() + 1, block.size() - 1) == 0);
+}
+
 class HeapBlocks {
  public:
   struct Block {
     std::byte* memory;
     uint64_t bytes;
+    uint32_t number;  // Among the run's allocations, from 0.
     bool used;
   };
 
@@ -23,7 +34,7 @@ class HeapBlocks {
   [[nodiscard]] bool add(uint32_t ring, std::byte* memory, uint64_t bytes) {
     Vector<Block>& blocks = rings_[ring];
     while (!blocks.empty() && blocks.back().memory >= memory) blocks.truncate(blocks.size() - 1);
-    return blocks.push({memory, bytes, false});
+    return blocks.push({memory, bytes, count_++, false});
   }
 
   [[nodiscard]] Block* find(uintptr_t address) const {
@@ -37,6 +48,7 @@ class HeapBlocks {
 
  private:
   Vector<Block> rings_[RONDO_RING_COUNT];
+  uint32_t count_ = 0;
 };
 
 }  // namespace rondo

@@ -1,29 +1,33 @@
 #include "replay/recording_cache.h"
 
+#include <rondo/callable.h>
+
 namespace rondo {
 
 RecordingCache::~RecordingCache() {
   while (newest_ != nullptr) drop(newest_);
 }
 
-void RecordingCache::configure(uint32_t entries, uint64_t bytes, bool verifies) {
+void RecordingCache::configure(uint32_t entries, uint64_t bytes, uint32_t flags) {
   if (entries != 0) entry_limit_ = entries;
   if (bytes != 0) byte_limit_ = bytes;
-  verifies_ = verifies;
+  verifies_ = (flags & RONDO_CALLABLE_VERIFY_GRAPH) != 0;
+  has_private_run_data_ = true;
 }
 
-Recording* RecordingCache::find(const rondo_args& args, Membership membership, Rings rings,
+Recording* RecordingCache::find(const RunInputs& inputs, Membership membership, Rings rings,
                                 const BlockTable& blocks, uint32_t& miss) {
   miss = RONDO_MISS_NEW_KEY;
   for (Recording** link = &newest_; *link != nullptr;) {
     Recording* entry = *link;
-    const bool has_signature = entry->membership == membership && entry->key.has_signature(args);
+    const bool has_signature =
+        entry->membership == membership && entry->key.has_signature(inputs.args);
     if (entry->key.uses_freed_memory(blocks)) {
       if (has_signature) miss = RONDO_MISS_FREED;
       drop(*link);
       continue;
     }
-    if (has_signature && !entry->key.has_aliasing(args)) {
+    if (has_signature && !entry->key.serves(inputs)) {
       miss = std::max<uint32_t>(miss, RONDO_MISS_ALIASING);
     } else if (has_signature &&
                !(verifies_ ? entry->key.has_budgets(rings) : entry->key.fits(rings))) {
@@ -40,48 +44,75 @@ Recording* RecordingCache::find(const rondo_args& args, Membership membership, R
   return nullptr;
 }
 
-Recording* RecordingCache::begin(const rondo_args& args, Rings rings) {
+Recording* RecordingCache::begin(const RunInputs& inputs, Rings rings) {
   auto* recording = allocator_.create<Recording>(allocator_);
-  if (recording == nullptr || !recording->key.set_args(args, rings)) {
+  if (recording == nullptr || !recording->key.set_inputs(inputs, rings)) {
     discard(recording);
     return nullptr;
   }
-  for (const Recording* other = newest_; other != nullptr; other = other->older)
-    recording->key.pin_what_overlaps(other->key);
   return recording;
 }
 
-uint32_t RecordingCache::store(Recording* recording, const GraphLog& log, const Kernel* kernels,
-                               const Run& run, Scheduler& scheduler, BlockTable& blocks) {
-  const bool keeps_log = verifies_ || kHasObservers;
-  uint32_t obstacle = log.abandoned();
-  bool out_of_memory = log.out_of_memory();
-  if (obstacle == RONDO_MISS_NONE) {
-    const Compilation result = compile_graph(log, kernels, run.rings(), scheduler, allocator_,
-                                             byte_limit_, recording->compiled);
-    out_of_memory = result == Compilation::kOutOfMemory ||
-                    (result == Compilation::kDone &&
-                     (!recording->key.set_views(log, run.rings(), blocks) ||
-                      !recording->words.reserve(allocator_, keeps_log ? log.words().size() : 0)));
+// The link to the most recently used recording that could differ from this one only in addresses,
+// or to null.
+Recording** RecordingCache::find_earlier(const Recording& recording, Rings rings) {
+  Recording** link = &newest_;
+  for (; *link != nullptr; link = &(*link)->older) {
+    const Recording& other = **link;
+    if (other.obstacle == RONDO_MISS_NONE && other.membership == recording.membership &&
+        other.key.has_signature(recording.key.stamped_args()) && other.key.has_budgets(rings))
+      break;
+  }
+  return link;
+}
 
-    if (result == Compilation::kTooLarge || recording->bytes() > byte_limit_)
-      obstacle = RONDO_MISS_TOO_LARGE;
+// Works out the key and the graph from the log, unless it finds an obstacle.
+LogResult RecordingCache::complete(Recording& recording, const LoggedRun& logged,
+                                   Scheduler& scheduler, BlockTable& blocks) {
+  if (logged.log.out_of_memory()) return LogResult::kOutOfMemory;
+  recording.obstacle = logged.log.obstacle();
+  if (recording.obstacle != RONDO_MISS_NONE) return LogResult::kDone;
+  const CallLog& log = logged.log.log();
+  const Rings rings = logged.run.rings();
+  const LogResult numbered = log.number_views(byte_limit_, recording.calls);
+  if (numbered != LogResult::kDone) return numbered;
+
+  const Recording* earlier = *find_earlier(recording, rings);
+  if (!recording.key.set_views({log, recording.calls, logged.kernels, logged.used_run_data,
+                                earlier != nullptr ? &earlier->key : nullptr,
+                                earlier != nullptr ? &earlier->calls : nullptr},
+                               rings, blocks, recording.obstacle)) {
+    return LogResult::kOutOfMemory;
   }
-  if (out_of_memory) {
-    discard(recording);  // The next run may have better luck.
-    return RONDO_MISS_TOO_LARGE;
-  }
-  if (obstacle != RONDO_MISS_NONE) {
-    recording->compiled = {};
-    recording->words = {};
-  }
-  platform::expect_dense_use(recording->words.data(), recording->words.bytes());
-  std::copy_n(log.words().data(), recording->words.size(), recording->words.data());
-  recording->widest_node = log.totals().widest_node;
-  recording->obstacle = obstacle;
+  if (recording.obstacle != RONDO_MISS_NONE) return LogResult::kDone;
+
+  const LogResult compiled = compile_graph(
+      {recording.calls, logged.kernels, rings, logged.run.state.interrupts(), byte_limit_},
+      scheduler, allocator_, recording.compiled);
+  return compiled == LogResult::kDone && recording.bytes() > byte_limit_ ? LogResult::kTooLarge
+                                                                         : compiled;
+}
+
+uint32_t RecordingCache::store(Recording* recording, const LoggedRun& logged, Scheduler& scheduler,
+                               BlockTable& blocks) {
+  const Run& run = logged.run;
   recording->membership = run.membership;
   recording->task_count = run.root.task_count();
   recording->peaks = run.peaks();
+  const LogResult result = complete(*recording, logged, scheduler, blocks);
+  if (result == LogResult::kOutOfMemory || result == LogResult::kInterrupted) {
+    discard(recording);  // The next run may have better luck.
+    return RONDO_MISS_TOO_LARGE;
+  }
+  if (result == LogResult::kTooLarge) recording->obstacle = RONDO_MISS_TOO_LARGE;
+  const uint32_t obstacle = recording->obstacle;
+  if (obstacle != RONDO_MISS_NONE) {
+    recording->compiled = {};
+    recording->calls = {};
+  } else if (Recording*& earlier = *find_earlier(*recording, run.rings());
+             earlier != nullptr && recording->key.serves_addresses_of(earlier->key)) {
+    drop(earlier);
+  }
   if (recording->bytes() > byte_limit_) {
     discard(recording);
     return obstacle;

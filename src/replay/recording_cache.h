@@ -3,6 +3,7 @@
 #pragma once
 
 #include "replay/recording.h"
+#include "replay/recording_log.h"
 
 namespace rondo {
 
@@ -16,25 +17,36 @@ class RecordingCache {
   RecordingCache& operator=(const RecordingCache&) = delete;
   ~RecordingCache();
 
-  // 0 is the default.
-  void configure(uint32_t entries, uint64_t bytes, bool verifies);
+  // 0 is the default. `flags` are the callable's.
+  void configure(uint32_t entries, uint64_t bytes, uint32_t flags);
   [[nodiscard]] uint64_t byte_limit() const { return byte_limit_; }
   [[nodiscard]] bool verifies() const { return verifies_; }
+  [[nodiscard]] bool has_private_run_data() const { return has_private_run_data_; }
 
   // The entry for this run, or null with the reason in `miss`.
-  Recording* find(const rondo_args& args, Membership membership, Rings rings,
+  Recording* find(const RunInputs& inputs, Membership membership, Rings rings,
                   const BlockTable& blocks, uint32_t& miss);
 
   // Before the run that is to be logged, since its orchestration may change the caller's arguments.
   // Null if there is no memory for it; else it goes to store() or discard().
-  Recording* begin(const rondo_args& args, Rings rings);
+  Recording* begin(const RunInputs& inputs, Rings rings);
 
-  // After that run has succeeded. Returns what kept it from being recorded, or RONDO_MISS_NONE.
-  uint32_t store(Recording* recording, const GraphLog& log, const Kernel* kernels, const Run& run,
-                 Scheduler& scheduler, BlockTable& blocks);
+  // That run, once it has succeeded.
+  struct LoggedRun {
+    const RecordingLog& log;
+    const Kernel* kernels;
+    const Run& run;
+    bool used_run_data;
+  };
+  // Returns what kept it from being recorded, or RONDO_MISS_NONE.
+  uint32_t store(Recording* recording, const LoggedRun& logged, Scheduler& scheduler,
+                 BlockTable& blocks);
   void discard(Recording* recording) const { allocator_.destroy(recording); }
 
  private:
+  LogResult complete(Recording& recording, const LoggedRun& logged, Scheduler& scheduler,
+                     BlockTable& blocks);
+  Recording** find_earlier(const Recording& recording, Rings rings);
   void drop(Recording*& link) const { discard(std::exchange(link, link->older)); }
 
   Allocator allocator_;
@@ -42,6 +54,7 @@ class RecordingCache {
   uint32_t entry_limit_ = kDefaultEntries;
   uint64_t byte_limit_ = kDefaultBytes;
   bool verifies_ = false;
+  bool has_private_run_data_ = false;
 };
 
 }  // namespace rondo

@@ -3,140 +3,80 @@
 namespace rondo {
 namespace {
 
-// Arguments that share a leader and keep their distances from it overlap just as they did.
-void find_leaders(const rondo_args& args, uint32_t* leaders) {
-  uint64_t begins[RONDO_MAX_TENSORS];
-  uint64_t ends[RONDO_MAX_TENSORS];
-  for (uint32_t index = 0; index < args.tensor_count; ++index) {
-    const Footprint print = footprint_of(*args.tensors[index].tensor);
-    begins[index] = print.begin;
-    ends[index] = print.end;
-    leaders[index] = index;
-    for (uint32_t other = 0; other < index; ++other) {
-      if (leaders[other] == leaders[index] || begins[other] >= print.end ||
-          print.begin >= ends[other] ||
-          !overlaps(print, footprint_of(*args.tensors[other].tensor))) {
-        continue;
-      }
-      const uint32_t kept = std::min(leaders[other], leaders[index]);
-      const uint32_t merged = std::max(leaders[other], leaders[index]);
-      std::replace(leaders, leaders + index + 1, merged, kept);
-    }
-  }
+Footprint shifted(Footprint print, uintptr_t shift) {
+  print.begin = static_cast<uintptr_t>(print.begin + shift);
+  print.end = static_cast<uintptr_t>(print.end + shift);
+  return print;
 }
 
 }  // namespace
 
-bool ReplayKey::set_args(const rondo_args& args, Rings rings) {
-  if (!arguments_.reserve(allocator_, args.tensor_count) ||
-      !marked_.reserve(allocator_, args.tensor_count) ||
+bool ReplayKey::set_inputs(const RunInputs& inputs, Rings rings) {
+  const rondo_args& args = inputs.args;
+  if (!inputs_.create(allocator_, args.tensor_count + 1) ||
+      !stamped_.reserve(allocator_, args.tensor_count) ||
       !scalars_.reserve(allocator_, args.scalar_count))
     return false;
   std::copy_n(args.scalars, args.scalar_count, scalars_.data());
-  uint32_t leaders[RONDO_MAX_TENSORS];
-  find_leaders(args, leaders);
-  for (uint32_t index = 0; index < args.tensor_count; ++index) {
-    arguments_[index] = {*args.tensors[index].tensor, args.tensors[index].access, leaders[index],
-                         false};
-    rondo_tensor& kept = arguments_[index].tensor;
-    if (kept.origin == 0) kept.origin = Origin::kArgument;
-    marked_[index] = {&kept, args.tensors[index].access, 0};
+  for (Anchor index = 0; index < args.tensor_count; ++index) {
+    const rondo_arg& arg = args.tensors[index];
+    inputs_[index] = {*arg.tensor, footprint_of(*arg.tensor), arg.access, index, false};
+    stamped_[index] = {&inputs_[index].tensor, arg.access, 0};
   }
+  Input& run_data = inputs_[args.tensor_count];
+  run_data.tensor.data = inputs.run_data;
+  run_data.reach = footprint_of_range(address_of(run_data.tensor), 0);
+  run_data.tie = static_cast<Anchor>(args.tensor_count);
+  stamp_arguments();
+  tie_what_overlaps();
   for (int ring = 0; ring < RONDO_RING_COUNT; ++ring)
     heaps_[ring] = {rings[ring].heap.base(), rings[ring].heap.budget(), 0, 0};
   return true;
 }
 
-rondo_args ReplayKey::marked_args() const {
-  return {marked_.data(), scalars_.data(), static_cast<uint32_t>(marked_.size()),
+// No two arguments get the same stamp, and none gets one that an argument came with, which an
+// enclosing run may have given to views that this orchestration captures.
+void ReplayKey::stamp_arguments() {
+  static std::atomic<uint32_t> recordings{0};  // Relaxed: it orders nothing.
+  const uint32_t serial = recordings.fetch_add(1, std::memory_order_relaxed);
+  uint64_t taken[2 * RONDO_MAX_TENSORS];
+  uint64_t* taken_end = taken;
+  for (const rondo_arg& arg : stamped_) *taken_end++ = arg.tensor->origin;
+  for (uint32_t index = 0; index < stamped_.size(); ++index) {
+    Input& input = inputs_[index];
+    const Origin origin(input.tensor.origin);
+    for (uint32_t tries = 0; tries < Origin::kMarks && !input.is_stamped; ++tries) {
+      const uint64_t stamp = origin.worker() == 0 ? Origin::of_argument(serial, index).bits()
+                                                  : origin.marked(serial + tries);
+      input.is_stamped = std::find(taken, taken_end, stamp) == taken_end;
+      if (input.is_stamped) input.tensor.origin = *taken_end++ = stamp;
+    }
+  }
+}
+
+rondo_args ReplayKey::stamped_args() const {
+  return {stamped_.data(), scalars_.data(), static_cast<uint32_t>(stamped_.size()),
           static_cast<uint32_t>(scalars_.size())};
 }
 
-// An orchestration that copies an argument's descriptor has no reason to build the same view anew,
-// so such a view came from captured memory that the argument happens to lie on.
-void ReplayKey::pin_where_also_captured(const GraphLog& log, std::span<const Footprint> spans) {
-  bool copied[RONDO_MAX_TENSORS] = {};
-  bool rebuilt[RONDO_MAX_TENSORS] = {};
-  for (ViewId view = 0; view < owners_.size(); ++view) {
-    const uint16_t owner = owners_[view];
-    if (owner >= kFirstHeap) continue;
-    const uint8_t sources = log.sources_of(view);
-    copied[owner] |= (sources & GraphLog::kFromArgument) != 0;
-    if ((sources & GraphLog::kFromElsewhere) != 0) {
-      const Footprint print = footprint_of(log.views()[view]);
-      rebuilt[owner] |= print.begin == spans[owner].begin && print.end == spans[owner].end;
-    }
-    arguments_[owner].pinned |= copied[owner] && rebuilt[owner];
+void ReplayKey::tie(Anchor a, Anchor b) {
+  const Anchor kept = std::max(tie_of(a), tie_of(b));
+  const Anchor merged = std::min(tie_of(a), tie_of(b));
+  if (kept == merged) return;
+  for (Input& input : inputs_) {
+    if (input.tie == merged) input.tie = kept;
   }
 }
 
-void ReplayKey::pin_what_overlaps(const ReplayKey& other) {
-  for (const Argument& argument : arguments_) {
-    if (other.overlaps_captured(footprint_of(argument.tensor)))
-      arguments_[argument.leader].pinned = true;
-  }
-}
-
-// `spans` has each argument's own bytes, and after those the range that each leader's set covers.
-uint16_t ReplayKey::owner_of(const rondo_tensor& view, std::span<const Footprint> spans) {
-  const size_t count = arguments_.size();
-  const Footprint print = footprint_of(view);
-  uint16_t owner = kFixed;
-  for (size_t index = 0; index < count; ++index) {
-    const auto leader = static_cast<uint16_t>(arguments_[index].leader);
-    const Footprint& range = spans[count + leader];
-    const bool within = range.begin <= print.begin && print.end <= range.end;
-    if (print.empty()) {
-      if (within && owner == kFixed) owner = leader;
-    } else if (leader != owner && overlaps(print, spans[index])) {
-      if (!within || owner != kFixed) arguments_[leader].pinned = true;
-      if (owner != kFixed) arguments_[owner].pinned = true;
-      owner = leader;
+void ReplayKey::tie_what_overlaps() {
+  for (Anchor index = 0; index < inputs_.size(); ++index) {
+    const Footprint& reach = inputs_[index].reach;
+    if (overlaps_captured(reach)) tie(index, kFixed);
+    for (Anchor other = 0; other < index; ++other) {
+      if (reach.meets(inputs_[other].reach) && overlaps(reach, inputs_[other].reach))
+        tie(index, other);
     }
   }
-  return owner;
-}
-
-bool ReplayKey::set_views(const GraphLog& log, Rings rings, BlockTable& blocks) {
-  const ViewTable& views = log.views();
-  const size_t count = arguments_.size();
-  Array<Footprint> spans;
-  if (!spans.reserve(allocator_, 2 * count) || !owners_.reserve(allocator_, views.size()))
-    return false;
-  for (size_t index = 0; index < count; ++index) {
-    spans[index] = spans[count + index] = footprint_of(arguments_[index].tensor);
-    Footprint& range = spans[count + arguments_[index].leader];
-    range.begin = std::min(range.begin, spans[index].begin);
-    range.end = std::max(range.end, spans[index].end);
-  }
-  for (ViewId view = 0; view < views.size(); ++view) {
-    const int ring = ring_holding(rings, address_of(views[view]));
-    owners_[view] = ring >= 0 ? static_cast<uint16_t>(kFirstHeap + ring)
-                              : owner_of(views[view], {spans.data(), spans.size()});
-  }
-  pin_where_also_captured(log, {spans.data(), count});
-  for (ViewId view = 0; view < views.size(); ++view) {
-    if (owners_[view] < kFirstHeap && arguments_[owners_[view]].pinned) owners_[view] = kFixed;
-    if (owners_[view] == kFixed && !is_empty(views[view]) &&
-        !captured_.push({footprint_of(views[view]), 0}))
-      return false;
-  }
-  std::sort(captured_.begin(), captured_.end(),
-            [](const Captured& a, const Captured& b) { return a.print.begin < b.print.begin; });
-  uint64_t furthest = 0;
-  for (Captured& captured : captured_)
-    captured.furthest_end = furthest = std::max(furthest, captured.print.end);
-
-  for (int ring = 0; ring < RONDO_RING_COUNT; ++ring) {
-    heaps_[ring].peak = rings[ring].heap.peak();
-    heaps_[ring].reach = rings[ring].heap.reach();
-  }
-  bool stored = true;
-  blocks.for_each([&](Origin origin, uint64_t address, uint64_t bytes) {
-    if (overlaps_captured(footprint_of_range(address, bytes)))
-      stored = stored && blocks_.push(origin.bits());
-  });
-  return stored;
 }
 
 bool ReplayKey::overlaps_captured(const Footprint& print) const {
@@ -153,56 +93,75 @@ bool ReplayKey::has_signature(const rondo_args& args) const {
   return std::equal(scalars_.begin(), scalars_.end(), args.scalars,
                     args.scalars + args.scalar_count) &&
          std::equal(
-             arguments_.begin(), arguments_.end(), args.tensors, args.tensors + args.tensor_count,
-             [](const Argument& known, const rondo_arg& given) {
-               return known.access == given.access && same_geometry(known.tensor, *given.tensor);
+             stamped_.begin(), stamped_.end(), args.tensors, args.tensors + args.tensor_count,
+             [](const rondo_arg& known, const rondo_arg& given) {
+               return known.access == given.access && same_geometry(*known.tensor, *given.tensor);
              });
 }
 
-bool ReplayKey::is_at(const rondo_args& args) const {
-  return std::equal(arguments_.begin(), arguments_.end(), args.tensors,
-                    [](const Argument& known, const rondo_arg& given) {
-                      return known.tensor.data == given.tensor->data;
-                    });
+inline uintptr_t ReplayKey::shift_of(const RunInputs& inputs, Anchor anchor) const {
+  if (anchor == kFixed) return 0;
+  const void* now =
+      anchor < stamped_.size() ? inputs.args.tensors[anchor].tensor->data : inputs.run_data;
+  return reinterpret_cast<uintptr_t>(now) - address_of(inputs_[anchor].tensor);
 }
 
-bool ReplayKey::has_aliasing(const rondo_args& args) const {
-  if (is_at(args)) return true;
-  uint32_t leaders[RONDO_MAX_TENSORS];
-  find_leaders(args, leaders);
-  const auto shift = [&](uint32_t index) {
-    return address_of(*args.tensors[index].tensor) - address_of(arguments_[index].tensor);
-  };
-  for (uint32_t index = 0; index < args.tensor_count; ++index) {
-    const uint32_t leader = arguments_[index].leader;
-    if (leaders[index] != leader || shift(index) != shift(leader)) return false;
-    if (arguments_[leader].pinned ? shift(index) != 0
-                                  : overlaps_captured(footprint_of(*args.tensors[index].tensor)))
-      return false;
+bool ReplayKey::serves(const RunInputs& inputs) const {
+  uintptr_t shifts[kFirstHeap];
+  bool has_moved = false;
+  for (Anchor index = 0; index < inputs_.size(); ++index) {
+    shifts[index] = shift_of(inputs, index);
+    if (shifts[index] != shift_of(inputs, inputs_[index].tie)) return false;
+    has_moved |= shifts[index] != 0 && !inputs_[index].reach.empty();
+  }
+  if (!has_moved) return true;
+  uint64_t begins[kFirstHeap];
+  uint64_t ends[kFirstHeap];
+  for (Anchor index = 0; index < inputs_.size(); ++index) {
+    const Footprint reach = shifted(inputs_[index].reach, shifts[index]);
+    begins[index] = reach.begin;
+    ends[index] = reach.end;
+    if (shifts[index] != 0 && overlaps_captured(reach)) return false;
+    // Two that have moved equally far overlap just as they did.
+    for (Anchor other = 0; other < index; ++other) {
+      if (begins[other] < reach.end && reach.begin < ends[other] &&
+          shifts[other] != shifts[index] &&
+          overlaps(reach, shifted(inputs_[other].reach, shifts[other]))) {
+        return false;
+      }
+    }
   }
   return true;
 }
 
-void ReplayKey::move_views(const rondo_args& args, Rings rings,
-                           std::span<rondo_tensor> descriptors) {
+bool ReplayKey::serves_addresses_of(const ReplayKey& other) const {
+  return serves({other.stamped_args(), other.inputs_[stamped_.size()].tensor.data});
+}
+
+void ReplayKey::move_views(const RunInputs& inputs, Rings rings, std::span<rondo_tensor> views) {
   uintptr_t shifts[kFixed + 1];
   uintptr_t any_shift = shifts[kFixed] = 0;
-  for (uint32_t index = 0; index < args.tensor_count; ++index) {
-    any_shift |= shifts[index] =
-        address_of(*args.tensors[index].tensor) - address_of(arguments_[index].tensor);
-    arguments_[index].tensor.data = args.tensors[index].tensor->data;
+  const auto move = [](rondo_tensor& view, uintptr_t shift) {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    view.data = reinterpret_cast<void*>(address_of(view) + shift);
+  };
+  for (Anchor index = 0; index < inputs_.size(); ++index) {
+    const uintptr_t shift = shifts[index] = shift_of(inputs, index);
+    if (shift == 0) continue;
+    Input& input = inputs_[index];
+    // Mostly no view is made from `run_data`, which may change in every run.
+    if (index < stamped_.size() || !input.reach.empty()) any_shift |= shift;
+    move(input.tensor, shift);
+    input.reach = shifted(input.reach, shift);
   }
   for (int ring = 0; ring < RONDO_RING_COUNT; ++ring) {
     const uintptr_t base = rings[ring].heap.base();
     any_shift |= shifts[kFirstHeap + ring] = base - std::exchange(heaps_[ring].base, base);
   }
   if (any_shift == 0) return;
-  for (size_t view = 0; view < descriptors.size(); ++view) {
+  for (size_t view = 0; view < views.size(); ++view) {
     // An unmoved descriptor stays in the other cores' caches.
-    if (const uintptr_t shift = shifts[owners_[view]]) {
-      descriptors[view].data = reinterpret_cast<void*>(address_of(descriptors[view]) +
-                                                       shift);  // NOLINT(performance-no-int-to-ptr)
-    }
+    if (const uintptr_t shift = shifts[anchors_[view]]) move(views[view], shift);
   }
 }
 
@@ -226,8 +185,9 @@ bool ReplayKey::uses_freed_memory(const BlockTable& blocks) const {
 }
 
 uint64_t ReplayKey::bytes() const {
-  return arguments_.bytes() + marked_.bytes() + scalars_.bytes() + owners_.bytes() +
-         captured_.capacity() * sizeof(Captured) + blocks_.capacity() * sizeof(uint64_t);
+  return inputs_.bytes() + stamped_.bytes() + scalars_.bytes() + anchors_.bytes() +
+         outside_.capacity() * sizeof(ViewId) + captured_.capacity() * sizeof(Captured) +
+         blocks_.capacity() * sizeof(uint64_t);
 }
 
 }  // namespace rondo

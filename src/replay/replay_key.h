@@ -1,47 +1,80 @@
 // What a run must share with a recording in order to replay it, and how the recording's views move
 // to that run's addresses.
 //
-// A view belongs to a ring's heap, or to the argument that it overlaps and lies within, and moves
-// with it. Any other was captured by the orchestration, and stays. Where that cannot be told (a
-// view reaches out of an argument, or an argument lies on memory known to be captured) the argument
-// is pinned: the recording serves only that address.
+// A view moves with its anchor: one of the run's tensors, the run's `run_data`, or a ring's heap.
+// A view that the orchestration captured has the anchor kFixed, which never moves. Anchors may be
+// tied together, and a recording serves only runs in which tied anchors have moved equally far.
+// They are tied where their memory overlaps, since the edges depend on that, and where it is not
+// known which of them a view was made from. See view_anchors.cpp for how that is found out.
 #pragma once
 
 #include "memory/block_table.h"
-#include "replay/graph_compiler.h"
+#include "replay/call_log.h"
+#include "ring/ring.h"
 #include "tensor/overlap.h"
 
 namespace rondo {
 
+// What a run gives its orchestration.
+struct RunInputs {
+  const rondo_args& args;
+  void* run_data;
+};
+
 class ReplayKey {
  public:
-  explicit ReplayKey(const Allocator& allocator)
-      : allocator_(allocator), captured_(allocator), blocks_(allocator) {}
+  // A run that was logged whole.
+  struct Logged {
+    const CallLog& log;
+    const Calls& calls;
+    const Kernel* kernels;
+    bool used_run_data;
+    // A recording of the same signature and heaps to compare with, or null.
+    const ReplayKey* earlier_key;
+    const Calls* earlier_calls;
+  };
 
-  // First the arguments, then any pins, then, for a run that was logged whole, the views.
-  [[nodiscard]] bool set_args(const rondo_args& args, Rings rings);
-  // The same arguments for the orchestration, marked so that views copied from them can be told.
-  [[nodiscard]] rondo_args marked_args() const;
-  void pin_what_overlaps(const ReplayKey& other);
-  [[nodiscard]] bool set_views(const GraphLog& log, Rings rings, BlockTable& blocks);
+  explicit ReplayKey(const Allocator& allocator)
+      : allocator_(allocator), outside_(allocator), captured_(allocator), blocks_(allocator) {}
+
+  // First the inputs, and after the run the views.
+  [[nodiscard]] bool set_inputs(const RunInputs& inputs, Rings rings);
+  // The same arguments for the orchestration, stamped so that views copied from each can be told.
+  [[nodiscard]] rondo_args stamped_args() const;
+  // False if there is no memory. Sets `obstacle` to a RONDO_MISS_* value if no replay would be
+  // safe.
+  [[nodiscard]] bool set_views(const Logged& logged, Rings rings, BlockTable& blocks,
+                               uint32_t& obstacle);
 
   // Scalars, geometry and access.
   [[nodiscard]] bool has_signature(const rondo_args& args) const;
-  // These two are for arguments with the signature.
-  [[nodiscard]] bool has_aliasing(const rondo_args& args) const;
-  void move_views(const rondo_args& args, Rings rings, std::span<rondo_tensor> descriptors);
+  // These three are for inputs with the signature.
+  [[nodiscard]] bool serves(const RunInputs& inputs) const;
+  [[nodiscard]] bool serves_addresses_of(const ReplayKey& other) const;
+  void move_views(const RunInputs& inputs, Rings rings, std::span<rondo_tensor> views);
 
   [[nodiscard]] bool fits(Rings rings) const;
   [[nodiscard]] bool has_budgets(Rings rings) const;
   [[nodiscard]] bool uses_freed_memory(const BlockTable& blocks) const;
+  // Those that are in no heap, and not wholly within an argument. By address, when recorded.
+  [[nodiscard]] const Vector<ViewId>& views_outside_arguments() const { return outside_; }
   [[nodiscard]] uint64_t bytes() const;
 
  private:
-  struct Argument {
+  class AnchorFinder;
+
+  // An index of `inputs_`, or one of the two constants.
+  using Anchor = uint16_t;
+  static constexpr Anchor kFirstHeap = RONDO_MAX_TENSORS + 1;
+  static constexpr Anchor kFixed = kFirstHeap + RONDO_RING_COUNT;
+
+  // An argument or, after those, `run_data` as a view of no bytes.
+  struct Input {
     rondo_tensor tensor;  // Its data is where the views are now.
+    Footprint reach;      // Its bytes, or a range that also holds its views that lie outside them.
     uint32_t access;
-    uint32_t leader;  // The first of the arguments that overlap it, directly or through others.
-    bool pinned;
+    Anchor tie;  // The same for all that are tied together: one of them, or kFixed.
+    bool is_stamped;
   };
 
   struct HeapPlan {
@@ -56,21 +89,22 @@ class ReplayKey {
     uint64_t furthest_end;  // Among this one and those before it.
   };
 
-  // An argument's index, or one of these.
-  static constexpr uint16_t kFirstHeap = RONDO_MAX_TENSORS;
-  static constexpr uint16_t kFixed = kFirstHeap + RONDO_RING_COUNT;
-
-  [[nodiscard]] bool is_at(const rondo_args& args) const;
+  [[nodiscard]] Anchor tie_of(Anchor anchor) const {
+    return anchor < kFirstHeap ? inputs_[anchor].tie : anchor;
+  }
+  [[nodiscard]] uintptr_t shift_of(const RunInputs& inputs, Anchor anchor) const;
+  void stamp_arguments();
+  void tie(Anchor a, Anchor b);
+  void tie_what_overlaps();
   [[nodiscard]] bool overlaps_captured(const Footprint& print) const;
-  void pin_where_also_captured(const GraphLog& log, std::span<const Footprint> spans);
-  uint16_t owner_of(const rondo_tensor& view, std::span<const Footprint> spans);
 
   Allocator allocator_;
-  Array<Argument> arguments_;
-  Array<rondo_arg> marked_;
+  Array<Input> inputs_;
+  Array<rondo_arg> stamped_;
   Array<uint64_t> scalars_;
   HeapPlan heaps_[RONDO_RING_COUNT] = {};
-  Array<uint16_t> owners_;     // By view.
+  Array<Anchor> anchors_;  // By view.
+  Vector<ViewId> outside_;
   Vector<Captured> captured_;  // By address.
   Vector<uint64_t> blocks_;    // Origins of the rondo_malloc blocks among them.
 };

@@ -1,4 +1,4 @@
-// One run of a static-graph callable: it replays, records, verifies, or just streams.
+// One run of a static-graph callable: it records, replays, or just streams.
 #pragma once
 
 #include "orchestrator/orchestrator.h"
@@ -7,11 +7,10 @@
 namespace rondo {
 
 struct StaticRun {
-  // Fills `replayed`, `recorded` and `replay_miss`. Returns the recording, if it was replayed.
+  // Fills `replayed`, `recorded` and `replay_miss`. Returns the recording, if its tasks were run.
   const Recording* carry_out(rondo_run_stats& stats) const;
 
-  void record(rondo_run_stats& stats) const;
-  void verify(Recording& recording) const;
+  void record(const RunInputs& inputs, rondo_run_stats& stats) const;
 
   const Program& program;
   const rondo_args& args;

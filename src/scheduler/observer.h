@@ -6,6 +6,7 @@
 
 namespace rondo {
 
+struct Kernel;
 struct TaskPlan;
 
 // False in a build without diagnostics.
@@ -13,6 +14,20 @@ extern const bool kHasObservers;
 
 class TaskObserver {
  public:
+  // A launch or a copy that a device's stream has finished.
+  struct DeviceWork {
+    rondo_task_id task;    // For a copy, the task that it serves, or 0 at a wait or the run's end.
+    const Kernel* kernel;  // Null for a copy.
+    uint32_t device;
+    uint32_t stream;    // Within the device, as in platform/devices.h.
+    uint64_t begin_ns;  // These two are on the clock of platform::device_now_ns().
+    uint64_t end_ns;
+    // Of a copy.
+    uint64_t bytes;
+    uint32_t from_space;
+    uint32_t to_space;
+  };
+
   // On a modelled chip alone, where a block's time is not that of its kernel's call.
   virtual void modelled_block_begins(uint32_t core) = 0;
   virtual void modelled_block_ends(uint32_t core) = 0;
@@ -26,6 +41,9 @@ class TaskObserver {
   virtual void child_begins(TaskPlan& plan, uint32_t member, uint32_t child) = 0;
   virtual void child_takes_over(uint32_t child) = 0;
   virtual void child_ends(TaskPlan& plan, uint32_t child) = 0;
+
+  // One at a time, as each piece of work ends.
+  virtual void device_work(const DeviceWork& work) = 0;
 
  protected:
   ~TaskObserver() = default;

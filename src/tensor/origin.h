@@ -6,22 +6,28 @@
 
 namespace rondo {
 
-// Bits 63..48 name the worker, bit 47 is set for rondo_malloc memory, and the rest name the scope
+// Bits 63..48 name the worker, bit 47 is set for rondo_malloc memory, and bits 42..0 name the scope
 // or block. Another worker's stamp is treated as plain memory.
+//
+// A run that is being recorded also stamps its arguments, to tell which views are copied from each.
+// One that has no stamp gets one of worker 0. One that has a stamp keeps it, and gets a mark in
+// bits 46..43, which an Origin leaves out.
 class Origin {
  public:
   static constexpr uint32_t kMaxBlocks = 1U << 24;
 
-  // Of no worker: marks the arguments of a run being recorded, and so all views copied from them.
-  static constexpr uint64_t kArgument = 1;
+  static constexpr uint32_t kMarks = 15;
 
-  explicit constexpr Origin(uint64_t bits) : bits_(bits) {}
+  explicit constexpr Origin(uint64_t bits) : bits_(bits & ~(uint64_t{kMarks} << kMarkShift)) {}
 
+  static constexpr Origin of_argument(uint32_t recording, uint32_t index) {
+    return Origin(uint64_t{recording} << 9 | (index + 1));
+  }
   static constexpr Origin of_scope(uint16_t worker, uint32_t depth, uint64_t serial) {
-    return Origin(uint64_t{worker} << 48 | (serial & 0xFFFFFFFFFF) << 7 | depth);
+    return Origin(uint64_t{worker} << 48 | (serial & 0xFFFFFFFFF) << 7 | depth);
   }
   static constexpr Origin of_block(uint16_t worker, uint32_t index, uint64_t serial) {
-    return Origin(uint64_t{worker} << 48 | kBlockBit | (serial & 0x7FFFFF) << 24 | index);
+    return Origin(uint64_t{worker} << 48 | kBlockBit | (serial & 0x7FFFF) << 24 | index);
   }
 
   [[nodiscard]] constexpr uint64_t bits() const { return bits_; }
@@ -32,7 +38,15 @@ class Origin {
     return static_cast<uint32_t>(bits_ & (kMaxBlocks - 1));
   }
 
+  [[nodiscard]] constexpr uint32_t argument_index() const {
+    return static_cast<uint32_t>(bits_ & 0x1FF) - 1;
+  }
+  [[nodiscard]] constexpr uint64_t marked(uint32_t number) const {
+    return bits_ | uint64_t{number % kMarks + 1} << kMarkShift;
+  }
+
  private:
+  static constexpr int kMarkShift = 43;
   static constexpr uint64_t kBlockBit = uint64_t{1} << 47;
   uint64_t bits_;
 };

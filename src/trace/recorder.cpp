@@ -35,9 +35,10 @@ void Recorder::attach(std::span<Kernel> kernels, const Wants& wants) {
     lane.handovers.truncate(0);
     lane.thread = lane.modelled_slices = 0;
   }
-  [](auto&... notes) { (notes.truncate(0), ...); }(
-      records_.completions, records_.submits, records_.stalls, records_.samples, records_.scopes);
-  records_.tape.clear();
+  [](auto&... notes) { (notes.truncate(0), ...); }(records_.device_work, records_.completions,
+                                                   records_.submits, records_.stalls,
+                                                   records_.samples, records_.scopes);
+  records_.log.clear();
   records_.clock = {};
   records_.has_begun = false;
   records_.replayed = nullptr;
@@ -146,6 +147,12 @@ void Recorder::child_ends(TaskPlan& plan, uint32_t child) {
     wants_.dump->block_ends(active, false);
 }
 
+// ---- Devices ----
+
+void Recorder::device_work(const DeviceWork& work) {
+  if (wants_.graph || wants_.slices) keep(records_.device_work, work);
+}
+
 // ---- The run ----
 
 void Recorder::graph_begins() {
@@ -179,7 +186,7 @@ void Recorder::graph_ends() {
 void Recorder::submit_begins(const Submission& submission) {
   if (submit_count_++ == 0) records_.scheduling.begin = now();
   if (wants_.submits) submit_begin_ = now();
-  if (wants_.graph) records_.tape.add_task(submission);
+  if (wants_.graph) records_.log.add_node(submission);
 }
 
 void Recorder::submit_ends() {
@@ -212,13 +219,13 @@ ScopeUse* Recorder::scope_at(uint32_t depth) {
 }
 
 void Recorder::scope_begins(bool manual) {
-  if (wants_.graph) records_.tape.add_scope_begin(manual);
+  if (wants_.graph) records_.log.add_scope_begin(manual);
   ++depth_;
   open_scope();
 }
 
 void Recorder::scope_ends() {
-  if (wants_.graph) records_.tape.add_scope_end();
+  if (wants_.graph) records_.log.add_scope_end();
   if (ScopeUse* scope = scope_at(depth_)) scope->time.end = now();
   const uint32_t ring = ring_index();
   if (rings_[ring].heap.held() != sampled_.ring_heap[ring]) sample_rings();
@@ -230,13 +237,13 @@ void Recorder::allocates(std::byte* memory, uint64_t bytes) {
   if (memory == nullptr) {
     records_.refused.ring_heap[ring_index()] = saturating_add(heap.held(), bytes);
   } else if (wants_.graph) {
-    records_.tape.add_alloc({memory, static_cast<size_t>(bytes)});
+    records_.log.add_alloc(ring_index(), heap, memory, bytes);
     sample_rings();
   }
 }
 
 void Recorder::waits_for(const rondo_tensor& tensor, uint32_t access) {
-  if (wants_.graph) records_.tape.add_wait(tensor, access);
+  if (wants_.graph) records_.log.add_wait(tensor, access);
 }
 
 void Recorder::stall_begins(Resource resource) {

@@ -32,9 +32,10 @@ class Recorder final : public RunObserver {
   void detach();
 
   [[nodiscard]] const Records& records() const { return records_; }
-  // For want of memory, or past what a tape can hold.
+  // For want of memory.
   [[nodiscard]] bool has_lost_notes() const {
-    return has_lost_notes_.load(std::memory_order_relaxed) || !records_.tape.is_whole();
+    return has_lost_notes_.load(std::memory_order_relaxed) ||
+           records_.log.result() != LogResult::kDone;
   }
 
   void graph_begins() override;
@@ -57,6 +58,7 @@ class Recorder final : public RunObserver {
   void child_begins(TaskPlan& plan, uint32_t member, uint32_t child) override;
   void child_takes_over(uint32_t child) override;
   void child_ends(TaskPlan& plan, uint32_t child) override;
+  void device_work(const DeviceWork& work) override;
 
  private:
   static Recorder& of(const ActiveCall& active) {

@@ -4,11 +4,18 @@
 #include <vector>
 
 #include "config/ring_sizes.h"
+#include "replay/recording.h"
 #include "scheduler/observer.h"
-#include "trace/call_tape.h"
 #include "trace/clock.h"
 
 namespace rondo::trace {
+
+using DeviceWork = TaskObserver::DeviceWork;
+
+template <class T>
+struct Notes : Vector<T> {
+  Notes() : Vector<T>(platform::system_allocator()) {}
+};
 
 // By Resource, less the end of the run, which is no stall.
 inline constexpr const char* kResourceNames[] = {"task_window", "heap", "dep_pool", "arguments",
@@ -19,7 +26,7 @@ struct Interval {
   Ticks end;
 };
 
-// One block on its core. A tape holds fewer than 2^32 tasks.
+// One block on its core. A log holds fewer than 2^32 tasks.
 struct Slice {
   Interval time;
   uint32_t task;
@@ -77,10 +84,11 @@ struct Records {
   Interval scheduling{};
 
   const Recording* replayed = nullptr;
-  CallTape tape;                // Empty in a replay.
-  rondo_runtime_env refused{};  // What a refused rondo_alloc() would have needed.
+  CallLog log{platform::system_allocator()};  // Empty in a replay.
+  rondo_runtime_env refused{};                // What a refused rondo_alloc() would have needed.
 
   std::vector<Lane> lanes;
+  Notes<DeviceWork> device_work;
   Notes<Completion> completions;
   Notes<Interval> submits;  // By task.
   Notes<Stall> stalls;

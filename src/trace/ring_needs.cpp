@@ -69,9 +69,9 @@ class HeapNeed {
     std::vector<uint64_t> marks;
     for (const TaskGraph::HeapStep& step : steps_) {
       if (step.ring != ring_) continue;
-      if (step.event == GraphLog::Event::kScopeBegin) {
+      if (step.event == Call::kScopeBegin) {
         marks.push_back(held);
-      } else if (step.event == GraphLog::Event::kScopeEnd) {
+      } else if (step.event == Call::kScopeEnd) {
         held = marks.back();
         marks.pop_back();
       } else {
@@ -108,9 +108,9 @@ class HeapNeed {
     for (size_t index = 0; index < steps_.size(); ++index) {
       const TaskGraph::HeapStep& step = steps_[index];
       if (step.ring != ring_) continue;
-      if (step.event == GraphLog::Event::kScopeBegin) {
+      if (step.event == Call::kScopeBegin) {
         marks.push_back(heap_.mark());
-      } else if (step.event == GraphLog::Event::kScopeEnd) {
+      } else if (step.event == Call::kScopeEnd) {
         heap_.restore(marks.back());
         marks.pop_back();
       } else if (step.bytes != 0) {

@@ -1,9 +1,8 @@
 #include "trace/task_graph.h"
 
 #include <optional>
-#include <unordered_map>
 
-#include "replay/recording.h"
+#include "replay/second_inference.h"
 
 namespace rondo::trace {
 namespace {
@@ -15,152 +14,119 @@ void require_memory(bool reserved) {
   if (!reserved) throw std::bad_alloc();
 }
 
-// A replay stands for the calls that it was recorded from, on the views as it has moved them.
-void read_recording(const Recording& recording, const Kernel* kernels, Rings rings,
-                    CallTape& tape) {
-  GraphLogReader reader;
-  require_memory(
-      reader.open(platform::system_allocator(), {recording.words.data(), recording.words.size()},
-                  recording.widest_node, kernels, recording.compiled.descriptors.data()));
-  while (!reader.at_end()) {
-    switch (reader.next()) {
-      case GraphLog::Event::kNode:
-        tape.add_task(reader.node());
-        break;
-      case GraphLog::Event::kScopeBegin:
-        tape.add_scope_begin(reader.is_manual());
-        break;
-      case GraphLog::Event::kScopeEnd:
-        tape.add_scope_end();
-        break;
-      case GraphLog::Event::kAlloc:
-        tape.add_alloc({rings[reader.alloc().ring].heap.at(reader.alloc().offset),
-                        static_cast<size_t>(reader.alloc().bytes)});
-        break;
-    }
-  }
-  require_memory(tape.is_whole());
-}
-
-class Inference {
+class GraphBuilder {
  public:
-  explicit Inference(const CallTape& tape) : tape_(tape) {}
+  GraphBuilder(const Calls& calls, Rings rings)
+      : calls_(calls), inference_(platform::system_allocator(), calls, rings, interrupts_) {}
 
-  TaskGraph infer(uint64_t task_count) {
-    for (const CallTape::Use& use : tape_.uses()) {
-      views_.push_back(find_or_add(descriptors_, tape_.view_of(use)));
-      require_memory(views_.back() != kNoView);
-    }
-    require_memory(map_.reserve(allocator_, {task_count + 1, descriptors_.size() + 1, false}) &&
-                   map_uses_.reserve(allocator_, views_.size()));
-    for (ViewId view = 0; view < descriptors_.size(); ++view) {
-      map_.intern(descriptors_[view]);
-      footprints_.push_back(footprint_of(descriptors_[view]));
-    }
+  TaskGraph build(uint64_t task_count, const Kernel* kernels) {
+    require_memory(inference_.open(kernels));
+    for (const rondo_tensor& view : calls_.views) footprints_.push_back(footprint_of(view));
     graph_.tasks.reserve(task_count);
-    graph_.uses.reserve(views_.size());
+    graph_.uses.reserve(calls_.uses.size());
     linked_to_.assign(task_count, kNone);
     graph_.scopes.push_back({kNone, 0, false, 0, 0, 0});
-    open_.push_back({0, 0, 0});
+    open_.push_back({0, 0});
 
-    const std::span<std::byte>* block = tape_.blocks().begin();
-    for (const CallTape::Call& call : tape_.calls()) {
-      switch (call.kind) {
-        case CallTape::Kind::kTask:
-          if (graph_.tasks.size() < task_count) add_task(call);
+    const CallReader& reader = inference_.reader();
+    while (inference_.next()) {
+      switch (inference_.call()) {
+        case Call::kNode:
+          if (graph_.tasks.size() < task_count) add_task(reader.node());
           break;
-        case CallTape::Kind::kScope:
-        case CallTape::Kind::kManualScope:
-          begin_scope(call.kind == CallTape::Kind::kManualScope);
+        case Call::kScopeBegin:
+          begin_scope(reader.is_manual());
           break;
-        case CallTape::Kind::kScopeEnd:
+        case Call::kScopeEnd:
           end_scope();
           break;
-        case CallTape::Kind::kAlloc:
-          add_block(*block++);
+        case Call::kAlloc:
+          add_block(reader.alloc().bytes);
           break;
-        case CallTape::Kind::kWait:
-          add_wait(next_use());
+        case Call::kWait:
+          add_wait(with_block(reader.uses()[0]));
           break;
       }
     }
+    require_memory(inference_.result() == LogResult::kDone);
     return std::move(graph_);
   }
 
  private:
   struct OpenScope {
     uint32_t index;
-    uint64_t manual_tag;
+
     uint64_t heap_mark;
   };
 
   TaskGraph::Scope& scope() { return graph_.scopes[open_.back().index]; }
 
-  TaskGraph::Use next_use() {
-    const CallTape::Use& use = tape_.uses()[uses_read_];
-    const HeapBlocks::Block* block = blocks_.find(reinterpret_cast<uintptr_t>(use.data));
-    return {views_[uses_read_++], use.access, block != nullptr ? block_at_[block->memory] : kNone};
+  [[nodiscard]] TaskGraph::Use with_block(Calls::Use use) const {
+    const HeapBlocks::Block* block = inference_.block_of(use.view());
+    return {use.view(), use.access(), block != nullptr ? step_of_block_[block->number] : kNone};
   }
 
-  void add_heap_step(GraphLog::Event event, uint64_t bytes) {
+  void add_heap_step(Call event, uint64_t bytes) {
     graph_.heap_steps.push_back({event, scope().ring(), bytes, 0});
     block_users_.push_back(0);
   }
 
   void begin_scope(bool manual) {
-    map_.list_held_back(0);
     const auto index = static_cast<uint32_t>(graph_.scopes.size());
     graph_.scopes.push_back({open_.back().index, scope().depth + 1, manual, 0, 0, 0});
     const uint64_t held = graph_.scopes.back().heap_peak = held_[graph_.scopes.back().ring()];
-    open_.push_back({index, manual ? map_.new_manual_tag() : 0, held});
-    add_heap_step(GraphLog::Event::kScopeBegin, 0);
+    open_.push_back({index, held});
+    add_heap_step(Call::kScopeBegin, 0);
   }
 
   void end_scope() {
-    add_heap_step(GraphLog::Event::kScopeEnd, 0);
-    map_.list_held_back(open_.back().manual_tag);
+    add_heap_step(Call::kScopeEnd, 0);
+
     held_[scope().ring()] = open_.back().heap_mark;
     open_.pop_back();
   }
 
-  void add_block(std::span<std::byte> block) {
-    require_memory(blocks_.add(scope().ring(), block.data(), block.size()));
-    block_at_[block.data()] = static_cast<uint32_t>(graph_.heap_steps.size());
-    add_heap_step(GraphLog::Event::kAlloc, block.size());
-    const uint64_t bytes = align_up(block.size(), RONDO_HEAP_ALIGN);
+  void add_block(uint64_t asked) {
+    step_of_block_.push_back(static_cast<uint32_t>(graph_.heap_steps.size()));
+    add_heap_step(Call::kAlloc, asked);
+    const uint64_t bytes = align_up(asked, RONDO_HEAP_ALIGN);
     scope().allocated_bytes += bytes;
     scope().heap_peak = held_[scope().ring()] += bytes;
   }
 
-  void add_task(const CallTape::Call& call) {
+  void add_task(const Submission& node) {
     const auto task = static_cast<uint32_t>(graph_.tasks.size());
-    map_.begin_task(task, open_.back().manual_tag, map_uses_.data() + graph_.uses.size());
-    graph_.tasks.push_back({call.blocks, call.kernel, call.members, open_.back().index,
-                            call.spill_bytes, static_cast<uint32_t>(graph_.uses.size()),
+    uint32_t blocks = 0;  // A gang has at most one for each core.
+    for (const rondo_task& member : node.members) blocks += std::max(member.block_count, 1U);
+    graph_.tasks.push_back({blocks, node.members[0].kernel,
+                            static_cast<uint32_t>(node.members.size()), open_.back().index,
+                            static_cast<uint32_t>(TaskWindow::spill_bytes_for(node)),
+                            static_cast<uint32_t>(graph_.uses.size()),
                             static_cast<uint32_t>(graph_.edges.size()), kNone});
     ++scope().task_count;
-    for (uint32_t left = call.use_count; left != 0; --left) {
-      const TaskGraph::Use use = graph_.uses.emplace_back(next_use());
+    for (const Calls::Use given : inference_.reader().uses()) {
+      const TaskGraph::Use use = graph_.uses.emplace_back(with_block(given));
       if (use.block != kNone) {
         ++block_users_[use.block];
         graph_.heap_steps[use.block].free_from = kNone;
       }
-      map_.use(use.view, use.access);
     }
 
-    for (const TaskIndex earlier : map_.predecessors()) {
+    for (const TaskIndex earlier : inference_.predecessors()) {
       if (const auto edge = first_conflict(earlier, task, graph_.uses_of(task))) add_edge(*edge);
     }
-    for (uint32_t left = call.after_count; left != 0; --left) {
-      if (const rondo_task_id id = tape_.afters()[afters_read_++])
-        add_edge({static_cast<uint32_t>(id - 1), task, kNone, kNone, Hazard::kExplicit});
+    for (const rondo_task& member : node.members) {
+      for (const rondo_task_id id : std::span(member.after, member.after_count)) {
+        if (id != 0)
+          add_edge({static_cast<uint32_t>(id - 1), task, kNone, kNone, Hazard::kExplicit});
+      }
     }
   }
 
   void add_edge(const TaskGraph::Edge& edge) {
     constexpr uint64_t kEdgesAlwaysAllowed = 1 << 22, kEdgesAUse = 64;
     if (std::exchange(linked_to_[edge.from], edge.to) == edge.to) return;
-    // Only inferred edges can be quadratic in the length of the tape.
+    // Only inferred edges can be quadratic in the length of the log.
     if (edge.hazard != Hazard::kExplicit)
       require_memory(++inferred_edges_ <= kEdgesAlwaysAllowed + kEdgesAUse * graph_.uses.size());
     require_memory(graph_.edges.size() < kNone);
@@ -195,9 +161,8 @@ class Inference {
 
   // What a wait returns after has finished, and so has all that came before that.
   void add_wait(const TaskGraph::Use& use) {
-    map_.query(use.view, writes(use.access));
     std::vector<uint32_t> finished;
-    for (const TaskIndex earlier : map_.predecessors()) {
+    for (const TaskIndex earlier : inference_.predecessors()) {
       if (graph_.tasks[earlier].finished_by == kNone && first_conflict(earlier, kNone, {&use, 1}))
         finished.push_back(earlier);
     }
@@ -214,16 +179,11 @@ class Inference {
     }
   }
 
-  const Allocator allocator_ = platform::system_allocator();
-  const CallTape& tape_;
-  size_t uses_read_ = 0;
-  size_t afters_read_ = 0;
+  const Calls& calls_;
+  Interrupts interrupts_;
+  SecondInference inference_;
   TaskGraph graph_;
 
-  TensorMap map_;
-  Array<TensorMap::Use> map_uses_;
-  ViewTable descriptors_;      // Numbered as in the map.
-  std::vector<ViewId> views_;  // By the tape's use.
   std::vector<Footprint> footprints_;
   std::vector<uint32_t> linked_to_;  // By task: the last that got an edge from it.
   uint64_t inferred_edges_ = 0;
@@ -231,8 +191,7 @@ class Inference {
   std::vector<OpenScope> open_;
   uint64_t held_[RONDO_RING_COUNT] = {};
   // A block goes by the heap step that made it.
-  HeapBlocks blocks_{allocator_};
-  std::unordered_map<const std::byte*, uint32_t> block_at_;
+  std::vector<uint32_t> step_of_block_;
   std::vector<uint32_t> block_users_;  // Not known to have finished.
 };
 
@@ -240,10 +199,12 @@ class Inference {
 
 TaskGraph infer_graph(const Records& records, uint64_t task_count, const Kernel* kernels,
                       Rings rings) {
-  if (records.replayed == nullptr) return Inference(records.tape).infer(task_count);
-  CallTape recorded;
-  read_recording(*records.replayed, kernels, rings, recorded);
-  return Inference(recorded).infer(task_count);
+  // A replay stands for the calls that it was recorded from, on the views as it has moved them.
+  if (records.replayed != nullptr)
+    return GraphBuilder(records.replayed->calls, rings).build(task_count, kernels);
+  Calls calls;
+  require_memory(records.log.number_views(UINT64_MAX, calls) == LogResult::kDone);
+  return GraphBuilder(calls, rings).build(task_count, kernels);
 }
 
 }  // namespace rondo::trace

@@ -1,8 +1,7 @@
-// A finished run's whole graph, inferred again from its calls by a TensorMap in which no task ever
-// retires. Nothing in it depends on timing, or on whether the run was replayed.
+// A finished run's whole graph, from a SecondInference of its calls. Nothing in it depends on
+// timing, or on whether the run was replayed.
 #pragma once
 
-#include "replay/graph_compiler.h"
 #include "trace/records.h"
 
 namespace rondo::trace {
@@ -52,7 +51,7 @@ struct TaskGraph {
 
   // An allocation, or the beginning or end of a scope.
   struct HeapStep {
-    GraphLog::Event event;
+    Call event;
     uint32_t ring;
     uint64_t bytes;
     // The first step at which all the block's users are known to have finished.

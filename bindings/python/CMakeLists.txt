@@ -6,7 +6,7 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
-nanobind_add_module(rondo_python NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
+nanobind_add_module(rondo_python FREE_THREADED NB_STATIC NB_SUPPRESS_WARNINGS NOMINSIZE ${sources})
 target_include_directories(rondo_python PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(rondo_python SYSTEM PRIVATE ${Python_NumPy_INCLUDE_DIRS})
 set(package ${PROJECT_BINARY_DIR}/python/rondo)

@@ -1,6 +1,7 @@
 """Hosts whose children are forked, and run Python."""
 
 import os
+import random
 
 import numpy as np
 import pytest
@@ -122,3 +123,39 @@ def test_output_is_neither_lost_nor_repeated():
     """
     done = run_script(script, env={**os.environ, "PYTHONUNBUFFERED": ""})
     assert (done.stdout, done.stderr) == ("before\nchild\nafter\n", "")
+
+
+def test_each_child_draws_its_own_random_numbers(host):
+    np.random.seed(1)
+    np.random.normal()
+    generator, own = np.random.default_rng(1), random.Random(1)
+
+    def draw(row):
+        row[:] = (
+            np.random.normal(),
+            np.random.rand(),
+            generator.random(),
+            random.random(),
+            own.random(),
+        )
+
+    def on_host(orch, drawn):
+        orch.submit_group(orch.task(chip, drawn[rank]) for rank in range(2))
+
+    chip, drawn = in_child(draw), np.zeros((3, 5))
+    host.bind(on_host, [chip]).run(drawn)
+    draw(drawn[2])
+    assert len(np.unique(drawn)) == drawn.size
+    assert drawn[2, 2] == np.random.default_rng(1).random()
+
+
+def test_numpys_error_settings_reach_a_child(host):
+    def note(x):
+        x[0] = ["ignore", "warn", "raise"].index(np.geterr()["divide"])
+
+    chip, x = in_child(note, static_graph=True), np.zeros(1)
+    bound = host.bind(lambda orch, x: orch.submit(chip, x, targets=0), [chip], static_graph=True)
+    for index, mode in [*enumerate(["ignore", "warn", "raise"])] * 2:
+        with np.errstate(divide=mode):
+            bound.run(x)
+        assert x[0] == index

@@ -66,19 +66,18 @@ def test_a_run_keeps_what_it_was_given_and_then_lets_go(onboard):
 
 
 def test_a_recording_keeps_what_it_captured_but_no_argument(worker):
-    captured, seen = [], []
+    arrays, seen = [np.full(LARGE, 5, np.int8)], []
+    captured = [weakref.ref(arrays[0])]
 
     def orchestrate(orch, given):
-        array = np.full(LARGE, 5, np.int8)
-        captured.append(weakref.ref(array))
-        orch.submit("note", array, given)
+        orch.submit("note", arrays[0], given)
 
     note = rondo.Kernel(lambda array, given: seen.append(int(array[-1])), name="note")
     bound = worker.bind(orchestrate, [note], static_graph=True)
     given = np.zeros(1)
     argument = weakref.ref(given)
     bound.run(given)
-    del given
+    del given, arrays[0]
     assert argument() is None
     assert bound.run(np.zeros(1)).replayed
     assert seen == [5, 5]

@@ -33,7 +33,7 @@ def test_random_programs_equal_their_serial_result(worker):
 
     def orchestrate(orch, grid):
         for source, target, salt in steps:
-            orch.submit(mix, grid[source], grid.numpy().T[target], salt)
+            orch.submit(mix, grid[source], grid.T[target], salt)
 
     bound = worker.bind(orchestrate, [mix], static_graph=True)
     for replayed in (False, True):
@@ -86,7 +86,7 @@ def modelled_length(orchestrate):
         (In, lambda x: x, 2),
         (Out, NoDep, 1),
         (Out, lambda x: NoDep(In(x)), 1),
-        (lambda x: Out(x[::2]), lambda x: Out(x.numpy()[1::2]), 1),
+        (lambda x: Out(x[::2]), lambda x: Out(x.reshape(2, 2)[:, 1]), 1),
     ],
 )
 def test_access_decides_the_order(first, second, length):

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from nanobind.stubgen import StubGen
 from support import run_script
 
 import rondo
@@ -22,6 +23,16 @@ EXAMPLES = ROOT / "bindings/python/examples"
 def test_the_example_checks_its_result(capsys):
     runpy.run_path(str(EXAMPLES / "vector_add.py"))
     assert capsys.readouterr().out == "c = a + b: correct\n"
+
+
+def test_the_blur_example_gives_the_untiled_result(capsys):
+    runpy.run_path(str(EXAMPLES / "blur.py"))
+    assert capsys.readouterr().out == "True\n"
+
+
+def test_the_futures_example_counts(capsys):
+    runpy.run_path(str(EXAMPLES / "primes.py"))
+    assert capsys.readouterr().out == "1229\n"
 
 
 def test_the_host_example_adds_up(capsys):
@@ -75,3 +86,16 @@ def test_no_module_imports_itself_by_way_of_others():
         graphlib.TopologicalSorter({m.stem: set(imports_of(m)) for m in modules}).static_order()
     )
     assert order.index("_errors") < order.index("_worker")
+
+
+def test_the_stub_is_that_of_the_module():
+    """To renew it, run this test with RONDO_RENEW_STUB=1."""
+    stub = ROOT / "bindings/python/rondo/_native.pyi"
+    generator = StubGen(rondo._native, include_private=True, quiet=True)
+    generator.put(rondo._native)
+    # The addresses of functions differ from run to run.
+    text = re.sub(r"(?m)^(\w+: int) = \d+$", r"\1", generator.get())
+    text = "# Generated from bindings/python/native by tests/python/test_package.py.\n" + text
+    if os.environ.get("RONDO_RENEW_STUB"):
+        stub.write_text(text)
+    assert stub.read_text() == text

@@ -1,6 +1,7 @@
 import asyncio
 import os
 import signal
+import sys
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -177,3 +178,16 @@ def test_a_handler_installed_outside_python_is_put_back():
     """
     done = run_script(script)
     assert done.returncode == 0 and "most recent call first" in done.stderr
+
+
+@pytest.mark.skipif(sys.version_info < (3, 11), reason="asyncio.run has no handler of its own")
+@pytest.mark.parametrize("started", [False, True])
+def test_ctrl_c_cancels_a_blocking_run_under_asyncio(onboard, plugin, begun, started):
+    async def main():
+        assert signal.getsignal(signal.SIGINT) is not signal.default_int_handler
+        once_begun(begun, interrupt)
+        bound = onboard.bind(plugin["one"])
+        bound.start(begun, ENDLESS).wait() if started else bound.run(begun, ENDLESS)
+
+    with pytest.raises(KeyboardInterrupt):
+        asyncio.run(main())

@@ -10,21 +10,29 @@ namespace rondo::python {
 struct Callback {
   const rondo_api* api;
   nb::handle function;
-  nb::handle kernels;  // An orchestration's: a dict of KernelEntry.
-  bool takes_call;     // A kernel's, as is the next.
+  nb::handle device_function;  // A kernel's, as are the next two.
+  bool takes_call;
   int64_t scratch_bytes;
-  // In a child, where `run_data` is not the binding's, the RunState that serves every run; or None.
-  nb::handle child_state;
+  nb::handle kernels;  // An orchestration's, as are the next two: a dict of KernelEntry.
+  bool is_static;
+  uint32_t executor_count;
+  Devices devices;
+  // A dict that holds, under 0, the RunState of _run_state.py whose `run_data` is null. In a child,
+  // where `run_data` is not the binding's, that one serves every run.
+  nb::handle unnamed_state;
+  bool is_in_child;
 
-  // The RunState of _run_state.py.
-  [[nodiscard]] nb::handle state(void* run_data) const {
-    return child_state.is_none() ? nb::handle(static_cast<PyObject*>(run_data)) : child_state;
+  [[nodiscard]] nb::object state(void* run_data) const {
+    if (run_data == nullptr || is_in_child) return unnamed_state[nb::int_(0)];
+    return nb::borrow(static_cast<PyObject*>(run_data));
   }
 };
 
 struct KernelEntry {
   uint32_t index;
   Parameters parameters;
+  bool is_child;
+  nb::object run_scalar_types;  // A child's, as a str.
 };
 
 // Keeps the exception for the run's caller, and returns its text for the runtime.
@@ -38,6 +46,7 @@ inline std::string report_exception(nb::handle state, nb::handle exception, rond
 
 int32_t call_orchestration(rondo_orch* orch, const rondo_args* args, void* user_data);
 int32_t call_kernel(const rondo_kernel_call* call);
+int32_t call_device_kernel(const rondo_kernel_call* call);
 
 void define_orch(nb::module_& module);
 void define_kernel_call(nb::module_& module);

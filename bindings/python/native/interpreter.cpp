@@ -68,18 +68,28 @@ void after_fork_in_child() {
 }  // namespace
 
 void load_imports() {
-  imports = {.ndarray = import_from("numpy", "ndarray"),
-             .numpy_scalar = import_from("numpy", "generic"),
-             .numpy_floating = import_from("numpy", "floating"),
-             .dtype_code = import_from("rondo._dtypes", "dtype_code"),
-             .dtype_of_code = import_from("rondo._dtypes", "dtype_of_code"),
-             .error_class = import_from("rondo._errors", "error_class"),
-             .refusal = import_from("rondo._errors", "refusal"),
-             .default_api = import_from("rondo._library", "default_api"),
-             .main_thread = import_from("threading", "main_thread"),
-             // The public signal.getsignal takes longer than a small run.
-             .getsignal = import_from("_signal", "getsignal"),
-             .default_int_handler = import_from("signal", "default_int_handler")};
+  imports = {
+      .ndarray = import_from("numpy", "ndarray"),
+      .numpy_scalar = import_from("numpy", "generic"),
+      .numpy_floating = import_from("numpy", "floating"),
+      .dtype_code = import_from("rondo._dtypes", "dtype_code"),
+      .dtype_of_code = import_from("rondo._dtypes", "dtype_of_code"),
+      .as_number = import_from("rondo._scalars", "as_number"),
+      .check_subclass = import_from("rondo._arrays", "check_subclass"),
+      .take_dlpack = import_from("rondo._arrays", "take_dlpack"),
+      .device_array_type = import_from("rondo._arrays", "DeviceArray"),
+      .current_ordinal = import_from("rondo._cuda", "current_ordinal"),
+      .check_kernel_result = import_from("rondo._results", "check_kernel_result"),
+      .check_orchestration_result = import_from("rondo._results", "check_orchestration_result"),
+      .error_class = import_from("rondo._errors", "error_class"),
+      .refusal = import_from("rondo._errors", "refusal"),
+      .default_api = import_from("rondo._library", "default_api"),
+      .main_thread = import_from("threading", "main_thread"),
+      // The public signal.getsignal takes longer than a small run.
+      .getsignal = import_from("_signal", "getsignal"),
+      .default_int_handler = import_from("signal", "default_int_handler"),
+      .is_event_loops_handler = import_from("rondo._cancel", "is_event_loops_handler"),
+      .contexts_name = PyUnicode_InternFromString("contexts")};
 }
 
 void raise_error(rondo_status status, const std::string& message) {

@@ -13,15 +13,24 @@ namespace nb = nanobind;
 // Looked up once, and never released: callbacks may need them while the interpreter shuts down.
 struct Imports {
   nb::handle ndarray, numpy_scalar, numpy_floating;
-  nb::handle dtype_code, dtype_of_code;
+  nb::handle dtype_code, dtype_of_code, as_number;
+  nb::handle check_subclass, take_dlpack, device_array_type, current_ordinal;
+  nb::handle check_kernel_result, check_orchestration_result;
   nb::handle error_class, refusal, default_api;
-  nb::handle main_thread, getsignal, default_int_handler;
+  nb::handle main_thread, getsignal, default_int_handler, is_event_loops_handler;
+  nb::handle contexts_name;
 };
 inline Imports imports;
 void load_imports();
 
 // Raises the rondo.Error of this status.
 [[noreturn]] void raise_error(rondo_status status, const std::string& message);
+
+// Takes the new reference that a function of Python's has returned, or throws its exception.
+inline nb::object checked(PyObject* result) {
+  if (result == nullptr) throw nb::python_error();
+  return nb::steal(result);
+}
 
 // The exception that is being handled, as a Python object.
 nb::object caught_exception();

@@ -9,15 +9,18 @@ namespace rondo::python {
 namespace {
 
 // A fork makes its thread the main one, so it forgets this.
-unsigned long main_thread_ident = 0;
+std::atomic<unsigned long> main_thread_ident{0};
 
-bool interrupt_would_raise_here() {
+// Whether Ctrl-C is meant to stop what this thread is doing.
+bool interrupt_stops_this_thread() {
   [[maybe_unused]] static const int registered =
       pthread_atfork(nullptr, nullptr, [] { main_thread_ident = 0; });
   if (main_thread_ident == 0)
     main_thread_ident = nb::cast<unsigned long>(imports.main_thread().attr("ident"));
-  return main_thread_ident == PyThread_get_thread_ident() &&
-         imports.getsignal(SIGINT).is(imports.default_int_handler);
+  if (main_thread_ident != PyThread_get_thread_ident()) return false;
+  const nb::object handler = imports.getsignal(SIGINT);
+  return handler.is(imports.default_int_handler) ||
+         nb::cast<bool>(imports.is_event_loops_handler(handler));
 }
 
 const void* file_of(void* function) {
@@ -44,7 +47,7 @@ void Cancellation::trigger() {
 }
 
 CancelOnInterrupt::CancelOnInterrupt(Cancellation& cancellation) : cancellation_(cancellation) {
-  if (!interrupt_would_raise_here()) return;
+  if (!interrupt_stops_this_thread()) return;
   is_active_ = true;
   outer_ = innermost_.load();
   innermost_.store(this);
@@ -69,12 +72,21 @@ CancelOnInterrupt::~CancelOnInterrupt() {
   }
 }
 
+void CancelOnInterrupt::raise_if_interrupted() const {
+  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  if (!was_interrupted_.load() || imports.getsignal(SIGINT).is(imports.default_int_handler)) return;
+  PyErr_SetNone(PyExc_KeyboardInterrupt);
+  throw nb::python_error();
+}
+
 void CancelOnInterrupt::handle(int signal) {
   const int saved = errno;
   ++handlers_running_;
   PyErr_SetInterruptEx(signal);  // First, so that it is pending when the run returns.
-  for (const CancelOnInterrupt* guard = innermost_.load(); guard != nullptr; guard = guard->outer_)
+  for (CancelOnInterrupt* guard = innermost_.load(); guard != nullptr; guard = guard->outer_) {
+    guard->was_interrupted_.store(true);
     guard->cancellation_.trigger();
+  }
   --handlers_running_;
   errno = saved;
 }

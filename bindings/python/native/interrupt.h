@@ -36,6 +36,10 @@ class CancelOnInterrupt {
   CancelOnInterrupt(const CancelOnInterrupt&) = delete;
   CancelOnInterrupt& operator=(const CancelOnInterrupt&) = delete;
 
+  // Lets Python handle its signals. An event loop's handler only asks the loop to stop, which it
+  // cannot do while this thread blocks, so KeyboardInterrupt is then raised here.
+  void raise_if_interrupted() const;
+
  private:
   static void handle(int signal);
 
@@ -47,6 +51,7 @@ class CancelOnInterrupt {
   Cancellation& cancellation_;
   CancelOnInterrupt* outer_ = nullptr;
   struct sigaction replaced_ {};
+  std::atomic<bool> was_interrupted_{false};
   bool is_active_ = false;
   bool restores_ = false;
 };

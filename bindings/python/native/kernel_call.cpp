@@ -1,9 +1,10 @@
-// Calling a Python kernel, and what it may call. _native.pyi documents the classes.
+// Calling a Python kernel, and what it may call.
 #include <pthread.h>
 
-#include <utility>
+#include <atomic>
 
-#include "callback.h"
+#include "context.h"
+#include "orch.h"
 
 namespace rondo::python {
 namespace {
@@ -26,19 +27,19 @@ class Completion {
       complete(
           imports.error_class(+RONDO_KERNEL_FAILED)("a deferred task's Completion was dropped"));
     } catch (const std::exception&) {
-      finish(std::exchange(completion_, nullptr), 1);
+      finish(completion_.exchange(nullptr), 1);
     }
   }
 
   void complete(nb::handle exception) {
     if (!exception.is_none() && !PyExceptionInstance_Check(exception.ptr()))
       throw nb::type_error("complete() takes an exception, or nothing");
-    rondo_completion* const completion = std::exchange(completion_, nullptr);
+    rondo_completion* const completion = completion_.exchange(nullptr);
     if (completion != nullptr && !exception.is_none()) report_exception(state_, exception, task_);
     finish(completion, exception.is_none() ? 0 : 1);
   }
 
-  void abandon() { finish(std::exchange(completion_, nullptr), 0); }
+  void abandon() { finish(completion_.exchange(nullptr), 0); }
 
   [[nodiscard]] bool cancelled() const { return api_.completion_cancelled(completion_) != 0; }
 
@@ -49,8 +50,8 @@ class Completion {
   }
 
   const rondo_api& api_;
-  rondo_completion* completion_;
-  nb::handle state_;  // The run cannot end before this does.
+  std::atomic<rondo_completion*> completion_;  // Whoever takes it out completes the task.
+  nb::handle state_;                           // The run cannot end before this does.
   rondo_task_id task_;
 };
 
@@ -81,7 +82,7 @@ struct KernelCall {
     const rondo_kernel_call* const running = open();
     rondo_tensor view{};
     api.tensor_wrap(&view, running->scratch, RONDO_U8, 1, &scratch_bytes);
-    return to_numpy({view, state.attr("memory"), true});
+    return nb::cast(Tensor{view, state.attr("memory"), true}).attr("numpy")();
   }
 
   [[nodiscard]] nb::object from_state(const char* name) const {
@@ -93,6 +94,7 @@ struct KernelCall {
   const rondo_kernel_call* call;
   nb::handle state;
   int64_t scratch_bytes;
+  int32_t ordinal;
   pthread_t thread = pthread_self();
   nb::object completion{};
 };
@@ -101,12 +103,9 @@ struct KernelCall {
 // which gets the true owner only if something still refers to it then.
 class Loans {
  public:
-  // A NumPy array, unless NumPy cannot show it.
-  nb::object lend(const rondo_arg& arg) {
-    Tensor tensor{*arg.tensor, loans_.emplace_back(Loan{nb::list(), arg.tensor->data}).owner};
-    if ((arg.access & RONDO_INOUT) == RONDO_IN) tensor.view.flags |= RONDO_TENSOR_READ_ONLY;
-    const bool fits_numpy = tensor.view.space == 0 && buffer_format(tensor.view.dtype) != nullptr;
-    return fits_numpy ? make_ndarray(tensor.view, tensor.owner) : nb::cast(std::move(tensor));
+  nb::object lend(const rondo_kernel_call& call, uint32_t index, int32_t ordinal) {
+    const Loan& loan = loans_.emplace_back(Loan{nb::list(), call.args.tensors[index].tensor->data});
+    return kernel_array(call, index, loan.owner, ordinal);
   }
 
   void settle(nb::handle state) {
@@ -129,22 +128,26 @@ void define_field(nb::class_<KernelCall>& type, const char* name) {
   type.def_prop_ro(name, [](const KernelCall& self) { return self.open()->*kField; });
 }
 
-}  // namespace
-
-int32_t call_kernel(const rondo_kernel_call* call) {
+int32_t call_function(const rondo_kernel_call* call, nb::handle Callback::*function) {
   const EnterPython entered;
+  const CurrentOrch none(nullptr);
   const Callback& callback = *static_cast<const Callback*>(call->user_data);
-  const nb::handle state = callback.state(call->run_data);
+  const nb::object state = callback.state(call->run_data);
   nb::object object, exception;
   Loans loans;
   try {
+    const InContext context(
+        nb::object(state.attr(imports.contexts_name)[nb::int_(context_word_of(call->args))]));
+    const int32_t ordinal = ordinal_of(*call, callback.devices);
     nb::list values;
-    if (callback.takes_call) {
-      object = nb::cast(KernelCall{*callback.api, call, state, callback.scratch_bytes});
+    if (callback.takes_call || function == &Callback::device_function) {
+      object = nb::cast(KernelCall{*callback.api, call, state, callback.scratch_bytes, ordinal});
       values.append(object);
     }
-    unpack(call->args, values, [&](uint32_t i) { return loans.lend(call->args.tensors[i]); });
-    callback.function(*values);
+    unpack(call->args, values, [&](uint32_t i) { return loans.lend(*call, i, ordinal); });
+    if (const nb::object result = (callback.*function)(*values);
+        !result.is_none() && !nb::isinstance<Completion>(result))
+      imports.check_kernel_result(result, values);
   } catch (const std::exception&) {
     exception = caught_exception();
   }
@@ -166,13 +169,28 @@ int32_t call_kernel(const rondo_kernel_call* call) {
   return exception.is_valid() ? 1 : 0;
 }
 
+}  // namespace
+
+int32_t call_kernel(const rondo_kernel_call* call) {
+  return call_function(call, &Callback::function);
+}
+
+int32_t call_device_kernel(const rondo_kernel_call* call) {
+  return call_function(call, &Callback::device_function);
+}
+
 void define_kernel_call(nb::module_& module) {
-  nb::class_<Completion>(module, "Completion", nb::is_final())
-      .def("complete", &Completion::complete, "exception"_a = nb::none())
+  nb::class_<Completion>(module, "Completion", nb::is_final(),
+                         "The open end of a deferred task. Dropping it fails the run.")
+      .def("complete", &Completion::complete, "exception"_a = nb::none(),
+           nb::sig("def complete(self, exception: BaseException | None = None) -> None"),
+           "Ends the task, from any thread. The run's caller gets `exception`. Acts only once.")
       .def_prop_ro("cancelled", &Completion::cancelled);
 
   using Self = const KernelCall&;
-  nb::class_<KernelCall> type(module, "KernelCall", nb::is_final());
+  nb::class_<KernelCall> type(
+      module, "KernelCall", nb::is_final(),
+      "One block of a task, for a kernel with `takes_call`, until it returns.");
   define_field<&rondo_kernel_call::task>(type, "task");
   define_field<&rondo_kernel_call::core>(type, "core");
   define_field<&rondo_kernel_call::cube>(type, "cube");
@@ -180,20 +198,34 @@ void define_kernel_call(nb::module_& module) {
   define_field<&rondo_kernel_call::block_count>(type, "block_count");
   define_field<&rondo_kernel_call::member_index>(type, "member_index");
   define_field<&rondo_kernel_call::member_count>(type, "member_count");
-  type.def_prop_ro("cancelled",
-                   [](Self self) { return self.api.kernel_cancelled(self.open()) != 0; })
-      .def_prop_ro("run_data", [](Self self) { return self.from_state("run_data"); })
-      .def_prop_ro("run_scalars",
-                   [](Self self) {
-                     nb::list bits;
-                     const rondo_kernel_call* const call = self.open();
-                     for (uint32_t i = 0; i < call->run_scalar_count; ++i)
-                       bits.append(call->run_scalars[i]);
-                     return self.state.attr("run_scalars")(bits);
-                   })
-      .def_prop_ro("scratch", &KernelCall::scratch)
-      .def("barrier", &KernelCall::barrier)
-      .def("defer", &KernelCall::defer)
+  define_field<&rondo_kernel_call::device>(type, "device");
+  type.def_prop_ro(
+          "stream", [](Self self) { return address_of(self.open()->stream); },
+          "In a device kernel, the address of its CUDA stream; otherwise, and on sim, 0.")
+      .def_prop_ro("_ordinal", [](Self self) { return self.ordinal; })
+      .def_prop_ro(
+          "cancelled", [](Self self) { return self.api.kernel_cancelled(self.open()) != 0; },
+          "The run has failed, timed out or been cancelled: long kernels poll this.")
+      .def_prop_ro(
+          "run_data", [](Self self) { return self.from_state("run_data"); },
+          nb::sig("def run_data(self) -> typing.Any"))
+      .def_prop_ro(
+          "run_scalars",
+          [](Self self) {
+            nb::list bits;
+            const rondo_kernel_call* const call = self.open();
+            for (uint32_t i = 0; i < call->run_scalar_count; ++i) bits.append(call->run_scalars[i]);
+            return self.state.attr("run_scalars")(bits);
+          },
+          nb::sig("def run_scalars(self) -> tuple[int | float, ...]"),
+          "The config's. In a child process they are the raw bits.")
+      .def_prop_ro("scratch", &KernelCall::scratch,
+                   nb::sig("def scratch(self) -> numpy.typing.NDArray[typing.Any]"),
+                   "The kernel's `scratch_bytes`, private to this core.")
+      .def("barrier", &KernelCall::barrier,
+           "Waits for every block of a sync-start task or a group.")
+      .def("defer", &KernelCall::defer, nb::sig("def defer(self) -> Completion"),
+           "Keeps the task open past the kernel's return, holding no core.")
       .def_prop_ro("_address", [](Self self) { return address_of(self.open()); });
 }
 

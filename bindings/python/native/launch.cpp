@@ -2,9 +2,12 @@
 
 #include <memory>
 
+#include "orch.h"
+
 namespace rondo::python {
 
-Launch::Launch(uintptr_t api) : api_(*pointer_at<const rondo_api>(api)), cancellation_(api_) {}
+Launch::Launch(uintptr_t api, Devices devices)
+    : api_(*pointer_at<const rondo_api>(api)), devices_(std::move(devices)), cancellation_(api_) {}
 
 Launch::~Launch() {
   if (started_ != nullptr) {
@@ -14,8 +17,8 @@ Launch::~Launch() {
 }
 
 nb::list Launch::prepare(const nb::tuple& values, bool is_python, nb::handle config,
-                         uintptr_t run_data, nb::handle memory) {
-  arguments_.read(values, {is_python, {}, 0});
+                         uintptr_t run_data, nb::handle memory, uint64_t context_word) {
+  arguments_.read(values, {is_python, {}, {}}, devices_, context_word);
   config_ = read_config(config);
   config_.cancel = cancellation_.token();
   config_.run_data = pointer_at<void>(run_data);
@@ -30,16 +33,17 @@ nb::list Launch::prepare(const nb::tuple& values, bool is_python, nb::handle con
 template <class Call>
 rondo_status Launch::block(Call call) {
   const CancelOnInterrupt guard(cancellation_);
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  const CurrentOrch none(nullptr);
+  guard.raise_if_interrupted();
   rondo_run_stats stats{};
   stats.struct_size = sizeof stats;
   rondo_error error{};
   const rondo_status status = without_gil([&] { return call(&stats, &error); });
-  if (!has_ended()) {
+  if (const nb::ft_lock_guard lock(mutex_); !holds_result()) {
     stats_ = stats;
     error_ = error;
   }
-  if (PyErr_CheckSignals() != 0) throw nb::python_error();
+  guard.raise_if_interrupted();
   return status;
 }
 
@@ -58,6 +62,14 @@ rondo_status Launch::start(uintptr_t callable) {
   const rondo_args args = arguments.args();
   const LeavePython left;
   return api_.run_start(pointer_at<rondo_callable>(callable), &args, &config_, &started_, &error_);
+}
+
+void Launch::wait_with(nb::handle function) {
+  const CancelOnInterrupt guard(cancellation_);
+  do {
+    guard.raise_if_interrupted();
+  } while (!nb::cast<bool>(function()));
+  guard.raise_if_interrupted();
 }
 
 rondo_status Launch::wait(uint64_t patience_ns) {

@@ -1,6 +1,9 @@
 // rondo._native: the calls that are too frequent for ctypes. It links no runtime, and reaches
 // whichever one a worker has through its rondo_api.
+#include <nanobind/stl/vector.h>
+
 #include "callback.h"
+#include "feed.h"
 #include "launch.h"
 #include "pod_memory.h"
 
@@ -13,26 +16,38 @@ void define_callbacks(nb::module_& module) {
   nb::class_<Callback>(module, "Callback")
       .def(
           "__init__",
-          [](Callback* self, uintptr_t api, nb::handle function, nb::handle kernels,
-             bool takes_call, int64_t scratch_bytes, nb::handle child_state) {
+          [](Callback* self, uintptr_t api, const Devices& devices, nb::handle unnamed_state,
+             bool is_in_child, nb::handle function, nb::handle device_function, bool takes_call,
+             int64_t scratch_bytes, nb::handle kernels, bool is_static, uint32_t executor_count) {
             new (self) Callback{pointer_at<const rondo_api>(api),
                                 function,
-                                kernels,
+                                device_function,
                                 takes_call,
                                 scratch_bytes,
-                                child_state};
+                                kernels,
+                                is_static,
+                                executor_count,
+                                devices,
+                                unnamed_state,
+                                is_in_child};
           },
-          "api"_a, "function"_a, "kernels"_a = nb::none(), "takes_call"_a = false,
-          "scratch_bytes"_a = 0, "child_state"_a = nb::none())
+          "api"_a, "devices"_a, "unnamed_state"_a, "is_in_child"_a, "function"_a = nb::none(),
+          "device_function"_a = nb::none(), "takes_call"_a = false, "scratch_bytes"_a = 0,
+          "kernels"_a = nb::none(), "is_static"_a = false, "executor_count"_a = 1)
       .def_prop_ro("address", [](const Callback& self) { return address_of(&self); });
 
   nb::class_<KernelEntry>(module, "KernelEntry")
-      .def("__init__", [](KernelEntry* self, uint32_t index, bool is_python,
-                          const nb::bytes& access, uint64_t float_scalars) {
-        const char* const first = access.c_str();
-        new (self) KernelEntry{index, {is_python, {first, first + access.size()}, float_scalars}};
-      });
+      .def("__init__",
+           [](KernelEntry* self, uint32_t index, bool is_python, bool is_child,
+              std::vector<uint32_t> access, const char* scalar_types, nb::str run_scalar_types) {
+             new (self) KernelEntry{index,
+                                    {is_python, std::move(access), scalar_types},
+                                    is_child,
+                                    std::move(run_scalar_types)};
+           });
 
+  module.def("scalar_bits", scalar_bits);
+  module.attr("CALL_DEVICE_KERNEL") = address_of(call_device_kernel);
   module.attr("CALL_ORCHESTRATION") = address_of(call_orchestration);
   module.attr("CALL_KERNEL") = address_of(call_kernel);
   module.def("survive_forks", survive_forks);
@@ -40,12 +55,15 @@ void define_callbacks(nb::module_& module) {
 
 void define_launch(nb::module_& module) {
   nb::class_<Launch>(module, "Launch")
-      .def(nb::init<uintptr_t>())
+      .def(nb::init<uintptr_t, Devices>())
       .def("prepare", &Launch::prepare, "values"_a, "is_python"_a, "config"_a.none(), "run_data"_a,
-           "memory"_a)
+           "memory"_a, "context_word"_a,
+           nb::sig("def prepare(self, values: tuple[object, ...], is_python: bool, config: object, "
+                   "run_data: int, memory: object, context_word: int) -> list[object]"))
       .def("run", &Launch::run)
       .def("start", &Launch::start)
       .def("wait", &Launch::wait)
+      .def("wait_with", &Launch::wait_with)
       .def("cancel", &Launch::cancel)
       .def_prop_ro("stats", &Launch::stats)
       .def_prop_ro("error", &Launch::error)
@@ -68,5 +86,6 @@ NB_MODULE(_native, module) {
   define_kernel_call(module);
   define_callbacks(module);
   define_launch(module);
+  define_feed(module);
   define_pod_memory(module);
 }

@@ -4,6 +4,7 @@
 #include "tensor.h"
 
 #define NPY_NO_DEPRECATED_API NPY_1_7_API_VERSION
+#define NPY_TARGET_VERSION NPY_1_23_API_VERSION
 #include <numpy/arrayobject.h>
 
 namespace rondo::python {
@@ -81,6 +82,60 @@ bool read_plain_ndarray(nb::handle object, rondo_tensor& view) {
 nb::handle ndarray_base(nb::handle array) {
   PyObject* const base = PyArray_BASE(as_array(array));
   return base != nullptr ? base : Py_None;
+}
+
+uint64_t owned_bytes(nb::handle object) {
+  const bool owns =
+      PyArray_Check(object.ptr()) && PyArray_CHKFLAGS(as_array(object), NPY_ARRAY_OWNDATA);
+  return owns ? PyArray_NBYTES(as_array(object)) : 0;
+}
+
+// An element becomes a further dimension of bytes. Where that makes too many, the innermost ones
+// are covered by the one run of bytes around them.
+rondo_tensor footprint_of_ndarray(nb::handle object) {
+  PyArrayObject* const array = as_array(object);
+  if (rondo_tensor plain; PyArray_ISALIGNED(array) && read_plain_ndarray(object, plain))
+    return plain;
+  if (PyArray_NBYTES(array) == 0) return view_of_bytes(0, 0, 0);
+  rondo_tensor view{};
+  view.dtype = RONDO_U8;
+  view.flags = PyArray_ISWRITEABLE(array) ? 0 : RONDO_TENSOR_READ_ONLY;
+  uintptr_t low = address_of(PyArray_DATA(array)), high = low + PyArray_ITEMSIZE(array);
+  for (int d = 0; d < PyArray_NDIM(array); ++d) {
+    const int64_t extent = PyArray_DIM(array, d), stride = PyArray_STRIDE(array, d);
+    if (extent > 1 && view.ndim < RONDO_MAX_DIMS - 1) {
+      view.shape[view.ndim] = extent;
+      view.strides[view.ndim++] = stride;
+    } else {
+      (stride < 0 ? low : high) += (extent - 1) * stride;
+    }
+  }
+  view.data = pointer_at<void>(low);
+  view.shape[view.ndim] = static_cast<int64_t>(high - low);
+  view.strides[view.ndim++] = 1;
+  return view;
+}
+
+// An array remembers the capsule of the allocator that made it. The tag is a further capsule of the
+// allocator in force, and keeps the true one alive.
+AllocationTag::AllocationTag(bool is_on) {
+  if (!is_on) return;
+  constexpr const char* kName = "mem_handler";
+  const nb::object outer = checked(PyDataMem_GetHandler());
+  tag_ = checked(PyCapsule_New(PyCapsule_GetPointer(outer.ptr(), kName), kName, [](PyObject* tag) {
+    Py_XDECREF(static_cast<PyObject*>(PyCapsule_GetContext(tag)));
+  }));
+  PyCapsule_SetContext(tag_.ptr(), outer.inc_ref().ptr());
+  outer_ = checked(PyDataMem_SetHandler(tag_.ptr()));
+}
+
+AllocationTag::~AllocationTag() {
+  if (outer_.is_valid() && !nb::steal(PyDataMem_SetHandler(outer_.ptr())).is_valid())
+    PyErr_WriteUnraisable(outer_.ptr());
+}
+
+bool AllocationTag::is_on(nb::handle object) const {
+  return PyArray_Check(object.ptr()) && PyArray_HANDLER(as_array(object)) == tag_.ptr();
 }
 
 nb::object make_ndarray(const rondo_tensor& view, nb::handle base) {

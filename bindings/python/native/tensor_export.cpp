@@ -9,12 +9,19 @@ namespace rondo::python {
 namespace {
 
 // What keeps the memory mapped for as long as another library can reach it.
-nb::object pin(const Tensor& tensor) {
-  if (tensor.view.space != 0) {
+nb::object pin(nb::handle self, bool may_be_on_device = false) {
+  const Tensor& tensor = *nb::inst_ptr<Tensor>(self);
+  if (tensor.ordinal < 0 && tensor.view.space != 0) {
     raise_error(RONDO_INVALID_ARGUMENT,
                 "the tensor is in a child's memory; fetch it with Worker.copy");
   }
-  return tensor.is_lent ? tensor.owner.attr("pin")() : tensor.owner;
+  if (tensor.ordinal >= 0 && !may_be_on_device) {
+    raise_error(RONDO_INVALID_ARGUMENT,
+                "the tensor is in a device's memory; use DLPack, or fetch it with Worker.copy");
+  }
+  nb::object pinned = tensor.is_lent ? tensor.owner.attr("pin")() : tensor.owner;
+  before_touching(self);
+  return pinned;
 }
 
 struct BufferDetail {
@@ -52,7 +59,7 @@ void fill_buffer(nb::handle self, Py_buffer& buffer, int flags) {
     refuse_buffer("the tensor is read-only");
 
   auto detail = std::make_unique<BufferDetail>();
-  detail->pin = pin(tensor);
+  detail->pin = pin(self);
   buffer.buf = view.data;
   buffer.itemsize = item_bytes(view.dtype);
   buffer.len = element_count(view) * buffer.itemsize;
@@ -77,16 +84,26 @@ void fill_buffer(nb::handle self, Py_buffer& buffer, int flags) {
 }
 
 template <class... Traits>
-nb::object to_array_api(const Tensor& tensor) {
+nb::object to_array_api(const Tensor& tensor, nb::handle pinned) {
   const rondo_tensor& view = tensor.view;
   size_t shape[RONDO_MAX_DIMS];
   std::copy_n(view.shape, view.ndim, shape);
   const nb::dlpack::dtype dtype{static_cast<uint8_t>(view.dtype),
                                 static_cast<uint8_t>(view.dtype >> 8),
                                 static_cast<uint16_t>(view.dtype >> 16)};
-  nb::ndarray<nb::array_api, Traits...> array(view.data, view.ndim, shape, pin(tensor),
-                                              view.strides, dtype, nb::device::cpu::value);
+  nb::ndarray<nb::array_api, Traits...> array(
+      view.data, view.ndim, shape, pinned, view.strides, dtype,
+      tensor.ordinal < 0 ? nb::device::cpu::value : nb::device::cuda::value,
+      std::max(tensor.ordinal, 0));
   return array.cast(nb::rv_policy::reference);
+}
+
+// Outside a device kernel no work of Rondo's is pending, so the consumer may use any stream.
+void check_stream(const Tensor& tensor, nb::handle stream) {
+  if (tensor.stream == 0 || stream.is_none() || stream.equal(nb::int_(-1)) ||
+      stream.equal(nb::int_(tensor.stream)))
+    return;
+  refuse_buffer("a device kernel's tensors may be used only on its task's stream");
 }
 
 }  // namespace
@@ -108,15 +125,44 @@ void release_buffer(PyObject*, Py_buffer* buffer) {
   delete static_cast<BufferDetail*>(buffer->internal);
 }
 
-nb::object to_numpy(const Tensor& tensor) {
+nb::object to_numpy(nb::pointer_and_handle<Tensor> self) {
+  const Tensor& tensor = *self.p;
   require_format(tensor.view.dtype);
-  return make_ndarray(tensor.view, nb::cast(Tensor{tensor.view, pin(tensor), tensor.is_lent}));
+  return make_ndarray(tensor.view, nb::cast(Tensor{tensor.view, pin(self.h), tensor.is_lent}));
 }
 
-nb::object to_dlpack(const Tensor& tensor, const nb::kwargs& options) {
+nb::object to_dlpack(nb::pointer_and_handle<Tensor> self, const nb::kwargs& options) {
+  const Tensor& tensor = *self.p;
   const bool is_read_only = (tensor.view.flags & RONDO_TENSOR_READ_ONLY) != 0;
-  const nb::object array = is_read_only ? to_array_api<nb::ro>(tensor) : to_array_api<>(tensor);
+  const nb::object version = options.attr("get")("max_version");
+  if (is_read_only && (version.is_none() || nb::cast<int>(version[0]) < 1)) {
+    refuse_buffer(
+        "the tensor is read-only, and the consumer's DLPack, from before 1.0, would make "
+        "it writable; a kernel can ask for arrays='torch'");
+  }
+  check_stream(tensor, nb::object(options.attr("get")("stream")));
+  const nb::object pinned = pin(self.h, true);
+  const nb::object array =
+      is_read_only ? to_array_api<nb::ro>(tensor, pinned) : to_array_api<>(tensor, pinned);
   return array.attr("__dlpack__")(**options);
+}
+
+nb::object kernel_array(const rondo_kernel_call& call, uint32_t index, nb::handle owner,
+                        int32_t ordinal) {
+  const rondo_arg& arg = call.args.tensors[index];
+  Tensor tensor{*arg.tensor, nb::borrow(owner), false, ordinal, address_of(call.stream)};
+  if ((arg.access & RONDO_INOUT) == RONDO_IN) tensor.view.flags |= RONDO_TENSOR_READ_ONLY;
+  if (ordinal >= 0) return nb::cast(std::move(tensor));
+  tensor.view.space = 0;  // Whatever has no stream can reach its views directly.
+  if (buffer_format(tensor.view.dtype) == nullptr) return nb::cast(std::move(tensor));
+  return make_ndarray(tensor.view, owner);
+}
+
+// A child does not know which devices its host has dealt it, and asks the driver.
+int32_t ordinal_of(const rondo_kernel_call& call, const Devices& devices) {
+  if (call.stream == nullptr) return -1;
+  if (call.device < devices.ordinals.size()) return devices.ordinals[call.device];
+  return nb::cast<int32_t>(imports.current_ordinal());
 }
 
 }  // namespace rondo::python

@@ -1,6 +1,7 @@
 // Reading other libraries' arrays.
 #include <nanobind/ndarray.h>
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 
@@ -67,6 +68,7 @@ uint64_t origin_behind(nb::handle base) {
 
 // Every slice of an array has the same owner, so a run need not keep each of them.
 Tensor from_ndarray(nb::handle array) {
+  if (!array.type().is(imports.ndarray)) imports.check_subclass(array);
   rondo_tensor view;
   if (!read_plain_ndarray(array, view)) view = view_of_buffer(array);
   while (is_a(ndarray_base(array), imports.ndarray)) array = ndarray_base(array);
@@ -74,38 +76,43 @@ Tensor from_ndarray(nb::handle array) {
   return {view, nb::borrow(array)};
 }
 
-// The memoryview stops a bytearray or an mmap from moving or closing.
-Tensor from_buffer(nb::handle exporter) {
-  nb::object lock = nb::steal(PyMemoryView_FromObject(exporter.ptr()));
-  if (!lock.is_valid()) throw nb::python_error();
+// `lock` is a memoryview, which stops a bytearray or an mmap from moving or closing.
+Tensor from_buffer(nb::object lock) {
   const rondo_tensor view = view_of_buffer(lock);
   return {view, std::move(lock)};
 }
 
+// nanobind gets only the capsule: given the producer, it would go round a refusal.
 Tensor from_dlpack(nb::handle producer) {
   using Imported = nb::ndarray<nb::ro>;
+  const nb::tuple taken(imports.take_dlpack(producer));
+  const nb::object capsule = taken[0];
   rondo_tensor view{};
   Imported array;
-  if (nb::ndarray<> writable; nb::try_cast(producer, writable, false)) {
+  if (nb::ndarray<> writable; !nb::cast<bool>(taken[1]) && nb::try_cast(capsule, writable, false)) {
     array = Imported(writable);
-  } else if (nb::try_cast(producer, array, false)) {
+  } else if (nb::try_cast(capsule, array, false)) {
     view.flags = RONDO_TENSOR_READ_ONLY;
   } else {
-    producer.attr("__dlpack__")();  // For the producer's own reason.
     raise_error(RONDO_INVALID_ARGUMENT, "__dlpack__ gave no tensor");
   }
-  if (array.device_type() != nb::device::cpu::value &&
-      array.device_type() != nb::device::cuda_host::value) {
-    raise_error(RONDO_INVALID_ARGUMENT, "the tensor is not in the CPU's memory");
-  }
+  const int device = array.device_type(), ordinal = array.device_id();
+  const bool is_cuda =
+      device == nb::device::cuda::value || device == nb::device::cuda_managed::value;
+  if (!is_cuda && device != nb::device::cpu::value && device != nb::device::cuda_host::value)
+    raise_error(RONDO_INVALID_ARGUMENT,
+                "the tensor is in neither the CPU's nor a CUDA device's memory");
   check_ndim(array.ndim());
   view.data = const_cast<void*>(array.data());
   view.dtype = pack_dtype(array.dtype().code, array.dtype().bits, array.dtype().lanes);
   view.ndim = array.ndim();
   std::copy_n(array.shape_ptr(), view.ndim, view.shape);
   std::copy_n(array.stride_ptr(), view.ndim, view.strides);
-  return {view, nb::capsule(new Imported(std::move(array)),
-                            [](void* held) noexcept { delete static_cast<Imported*>(held); })};
+  nb::object owner = nb::capsule(new Imported(std::move(array)),
+                                 [](void* held) noexcept { delete static_cast<Imported*>(held); });
+  if (!is_cuda) return {view, std::move(owner)};
+  view.space = ordinal + 1;
+  return {view, imports.device_array_type(owner, producer, ordinal), false, ordinal};
 }
 
 }  // namespace
@@ -113,11 +120,31 @@ Tensor from_dlpack(nb::handle producer) {
 Tensor to_tensor(nb::handle array) {
   if (is_a(array, tensor_type)) return nb::cast<const Tensor&>(array);
   if (is_a(array, imports.ndarray)) return from_ndarray(array);
-  if (PyObject_CheckBuffer(array.ptr()) != 0) return from_buffer(array);
-  if (nb::hasattr(array, "__dlpack__")) return from_dlpack(array);
+  const bool has_dlpack = nb::hasattr(array, "__dlpack__");
+  if (PyObject_CheckBuffer(array.ptr()) != 0) {
+    if (PyObject* const lock = PyMemoryView_FromObject(array.ptr()))
+      return from_buffer(nb::steal(lock));
+    // JAX has both, and its buffers lack bfloat16 and devices.
+    if (!has_dlpack) throw nb::python_error();
+    PyErr_Clear();
+  }
+  if (has_dlpack) return from_dlpack(array);
   PyErr_Format(PyExc_TypeError, "expected an array with the buffer protocol or DLPack, not %s",
                Py_TYPE(array.ptr())->tp_name);
   throw nb::python_error();
+}
+
+uint32_t Devices::space_of(int32_t ordinal) const {
+  const auto found = std::ranges::find(ordinals, ordinal);
+  if (found != ordinals.end()) return found - ordinals.begin() + 1;
+  const std::string number = std::to_string(ordinal);
+  raise_error(RONDO_INVALID_ARGUMENT,
+              "a tensor is on CUDA device " + number +
+                  ", and the worker lacks it: make a chip with Worker(devices=[" + number + "])");
+}
+
+int32_t Devices::ordinal_of(const rondo_tensor& view) const {
+  return view.space != 0 && view.space <= ordinals.size() ? ordinals[view.space - 1] : -1;
 }
 
 uint32_t read_shape(nb::handle shape, int64_t (&extents)[RONDO_MAX_DIMS]) {

@@ -97,7 +97,7 @@ Tensor index_tensor(const Tensor& tensor, nb::handle key) {
       indexer.pick(item);
     }
   }
-  return {indexer.finish(), tensor.owner, tensor.is_lent};
+  return tensor.with_view(indexer.finish());
 }
 
 Tensor transpose(const Tensor& tensor, int dim_a, int dim_b) {
@@ -121,6 +121,29 @@ Tensor reshape(const Tensor& tensor, const nb::args& shape) {
           .format(tuple_of(tensor.view.shape, tensor.view.ndim),
                   tuple_of(tensor.view.strides, tensor.view.ndim), tuple_of(extents, ndim));
   raise_error(RONDO_INVALID_ARGUMENT, message.c_str());
+}
+
+std::pair<uintptr_t, uintptr_t> byte_range(const rondo_tensor& view) {
+  const int64_t item = item_bytes(view.dtype);
+  uintptr_t low = address_of(view.data), high = low + item;
+  for (uint32_t d = 0; d < view.ndim; ++d) {
+    if (view.shape[d] == 0) return {0, 0};
+    const int64_t reach = (view.shape[d] - 1) * view.strides[d] * item;
+    (reach < 0 ? low : high) += reach;
+  }
+  return {low, high};
+}
+
+rondo_tensor view_of_bytes(uintptr_t low, uintptr_t high, uint32_t space) {
+  rondo_tensor view{};
+  view.dtype = RONDO_U8;
+  view.ndim = 1;
+  view.strides[0] = 1;
+  if (low >= high) return view;
+  view.data = pointer_at<void>(low);
+  view.shape[0] = static_cast<int64_t>(high - low);
+  view.space = space;
+  return view;
 }
 
 int64_t element_count(const rondo_tensor& view) {

@@ -4,6 +4,7 @@ from rondo._callable import Callable
 from rondo._cancel import CancelToken
 from rondo._collective import submit_collective
 from rondo._config import CallConfig, Diagnostics
+from rondo._devices import Device, describe_device, devices
 from rondo._errors import (
     AccessViolationError,
     CancelledError,
@@ -24,17 +25,22 @@ from rondo._errors import (
     TimedOutError,
     UnsupportedError,
 )
+from rondo._future import Future
+from rondo._graph import Graph, graph
 from rondo._kernel import Kernel, Program, kernel
 from rondo._layout import Layout
 from rondo._library import get_include, get_prefix, platform_name, version
 from rondo._mesh import DeviceMesh
-from rondo._native import Completion, In, InOut, KernelCall, NoDep, Orch, Out, Task, Tensor
+from rondo._native import Completion, KernelCall, Orch, Task, Tensor
+from rondo._parameters import In, InOut, NoDep, Out
 from rondo._piece import Piece
 from rondo._placement import DPPolicy, ShardSpec, resolve_dp_policy, submit_shards
 from rondo._plugin import Plugin
 from rondo._rings import RuntimeEnv
 from rondo._run import Run
 from rondo._stats import ReplayMiss, RunStats
+from rondo._task import TaskFunction, task
+from rondo._tiles import tiles
 from rondo._trace import emit_span, set_log_callback, span, span_name
 from rondo._worker import Worker
 
@@ -47,10 +53,13 @@ __all__ = [
     "ChildLostError",
     "Completion",
     "DPPolicy",
+    "Device",
     "DeviceFailedError",
     "DeviceMesh",
     "Diagnostics",
     "Error",
+    "Future",
+    "Graph",
     "HeapExhaustedError",
     "In",
     "InOut",
@@ -79,13 +88,17 @@ __all__ = [
     "StaleTensorError",
     "Status",
     "Task",
+    "TaskFunction",
     "Tensor",
     "TimedOutError",
     "UnsupportedError",
     "Worker",
+    "describe_device",
+    "devices",
     "emit_span",
     "get_include",
     "get_prefix",
+    "graph",
     "kernel",
     "platform_name",
     "resolve_dp_policy",
@@ -94,5 +107,7 @@ __all__ = [
     "span_name",
     "submit_collective",
     "submit_shards",
+    "task",
+    "tiles",
     "version",
 ]

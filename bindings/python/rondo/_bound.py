@@ -4,21 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import ctypes
-import inspect
 import os
-import re
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator
+from typing import Any, TypeVar, cast, get_args
 
-from rondo import _abi, _checks, _native
-from rondo._child import ChildState, flush_streams, unbuffer_streams
+from rondo import _abi, _checks, _functions, _native
+from rondo._child import ChildState, after_fork, before_fork
+from rondo._contexts import under_error_settings
 from rondo._errors import InvalidArgumentError
 from rondo._kernel import Kernel, Program, address_of_data
 from rondo._memory import WorkerHandle
-from rondo._run_state import COST_MODEL, Binding
+from rondo._run_state import COST_MODEL, Binding, RunState
+from rondo._scalars import declared_types, refuse_conflicts
 from rondo._stats import CORE_KINDS
 
-_FLOAT_SCALAR = re.compile(r"\bf(?:32|64)\s*&?\s*s(\d+)")
 _CostFunction = ctypes.CFUNCTYPE(ctypes.c_uint64, ctypes.POINTER(_abi.rondo_kernel_call))
 
 _T = TypeVar("_T")
@@ -33,6 +32,7 @@ class Bound(Binding):
         self._plugins: dict[Program, Bound] = {}
         self._unbind = handle.library.function("rondo_unbind_callable", None, ctypes.c_void_p)
         desc = self._describe(program, is_child=False)
+        self.run_scalar_types = _run_scalar_types(program)
         pointer = ctypes.c_void_p()
         with handle.use():
             handle.library.call(
@@ -48,14 +48,12 @@ class Bound(Binding):
         self._kept.append(value)
         return value
 
-    def _callback(self, function: object, child: ChildState | None, **settings: Any) -> int:
-        if not callable(function):
-            raise TypeError(f"expected a function, not {type(function).__name__}")
-        if inspect.iscoroutinefunction(function) or inspect.isgeneratorfunction(function):
-            raise TypeError(f"calling {function!r} would not run its body")
-        self._keep((function, child, settings))
+    def _callback(self, child: ChildState | None, **settings: Any) -> int:
+        self._keep((child, settings))
+        devices = self.handle.devices
+        states = self.unnamed_state if child is None else self._keep({0: child})
         callback = _native.Callback(
-            self.handle.library.api, function, child_state=child, **settings
+            self.handle.library.api, devices, states, child is not None, **settings
         )
         return self._keep(callback).address
 
@@ -80,14 +78,49 @@ class Bound(Binding):
 
         child = ChildState(self.handle.library, program.static_graph) if is_child else None
         if is_child:
-            _native.survive_forks(flush_streams, unbuffer_streams)
+            _native.survive_forks(before_fork, after_fork)
+            self.has_python_children = True
         kernels = [k if isinstance(k, Kernel) else Kernel(k) for k in program.kernels]
         descs = [self._describe_kernel(kernel, child) for kernel in kernels]
         desc.kernels = (_abi.rondo_kernel_desc * len(descs))(*descs)
         desc.kernel_count = len(descs)
         desc.orchestration = _native.CALL_ORCHESTRATION
-        desc.user_data = self._callback(program.orchestration, child, kernels=_table(kernels))
+        _functions.check_runs_its_body(program.orchestration)
+        desc.user_data = self._callback(
+            child,
+            function=under_error_settings(cast("Callable[..., object]", program.orchestration)),
+            kernels=_table(kernels),
+            is_static=bool(program.static_graph),
+            executor_count=self._executor_count(),
+        )
         return self._keep(desc)
+
+    def _executor_count(self) -> int:
+        with self.handle.use():
+            c, pointer = self.handle.library.c, self.handle.pointer
+            return int(c.rondo_worker_core_count(pointer) + c.rondo_worker_child_count(pointer))
+
+    def _describe_python(
+        self, kernel: Kernel, child: ChildState | None, desc: _abi.rondo_kernel_desc
+    ) -> None:
+        if kernel.arrays is not None:
+            _checks.choice("arrays", kernel.arrays, get_args(_functions.Arrays))
+        takes_call, functions = bool(kernel.takes_call), {}
+        if kernel.device is not True:
+            _functions.check_runs_its_body(kernel.function)
+            on_core = _functions.for_core(
+                cast("Callable[..., object]", kernel.function), kernel.arrays
+            )
+            functions["function"] = under_error_settings(on_core)
+            desc.fn = _native.CALL_KERNEL
+        if kernel.device:
+            _functions.check_runs_its_body(kernel._device_function)
+            on_device = _functions.for_device(kernel._device_function, kernel.arrays, takes_call)
+            functions["device_function"] = under_error_settings(on_device)
+            desc.stream_fn = _native.CALL_DEVICE_KERNEL
+        desc.user_data = self._callback(
+            child, takes_call=takes_call, scratch_bytes=desc.scratch_bytes, **functions
+        )
 
     def _describe_kernel(self, kernel: Kernel, child: ChildState | None) -> _abi.rondo_kernel_desc:
         self._keep(kernel)
@@ -97,10 +130,22 @@ class Bound(Binding):
             scratch_bytes=_checks.unsigned("scratch_bytes", kernel.scratch_bytes, 63),
         )
         address = kernel._native_address()
+        if kernel.device:
+            desc.stream_fn = kernel._native_address(for_device=True)
+            if (desc.stream_fn is None) != (address is None) or isinstance(
+                kernel.function, Program
+            ):
+                raise InvalidArgumentError(
+                    f"{kernel!r} and its device function must be both native or both Python"
+                )
+            may_capture = address is not None if kernel.capture is None else kernel.capture
+            desc.flags = 0 if may_capture else _abi.KERNEL_NO_CAPTURE
         if address is not None:
             desc.user_data = self._keep(address_of_data(kernel.user_data))[0]
             if kernel.signature is None:
-                desc.fn = address
+                desc.fn = None if kernel.device is True else address
+            elif kernel.device is True:
+                raise InvalidArgumentError(f"{kernel!r} is a stream_fn, so takes no signature")
             else:
                 desc.foreign_fn = address
                 desc.signature = _checks.c_string("signature", kernel.signature)
@@ -111,13 +156,7 @@ class Bound(Binding):
         elif isinstance(kernel.function, Program):
             desc.child = ctypes.addressof(self._describe(kernel.function, is_child=True))
         else:
-            desc.fn = _native.CALL_KERNEL
-            desc.user_data = self._callback(
-                kernel.function,
-                child,
-                takes_call=bool(kernel.takes_call),
-                scratch_bytes=desc.scratch_bytes,
-            )
+            self._describe_python(kernel, child, desc)
         if kernel._origin is not None:
             program, original, _ = kernel._origin
             desc.child, desc.cost_ns = original.child, original.cost_ns
@@ -125,12 +164,16 @@ class Bound(Binding):
             if program not in self._plugins:
                 self._plugins[program] = Bound(self.handle, program)
         if kernel.cost_ns is not None:
-            model = self._keep(_CostFunction(_cost_model(kernel.cost_ns, child)))
+            model = self._keep(
+                _CostFunction(_cost_model(kernel.cost_ns, child, self.unnamed_state))
+            )
             desc.cost_ns = ctypes.cast(model, ctypes.c_void_p)
         return self._keep(desc)
 
 
-def _cost_model(cost: int | Callable[..., int], child: ChildState | None) -> Callable[[Any], int]:
+def _cost_model(
+    cost: int | Callable[..., int], child: ChildState | None, unnamed_state: dict[int, RunState]
+) -> Callable[[Any], int]:
     if not callable(cost):
         constant = _checks.unsigned("cost_ns", cost, 64)
         return lambda call: constant
@@ -143,12 +186,27 @@ def _cost_model(cost: int | Callable[..., int], child: ChildState | None) -> Cal
         except BaseException as exception:
             if child is not None:
                 raise
-            state = ctypes.cast(call.run_data, ctypes.py_object).value
+            data = call.run_data
+            state = ctypes.cast(data, ctypes.py_object).value if data else unnamed_state[0]
             state.fail(exception, COST_MODEL)
             state.launch.cancel()
             return 0
 
     return model
+
+
+def _signatures(program: Program) -> Iterator[str]:
+    """Its children's too, since they inherit its run scalars."""
+    for kernel in program.kernels:
+        function = kernel.function if isinstance(kernel, Kernel) else kernel
+        if isinstance(function, Program):
+            yield from _signatures(function)
+        elif isinstance(kernel, Kernel) and kernel.signature is not None:
+            yield kernel.signature
+
+
+def _run_scalar_types(program: Program) -> str:
+    return declared_types(_signatures(program), "r")
 
 
 def _table(kernels: list[Kernel]) -> dict[object, _native.KernelEntry]:
@@ -160,12 +218,15 @@ def _table(kernels: list[Kernel]) -> dict[object, _native.KernelEntry]:
             is_python = function.library is None
         else:
             is_python = kernel._native_address() is None
-        floats = {int(n) for n in _FLOAT_SCALAR.findall(kernel.signature or "")}
+        scalar_types = declared_types([kernel.signature or ""], "s")
+        refuse_conflicts(scalar_types, "s")
         entry = _native.KernelEntry(
             index,
             is_python,
-            bytes(map(_access_bits, kernel.access)),
-            sum(1 << n for n in floats if n < 64),
+            isinstance(function, Program),
+            list(map(_access_bits, kernel.access)),
+            scalar_types,
+            _run_scalar_types(function) if isinstance(function, Program) else "",
         )
         for key in (kernel, function, id(function), kernel._label or kernel):
             with contextlib.suppress(TypeError):  # A ctypes function has no hash.

@@ -1,6 +1,16 @@
-"""Cancelling runs from another thread."""
+"""Cancelling runs from another thread, or by Ctrl-C."""
 
-from rondo._native import Launch
+from typing import Protocol
+
+
+class Launch(Protocol):
+    def cancel(self) -> None: ...
+
+
+def is_event_loops_handler(handler: object) -> bool:
+    """Whether `asyncio.run` has put it in the place of Python's own handler of SIGINT."""
+    method = getattr(handler, "func", None)
+    return getattr(method, "__module__", None) == "asyncio.runners"
 
 
 class CancelToken:

@@ -3,25 +3,30 @@
 from __future__ import annotations
 
 import contextlib
+import contextvars
 import os
 import sys
 import traceback
 from typing import NoReturn
 
+from rondo import _random
+from rondo._contexts import Contexts
 from rondo._errors import InvalidArgumentError
 from rondo._library import Library
 from rondo._run_state import describe
 
 
-def flush_streams() -> None:
-    """Before the fork, or each child would write the same output again."""
+def before_fork() -> None:
+    """Flushes the streams, or each child would write the same output again."""
+    _random.count_fork()
     for stream in sys.stdout, sys.stderr:
         with contextlib.suppress(AttributeError, OSError, ValueError):
             stream.flush()
 
 
-def unbuffer_streams() -> None:
-    """In the child, which ends without Python's shutdown."""
+def after_fork() -> None:
+    """In the child. It ends without Python's shutdown, so its streams must not hold output back."""
+    _random.reseed()
     for stream in sys.stdout, sys.stderr:
         with contextlib.suppress(AttributeError, OSError, ValueError):
             stream.reconfigure(line_buffering=True)  # type: ignore[union-attr]
@@ -35,7 +40,10 @@ class ChildState:
     def __init__(self, library: Library, is_static: bool) -> None:
         self.library = library
         self._is_static = is_static
-        self.captured: list[object] = []
+        self._may_be_recorded = False
+        self._recordings_captured: dict[int, object] = {}
+        self.captured: dict[int, object] = {}
+        self.contexts = Contexts(has_python_children=False)
 
     @property
     def memory(self) -> ChildState:
@@ -45,13 +53,23 @@ class ChildState:
         return self
 
     def owner_of(self, address: int) -> list[object]:
-        return self.captured
+        return [self._recordings_captured, *self.captured.values()]
 
-    def begin_orchestration(self) -> None:
-        if not self._is_static:
-            self.captured = []
+    def begin_orchestration(self, word: int) -> tuple[None, contextvars.Context]:
+        if self._may_be_recorded:
+            self._recordings_captured.update(self.captured)
+        self._may_be_recorded, self.captured = self._is_static, {}
+        self.contexts.clear()
+        self.contexts[0], self.contexts.first_word = contextvars.copy_context(), word
+        return None, self.contexts[word]
 
-    def task_data(self, config: object, is_python: bool) -> NoReturn:
+    def note_streaming(self) -> None:
+        self._may_be_recorded = False
+
+    def capture_device_array(self, owner: object) -> NoReturn:
+        raise InvalidArgumentError("a child's orchestration cannot capture an array on a device")
+
+    def task_config(self, config: object, is_python: bool, run_scalar_types: str) -> NoReturn:
         raise InvalidArgumentError("config is for a child's Program, and a chip has no children")
 
     def fail(self, exception: BaseException, task: int) -> bytes:

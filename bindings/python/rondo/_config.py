@@ -7,15 +7,15 @@ import enum
 import numbers
 import operator
 import os
-import struct
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from rondo import _abi, _checks, _library
 from rondo._cancel import CancelToken
-from rondo._errors import InvalidArgumentError
+from rondo._native import scalar_bits
 from rondo._rings import RuntimeEnv
+from rondo._scalars import refuse_conflicts
 
 
 class Diagnostics(enum.IntFlag):
@@ -29,12 +29,8 @@ class Diagnostics(enum.IntFlag):
     ARGS = 16
 
 
-def _scalar_bits(value: float) -> int:
-    if isinstance(value, float):
-        return int.from_bytes(struct.pack("<d", value), "little")
-    if not -(1 << 63) <= value < 1 << 64:
-        raise InvalidArgumentError(f"the run scalar {value} does not fit in 64 bits")
-    return value % (1 << 64)
+def _bits(scalars: tuple[int | float, ...], types: str) -> ctypes.Array[ctypes.c_uint64]:
+    return (ctypes.c_uint64 * len(scalars))(*map(scalar_bits, scalars, types.ljust(len(scalars))))
 
 
 def _as_scalar(value: Any) -> int | float:
@@ -63,6 +59,7 @@ class CallConfig:
         cancel: CancelToken | None = None,
         run_scalars: Iterable[float] = (),
         run_data: Any = None,
+        stream: Any = None,
     ) -> None:
         self._raw = _abi.rondo_call_config()
         # What `_raw` points to. Replaced, never changed, so a run keeps what it began with.
@@ -76,6 +73,7 @@ class CallConfig:
         self.cancel = cancel
         self.run_scalars = run_scalars
         self.run_data = run_data
+        self.stream = stream
 
     def _point(self, field: str, pointee: object) -> None:
         self._pointees = {**self._pointees, field: pointee}
@@ -153,11 +151,36 @@ class CallConfig:
     @run_scalars.setter
     def run_scalars(self, values: Iterable[float]) -> None:
         scalars = tuple(map(_as_scalar, values))
-        bits = (ctypes.c_uint64 * len(scalars))(*map(_scalar_bits, scalars))
+        bits = _bits(scalars, "")
         self._raw.run_scalar_count = 0
         self._point("run_scalars", bits if scalars else None)
         self._raw.run_scalar_count = len(scalars)
         self._run_scalars = scalars
+
+    @property
+    def stream(self) -> Any:
+        """A CUDA stream of PyTorch or CuPy, or its address; None for the default stream.
+
+        The run's device work follows what the stream holds at the call.
+        """
+        return self._pointees.get("stream")
+
+    @stream.setter
+    def stream(self, stream: Any) -> None:
+        address = getattr(stream, "cuda_stream", getattr(stream, "ptr", stream))
+        self._raw.stream = None if stream is None else _checks.unsigned("stream", address, 64)
+        self._pointees = {**self._pointees, "stream": stream}
+
+    def _converted(self, types: str) -> tuple[_abi.rondo_call_config, object]:
+        """A copy of `_raw` with run scalars of the declared types, and what it points to."""
+        raw = _abi.rondo_call_config.from_buffer_copy(self._raw)
+        types = types[: len(self._run_scalars)]
+        if not types:
+            return raw, self._pointees
+        refuse_conflicts(types, "r")
+        bits = _bits(self._run_scalars, types)
+        raw.run_scalars = bits
+        return raw, (self._pointees, bits)
 
     @classmethod
     def from_json(cls, text: str | bytes, name: str | None = None) -> CallConfig:
@@ -191,7 +214,7 @@ class CallConfig:
         return cls.from_json(Path(path).read_bytes(), os.fspath(path))
 
     def to_json(self) -> str:
-        """Everything but `cancel` and `run_data`."""
+        """Everything but `cancel`, `run_data` and `stream`."""
         write = ("rondo_call_config_to_json", ctypes.byref(self._raw))
         length = ctypes.c_size_t()
         _library.load().call(*write, None, ctypes.c_size_t(0), ctypes.byref(length))
@@ -227,4 +250,5 @@ _SETTINGS = (
     "cancel",
     "run_scalars",
     "run_data",
+    "stream",
 )

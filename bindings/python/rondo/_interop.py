@@ -40,7 +40,8 @@ __all__ = [
 def library_of(owner: Worker | Callable | Orch) -> Library:
     """The runtime that the object belongs to. The other platform's must not be given it."""
     if isinstance(owner, Orch):
-        return owner._state.library
+        library: Library = owner._state.library
+        return library
     return (owner._handle if isinstance(owner, Worker) else owner._open().handle).library
 
 

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import ctypes
 import dataclasses
+import functools
+import importlib
 import os
+import sys
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 from rondo._errors import InvalidArgumentError
+from rondo._functions import Arrays
 from rondo._native import Tensor, Use
 
 Access = Callable[[Any], Use]
@@ -55,6 +59,15 @@ class Kernel:
     """For a `rondo_kernel_fn`: an array, a ctypes struct, array or pointer, or an address."""
     cost_ns: int | Callable[..., int] | None = None
     """On sim, a block's modelled time, or a function from its tensors' shapes to that."""
+    device: bool | Callable[..., object] | int = False
+    """True if `function` enqueues work on a device, or another function that does the same there.
+    A Python function is called with the task's stream current in PyTorch and CuPy, and gets each
+    array as a `Tensor`. A native one is a `stream_fn`."""
+    arrays: Arrays | None = None
+    """The library whose arrays a Python function gets instead."""
+    capture: bool | None = None
+    """Whether a replay may repeat what the device function enqueued, without calling it. By default
+    only a native one's, since PyTorch and CuPy give their temporary memory to others afterwards."""
     _origin: Any = None  # A plugin's Program and this kernel's rondo_kernel_desc.
 
     def __call__(self, *args: Any) -> Any:
@@ -63,26 +76,57 @@ class Kernel:
             raise TypeError(f"{self!r} can only be submitted")
         return self.function(*args)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        if (name := global_name(self, self.function)) is not None:
+            return _find_global, (self.function.__module__, name)
+        settings = {field.name: getattr(self, field.name) for field in dataclasses.fields(self)}
+        settings["access"] = [mark(()).access for mark in self.access]
+        return _restore_kernel, (settings,)
+
     def __repr__(self) -> str:
         return f"<rondo.Kernel {self._label or self.function!r}>"
+
+    @property
+    def _device_function(self) -> Any:
+        return self.function if self.device is True else self.device or None
 
     @property
     def _label(self) -> str | None:
         names = (getattr(self.function, key, None) for key in ("__name__", "name"))
         return self.name or next((name for name in names if isinstance(name, str)), None)
 
-    def _native_address(self) -> int | None:
+    def _native_address(self, for_device: bool = False) -> int | None:
         """None unless the function is a native one."""
-        function: Any = self.function
+        function: Any = self._device_function if for_device else self.function
         if isinstance(function, int):
             return function
         if isinstance(getattr(function, "ctypes", None), _CFunction):  # Numba's cfunc.
             function = function.ctypes
         if not isinstance(function, _CFunction):
             return None
-        if self.signature is None and function.argtypes is not None and len(function.argtypes) != 1:
+        takes_one = function.argtypes is None or len(function.argtypes) == 1
+        if not takes_one and (for_device or self.signature is None):
             raise InvalidArgumentError(f"{self!r} is no rondo_kernel_fn, so it needs a signature")
         return ctypes.cast(function, ctypes.c_void_p).value or 0
+
+
+def _find_global(module: str, name: str) -> object:
+    return functools.reduce(getattr, name.split("."), importlib.import_module(module))
+
+
+def _restore_kernel(settings: dict[str, Any]) -> Kernel:
+    access = [functools.partial(Use, access=bits) for bits in settings["access"]]
+    return Kernel(**{**settings, "access": access})
+
+
+def global_name(wrapper: object, function: object) -> str | None:
+    """The name to pickle a decorated function by, if its module holds `wrapper` under that name."""
+    name = getattr(function, "__qualname__", "")
+    module = sys.modules.get(getattr(function, "__module__", ""))
+    found = functools.reduce(
+        lambda inside, part: getattr(inside, part, None), name.split("."), module
+    )
+    return name if found is wrapper else None
 
 
 def kernel(*access: Access, **settings: Any) -> Callable[[Callable[..., object]], Kernel]:

@@ -7,6 +7,7 @@ are the owners of lent tensors: the extension calls their `pin` and `lend_to`.
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import gc
 import os
@@ -16,7 +17,7 @@ from typing import Protocol
 from rondo import _abi
 from rondo._errors import InvalidStateError, StaleTensorError, Status
 from rondo._library import Library
-from rondo._native import Launch, Remains
+from rondo._native import Devices, Launch, Remains
 from rondo._stats import RunStats
 
 
@@ -29,8 +30,13 @@ class RunInProgress(Protocol):
 class WorkerHandle:
     """Owns a `rondo_worker`. Apart from its runs it refers to nothing of the user's."""
 
-    def __init__(self, library: Library, pointer: ctypes.c_void_p) -> None:
+    def __init__(
+        self, library: Library, pointer: ctypes.c_void_p, ordinals: tuple[int, ...] = ()
+    ) -> None:
         self.library = library
+        self.ordinals = ordinals  # Of a chip's devices.
+        self.devices = Devices(ordinals)
+        self.dumps_arguments = "args" in os.environ.get("RONDO_TRACE", "")
         self.pointer = pointer
         self.closed = False
         self.runs: set[RunInProgress] = set()
@@ -87,7 +93,10 @@ class WorkerHandle:
         pinned = list(self.pins.values())
         if any(isinstance(holder, RunMemory) for holder in pinned):
             return  # A kernel's array may be of any block.
-        waiting, self.unfreed = self.unfreed, []
+        waiting = []
+        with contextlib.suppress(IndexError):  # Another thread may take some of them.
+            while True:
+                waiting.append(self.unfreed.pop())
         with Pin(self, None):
             for view in waiting:
                 if self.closed or id(view) in pinned:

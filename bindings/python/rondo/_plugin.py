@@ -42,13 +42,18 @@ class Plugin(Mapping[str, Program]):
             label = _text(kernel.name)
             if label is not None and label not in self._kernels:
                 kind: Any = CORE_KINDS[kernel.core_kind]
+                has_core_function = kernel.fn or kernel.foreign_fn
                 self._kernels[label] = Kernel(
-                    kernel.fn or kernel.foreign_fn or 0,
+                    kernel.fn or kernel.foreign_fn or kernel.stream_fn or 0,
                     name=label,
                     signature=_text(kernel.signature),
                     core_kind=kind,
                     scratch_bytes=kernel.scratch_bytes,
                     user_data=kernel.user_data,
+                    device=(kernel.stream_fn or False)
+                    if has_core_function
+                    else bool(kernel.stream_fn),
+                    capture=not kernel.flags & _abi.KERNEL_NO_CAPTURE,
                     _origin=(program, kernel, file),
                 )
 

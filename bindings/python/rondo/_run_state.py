@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import atexit
 import contextlib
+import contextvars
 import threading
 import traceback
 from collections.abc import Sequence
@@ -13,8 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rondo import _abi
+from rondo._arrays import DeviceArray
 from rondo._cancel import CancelToken
 from rondo._config import CallConfig
+from rondo._contexts import SETTINGS_ARE_THREADS, Contexts, error_settings_word, snapshot
 from rondo._errors import Error, InvalidArgumentError, InvalidStateError, Status, error_from
 from rondo._kernel import address_of_data
 from rondo._library import Library
@@ -47,12 +50,17 @@ class Binding:
     """What the runs of one bound callable share."""
 
     pointer = 0
+    has_python_children = False
+    run_scalar_types = ""
 
     def __init__(self, handle: WorkerHandle, is_python: bool) -> None:
         self.handle = handle
         self.is_python = is_python
         self.captured: dict[int, object] = {}  # The memory that recordings refer to, by id.
         self.spare_states: list[RunState] = []
+        # The callbacks find their state by the run's `run_data`. But with any there, a replay must
+        # capture its device work anew, so one run at a time goes without, and is found here.
+        self.unnamed_state: dict[int, RunState] = {}
 
 
 class RunState:
@@ -63,6 +71,7 @@ class RunState:
 
     __slots__ = (
         "_bound",
+        "_claims",
         "_held",
         "_owners",
         "_raised",
@@ -71,6 +80,7 @@ class RunState:
         "_token",
         "callable",
         "captured",
+        "contexts",
         "launch",
         "memory",
         "run_data",
@@ -81,9 +91,11 @@ class RunState:
         self._recordings_captured = bound.captured
         self.callable = bound.pointer
         self._raised: dict[int, BaseException] = {}
-        self.captured: list[object] = []
+        self.captured: dict[int, object] = {}  # By id.
+        self.contexts = Contexts(bound.has_python_children)
+        self._claims: list[dict[int, RunState]] = []  # Popping it picks one of several threads.
         self.memory = RunMemory(bound.handle)
-        self.launch = Launch(bound.handle.library.api)
+        self.launch = Launch(bound.handle.library.api, bound.handle.devices)
         self._owners: Sequence[object] = ()
         self._forget_config()
 
@@ -105,18 +117,33 @@ class RunState:
             if threading.current_thread() is not threading.main_thread():
                 raise InvalidStateError("the interpreter is shutting down")
         self._bound = bound
-        raw, data = None, id(self) if bound.is_python else 0
+        raw, data, word = None, 0, 0
         if config is not None:
             if not isinstance(config, CallConfig):
                 raise TypeError(f"config must be a CallConfig, not {type(config).__name__}")
             raw, self._held, self._token = config._raw, config._pointees, config._cancel
             self.run_data, self._run_scalars = config.run_data, config._run_scalars
+            if bound.run_scalar_types:
+                raw, self._held = config._converted(bound.run_scalar_types)
             if not bound.is_python:
                 data, data_owner = address_of_data(self.run_data)
                 self._held = self._held, data_owner
+        if bound.is_python:
+            self.contexts[0] = snapshot()
+            word = (
+                error_settings_word() if bound.has_python_children else 0
+            )  # For the replay's key.
+            if self.run_data is None and bound.unnamed_state.setdefault(0, self) is self:
+                self._claims.append(bound.unnamed_state)
+            else:
+                data = id(self)
         if handle.pins:
             handle.check_heaps_stay(raw)
-        self._owners = self.launch.prepare(args, bound.is_python, raw, data, self.memory)
+        self._owners = self.launch.prepare(args, bound.is_python, raw, data, self.memory, word)
+        if handle.ordinals:
+            for owner in (*self._owners, *self._recordings_captured.copy().values()):
+                if isinstance(owner, DeviceArray):
+                    owner.order_before(0 if raw is None else raw.stream)
         handle.runs.add(self)
         if self._token is not None:
             self._token._attach(self.launch)
@@ -130,6 +157,7 @@ class RunState:
                 return
             self._forget_config()
         self._owners = ()
+        self.contexts.clear()
         self.memory.stats = None
         spares.append(self)
 
@@ -148,7 +176,11 @@ class RunState:
         handle = self.memory.handle
         stats = self.memory.stats = RunStats(self.launch.stats)
         if self.captured and self.launch.recorded:
-            self._recordings_captured.update((id(owner), owner) for owner in self.captured)
+            self._recordings_captured.update(self.captured)
+        try:  # noqa: SIM105 (a `with` block costs a tenth of a small replay)
+            self._claims.pop().clear()
+        except IndexError:
+            pass
         if self._token is not None:
             self._token._launches.discard(self.launch)
         self._bound = None  # A traceback may hold this state for long.
@@ -185,28 +217,39 @@ class RunState:
             return error.with_traceback(refused.__traceback__)
         return error
 
-    def begin_orchestration(self) -> Sequence[object]:
+    def begin_orchestration(self, word: int) -> tuple[Sequence[object], contextvars.Context | None]:
+        """The arguments' owners, and the context to enter unless this is the caller's own."""
         self.memory.is_exposed = True
-        return self._owners
+        return self._owners, self.contexts[0] if self in _started or SETTINGS_ARE_THREADS else None
 
-    def task_data(self, config: CallConfig, is_python: bool) -> int:
-        """Checks a task's own config, and gives its child's `run_data`."""
+    def note_streaming(self) -> None:
+        """The runtime tells `end` whether the run was recorded."""
+
+    def capture_device_array(self, owner: DeviceArray) -> None:
+        owner.await_work(self.library.platform)
+
+    def task_config(
+        self, config: CallConfig, is_python: bool, run_scalar_types: str
+    ) -> tuple[_abi.rondo_call_config, object]:
+        """Checks a task's own config, and gives it as its child is to get it, with its pointees."""
         if config._cancel not in (None, self._token):
             raise InvalidArgumentError("a task is cancelled with its run, not by another token")
         if is_python and config.run_data is not None:
             raise InvalidArgumentError("run_data cannot reach Python code in a child process")
-        address, owner = address_of_data(config.run_data)
+        raw, pointees = config._converted(run_scalar_types)
+        raw.run_data, owner = address_of_data(config.run_data)
         if owner is not None:
-            self.captured.append(owner)
-        return address
+            self.captured[id(owner)] = owner
+        return raw, pointees
 
     def owner_of(self, address: int) -> object:
         """What keeps valid an array that a kernel has held on to."""
-        for owner in (*self._owners, *self.captured, *self._recordings_captured.values()):
+        captured = self.captured.copy().values(), self._recordings_captured.copy().values()
+        owners = *self._owners, *captured[0], *captured[1]
+        for owner in owners:
             if isinstance(owner, np.ndarray | memoryview) and _spans(np.asarray(owner), address):
                 return owner
-        held = self._owners, self.captured, self._recordings_captured, self._held
-        return held, Pin(self.memory.handle, self.memory)
+        return owners, self._held, Pin(self.memory.handle, self.memory)
 
     def fail(self, exception: BaseException, task: int) -> bytes:
         self._raised.setdefault(task, exception)

@@ -2,20 +2,19 @@
 
 import atexit
 import contextlib
-import contextvars
 import ctypes
 import threading
 import time
 from collections.abc import Callable, Iterator
 
 from rondo import _abi, _checks, _library
+from rondo._contexts import span_depth
 from rondo._errors import NotFoundError
 
 _LogFunction = ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.c_size_t, ctypes.c_void_p)
 
 _log: Callable[[str], object] | None = None
 _log_lock = threading.RLock()  # Each platform's library keeps only its own calls apart.
-_depth = contextvars.ContextVar("rondo_span_depth", default=0)
 
 
 def _forward_line(line: bytes, _length: int, _user_data: int | None) -> None:
@@ -66,7 +65,7 @@ def emit_span(
         for key, value in attributes.items()
     ]
     described = _abi.rondo_span(
-        depth=_depth.get(),
+        depth=span_depth.get(),
         start_ns=_checks.unsigned("start_ns", start_ns, 64),
         duration_ns=_checks.unsigned("duration_ns", duration_ns, 64),
         producer=_checks.c_string("producer", producer),
@@ -80,10 +79,10 @@ def emit_span(
 @contextlib.contextmanager
 def span(producer: str, name: str, /, **attributes: object) -> Iterator[None]:
     """Times a `with` block or a decorated function, and logs it as `emit_span` does."""
-    outer = _depth.set(_depth.get() + 1)
+    outer = span_depth.set(span_depth.get() + 1)
     start_ns = time.monotonic_ns()
     try:
         yield
     finally:
-        _depth.reset(outer)
+        span_depth.reset(outer)
         emit_span(producer, name, start_ns, time.monotonic_ns() - start_ns, **attributes)

@@ -12,6 +12,7 @@ from collections import abc
 from typing import Any, Literal, Protocol
 
 from rondo import _abi, _checks, _library
+from rondo._arrays import DeviceArray
 from rondo._bound import Bound
 from rondo._callable import Callable
 from rondo._config import CallConfig
@@ -34,6 +35,12 @@ class Communicator(Protocol):
     def py2f(self) -> int: ...
 
 
+def read_ordinals(devices: int | abc.Iterable[int]) -> tuple[int, ...]:
+    if not isinstance(devices, abc.Iterable):
+        return tuple(range(_checks.unsigned("devices", devices, 16)))
+    return tuple(_checks.unsigned("devices", ordinal, 31) for ordinal in devices)
+
+
 class Worker:
     """Cores, or child processes, and the rings that feed them. Use it in a `with` block.
 
@@ -49,6 +56,10 @@ class Worker:
         fork: A host forks its children at the first run, so that they can run Python programs.
         pin: Pins the worker's own threads.
         inline: Lets a kernel that has been cheap run inside `submit`.
+        devices: The ordinals of the accelerators to use, or their count. A host deals them out.
+        device_cache_bytes: The most that copies of views take on each; 0 for most of what is free.
+        stack_bytes: Of each thread that the worker starts; 0 for as much as the main thread's.
+        processors: For each of a chip's cores, the processor to pin it to.
     """
 
     def __init__(
@@ -64,8 +75,17 @@ class Worker:
         fork: bool = False,
         pin: bool = False,
         inline: bool = True,
+        devices: int | abc.Iterable[int] = (),
+        device_cache_bytes: int = 0,
+        stack_bytes: int = 0,
+        processors: abc.Iterable[int] | None = None,
     ) -> None:
+        ordinals = read_ordinals(devices)
         options = _abi.rondo_worker_options(
+            device_count=len(ordinals),
+            devices=(ctypes.c_uint32 * len(ordinals))(*ordinals) if ordinals else None,
+            device_cache_bytes=_checks.unsigned("device_cache_bytes", device_cache_bytes, 64),
+            stack_bytes=_checks.unsigned("stack_bytes", stack_bytes, 64),
             level=_checks.choice("level", level, _LEVELS),
             core_count=_checks.unsigned("core_count", core_count),
             child_count=_checks.unsigned("child_count", child_count),
@@ -74,6 +94,14 @@ class Worker:
             | _abi.WORKER_PIN * bool(pin)
             | _abi.WORKER_NO_INLINE * (not inline),
         )
+        if processors is not None:
+            numbers = [_checks.unsigned("processors", number) for number in processors]
+            if not numbers or core_count not in (0, len(numbers)):
+                raise InvalidArgumentError(
+                    f"processors has {len(numbers)} entries, and takes one for each core"
+                )
+            options.core_count = len(numbers)
+            options.processors = (ctypes.c_uint32 * len(numbers))(*numbers)
         if platform_options is not None:
             if not isinstance(platform_options, str):
                 platform_options = json.dumps(dict(platform_options))
@@ -86,8 +114,12 @@ class Worker:
         if level == "pod":
             options.allocator = ctypes.cast(POD_ALLOCATOR, ctypes.POINTER(_abi.rondo_allocator))
         library = _library.load(platform)
-        owner = PodHandle if level == "pod" else WorkerHandle
-        self._handle = owner(library, self._create(library, options))
+        pointer = self._create(library, options)
+        self._handle = (
+            PodHandle(library, pointer)
+            if level == "pod"
+            else WorkerHandle(library, pointer, ordinals if level == "chip" else ())
+        )
         self._callables: weakref.WeakSet[Callable] = weakref.WeakSet()
         self._level = level
 
@@ -123,6 +155,11 @@ class Worker:
     def child_count(self) -> int:
         """A host's chips or a pod's ranks; 0 for a chip."""
         return self._count("rondo_worker_child_count")
+
+    @property
+    def device_count(self) -> int:
+        """A chip's accelerators; 0 for a host or pod, whose chips have them."""
+        return self._count("rondo_worker_device_count")
 
     @property
     def rank(self) -> int:
@@ -172,6 +209,8 @@ class Worker:
     def malloc(self, shape: int | abc.Sequence[int], dtype: Any, *, space: int = 0) -> Tensor:
         """Uninitialised memory that lasts until `free`, `close`, or the end of its last view.
 
+        On a chip, space n is the memory of its device n - 1.
+
         A host shares space 0 with its children. Space n is resident in child n - 1: only that
         child's tasks, collectives and `copy` can touch it, and it is stale once the child is lost.
         """
@@ -190,16 +229,18 @@ class Worker:
                 sizes,
                 ctypes.byref(view),
             )
-        return Tensor._lent(ctypes.addressof(view), Block(handle, view))
+        return Tensor._lent(ctypes.addressof(view), Block(handle, view), handle.devices)
 
     def copy(self, to: object, source: object) -> None:
         """Copies between arrays of one shape and dtype, in any spaces, after the runs so far."""
         handle = self._handle
-        tensors = Tensor(to), Tensor(source)
+        tensors = Tensor(to)._placed(handle.devices), Tensor(source)._placed(handle.devices)
         with handle.use(), contextlib.ExitStack() as pins:
             for tensor in tensors:
                 if isinstance(tensor._owner, Block | RunMemory):
                     pins.enter_context(tensor._owner.pin())
+                elif isinstance(tensor._owner, DeviceArray):
+                    tensor._owner.await_work(self.platform)
             views = (ctypes.c_void_p(tensor._address) for tensor in tensors)
             handle.library.call("rondo_copy", handle.pointer, *views)
 

@@ -1,0 +1,265 @@
+#include "feed.h"
+
+#include <algorithm>
+#include <chrono>
+
+#include "orch.h"
+
+namespace rondo::python {
+namespace {
+
+constexpr std::chrono::milliseconds kMoment{10};
+// 6 MB of slices. A picture of more would show nothing further.
+constexpr size_t kMostSlices = size_t{1} << 18;
+
+}  // namespace
+
+Feed::Feed(uintptr_t api, nb::object failures, Devices devices)
+    : api_(*pointer_at<const rondo_api>(api)),
+      failures_(std::move(failures)),
+      devices_(std::move(devices)) {}
+
+// A job on a core gets the caller's own array, so its view only has to cover the right bytes.
+Feed::View Feed::view_of(nb::handle array, uint32_t access, bool is_for_device) const {
+  if (!is_for_device && is_a(array, imports.ndarray)) {
+    const rondo_tensor view = footprint_of_ndarray(array);
+    // It may have padding or pointers, which are not the runtime's to call unwritten.
+    if ((access & RONDO_OUT) != 0 && view.dtype == RONDO_U8) access |= RONDO_IN;
+    return {view, complete_access(access, view)};
+  }
+  Tensor tensor = to_tensor(array);
+  devices_.place(tensor);
+  return {tensor.view, complete_access(access, tensor.view)};
+}
+
+// Under the lock. The runtime numbers tasks in the order of their submission, so the id is known.
+rondo_task_id Feed::queue(Request request) {
+  last_task_ += request.is_wait ? 0 : 1;
+  requests_.push_back(std::move(request));
+  ++request_count_;
+  return last_task_;
+}
+
+std::vector<rondo_task_id> Feed::queue_markers(std::span<const View> views, rondo_task_id after) {
+  std::vector<rondo_task_id> markers;
+  for (size_t first = 0; first < views.size(); first += RONDO_MAX_TENSORS) {
+    const auto part =
+        views.subspan(first, std::min<size_t>(views.size() - first, RONDO_MAX_TENSORS));
+    Request marker{.views = {part.begin(), part.end()}, .after = {after}};
+    for (View& view : marker.views) view.access |= RONDO_IN;
+    markers.push_back(queue(std::move(marker)));
+  }
+  return markers;
+}
+
+rondo_task_id Feed::push(uint32_t kernel, nb::object job, const nb::list& uses,
+                         const nb::list& after, int32_t priority, uint32_t label,
+                         bool is_for_device) {
+  Request request{.kernel = kernel, .priority = priority};
+  request.views.reserve(uses.size() / 2);
+  for (size_t i = 0; i + 1 < uses.size(); i += 2)
+    request.views.push_back(view_of(uses[i], nb::cast<uint32_t>(uses[i + 1]), is_for_device));
+  for (const nb::handle task : after) request.after.push_back(nb::cast<rondo_task_id>(task));
+
+  // Views that do not fit go to markers before the task, and to others after it.
+  std::vector<View> further;
+  if (request.views.size() > RONDO_MAX_TENSORS) {
+    further.assign(request.views.begin() + RONDO_MAX_TENSORS, request.views.end());
+    request.views.resize(RONDO_MAX_TENSORS);
+    if (is_for_device ||
+        std::ranges::any_of(further, [](const View& view) { return view.tensor.space != 0; }))
+      raise_error(RONDO_INVALID_ARGUMENT, "a task that uses a device takes at most 256 arrays");
+  }
+  rondo_task_id id = 0;
+  {
+    const std::lock_guard lock(mutex_);
+    if (has_ended_ || is_closed_) return 0;
+    for (const rondo_task_id marker : queue_markers(further, 0)) request.after.push_back(marker);
+    jobs_.try_emplace(last_task_ + 1, Job{std::move(job), label});
+    id = queue(std::move(request));
+    queue_markers(further, id);
+  }
+  has_requests_.notify_one();
+  return id;
+}
+
+uint64_t Feed::request_task(rondo_task_id task) {
+  const View token{view_of_bytes(address_of(&token_), address_of(&token_) + 1, 0), RONDO_INOUT};
+  const std::lock_guard lock(mutex_);
+  queue({.priority = INT32_MAX, .views = {token}, .after = {task}});
+  queue({.is_wait = true, .views = {token}});
+  has_requests_.notify_one();
+  return request_count_;
+}
+
+uint64_t Feed::request_array(nb::handle array, uint32_t access) {
+  const View view = view_of(array, access, false);
+  const std::lock_guard lock(mutex_);
+  queue({.is_wait = true, .views = {view}});
+  has_requests_.notify_one();
+  return request_count_;
+}
+
+template <class Condition>
+bool Feed::await(Condition condition) {
+  const LeavePython left;
+  std::unique_lock lock(mutex_);
+  return has_news_.wait_for(lock, kMoment, [&] { return has_ended_ || condition(); });
+}
+
+bool Feed::await_task(rondo_task_id task) {
+  return await([&] {
+    awaited_task_ = task;
+    return !jobs_.contains(task);
+  });
+}
+
+bool Feed::await_finished(uint64_t count) {
+  return await([&] {
+    awaited_count_ = count;
+    return finished_count_ >= count;
+  });
+}
+
+bool Feed::await_request(uint64_t request) {
+  return await([&] { return carried_out_count_ >= request; });
+}
+
+bool Feed::is_finished(rondo_task_id task) {
+  const std::lock_guard lock(mutex_);
+  return !jobs_.contains(task);
+}
+
+bool Feed::has_ended() {
+  const std::lock_guard lock(mutex_);
+  return has_ended_;
+}
+
+uint64_t Feed::finished_count() {
+  const std::lock_guard lock(mutex_);
+  return finished_count_;
+}
+
+void Feed::close() {
+  const std::lock_guard lock(mutex_);
+  is_closed_ = true;
+  has_requests_.notify_one();
+}
+
+void Feed::end() {
+  std::vector<nb::object> unrun;  // Dropped after the lock.
+  const std::lock_guard lock(mutex_);
+  has_ended_ = true;
+  for (auto& [task, job] : jobs_) unrun.push_back(std::move(job.function));
+  has_news_.notify_all();
+}
+
+nb::bytes Feed::slices() {
+  std::unique_lock lock(mutex_);
+  const std::vector<Slice> copy = slices_;
+  lock.unlock();
+  return nb::bytes(copy.data(), copy.size() * sizeof(Slice));
+}
+
+rondo_status Feed::carry_out(rondo_orch* orch, const Request& request) const {
+  if (request.is_wait) return api_.wait(orch, &request.views[0].tensor, request.views[0].access);
+  rondo_arg args[RONDO_MAX_TENSORS];
+  uint32_t count = 0;
+  for (const View& view : request.views) args[count++] = {&view.tensor, view.access, 0};
+  rondo_task task{};
+  task.struct_size = sizeof task;
+  task.kernel = request.kernel;
+  task.args = {args, nullptr, count, 0};
+  task.after = request.after.data();
+  task.after_count = request.after.size();
+  task.priority = request.priority;
+  return api_.submit(orch, &task, nullptr);
+}
+
+int32_t Feed::orchestrate(rondo_orch* orch, const rondo_args* /*args*/, void* user_data) {
+  const rondo_api& api = *static_cast<const rondo_api*>(user_data);
+  Feed& feed = *static_cast<Feed*>(api.orch_run_data(orch));
+  for (std::vector<Request> batch;; batch.clear()) {
+    {
+      std::unique_lock lock(feed.mutex_);
+      feed.has_requests_.wait(lock, [&] { return feed.is_closed_ || !feed.requests_.empty(); });
+      if (feed.requests_.empty()) return 0;
+      batch.swap(feed.requests_);
+    }
+    size_t uncounted = 0;
+    for (const Request& request : batch) {
+      if (feed.carry_out(orch, request) != RONDO_OK) return 0;  // The run holds the reason.
+      ++uncounted;
+      if (!request.is_wait && &request != &batch.back()) continue;
+      const std::lock_guard lock(feed.mutex_);
+      feed.carried_out_count_ += std::exchange(uncounted, 0);
+      feed.has_news_.notify_all();
+    }
+  }
+}
+
+void Feed::call(const Job& job, const rondo_kernel_call& call, bool is_on_device) const {
+  if (devices_.ordinals.empty()) {
+    job.function();
+    return;
+  }
+  const int32_t ordinal = ordinal_of(call, devices_);
+  nb::list arrays;
+  for (uint32_t i = 0; i < call.args.tensor_count; ++i)
+    arrays.append(kernel_array(call, i, nb::list(), ordinal));
+  job.function(is_on_device ? nb::cast(address_of(call.stream)) : nb::none(), ordinal, arrays);
+}
+
+int32_t Feed::run_job(const rondo_kernel_call* call, bool is_on_device) {
+  Feed& feed = *static_cast<Feed*>(call->run_data);
+  const EnterPython entered;
+  const CurrentOrch none(nullptr);
+  Job job;
+  {
+    const std::lock_guard lock(feed.mutex_);
+    job = std::move(feed.jobs_.at(call->task));
+  }
+  const uint64_t start_ns = feed.api_.span_now_ns();
+  try {
+    feed.call(job, *call, is_on_device);
+  } catch (const std::exception&) {
+    const std::string text = report_exception(feed.failures_, caught_exception(), call->task);
+    feed.close();  // The run's thread may be asleep, and would not learn of it.
+    return feed.api_.kernel_fail(call, 1, text.c_str());
+  }
+  job.function.reset();
+  const Slice slice{start_ns, feed.api_.span_now_ns(), job.label, call->core};
+  const std::lock_guard lock(feed.mutex_);
+  feed.jobs_.erase(call->task);
+  ++feed.finished_count_;
+  if (feed.slices_.size() < kMostSlices) feed.slices_.push_back(slice);
+  if (call->task == feed.awaited_task_ || feed.finished_count_ == feed.awaited_count_)
+    feed.has_news_.notify_all();
+  return 0;
+}
+
+void define_feed(nb::module_& module) {
+  nb::class_<Feed>(module, "Feed")
+      .def(nb::init<uintptr_t, nb::object, Devices>())
+      .def("push", &Feed::push,
+           nb::sig("def push(self, kernel: int, job: object, uses: list[object], after: list[int], "
+                   "priority: int, label: int, is_for_device: bool, /) -> int"))
+      .def("request_task", &Feed::request_task)
+      .def("request_array", &Feed::request_array)
+      .def("await_task", &Feed::await_task)
+      .def("await_request", &Feed::await_request)
+      .def("close", &Feed::close)
+      .def("end", &Feed::end)
+      .def("await_finished", &Feed::await_finished)
+      .def("is_finished", &Feed::is_finished)
+      .def_prop_ro("has_ended", &Feed::has_ended)
+      .def_prop_ro("finished_count", &Feed::finished_count)
+      .def_prop_ro("slices", &Feed::slices)
+      .def_prop_ro("address", [](const Feed& self) { return address_of(&self); });
+  module.attr("FEED_ORCHESTRATION") = address_of(Feed::orchestrate);
+  module.attr("FEED_JOB") = address_of(Feed::run_on_core);
+  module.attr("FEED_DEVICE_JOB") = address_of(Feed::run_on_device);
+  module.attr("FEED_MARKER") = address_of(Feed::run_marker);
+}
+
+}  // namespace rondo::python

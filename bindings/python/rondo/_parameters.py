@@ -1,0 +1,74 @@
+"""The access that a function's annotations give its parameters."""
+
+import inspect
+import re
+import typing
+from typing import Any
+
+from rondo import _abi, _native
+from rondo._containers import ATOMS
+
+# They mark arguments when called, and parameters as annotations.
+# As `Any`, a type checker takes both.
+In: Any = _native.In
+Out: Any = _native.Out
+InOut: Any = _native.InOut
+NoDep: Any = _native.NoDep
+
+UNMARKED = 0
+_MARKS = {
+    "In": (In, _abi.IN),
+    "Out": (Out, _abi.OUT),
+    "InOut": (InOut, _abi.INOUT),
+    "NoDep": (NoDep, _abi.NO_DEP),
+}
+
+
+def _access(annotation: Any, names: dict[str, Any]) -> int:
+    if isinstance(annotation, str):
+        try:
+            return _access(eval(annotation, names), names)
+        except (NameError, AttributeError, SyntaxError, TypeError):  # Such as a local import.
+            words = set(re.findall(r"\w+", annotation))
+            return _union(access for name, (_, access) in _MARKS.items() if name in words)
+    own = (access for mark, access in _MARKS.values() if mark is annotation)
+    parts = () if typing.get_origin(annotation) is typing.Literal else typing.get_args(annotation)
+    return _union([*own, *(_access(part, names) for part in parts if not isinstance(part, str))])
+
+
+def _union(accesses: typing.Iterable[int]) -> int:
+    result = UNMARKED
+    for access in accesses:
+        result |= access
+    return result
+
+
+class Parameters:
+    """By position and by name. `rest` and `other_names` are for `*args` and `**kwargs`."""
+
+    def __init__(self, function: Any) -> None:
+        self.by_position: list[int] = []
+        self.by_name: dict[str, int] = {}
+        self.rest = self.other_names = UNMARKED
+        self.defaults: list[tuple[str, int | None, Any]] = []  # Those that tasks could change.
+        try:
+            parameters = inspect.signature(function).parameters
+        except ValueError:  # Many built-in functions have none.
+            return
+        names = getattr(inspect.unwrap(function), "__globals__", {})
+        for name, parameter in parameters.items():
+            access = _access(parameter.annotation, names)
+            if parameter.kind == parameter.VAR_POSITIONAL:
+                self.rest = access
+            elif parameter.kind == parameter.VAR_KEYWORD:
+                self.other_names = access
+            else:
+                self._add(name, parameter, access)
+
+    def _add(self, name: str, parameter: inspect.Parameter, access: int) -> None:
+        position = None if parameter.kind == parameter.KEYWORD_ONLY else len(self.by_position)
+        if position is not None:
+            self.by_position.append(access)
+        self.by_name[name] = access
+        if type(parameter.default) not in ATOMS:
+            self.defaults.append((name, position, parameter.default))

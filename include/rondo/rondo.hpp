@@ -19,9 +19,12 @@
 #include <rondo/cpp/orch.hpp>
 #include <rondo/cpp/placement.hpp>
 #include <rondo/cpp/program.hpp>
+#include <rondo/cpp/scalar.hpp>
 #include <rondo/cpp/span.hpp>
+#include <rondo/cpp/task.hpp>
 #include <rondo/cpp/tensor.hpp>
 #include <rondo/cpp/trace.hpp>
+#include <rondo/cpp/view.hpp>
 #include <rondo/cpp/worker.hpp>
 
 #endif

@@ -4,18 +4,14 @@
 #include <rondo/rondo.hpp>
 
 static const rondo_callable_desc* scale() {
-  static const rondo::Program program = [] {
-    rondo::Program made("scale");
-    const rondo::Kernel multiply = made.kernel("multiply", [](rondo::Call& call) {
-      const double factor = call.scalar<double>(0);
+  static const rondo::Program program("scale", [](rondo::Orch& orch, const rondo::Args& args) {
+    const double factor = args.scalar<double>(0);
+    const auto multiply = [factor](rondo::View<double> values) {
       if (factor == 0) throw std::domain_error("a factor of 0 loses the data");
-      for (double& value : call.tensor(0).elements<double>()) value *= factor;
-    });
-    made.orchestration([=](rondo::Orch& orch, const rondo::Args& args) {
-      orch.submit(multiply, {rondo::inout(args.tensor(0)), args.scalar<double>(0)});
-    });
-    return made;
-  }();
+      for (double& value : values.elements()) value *= factor;
+    };
+    orch.submit(multiply, rondo::inout(args.tensor(0)));
+  });
   return program.desc();
 }
 

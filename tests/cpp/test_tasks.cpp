@@ -1,5 +1,6 @@
 // Kinds of kernel and of task.
 #include <dlfcn.h>
+#include <sched.h>
 
 #include "fixtures.h"
 
@@ -87,6 +88,60 @@ TEST_CASE("a deferred task ends with its completion") {
   CHECK(values[0] == 7);
   check_throws(RONDO_KERNEL_FAILED, "-1",
                [] { chip().bind(one_task([](Call& call) { call.defer(); })).run(); });
+}
+
+TEST_CASE("a kernel that defers and then fails is reported by its own failure") {
+  const Worker worker = chip();
+  std::jthread finisher;
+  std::atomic<bool> finished = false;
+  const bool hands_over = GENERATE(false, true);
+  const Callable throwing = worker.bind(one_task([&](Call& call) {
+    Completion open = call.defer();
+    if (hands_over) {
+      finisher = std::jthread([&, open = std::move(open)]() mutable {
+        while (!open.cancelled()) std::this_thread::sleep_for(100us);
+        finished = true;
+        open.complete();
+      });
+    }
+    throw std::length_error("no thread");
+  }));
+  CHECK_THROWS_AS(throwing.run(), std::length_error);
+  CHECK(finished == hands_over);
+
+  check_throws(RONDO_KERNEL_FAILED, "code 3: no socket", [&] {
+    worker
+        .bind(one_task([](Call& call) {
+          const Completion open = call.defer();
+          return call.fail(3, "no socket");
+        }))
+        .run();
+  });
+}
+
+TEST_CASE("a worker's threads have their hook, stack and processors", "[onboard]") {
+  const auto processor = static_cast<uint32_t>(sched_getcpu());
+  std::atomic<uint32_t> started = 0;
+  std::atomic<uint32_t> ended = 0;
+  {
+    const Worker worker({.stack_bytes = 64 << 20,
+                         .processors = {processor, processor, processor},
+                         .on_thread = [&](uint32_t core, bool starting) {
+                           (starting ? started : ended) += core;
+                           throw std::runtime_error("dropped");
+                         }});
+    CHECK((started == 1 + 2 && ended == 0));
+    std::atomic<int> in_place = 0;
+    worker.run([&](Orch& orch) {
+      orch.submit({.blocks = 3, .sync_start = true},
+                  [&] { in_place += sched_getcpu() == static_cast<int>(processor); });
+    });
+    CHECK(in_place == 3);
+  }
+  CHECK(ended == 1 + 2);
+  check_throws(RONDO_INVALID_ARGUMENT, "stack_bytes", [] { Worker({.stack_bytes = 1}); });
+  check_throws(RONDO_INVALID_ARGUMENT, "core_count differs",
+               [] { Worker({.core_count = 2, .processors = {0}}); });
 }
 
 TEST_CASE("a replay skips the lambda, and sees new run scalars") {

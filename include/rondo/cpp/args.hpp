@@ -3,9 +3,8 @@
 #ifndef RONDO_CPP_ARGS_HPP
 #define RONDO_CPP_ARGS_HPP
 
-#include <rondo/cpp/tensor.hpp>
-
-#include <cstring>
+#include <rondo/cpp/scalar.hpp>
+#include <rondo/cpp/view.hpp>
 
 namespace rondo {
 inline namespace v1 {
@@ -13,46 +12,20 @@ inline namespace v1 {
 /** @cond */
 namespace detail {
 
-template <class T>
-using IfNumber =
-    typename std::enable_if<std::is_arithmetic<T>::value || std::is_enum<T>::value>::type;
-
-template <class T>
-uint64_t to_bits(T number, std::true_type /*is_floating*/) {
-  const double wide = static_cast<double>(number);
-  uint64_t bits = 0;
-  std::memcpy(&bits, &wide, sizeof bits);
-  return bits;
-}
-
-template <class T>
-uint64_t to_bits(T number, std::false_type /*is_floating*/) {
-  return static_cast<uint64_t>(number);
-}
-
-template <class T>
-T from_bits(uint64_t bits) {
-  typename std::conditional<std::is_floating_point<T>::value, double, uint64_t>::type wide;
-  std::memcpy(&wide, &bits, sizeof wide);
-  return static_cast<T>(wide);
+[[noreturn]] RONDO_CPP_COLD inline void refuse_index(const char* noun, size_t index,
+                                                     uint32_t count) {
+  throw Error(RONDO_INVALID_ARGUMENT, noun + (" " + decimal(static_cast<int64_t>(index))) +
+                                          " was asked for, of " + decimal(count) + " given");
 }
 
 inline void check_index(const char* noun, size_t index, uint32_t count) {
-  if (index >= count)
-    throw Error(RONDO_INVALID_ARGUMENT, noun + (" " + decimal(static_cast<int64_t>(index))) +
-                                            " was asked for, of " + decimal(count) + " given");
+  if (index >= count) refuse_index(noun, index, count);
 }
 
 class PackedArgs;
 
 }  // namespace detail
 /** @endcond */
-
-/** The 64 bits that stand for a number: those of a double, or of an integer. */
-template <class T, class = detail::IfNumber<T>>
-uint64_t scalar_bits(T number) {
-  return detail::to_bits(number, std::is_floating_point<T>());
-}
 
 /** A view with its access, or a scalar. The two kinds are numbered apart, each from 0. */
 class Arg {
@@ -62,7 +35,14 @@ class Arg {
 
   /** A scalar. */
   template <class T, class = detail::IfNumber<T>>
-  Arg(T number) : scalar_(scalar_bits(number)), is_scalar_(true) {}
+  Arg(T number) : scalar_(scalar_bits(number)), is_scalar_(true), kind_(detail::kind_of(number)) {}
+
+  /** A view as the C surface takes it, pointing into this object. Throws for a scalar. */
+  rondo_arg raw() const {
+    if (is_scalar_)
+      detail::throw_status(RONDO_INVALID_ARGUMENT, "a lambda must capture its numbers");
+    return {&tensor_, access_, 0};
+  }
 
  private:
   friend class detail::PackedArgs;
@@ -74,6 +54,17 @@ class Arg {
   /** @endcond */
   uint32_t access_ = 0;
   bool is_scalar_ = false;
+  detail::Kind kind_ = detail::Kind::unknown;
+};
+
+/** A View with its access. A lambda that is submitted with it takes a `View<T>`. */
+template <class T>
+class ViewArg : public Arg {
+ public:
+  /** `access` is such as RONDO_IN. */
+  template <class U, class = typename std::enable_if<std::is_same<U, T>::value ||
+                                                     std::is_same<const U, T>::value>::type>
+  ViewArg(const View<U>& view, uint32_t access) : Arg(view, access) {}
 };
 
 /** Read. */
@@ -84,6 +75,29 @@ inline Arg out(const Tensor& tensor) { return {tensor, RONDO_OUT}; }
 inline Arg inout(const Tensor& tensor) { return {tensor, RONDO_INOUT}; }
 /** Passed and kept alive, but orders nothing. */
 inline Arg no_dep(const Tensor& tensor) { return {tensor, RONDO_NO_DEP}; }
+
+/** Read, and so given to a lambda as a view of const. */
+template <class T>
+ViewArg<const T> in(const View<T>& view) {
+  return {view, RONDO_IN};
+}
+/** Every element is written, and none is read first. */
+template <class T>
+ViewArg<T> out(const View<T>& view) {
+  static_assert(!std::is_const<T>::value, "a view of const cannot be written");
+  return {view, RONDO_OUT};
+}
+/** Read and written. */
+template <class T>
+ViewArg<T> inout(const View<T>& view) {
+  static_assert(!std::is_const<T>::value, "a view of const cannot be written");
+  return {view, RONDO_INOUT};
+}
+/** Passed and kept alive, but orders nothing. */
+template <class T>
+ViewArg<T> no_dep(const View<T>& view) {
+  return {view, RONDO_NO_DEP | (std::is_const<T>::value ? uint32_t{RONDO_IN} : 0U)};
+}
 
 /** Arguments to give, such as `{in(a), out(b), 0.5}`. */
 using ArgList = Span<const Arg>;
@@ -97,23 +111,36 @@ class Args {
   /** The number of views. */
   uint32_t tensor_count() const { return raw_.tensor_count; }
   /** The number of scalars. */
-  uint32_t scalar_count() const { return raw_.scalar_count; }
+  uint32_t scalar_count() const { return detail::count_scalars(raw_.scalars, raw_.scalar_count); }
 
-  /** A view. */
+  /** A view. In a kernel, one that was given with in() is read-only. */
   Tensor tensor(size_t index) const {
     detail::check_index("tensor", index, raw_.tensor_count);
-    return Tensor(*raw_.tensors[index].tensor);
+    const rondo_arg& arg = raw_.tensors[index];
+    const bool is_input = guards_inputs_ && (arg.access & ~uint32_t{RONDO_NO_DEP}) == RONDO_IN;
+    return is_input ? Tensor(*arg.tensor).read_only() : Tensor(*arg.tensor);
   }
 
-  /** A scalar. Read it as floating-point exactly if it was given so. */
+  /** A scalar, converted to `T`. Throws if `T` is an integer type that cannot hold it. */
   template <class T>
   T scalar(size_t index) const {
-    detail::check_index("scalar", index, raw_.scalar_count);
-    return detail::from_bits<T>(raw_.scalars[index]);
+    const uint32_t count = scalar_count();
+    detail::check_index("scalar", index, count);
+    const uint64_t kinds =
+        count == raw_.scalar_count ? 0 : raw_.scalars[count + index / detail::kKindsPerWord];
+    const auto kind = static_cast<detail::Kind>(kinds >> index % detail::kKindsPerWord * 2 & 3U);
+    return detail::from_bits<T>(raw_.scalars[index], kind, "scalar", index,
+                                std::is_floating_point<T>());
   }
+
+ protected:
+  /** @cond */
+  Args(const rondo_args& raw, bool guards_inputs) : raw_(raw), guards_inputs_(guards_inputs) {}
+  /** @endcond */
 
  private:
   rondo_args raw_;
+  bool guards_inputs_ = false;
 };
 
 /** @cond */
@@ -122,24 +149,52 @@ namespace detail {
 // An ArgList as the C surface takes it. It points into the list, and allocates nothing.
 class PackedArgs {
  public:
-  explicit PackedArgs(ArgList list) {
+  // Without a rule, the scalars go as they are.
+  PackedArgs(ArgList list, const ScalarRule* rule) {
+    uint32_t tensor_count = 0;
+    uint32_t scalar_count = 0;
     for (const Arg& arg : list) {
-      if (arg.is_scalar_ ? scalar_count_ == RONDO_MAX_SCALARS : tensor_count_ == RONDO_MAX_TENSORS)
-        throw Error(RONDO_INVALID_ARGUMENT, "more than " + decimal(RONDO_MAX_TENSORS) +
-                                                " tensors or " + decimal(RONDO_MAX_SCALARS) +
-                                                " scalars were given");
       if (arg.is_scalar_) {
-        scalars_[scalar_count_++] = arg.scalar_;
+        if (scalar_count == RONDO_MAX_SCALARS) refuse_count();
+        kinds_[scalar_count] = arg.kind_;
+        scalars_[scalar_count++] = arg.scalar_;
       } else {
-        tensors_[tensor_count_++] = rondo_arg{&arg.tensor_, arg.access_, 0};
+        if (tensor_count == RONDO_MAX_TENSORS) refuse_count();
+        tensors_[tensor_count++] = rondo_arg{&arg.tensor_, arg.access_, 0};
       }
     }
+    tensor_count_ = tensor_count;
+    scalar_count_ = scalar_count;
+    if (rule != nullptr && scalar_count != 0) rule->takes_kinds ? append_kinds() : convert(*rule);
   }
 
   rondo_args raw() const { return {tensors_, scalars_, tensor_count_, scalar_count_}; }
 
  private:
+  [[noreturn]] RONDO_CPP_COLD static void refuse_count() {
+    throw Error(RONDO_INVALID_ARGUMENT, "more than " + decimal(RONDO_MAX_TENSORS) + " tensors or " +
+                                            decimal(RONDO_MAX_SCALARS) + " scalars were given");
+  }
+
+  void append_kinds() {
+    const uint32_t count = scalar_count_;
+    if (count + kind_word_count(count) > RONDO_MAX_SCALARS) return;
+    for (uint32_t first = 0; first < count; first += kKindsPerWord) {
+      uint64_t word = 0;
+      for (uint32_t index = count < first + kKindsPerWord ? count : first + kKindsPerWord;
+           index-- > first;)
+        word = word << 2U | static_cast<uint64_t>(kinds_[index]);
+      scalars_[scalar_count_++] = kinds_mark() | word;
+    }
+  }
+
+  void convert(const ScalarRule& rule) {
+    for (size_t index = 0; index < scalar_count_ && index < rule.wanted.size(); ++index)
+      scalars_[index] = convert_scalar(scalars_[index], kinds_[index], rule.wanted[index], index);
+  }
+
   rondo_arg tensors_[RONDO_MAX_TENSORS];
+  Kind kinds_[RONDO_MAX_SCALARS];
   uint64_t scalars_[RONDO_MAX_SCALARS];
   uint32_t tensor_count_ = 0;
   uint32_t scalar_count_ = 0;

@@ -7,38 +7,71 @@
 
 #include <rondo/cpp/args.hpp>
 
+#include <atomic>
 #include <memory>
 
 namespace rondo {
 inline namespace v1 {
 
-/** The open end of a deferred task. Dropping it unfinished fails the run with code -1. */
+/** @cond */
+namespace detail {
+
+// Shared by a kernel and its Completion, so that a Completion which an exception drops does not
+// fail the run ahead of that exception.
+class Deferral {
+ public:
+  Deferral() = default;
+  Deferral(const Deferral&) = delete;
+  Deferral& operator=(const Deferral&) = delete;
+  ~Deferral() { complete(-1); }
+
+  void complete(int32_t user_code) noexcept {
+    if (rondo_completion* open = raw.exchange(nullptr)) rondo_complete(open, user_code);
+  }
+
+  std::atomic<rondo_completion*> raw{nullptr};
+};
+
+struct KernelGuard;
+
+}  // namespace detail
+/** @endcond */
+
+/** The open end of a deferred task. Dropping it unfinished fails the run with code -1, unless its
+ * kernel fails first. */
 class Completion {
  public:
   Completion() = default;
   /** Takes the C surface's over. */
-  explicit Completion(rondo_completion* raw) : raw_(raw) {}
+  explicit Completion(rondo_completion* raw) : deferral_(detail::share<detail::Deferral>()) {
+    deferral_->raw.store(raw);
+  }
+  /** Leaves the other empty. */
+  Completion(Completion&&) = default;
+  /** Likewise. */
+  Completion& operator=(Completion&&) = default;
 
   /** Ends the task; non-zero fails the run. Any thread. Later calls do nothing. */
   void complete(int32_t user_code = 0) noexcept {
-    if (raw_) rondo_complete(raw_.release(), user_code);
+    if (deferral_) deferral_->complete(user_code);
   }
 
   /** Whether the run has failed, timed out or been cancelled; false after complete(). */
-  bool cancelled() const { return raw_ && rondo_completion_cancelled(raw_.get()) != 0; }
+  bool cancelled() const {
+    const rondo_completion* open = deferral_ ? deferral_->raw.load() : nullptr;
+    return open != nullptr && rondo_completion_cancelled(open) != 0;
+  }
 
  private:
-  struct Abandon {
-    void operator()(rondo_completion* raw) const { rondo_complete(raw, -1); }
-  };
-  std::unique_ptr<rondo_completion, Abandon> raw_;
+  friend class Call;
+  std::shared_ptr<detail::Deferral> deferral_;
 };
 
 /** One block of a task, until its kernel returns. */
 class Call : public Args {
  public:
   /** Also for use inside a kernel of the C kind. */
-  explicit Call(const rondo_kernel_call& raw) : Args(raw.args), raw_(raw) {}
+  explicit Call(const rondo_kernel_call& raw) : Args(raw.args, true), raw_(raw) {}
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
@@ -58,16 +91,22 @@ class Call : public Args {
   uint32_t member_count() const { return raw_.member_count; }
   /** KernelOptions::scratch_bytes of memory, private to this core. */
   void* scratch() const { return raw_.scratch; }
+  /** In a stream kernel, the CUstream to enqueue on, which is null on sim; else null. */
+  void* stream() const { return raw_.stream; }
+  /** In a stream kernel, its device's index in the worker; else 0. */
+  uint32_t device() const { return raw_.device; }
   /** The Config's. */
   void* run_data() const { return raw_.run_data; }
   /** For the C surface. */
   const rondo_kernel_call& raw() const { return raw_; }
 
-  /** One of the Config's `run_scalars`. */
+  /** One of the Config's `run_scalars`, which are bits. Read it as floating-point exactly if it
+   * was given so. */
   template <class T>
   T run_scalar(size_t index) const {
     detail::check_index("run scalar", index, raw_.run_scalar_count);
-    return detail::from_bits<T>(raw_.run_scalars[index]);
+    return detail::from_bits<T>(raw_.run_scalars[index], detail::Kind::unknown, "run scalar", index,
+                                std::is_floating_point<T>());
   }
 
   /** Whether the run has failed, timed out or been cancelled: long kernels poll it. */
@@ -88,13 +127,19 @@ class Call : public Args {
 
   /** Keeps the task open past the kernel's return, holding no core. */
   Completion defer() const {
-    rondo_completion* completion = nullptr;
-    detail::check(rondo_kernel_defer(&raw_, &completion), "a block can defer only once");
-    return Completion(completion);
+    Completion completion(nullptr);  // First, so that a lack of memory leaves no task open.
+    rondo_completion* open = nullptr;
+    detail::check(rondo_kernel_defer(&raw_, &open), "a block can defer only once");
+    rondo_completion_cancelled(open);  // Shows that it has a holder, for whom a failed run waits.
+    completion.deferral_->raw.store(open);
+    deferral_ = completion.deferral_;
+    return completion;
   }
 
  private:
+  friend struct detail::KernelGuard;
   const rondo_kernel_call& raw_;
+  mutable std::shared_ptr<detail::Deferral> deferral_;
 };
 
 }  // namespace v1

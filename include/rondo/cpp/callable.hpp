@@ -11,10 +11,37 @@
 namespace rondo {
 inline namespace v1 {
 
+/** @cond */
+namespace detail {
+
+// What a program keeps for one of its runs.
+struct RunRecord {
+  explicit RunRecord(const ProgramState& program)
+      : listener(program.log), lease(program.lambdas.held) {}
+
+  Listener listener;
+  HeldLambdas::Lease lease;
+};
+
+}  // namespace detail
+/** @endcond */
+
 /** A run in progress, for one thread at a time. Like the future of `std::async`, its destructor
  * waits; a failure that nobody asked for is then dropped. */
 class Run {
  public:
+  /** Leaves the other with nothing to wait for. */
+  Run(Run&&) = default;
+  /** Waits for this run first, as the destructor does. */
+  Run& operator=(Run&& other) noexcept {
+    raw_ = std::move(other.raw_);  // Before the record that the old run still uses.
+    token_ = std::move(other.token_);
+    record_ = std::move(other.record_);
+    failure_ = std::move(other.failure_);
+    stats_ = other.stats_;
+    return *this;
+  }
+
   /** Blocks until the run ends, and throws as Callable::run() does. It may be repeated. */
   const Stats& wait() {
     poll(UINT64_MAX);
@@ -42,8 +69,8 @@ class Run {
     void operator()(rondo_run* raw) const { rondo_run_release(raw); }
   };
 
-  Run(CancelToken token, const std::shared_ptr<detail::ExceptionLog>& log)
-      : token_(std::move(token)), listener_(new detail::Listener(log)) {}
+  Run(CancelToken token, const detail::ProgramState& program)
+      : token_(std::move(token)), record_(new detail::RunRecord(program)) {}
 
   bool poll(uint64_t patience_ns) {
     if (!raw_) return true;
@@ -52,14 +79,14 @@ class Run {
     if (status == RONDO_PENDING) return false;
     // With no stats it was the wait that was refused, and the run goes on.
     if (status == RONDO_INVALID_STATE && stats_.host_wall_ns == 0) throw Error(error);
-    if (status != RONDO_OK) failure_ = listener_->explain(error, stats_);
+    if (status != RONDO_OK) failure_ = record_->listener.explain(error, stats_);
     raw_.reset();
-    listener_.reset();
+    record_.reset();
     return true;
   }
 
   CancelToken token_;
-  std::unique_ptr<detail::Listener> listener_;
+  std::unique_ptr<detail::RunRecord> record_;
   std::exception_ptr failure_;
   Stats stats_ = detail::sized<Stats>();
   std::unique_ptr<rondo_run, Release> raw_;
@@ -72,7 +99,7 @@ class Callable {
   Callable() = default;
 
   /** Binds to a worker of the C surface; otherwise use Worker::bind(). */
-  Callable(rondo_worker* worker, const Program& program) : log_(program.state_->log) {
+  Callable(rondo_worker* worker, const Program& program) : program_(program.state_.get()) {
     rondo_callable_desc desc = *program.desc();
     desc.user_data = new Binding{program.state_, desc.orchestration, desc.user_data};
     desc.release = &Binding::release;
@@ -85,23 +112,23 @@ class Callable {
   /** Runs the orchestration on this thread, and returns when every task has ended. An exception
    * from one of the program's lambdas is thrown again here; any other failure is an Error. */
   Stats run(ArgList args = {}, const Config& config = {}) const {
-    const detail::PackedArgs packed(args);
+    const detail::PackedArgs packed(args, program().scalar_rule());
     const rondo_args raw_args = packed.raw();
     const rondo_call_config raw_config = config.raw();
-    const detail::Listener listener(log());
+    const detail::RunRecord record(program());
     Stats stats = detail::sized<Stats>();
     rondo_error error;
     if (rondo_run_prepared(raw(), &raw_args, &raw_config, &stats, &error) != RONDO_OK)
-      std::rethrow_exception(listener.explain(error, stats));
+      std::rethrow_exception(record.listener.explain(error, stats));
     return stats;
   }
 
   /** The same without blocking. The tensors' memory must outlive the Run. */
   Run start(ArgList args = {}, const Config& config = {}) const {
-    const detail::PackedArgs packed(args);
+    const detail::PackedArgs packed(args, program().scalar_rule());
     const rondo_args raw_args = packed.raw();
     rondo_call_config raw_config = config.raw();
-    Run started(raw_config.cancel != nullptr ? config.cancel : CancelToken(), log());
+    Run started(raw_config.cancel != nullptr ? config.cancel : CancelToken(), program());
     raw_config.cancel = started.token_.raw();
     rondo_run* handle = nullptr;
     detail::checked(rondo_run_start, raw(), &raw_args, &raw_config, &handle);
@@ -138,12 +165,12 @@ class Callable {
     void operator()(rondo_callable* bound) const { rondo_unbind_callable(bound); }
   };
 
-  const std::shared_ptr<detail::ExceptionLog>& log() const {
+  const detail::ProgramState& program() const {
     if (!raw_) throw Error(RONDO_INVALID_STATE, "the callable is not bound");
-    return log_;
+    return *program_;
   }
 
-  std::shared_ptr<detail::ExceptionLog> log_;
+  const detail::ProgramState* program_ = nullptr;  // The Binding keeps it.
   std::unique_ptr<rondo_callable, Unbind> raw_;
 };
 

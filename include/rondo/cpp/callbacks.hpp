@@ -87,77 +87,118 @@ class ExceptionLog {
 
 using Listener = ExceptionLog::Listener;
 
-// A callback returns nothing, or a code.
-template <class Function, class... Arguments>
-auto code_of(Function& function, Arguments&... arguments) ->
-    typename std::enable_if<std::is_void<decltype(function(arguments...))>::value, int32_t>::type {
-  function(arguments...);
-  return 0;
+// For a catch block. An exception that nobody listens for goes on to the runtime, which reports its
+// text. That of a kernel which has deferred does not, since its Completion may yet end the task.
+template <class Context>
+int32_t fail_for_exception(ExceptionLog& log, TaskId task, Context& context, const char* text,
+                           bool has_deferred) {
+  if (const int32_t code = log.record(task)) return context.fail(code, text);
+  if (has_deferred) return context.fail(-1, std::string("threw an exception: ") + text);
+  throw;
 }
 
-template <class Function, class... Arguments>
-auto code_of(Function& function, Arguments&... arguments) ->
-    typename std::enable_if<!std::is_void<decltype(function(arguments...))>::value, int32_t>::type {
-  static_assert(!std::is_same<decltype(function(arguments...)), bool>::value,
-                "return nothing or a code, where 0 is success; true would fail the run");
-  return function(arguments...);
-}
-
-// An exception that nobody listens for goes on to the runtime, which reports its text.
-template <class Context, class Body>
-int32_t guarded(ExceptionLog& log, TaskId task, Context& context, Body body) {
-  try {
-    return body();
-  } catch (const std::exception& exception) {
-    if (const int32_t code = log.record(task)) return context.fail(code, exception.what());
-    throw;
-  } catch (...) {
-    if (const int32_t code = log.record(task)) return context.fail(code, "an exception");
-    throw;
+struct KernelGuard {
+  template <class Body>
+  static int32_t run(ExceptionLog& log, const rondo_kernel_call& raw, Body body) {
+    Call call(raw);
+    int32_t code = 0;
+    try {
+      code = body(call);
+    } catch (const std::exception& exception) {
+      code = fail_for_exception(log, raw.task, call, exception.what(), call.deferral_ != nullptr);
+    } catch (...) {
+      code = fail_for_exception(log, raw.task, call, "an exception", call.deferral_ != nullptr);
+    }
+    // Its Completion is gone, and the kernel's own failure says more than that.
+    if (code != 0 && call.deferral_.use_count() == 1) call.deferral_->complete(0);
+    return code;
   }
+};
+
+template <class Function>
+auto orchestrate(Function& function, Orch& orch, const Args& args, Rank<1> /*rank*/)
+    -> decltype(code_of(function, orch, args)) {
+  return code_of(function, orch, args);
+}
+
+template <class Function>
+int32_t orchestrate(Function& function, Orch& orch, const Args& /*args*/, Rank<0> /*rank*/) {
+  return code_of(function, orch);
 }
 
 template <class Function>
 struct OrchestrationClosure {
   Function function;
   ExceptionLog& log;
+  const LambdaKernels& lambdas;
 
   static int32_t run(rondo_orch* raw, const rondo_args* raw_args, void* user_data) {
     OrchestrationClosure& self = *static_cast<OrchestrationClosure*>(user_data);
-    Orch orch(raw);
-    const Args args(*raw_args);
-    return guarded(self.log, 0, orch, [&] { return code_of(self.function, orch, args); });
+    Orch orch(raw, self.lambdas);
+    try {
+      return orchestrate(self.function, orch, Args(*raw_args), Rank<1>());
+    } catch (const std::exception& exception) {
+      return fail_for_exception(self.log, 0, orch, exception.what(), false);
+    } catch (...) {
+      return fail_for_exception(self.log, 0, orch, "an exception", false);
+    }
+  }
+};
+
+// The kernel of every task that is a lambda.
+struct LambdaClosure {
+  ExceptionLog& log;
+  HeldLambdas& held;
+
+  static int32_t run(const rondo_kernel_call* raw) {
+    const LambdaClosure& self = *static_cast<const LambdaClosure*>(raw->user_data);
+    const auto runner =
+        reinterpret_cast<LambdaRunner>(static_cast<uintptr_t>(raw->args.scalars[0]));
+    return KernelGuard::run(self.log, *raw, [&](Call& call) { return runner(call, self.held); });
   }
 };
 
 using Cost = std::function<std::chrono::nanoseconds(const Call&)>;
 
-template <class Function>
+// Either function is std::nullptr_t if the kernel lacks it.
+template <class Function, class StreamFunction>
 struct KernelClosure {
   Function function;
+  StreamFunction stream_function;
   ExceptionLog& log;
   Cost cost;
   std::atomic<bool> cost_threw{false};
 
-  KernelClosure(Function&& body, ExceptionLog& exceptions, Cost model)
-      : function(std::move(body)), log(exceptions), cost(std::move(model)) {}
+  KernelClosure(Function&& body, StreamFunction&& stream_body, ExceptionLog& exceptions, Cost model)
+      : function(std::move(body)),
+        stream_function(std::move(stream_body)),
+        log(exceptions),
+        cost(std::move(model)) {}
 
+  static KernelClosure& of(const rondo_kernel_call* raw) {
+    return *static_cast<KernelClosure*>(raw->user_data);
+  }
   static int32_t run(const rondo_kernel_call* raw) {
-    KernelClosure& self = *static_cast<KernelClosure*>(raw->user_data);
-    Call call(*raw);
-    return guarded(self.log, raw->task, call, [&] {
-      if (self.cost_threw.load()) self.cost(call);
-      return code_of(self.function, call);
+    return of(raw).invoke(of(raw).function, *raw);
+  }
+  static int32_t run_on_stream(const rondo_kernel_call* raw) {
+    return of(raw).invoke(of(raw).stream_function, *raw);
+  }
+
+  template <class Chosen>
+  int32_t invoke(Chosen& chosen, const rondo_kernel_call& raw) {
+    return KernelGuard::run(log, raw, [&](Call& call) -> int32_t {
+      if (cost_threw.load()) cost(call);
+      return code_of(chosen, call);
     });
   }
 
-  // A cost cannot fail, so run() asks again, where an exception has a way out.
+  // A cost cannot fail, so invoke() asks again, where an exception has a way out.
   static uint64_t cost_ns(const rondo_kernel_call* raw) noexcept {
-    KernelClosure& self = *static_cast<KernelClosure*>(raw->user_data);
     try {
-      return static_cast<uint64_t>(std::max<int64_t>(self.cost(Call(*raw)).count(), 0));
+      return static_cast<uint64_t>(std::max<int64_t>(of(raw).cost(Call(*raw)).count(), 0));
     } catch (...) {
-      self.cost_threw.store(true);
+      of(raw).cost_threw.store(true);
       return 0;
     }
   }

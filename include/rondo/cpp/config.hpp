@@ -86,6 +86,7 @@ struct Config {
   std::string dump_tasks;               /**< Such as "1-10,gemm"; by default, all. */
   void* run_data = nullptr;             /**< Handed to the orchestration and kernels. */
   std::vector<uint64_t> run_scalars;    /**< Only kernels see them; see scalar_bits(). */
+  void* stream = nullptr;               /**< A CUstream whose work the run's device tasks follow. */
 
   /** Reads the format of @ref config_files. `name` starts each message. */
   static Config from_json(const std::string& text, const std::string& name = "") {
@@ -104,7 +105,7 @@ struct Config {
     return config;
   }
 
-  /** All but `cancel` and `run_data`. */
+  /** All but `cancel`, `run_data` and `stream`. */
   std::string to_json() const {
     const rondo_call_config config = raw();
     size_t length = 0;
@@ -126,6 +127,7 @@ struct Config {
     config.output_prefix = detail::or_null(output_prefix);
     config.dump_tasks = detail::or_null(dump_tasks);
     config.run_data = run_data;
+    config.stream = stream;
     config.run_scalars = run_scalars.data();
     config.run_scalar_count = detail::count_of(run_scalars);
     return config;

@@ -12,6 +12,15 @@
 #include <string>
 #include <utility>
 
+/** @cond */
+// Keeps a rare path out of the code that calls it, so that the common one can be inlined.
+#if defined(__GNUC__)
+#define RONDO_CPP_COLD __attribute__((cold, noinline))
+#else
+#define RONDO_CPP_COLD
+#endif
+/** @endcond */
+
 namespace rondo {
 inline namespace v1 {
 
@@ -62,10 +71,13 @@ void checked(Function function, Arguments... arguments) {
   if (function(arguments..., &error) != RONDO_OK) throw Error(error);
 }
 
+[[noreturn]] RONDO_CPP_COLD inline void throw_status(rondo_status status, const char* action) {
+  throw Error(status, action + (": " + std::string(rondo_status_name(status))));
+}
+
 // For the C functions that give a status alone.
 inline void check(rondo_status status, const char* action) {
-  if (status != RONDO_OK)
-    throw Error(status, action + (": " + std::string(rondo_status_name(status))));
+  if (status != RONDO_OK) throw_status(status, action);
 }
 
 // For an orchestration's calls, whose message goes to the run's caller.

@@ -3,97 +3,22 @@
 #ifndef RONDO_CPP_ORCH_HPP
 #define RONDO_CPP_ORCH_HPP
 
-#include <rondo/orch.h>
-
-#include <rondo/cpp/args.hpp>
-#include <rondo/cpp/config.hpp>
+#include <rondo/cpp/lambda.hpp>
+#include <rondo/cpp/task.hpp>
 
 namespace rondo {
 inline namespace v1 {
 
-/** Names a kernel of a Program. */
-struct Kernel {
-  uint32_t index; /**< Its place in the order of adding. */
-};
+/** @cond */
+namespace detail {
 
-/** A kernel with its arguments, and the options of rondo_task. It owns copies of them all. */
-class Task {
- public:
-  /** A task of one block that may run anywhere. */
-  explicit Task(Kernel kernel, ArgList args = {}) : args_(args.to_vector()) {
-    fields_.kernel = kernel.index;
-  }
+template <class T>
+using IfLambda = typename std::enable_if<!std::is_convertible<T, Kernel>::value &&
+                                         !std::is_convertible<T, const Task&>::value &&
+                                         !std::is_convertible<T, const TaskOptions&>::value>::type;
 
-  /** Adds explicit edges. */
-  Task& after(Span<const TaskId> tasks) {
-    after_.insert(after_.end(), tasks.begin(), tasks.end());
-    return *this;
-  }
-
-  /** Runs the kernel that many times. */
-  Task& blocks(uint32_t count) {
-    fields_.block_count = count;
-    return *this;
-  }
-
-  /** All blocks hold a core at once, and may use Call::barrier(). */
-  Task& sync_start() {
-    fields_.flags |= RONDO_TASK_SYNC_START;
-    return *this;
-  }
-
-  /** Among ready tasks, higher starts first. */
-  Task& priority(int32_t level) {
-    fields_.priority = level;
-    return *this;
-  }
-
-  /** The children (cubes, on a chip), any of which may run it. */
-  Task& targets(Span<const uint32_t> children) {
-    targets_ = children.to_vector();
-    return *this;
-  }
-
-  /** The settings of a child callable's run. */
-  Task& config(const Config& settings) {
-    config_ = detail::share<Config>(settings);
-    return *this;
-  }
-
-  /** The task as the C surface takes it. It points into the Task. */
-  class Raw {
-   public:
-    /** Packs `task`. */
-    explicit Raw(const Task& task) : args_(task.args_), task_(task.fields_) {
-      task_.args = args_.raw();
-      task_.after = task.after_.data();
-      task_.after_count = detail::count_of(task.after_);
-      task_.targets = task.targets_.data();
-      task_.target_count = detail::count_of(task.targets_);
-      if (task.config_) {
-        config_ = task.config_->raw();
-        task_.config = &config_;
-      }
-    }
-    Raw(const Raw&) = delete;
-    Raw& operator=(const Raw&) = delete;
-
-    /** Lasts as long as this object. */
-    const rondo_task* get() const { return &task_; }
-
-   private:
-    detail::PackedArgs args_;
-    rondo_task task_;
-    rondo_call_config config_;
-  };
-
- private:
-  rondo_task fields_ = detail::sized<rondo_task>();
-  std::vector<Arg> args_;
-  std::vector<TaskId> after_;
-  std::vector<uint32_t> targets_;
-  std::shared_ptr<const Config> config_;
-};
+}  // namespace detail
+/** @endcond */
 
 /** What an orchestration submits to, until it returns.
  *
@@ -103,12 +28,39 @@ class Orch {
  public:
   /** Also for use inside an orchestration of the C kind. */
   explicit Orch(rondo_orch* raw) : raw_(raw) {}
+  /** @cond */
+  Orch(rondo_orch* raw, const detail::LambdaKernels& lambdas) : raw_(raw), lambdas_(&lambdas) {}
+  /** @endcond */
   Orch(const Orch&) = delete;
   Orch& operator=(const Orch&) = delete;
 
-  /** Adds a task after all earlier ones that it conflicts with. Allocates nothing. */
+  /** Adds a task that calls a copy of `function`, after all earlier ones whose views conflict with
+   * `uses`, such as `in(a), out(b)`. The function takes all of those views or none, after an
+   * optional `Call&`, and returns nothing or a code. If it captures only plain data, this allocates
+   * nothing. */
+  template <class Function, class... Uses, class = detail::IfLambda<Function>>
+  TaskId submit(Function function, const Uses&... uses) {
+    rondo_task task = detail::sized<rondo_task>();
+    return submit_lambda(task, function, uses...);
+  }
+
+  /** The same with options. */
+  template <class Function, class... Uses>
+  TaskId submit(const TaskOptions& options, Function function, const Uses&... uses) {
+    rondo_task task = detail::sized<rondo_task>();
+    task.priority = options.priority;
+    task.block_count = options.blocks;
+    task.flags = options.sync_start ? uint32_t{RONDO_TASK_SYNC_START} : 0U;
+    task.after = options.after.data();
+    task.after_count = detail::count_of(options.after);
+    task.targets = options.targets.data();
+    task.target_count = detail::count_of(options.targets);
+    return submit_lambda(task, function, uses...);
+  }
+
+  /** Adds a task of one of the program's kernels. Allocates nothing. */
   TaskId submit(Kernel kernel, ArgList args = {}) {
-    const detail::PackedArgs packed(args);
+    const detail::PackedArgs packed(args, kernel.scalar_rule);
     rondo_task task = detail::sized<rondo_task>();
     task.kernel = kernel.index;
     task.args = packed.raw();
@@ -173,7 +125,34 @@ class Orch {
     return id;
   }
 
+  template <class Function, class... Uses>
+  TaskId submit_lambda(rondo_task& task, Function& function, const Uses&... uses) {
+    using Packed = detail::PackedLambda<Function>;
+    const detail::LambdaRunner runner = &Packed::template run<Uses...>;
+    task.kernel = kernel_for(runner);
+    Packed packed(function, *lambdas_);
+    packed.words[0] = reinterpret_cast<uintptr_t>(runner);
+    const rondo_arg views[sizeof...(Uses) == 0 ? 1 : sizeof...(Uses)] = {
+        static_cast<const Arg&>(uses).raw()...};
+    task.args = {views, packed.words, sizeof...(Uses), sizeof packed.words / sizeof(uint64_t)};
+    return submit_raw(&task);
+  }
+
+  uint32_t kernel_for(detail::LambdaRunner runner) {
+    for (uint32_t index = 0; index < runner_count_; ++index) {
+      if (runners_[index] == runner) return lambdas_->first + index;
+    }
+    if (lambdas_ == nullptr || !lambdas_->held)
+      detail::throw_status(RONDO_INVALID_STATE,
+                           "submitting a lambda needs Program::with_lambdas()");
+    if (runner_count_ < detail::LambdaKernels::kCount) runners_[runner_count_++] = runner;
+    return lambdas_->first + runner_count_ - 1;
+  }
+
   rondo_orch* raw_;
+  const detail::LambdaKernels* lambdas_ = nullptr;
+  detail::LambdaRunner runners_[detail::LambdaKernels::kCount] = {};  // In the order first seen.
+  uint32_t runner_count_ = 0;
 };
 
 /** A scope, one ring deeper, for as long as this object lives. Its end waits for no task. */

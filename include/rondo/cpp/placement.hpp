@@ -75,7 +75,9 @@ namespace detail {
 inline TaskId submit_shards(Orch& orch, const Task& task, rondo_sharding sharding, uint32_t flags) {
   sharding.flags = flags;
   TaskId first = 0;
-  check_run(rondo_submit_shards(orch.raw(), Task::Raw(task).get(), &sharding, &first));
+  check_run(rondo_submit_shards(orch.raw(),
+                                Task::Raw(task, (flags & RONDO_SHARDS_PASS_INDEX) != 0).get(),
+                                &sharding, &first));
   return first;
 }
 

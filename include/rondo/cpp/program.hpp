@@ -30,6 +30,13 @@ struct ProgramState {
   // Whatever the descs point to, or once did: a callable bound earlier may still use it.
   std::vector<std::shared_ptr<const void>> kept;
   std::shared_ptr<ExceptionLog> log = share<ExceptionLog>();
+  LambdaKernels lambdas;
+  ScalarRule lambda_rule = ScalarRule::of_lambda();
+
+  // For the orchestration. A plugin's may be in any language.
+  const ScalarRule* scalar_rule() const {
+    return desc.orchestration != nullptr ? &lambda_rule : nullptr;
+  }
 
   template <class T, class... Arguments>
   T* keep(Arguments&&... arguments) {
@@ -52,6 +59,11 @@ class Program {
   explicit Program(const std::string& name = "") : state_(detail::share<detail::ProgramState>()) {
     state_->desc.name = state_->keep_text(name);
   }
+  /** A program whose orchestration submits lambdas. */
+  template <class Function>
+  Program(const std::string& name, Function function) : Program(name) {
+    with_lambdas().orchestration(std::move(function));
+  }
   /** Leaves the other fit only to be assigned to or destroyed. */
   Program(Program&&) = default;
   /** Likewise. */
@@ -68,16 +80,58 @@ class Program {
    * the one `function` at once. */
   template <class Function>
   Kernel kernel(const std::string& name, Function function, const KernelOptions& options = {}) {
-    rondo_kernel_desc desc = describe(name, options, std::move(function));
-    desc.fn = &detail::KernelClosure<Function>::run;
-    return kernel(desc);
+    rondo_kernel_desc desc = describe(name, options, std::move(function), nullptr);
+    desc.fn = &detail::KernelClosure<Function, std::nullptr_t>::run;
+    return {kernel(desc).index, &state_->lambda_rule};
+  }
+
+  /** Adds a kernel for devices. It runs on the host, and only enqueues work on Call::stream(), as
+   * rondo_kernel_desc.stream_fn does. See @ref devices. */
+  template <class Function>
+  Kernel stream_kernel(const std::string& name, Function function,
+                       const KernelOptions& options = {}) {
+    rondo_kernel_desc desc = describe(name, options, nullptr, std::move(function));
+    desc.stream_fn = &detail::KernelClosure<std::nullptr_t, Function>::run_on_stream;
+    return {kernel(desc).index, &state_->lambda_rule};
+  }
+
+  /** Adds a kernel with a function for cores and one for devices. Each of its tasks goes where it
+   * should end sooner. */
+  template <class Function, class StreamFunction>
+  Kernel dual_kernel(const std::string& name, Function on_core, StreamFunction on_stream,
+                     const KernelOptions& options = {}) {
+    using Closure = detail::KernelClosure<Function, StreamFunction>;
+    rondo_kernel_desc desc = describe(name, options, std::move(on_core), std::move(on_stream));
+    desc.fn = &Closure::run;
+    desc.stream_fn = &Closure::run_on_stream;
+    return {kernel(desc).index, &state_->lambda_rule};
+  }
+
+  /** Lets the orchestration submit lambdas. It adds the kernels "lambda 1" to "lambda 8", which a
+   * run deals out to the types of its lambdas as it meets them. */
+  Program& with_lambdas() {
+    detail::LambdaKernels& lambdas = state_->lambdas;
+    if (lambdas.held) return *this;
+    lambdas.program = &state_->desc;
+    lambdas.first = state_->desc.kernel_count;
+    lambdas.held = detail::share<detail::HeldLambdas>();
+    rondo_kernel_desc desc = detail::sized<rondo_kernel_desc>();
+    desc.fn = &detail::LambdaClosure::run;
+    desc.user_data =
+        state_->keep<detail::LambdaClosure>(detail::LambdaClosure{*state_->log, *lambdas.held});
+    for (const char* name : {"lambda 1", "lambda 2", "lambda 3", "lambda 4", "lambda 5", "lambda 6",
+                             "lambda 7", "lambda 8"}) {
+      desc.name = name;
+      kernel(desc);
+    }
+    return *this;
   }
 
   /** Adds a plain C function; see @ref foreign_kernels. */
   template <class Result, class... Parameters>
   Kernel foreign(const std::string& name, Result (*function)(Parameters...),
                  const std::string& signature, const KernelOptions& options = {}) {
-    rondo_kernel_desc desc = describe(name, options, nullptr);
+    rondo_kernel_desc desc = describe(name, options, nullptr, nullptr);
     desc.foreign_fn = reinterpret_cast<void (*)()>(function);
     desc.signature = state_->keep<std::string>(signature)->c_str();
     return kernel(desc);
@@ -90,21 +144,25 @@ class Program {
     desc.name = state_->keep_text(name);
     desc.child = program.desc();
     state_->kept.push_back(program.state_);
-    return kernel(desc);
+    return {kernel(desc).index, program.state_->scalar_rule()};
   }
 
   /** Adds a kernel of the C surface. What `desc` points to stays the caller's. */
   Kernel kernel(const rondo_kernel_desc& desc) {
     state_->kernels.push_back(desc);
     state_->desc.kernels = state_->kernels.data();
-    return Kernel{state_->desc.kernel_count++};
+    if (desc.signature == nullptr) return {state_->desc.kernel_count++};
+    return {state_->desc.kernel_count++,
+            state_->keep<detail::ScalarRule>(detail::ScalarRule::of_signature(desc.signature))};
   }
 
-  /** Sets the orchestration, which takes `(Orch&, const Args&)` and returns nothing or a code. */
+  /** Sets the orchestration, which takes `(Orch&)` or `(Orch&, const Args&)`, and returns nothing
+   * or a code. */
   template <class Function>
   Program& orchestration(Function function) {
     using Closure = detail::OrchestrationClosure<Function>;
-    state_->desc.user_data = state_->keep<Closure>(Closure{std::move(function), *state_->log});
+    state_->desc.user_data =
+        state_->keep<Closure>(Closure{std::move(function), *state_->log, state_->lambdas});
     state_->desc.orchestration = &Closure::run;
     return *this;
   }
@@ -134,15 +192,16 @@ class Program {
  private:
   friend class Callable;
 
-  template <class Function>
+  template <class Function, class StreamFunction>
   rondo_kernel_desc describe(const std::string& name, const KernelOptions& options,
-                             Function function) {
-    using Closure = detail::KernelClosure<Function>;
+                             Function function, StreamFunction stream_function) {
+    using Closure = detail::KernelClosure<Function, StreamFunction>;
     rondo_kernel_desc desc = detail::sized<rondo_kernel_desc>();
     desc.name = state_->keep_text(name);
     desc.core_kind = options.core_kind;
     desc.scratch_bytes = options.scratch_bytes;
-    desc.user_data = state_->keep<Closure>(std::move(function), *state_->log, options.cost);
+    desc.user_data = state_->keep<Closure>(std::move(function), std::move(stream_function),
+                                           *state_->log, options.cost);
     if (options.cost) desc.cost_ns = &Closure::cost_ns;
     return desc;
   }

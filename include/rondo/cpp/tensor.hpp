@@ -65,7 +65,7 @@ class Tensor {
   Shape shape() const { return {&raw_.shape[0], raw_.ndim}; }
   /** In elements; they last as long as this object. */
   Shape strides() const { return {&raw_.strides[0], raw_.ndim}; }
-  /** 0 for this process, and n for the own memory of child n - 1, which data() refuses. */
+  /** 0 for this process; n for the memory of device or child n - 1, which data() refuses. */
   uint32_t space() const { return raw_.space; }
   /** Whether writing through the view is refused. */
   bool is_read_only() const { return (raw_.flags & RONDO_TENSOR_READ_ONLY) != 0; }
@@ -93,9 +93,16 @@ class Tensor {
    * read-only. */
   template <class T>
   T* data() const {
+    T* first = address<T>();
+    if (raw_.space != 0) refuse("reach a device's or child's memory under");
+    return first;
+  }
+
+  /** The same in whichever memory the view lies, for a stream kernel to pass to its device. */
+  template <class T>
+  T* address() const {
     if (dtype_of<T>() != raw_.dtype) refuse("read another dtype from");
     if (is_read_only() && !std::is_const<T>::value) refuse("write to");
-    if (raw_.space != 0) refuse("reach the child's memory under");
     return static_cast<T*>(raw_.data);
   }
 
@@ -121,20 +128,15 @@ class Tensor {
 
   /** As rondo_tensor_slice(). */
   Tensor slice(uint32_t dim, int64_t start, int64_t stop, int64_t step = 1) const {
-    Tensor part;
-    if (rondo_tensor_slice(&part.raw_, &raw_, dim, start, stop, step))
-      refuse("slice dimension " + detail::decimal(dim) + " by " +
-             detail::describe({start, stop, step}) + " in");
+    Tensor part = *this;
+    part.narrow(dim, start, stop, step, element_bytes());
     return part;
   }
 
   /** The box of `extents` that starts at `offsets`. */
   Tensor view(Shape offsets, Shape extents) const {
-    Tensor box;
-    if (offsets.size() != raw_.ndim || extents.size() != raw_.ndim ||
-        rondo_tensor_view(&box.raw_, &raw_, offsets.data(), extents.data()))
-      refuse("find the box " + detail::describe(extents) + " at " + detail::describe(offsets) +
-             " in");
+    Tensor box = *this;
+    box.narrow(offsets, extents, element_bytes());
     return box;
   }
 
@@ -157,11 +159,78 @@ class Tensor {
   /** The same view, refusing writes. */
   Tensor read_only() const {
     Tensor guarded = *this;
-    guarded.raw_.flags |= RONDO_TENSOR_READ_ONLY;
+    guarded.forbid_writes();
     return guarded;
   }
 
+ protected:
+  /** @cond */
+  void forbid_writes() { raw_.flags |= RONDO_TENSOR_READ_ONLY; }
+
+  // An orchestration slices several views for each task. So the plain cases are done here, for a
+  // few instructions, and only the others by the runtime.
+  void narrow(uint32_t dim, int64_t start, int64_t stop, int64_t step, size_t element) {
+    if (step == 1 && dim < raw_.ndim && dim < RONDO_MAX_DIMS && start >= 0 && start < stop &&
+        stop <= raw_.shape[dim] && raw_.data != nullptr) {
+      raw_.shape[dim] = stop - start;
+      advance(offset_of(dim, start) * element);
+    } else {
+      raw_ = sliced_by_runtime(raw_, dim, start, stop, step);
+    }
+  }
+
+  void narrow(Shape offsets, Shape extents, size_t element) {
+    bool is_plain = offsets.size() == raw_.ndim && extents.size() == offsets.size() &&
+                    offsets.size() <= RONDO_MAX_DIMS && raw_.data != nullptr;
+    for (uint32_t dim = 0; is_plain && dim < offsets.size(); ++dim) {
+      is_plain = offsets[dim] >= 0 && extents[dim] > 0 && extents[dim] <= raw_.shape[dim] &&
+                 offsets[dim] <= raw_.shape[dim] - extents[dim];
+    }
+    if (!is_plain) {
+      raw_ = boxed_by_runtime(raw_, offsets, extents);
+      return;
+    }
+    uintptr_t offset = 0;
+    for (uint32_t dim = 0; dim < offsets.size(); ++dim) {
+      offset += offset_of(dim, offsets[dim]);
+      raw_.shape[dim] = extents[dim];
+    }
+    advance(offset * element);
+  }
+  /** @endcond */
+
  private:
+  size_t element_bytes() const { return (raw_.dtype >> 8U & 255U) * (raw_.dtype >> 16U) / 8; }
+
+  // Unsigned, since the strides of an empty view may be anything.
+  uintptr_t offset_of(uint32_t dim, int64_t index) const {
+    return static_cast<uintptr_t>(index) * static_cast<uintptr_t>(raw_.strides[dim]);
+  }
+  void advance(uintptr_t bytes) {
+    raw_.data = reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(raw_.data) + bytes);
+  }
+
+  RONDO_CPP_COLD static rondo_tensor sliced_by_runtime(rondo_tensor whole, uint32_t dim,
+                                                       int64_t start, int64_t stop, int64_t step) {
+    rondo_tensor part;
+    if (rondo_tensor_slice(&part, &whole, dim, start, stop, step))
+      Tensor(whole).refuse("slice dimension " + detail::decimal(dim) + " by " +
+                           detail::describe({start, stop, step}) + " in");
+    return part;
+  }
+
+  RONDO_CPP_COLD static rondo_tensor boxed_by_runtime(rondo_tensor whole, Shape offsets,
+                                                      Shape extents) {
+    rondo_tensor box;
+    if (offsets.size() != whole.ndim || extents.size() != whole.ndim ||
+        rondo_tensor_view(&box, &whole, offsets.data(), extents.data()))
+      Tensor(whole).refuse("find the box " + detail::describe(extents) + " at " +
+                           detail::describe(offsets) + " in");
+    return box;
+  }
+
+  [[noreturn]] RONDO_CPP_COLD void refuse(const char* action) const { refuse(std::string(action)); }
+
   [[noreturn]] void refuse(const std::string& action) const {
     throw Error(RONDO_INVALID_ARGUMENT, "cannot " + action +
                                             (is_read_only() ? " a read-only" : " a") +

@@ -3,6 +3,7 @@
 #ifndef RONDO_CPP_WORKER_HPP
 #define RONDO_CPP_WORKER_HPP
 
+#include <rondo/device.h>
 #include <rondo/worker.h>
 
 #include <rondo/cpp/callable.hpp>
@@ -13,26 +14,54 @@ inline namespace v1 {
 /** Settings of a worker, as in rondo_worker_options. */
 struct WorkerOptions {
   uint32_t level = RONDO_LEVEL_CHIP;          /**< Such as RONDO_LEVEL_HOST. */
-  uint32_t core_count = 0;                    /**< Per chip; 0: what the process may use. */
+  uint32_t core_count = 0;                    /**< Per chip; 0: RONDO_CORES, or all there are. */
   uint32_t cube_count = 0;                    /**< 0: by shared cache. */
   uint32_t child_count = 0;                   /**< A host's chips, or those of each rank. */
   uint32_t flags = 0;                         /**< Such as RONDO_WORKER_FORK. */
   std::string platform_options;               /**< A JSON object for the linked platform. */
   const rondo_allocator* allocator = nullptr; /**< The source of all the worker's memory. */
   int32_t communicator = 0;                   /**< A pod's, from MPI_Comm_c2f; 0: the world. */
+  uint32_t device_count = 0;                  /**< Accelerators; 0: as many as `devices` lists. */
+  std::vector<uint32_t> devices;              /**< Their ordinals; by default 0, 1, ... */
+  uint64_t device_cache_bytes = 0;            /**< The most memory taken on each; 0: nine tenths. */
+  uint64_t stack_bytes = 0;                   /**< Of each thread; 0: as the main thread's. */
+  std::vector<uint32_t> processors; /**< One for each core. It stands in for a `core_count` of 0. */
+  /** Called first and last on each thread that the worker starts. What it throws is dropped. */
+  std::function<void(uint32_t core, bool starting)> on_thread;
 
   /** For the C surface. It points into this object. */
   rondo_worker_options raw() const {
     rondo_worker_options options = detail::sized<rondo_worker_options>();
     options.level = level;
-    options.core_count = core_count;
+    options.core_count =
+        count_beside(core_count, processors, "core_count differs from the size of processors");
     options.cube_count = cube_count;
     options.child_count = child_count;
     options.flags = flags;
     options.platform_options = detail::or_null(platform_options);
     options.allocator = allocator;
     options.communicator = communicator;
+    options.device_count =
+        count_beside(device_count, devices, "device_count differs from the size of devices");
+    options.devices = devices.empty() ? nullptr : devices.data();
+    options.device_cache_bytes = device_cache_bytes;
+    options.stack_bytes = stack_bytes;
+    options.processors = processors.empty() ? nullptr : processors.data();
+    if (on_thread) {
+      options.thread_context = const_cast<WorkerOptions*>(this);
+      options.on_thread = [](void* self, uint32_t core, int32_t starting) {
+        static_cast<const WorkerOptions*>(self)->on_thread(core, starting != 0);
+      };
+    }
     return options;
+  }
+
+ private:
+  static uint32_t count_beside(uint32_t count, const std::vector<uint32_t>& list,
+                               const char* fault) {
+    if (count != 0 && !list.empty() && count != list.size())
+      throw Error(RONDO_INVALID_ARGUMENT, fault);
+    return list.empty() ? count : detail::count_of(list);
   }
 };
 
@@ -74,10 +103,15 @@ class Worker {
  public:
   /** Starts the threads and children. Every rank of a pod makes one. */
   explicit Worker(const WorkerOptions& options = {}) {
-    const rondo_worker_options raw_options = options.raw();
+    // The threads call its hook until they are joined.
+    std::unique_ptr<WorkerOptions> kept(new WorkerOptions(options));
+    const rondo_worker_options raw_options = kept->raw();
     rondo_worker* worker = nullptr;
     detail::checked(rondo_worker_create, &raw_options, &worker);
-    raw_.reset(worker, rondo_worker_destroy);
+    const WorkerOptions* owned = kept.release();
+    raw_.reset(worker, [owned](rondo_worker* ended) {
+      if (rondo_worker_destroy(ended) == RONDO_OK) delete owned;
+    });
   }
   /** Calls on the other then throw. */
   Worker(Worker&&) = default;
@@ -87,8 +121,16 @@ class Worker {
   /** Binds the program as it now is. */
   Callable bind(const Program& program) const { return {raw(), program}; }
 
-  /** Uninitialised row-major memory. In space n it is resident in child n - 1: only that child's
-   * tasks, collectives and copy() may touch it, and it turns stale if the child is lost. */
+  /** Runs an orchestration that submits lambdas, once. It takes an `Orch&`. Returns and throws as
+   * Callable::run() does. */
+  template <class Function>
+  Stats run(Function orchestration, const Config& config = {}) const {
+    return bind(Program("", std::move(orchestration))).run({}, config);
+  }
+
+  /** Uninitialised row-major memory. On a chip, space n is device n - 1. Above, it is resident in
+   * child n - 1: only that child's tasks, collectives and copy() may touch it, and it turns stale
+   * if the child is lost. */
   Buffer malloc(uint32_t dtype, Shape shape, uint32_t space = 0) const {
     rondo_tensor tensor;
     detail::checked(rondo_malloc, raw(), space, dtype, detail::count_of(shape), shape.data(),
@@ -124,6 +166,8 @@ class Worker {
   uint32_t cube_count() const { return rondo_worker_cube_count(raw()); }
   /** A host's chips or a pod's ranks; 0 for a chip. */
   uint32_t child_count() const { return rondo_worker_child_count(raw()); }
+  /** A chip's accelerators. */
+  uint32_t device_count() const { return rondo_worker_device_count(raw()); }
   /** This process's rank in a pod, or else 0. Only rank 0 binds, runs and allocates. */
   uint32_t rank() const { return rondo_worker_rank(raw()); }
 
@@ -145,6 +189,16 @@ class Worker {
  private:
   std::shared_ptr<rondo_worker> raw_;
 };
+
+/** An accelerator's name, memory and multiprocessors. */
+using DeviceInfo = rondo_device_info;
+
+/** As rondo_device_describe(). Throws RONDO_NOT_FOUND past the last device. */
+inline DeviceInfo describe_device(uint32_t ordinal) {
+  DeviceInfo info = detail::sized<DeviceInfo>();
+  detail::checked(rondo_device_describe, ordinal, &info);
+  return info;
+}
 
 /** "onboard", "minimal" or "sim", whichever was linked. */
 inline std::string platform_name() { return rondo_platform_name(); }

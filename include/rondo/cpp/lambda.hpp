@@ -1,0 +1,219 @@
+/** @file
+ * Lambdas as tasks. Not for users.
+ *
+ * A task's first scalar is the address of a function made for its lambda's type. The others are the
+ * lambda's bytes, so submitting allocates nothing and a recording keeps what was captured. A lambda
+ * that cannot be copied as bytes waits in HeldLambdas, and its task carries a number. */
+#ifndef RONDO_CPP_LAMBDA_HPP
+#define RONDO_CPP_LAMBDA_HPP
+
+#include <rondo/callable.h>
+
+#include <rondo/cpp/call.hpp>
+
+#include <map>
+#include <mutex>
+
+namespace rondo {
+inline namespace v1 {
+
+/** @cond */
+namespace detail {
+
+// A callback returns nothing, or a code.
+template <class Function, class... Arguments>
+auto code_of(Function& function, Arguments&&... arguments) ->
+    typename std::enable_if<std::is_void<decltype(function(arguments...))>::value, int32_t>::type {
+  function(arguments...);
+  return 0;
+}
+
+template <class Function, class... Arguments>
+auto code_of(Function& function, Arguments&&... arguments) ->
+    typename std::enable_if<!std::is_void<decltype(function(arguments...))>::value, int32_t>::type {
+  static_assert(!std::is_same<decltype(function(arguments...)), bool>::value,
+                "return nothing or a code, where 0 is success; true would fail the run");
+  return function(arguments...);
+}
+
+// Of several overloads, the one with the highest rank that compiles is chosen.
+template <int N>
+struct Rank : Rank<N - 1> {};
+template <>
+struct Rank<0> {};
+
+template <size_t... Values>
+struct Indices {};
+template <size_t Count, size_t... Values>
+struct IndicesBelow : IndicesBelow<Count - 1, Count - 1, Values...> {};
+template <size_t... Values>
+struct IndicesBelow<0, Values...> {
+  using Type = Indices<Values...>;
+};
+
+// What a lambda is given for an argument of each type.
+inline Tensor receive(const Arg* /*type*/, const Call& call, size_t index) {
+  return call.tensor(index);
+}
+template <class T>
+View<T> receive(const ViewArg<T>* /*type*/, const Call& call, size_t index) {
+  return {*call.raw().args.tensors[index].tensor, Unchecked()};
+}
+
+template <class... Uses>
+struct Invoker {
+  template <class Function, size_t... I>
+  static auto run(Function& function, Call& call, Indices<I...> /*all*/, Rank<4> /*rank*/)
+      -> decltype(code_of(function, receive(static_cast<Uses*>(nullptr), call, I)...)) {
+    static_cast<void>(call);
+    return code_of(function, receive(static_cast<Uses*>(nullptr), call, I)...);
+  }
+  template <class Function, size_t... I>
+  static auto run(Function& function, Call& call, Indices<I...> /*all*/, Rank<3> /*rank*/)
+      -> decltype(code_of(function, call, receive(static_cast<Uses*>(nullptr), call, I)...)) {
+    return code_of(function, call, receive(static_cast<Uses*>(nullptr), call, I)...);
+  }
+  template <class Function, class All>
+  static auto run(Function& function, Call& /*call*/, All /*all*/, Rank<2> /*rank*/)
+      -> decltype(code_of(function)) {
+    return code_of(function);
+  }
+  template <class Function, class All>
+  static auto run(Function& function, Call& call, All /*all*/, Rank<1> /*rank*/)
+      -> decltype(code_of(function, call)) {
+    return code_of(function, call);
+  }
+  template <class Function, class All>
+  static int32_t run(Function& /*function*/, Call& /*call*/, All /*all*/, Rank<0> /*rank*/) {
+    static_assert(sizeof(Function) == 0,
+                  "the lambda must take all of the task's views or none, after an optional Call&; "
+                  "for in(), it must take a View of const");
+    return 0;
+  }
+
+  template <class Function>
+  static int32_t run(Function& function, Call& call) {
+    return run(function, call, typename IndicesBelow<sizeof...(Uses)>::Type(), Rank<4>());
+  }
+};
+
+// Each is kept until its last block starts. Those of a failed run go once no run is in progress.
+class HeldLambdas {
+ public:
+  // Lives for as long as a run.
+  class Lease {
+   public:
+    explicit Lease(std::shared_ptr<HeldLambdas> held) : held_(std::move(held)) {
+      if (!held_) return;
+      const std::lock_guard<std::mutex> lock(held_->mutex_);
+      ++held_->run_count_;
+    }
+    Lease(const Lease&) = delete;
+    Lease& operator=(const Lease&) = delete;
+
+    ~Lease() {
+      if (!held_) return;
+      Entries unrun;  // Their destructors are users' code, and run outside the lock.
+      const std::lock_guard<std::mutex> lock(held_->mutex_);
+      if (--held_->run_count_ == 0) unrun.swap(held_->entries_);
+    }
+
+   private:
+    std::shared_ptr<HeldLambdas> held_;
+  };
+
+  uint64_t add(std::shared_ptr<void> lambda) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    entries_.insert(entries_.end(), Entries::value_type(++last_number_, {std::move(lambda), 0}));
+    return last_number_;
+  }
+
+  std::shared_ptr<void> take(uint64_t number, uint32_t block_count) {
+    const std::lock_guard<std::mutex> lock(mutex_);
+    const auto entry = entries_.find(number);
+    if (entry == entries_.end()) refuse_replay();
+    std::shared_ptr<void> lambda = entry->second.lambda;
+    if (++entry->second.started == block_count) entries_.erase(entry);
+    return lambda;
+  }
+
+  [[noreturn]] static void refuse_replay() {
+    throw Error(RONDO_INVALID_ARGUMENT,
+                "a lambda of a static graph must capture only plain data, of at most 2040 bytes");
+  }
+
+ private:
+  struct Entry {
+    std::shared_ptr<void> lambda;
+    uint32_t started;
+  };
+  using Entries = std::map<uint64_t, Entry>;
+
+  std::mutex mutex_;  // Guards the rest.
+  Entries entries_;
+  uint64_t last_number_ = 0;
+  size_t run_count_ = 0;
+};
+
+// The kernels of a program that run lambdas. The runtime times and names tasks by their kernel, so
+// a run gives each type of lambda its own, while they last.
+struct LambdaKernels {
+  enum : uint32_t { kCount = 8 };
+
+  const rondo_callable_desc* program = nullptr;
+  uint32_t first = 0;
+  std::shared_ptr<HeldLambdas> held;  // Null if the program has no such kernels.
+};
+
+using LambdaRunner = int32_t (*)(Call&, HeldLambdas&);
+
+template <class Function>
+struct IsPlainData
+    : std::integral_constant<bool, std::is_trivially_copy_constructible<Function>::value &&
+                                       std::is_trivially_destructible<Function>::value &&
+                                       sizeof(Function) <= 8 * (RONDO_MAX_SCALARS - 1)> {};
+
+template <class Function, bool IsPlain = IsPlainData<Function>::value>
+struct PackedLambda {
+  enum : size_t { kBytes = std::is_empty<Function>::value ? 0 : sizeof(Function) };
+
+  PackedLambda(Function& function, const LambdaKernels& /*kernels*/) {
+#if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__)
+    __builtin_clear_padding(&function);  // Recordings are compared byte by byte.
+#endif
+    if (kBytes != 0) std::memcpy(words + 1, static_cast<const void*>(&function), kBytes);
+  }
+
+  template <class... Uses>
+  static int32_t run(Call& call, HeldLambdas& /*held*/) {
+    alignas(Function) unsigned char copy[sizeof(Function)] = {};
+    std::memcpy(copy, call.raw().args.scalars + 1, kBytes);
+    return Invoker<Uses...>::run(*static_cast<Function*>(static_cast<void*>(copy)), call);
+  }
+
+  uint64_t words[1 + (kBytes + 7) / 8] = {};
+};
+
+template <class Function>
+struct PackedLambda<Function, false> {
+  PackedLambda(Function& function, const LambdaKernels& kernels) {
+    if ((kernels.program->flags & RONDO_CALLABLE_STATIC_GRAPH) != 0) HeldLambdas::refuse_replay();
+    words[1] = kernels.held->add(share<Function>(std::move(function)));
+  }
+
+  template <class... Uses>
+  static int32_t run(Call& call, HeldLambdas& held) {
+    const std::shared_ptr<void> lambda = held.take(call.raw().args.scalars[1], call.block_count());
+    return Invoker<Uses...>::run(*static_cast<Function*>(lambda.get()), call);
+  }
+
+  uint64_t words[2] = {};
+};
+
+}  // namespace detail
+/** @endcond */
+
+}  // namespace v1
+}  // namespace rondo
+
+#endif

@@ -1,0 +1,169 @@
+// Lambdas as tasks, and typed views.
+#include <numeric>
+#include <random>
+
+#include "fixtures.h"
+
+static_assert(std::is_same_v<decltype(in(std::declval<View<float>>())), ViewArg<const float>>);
+static_assert(std::is_convertible_v<View<float>, View<const float>>);
+static_assert(!std::is_constructible_v<View<float>, View<const float>>);
+static_assert(!std::is_constructible_v<View<float>, View<double>>);
+
+TEST_CASE("a lambda is given its views, in the order of the program") {
+  Ints values(12);
+  std::iota(values.begin(), values.end(), 0);
+  Ints sums(4);
+  const View<int32_t> matrix = view_of(values, {3, 4});
+  const auto add_up = [](auto column, View<int32_t> sum) {
+    static_assert(std::is_same_v<decltype(column(0, 0)), const int32_t&>);
+    sum(0) = column(0, 0) + column(1, 0) + column(2, 0);
+  };
+  const Stats stats = chip().run([&](Orch& orch) {
+    for (int row = 0; row < 3; ++row) {
+      orch.submit(
+          [row](View<int32_t> part) {
+            for (int32_t& value : part.elements()) value *= row;
+          },
+          inout(matrix.slice(0, row, row + 1)));
+    }
+    for (int j = 0; j < 4; ++j)
+      orch.submit(add_up, in(matrix.view({0, j}, {3, 1})), out(view_of(sums).slice(0, j, j + 1)));
+  });
+  CHECK(sums == Ints{20, 23, 26, 29});
+  CHECK(stats.task_count == 7);
+}
+
+TEST_CASE("a lambda may take the call, untyped views or nothing, and has options") {
+  Ints seen(6);
+  int32_t* const to = seen.data();
+  const Tensor all(seen);
+  chip().run([&](Orch& orch) {
+    const TaskId first = orch.submit([to] { to[0] = 1; });
+    orch.submit(
+        {.after = {first}}, [to] { to[1] = to[0] + 1; }, inout(all));
+    orch.submit([](View<int32_t> view) { view(2) = view(1) + 1; }, inout(all));
+    orch.submit(
+        {.priority = 1, .blocks = 2, .sync_start = true},
+        [](Call& call, const Tensor& view) {
+          call.barrier();
+          view.at<int32_t>({3 + call.block_index()}) = 4;
+        },
+        inout(all));
+    orch.submit(
+        +[](Call& call) { call.tensor(0).at<int32_t>({5}) = 5; }, inout(all));
+  });
+  CHECK(seen == Ints{1, 2, 3, 4, 4, 5});
+}
+
+TEST_CASE("an in() view cannot be written") {
+  Ints values{1};
+  const Worker worker = chip();
+  check_throws(RONDO_INVALID_ARGUMENT, "write to a read-only", [&] {
+    worker.run([&](Orch& orch) { orch.submit([](View<int32_t>) {}, in(Tensor(values))); });
+  });
+  Program program;
+  const Kernel writer = program.kernel("writer", increment);
+  program.orchestration([&](Orch& orch) { orch.submit(writer, {in(Tensor(values))}); });
+  check_throws(RONDO_INVALID_ARGUMENT, "write to a read-only", [&] { worker.bind(program).run(); });
+  CHECK(values[0] == 1);
+}
+
+TEST_CASE("a lambda's code, exception or misuse fails the run") {
+  const Worker worker = chip();
+  CHECK(error_of([&] {
+          worker.run([](Orch& orch) { orch.submit([] { return 7; }); });
+        }).user_code() == 7);
+  CHECK_THROWS_AS(
+      worker.run([](Orch& orch) { orch.submit([] { throw std::range_error("far"); }); }),
+      std::range_error);
+  Program without;
+  without.orchestration([](Orch& orch) { orch.submit([] {}); });
+  check_throws(RONDO_INVALID_STATE, "with_lambdas", [&] { worker.bind(without).run(); });
+  CHECK(worker.bind(without.with_lambdas()).run().task_count == 1);
+}
+
+TEST_CASE("what a lambda owns is released, whether or not it runs") {
+  const auto owned = std::make_shared<int32_t>(3);
+  Ints total{0};
+  bool fails = false;
+  Program program("owning", [&](Orch& orch) {
+    orch.submit([&] { return fails ? 1 : 0; }, inout(view_of(total)));
+    for (int i = 0; i < 10; ++i) {
+      orch.submit(
+          {.blocks = 2},
+          [owned, extra = std::make_unique<int32_t>(i)](Call& call, View<int32_t> sum) {
+            if (call.block_index() == 1) sum(0) += *owned + *extra;
+          },
+          inout(view_of(total)));
+    }
+  });
+  const Worker worker = chip(1);
+  const Callable callable = worker.bind(program);
+  callable.run();
+  CHECK(total[0] == 75);
+  CHECK(owned.use_count() == 1);
+  fails = true;
+  CHECK_THROWS_AS(callable.start().wait(), Error);
+  CHECK(owned.use_count() == 1);
+  check_throws(RONDO_INVALID_ARGUMENT, "plain data",
+               [&] { worker.bind(program.static_graph()).run(); });
+}
+
+TEST_CASE("lambdas of many types replay, on the views of each run") {
+  const auto steps =
+      []<int... N>(Orch & orch, const View<int32_t>& view, std::integer_sequence<int, N...>) {
+    const char base = 2;
+    const int64_t one = 1;
+    const auto step = [&](auto digit) {
+      orch.submit(
+          [base, one](View<int32_t> x) {
+            x(0) = x(0) * base + decltype(digit)() % 2 * static_cast<int>(one);
+          },
+          inout(view));
+    };
+    (step(std::integral_constant<int, N>()), ...);
+  };
+  Program program("binary", [&](Orch& orch, const Args& args) {
+    steps(orch, args.tensor(0), std::make_integer_sequence<int, 12>());
+  });
+  const Worker worker = chip();
+  const Callable callable = worker.bind(program.static_graph());
+  Ints first{0};
+  Ints second{1};
+  callable.run({inout(view_of(first))});
+  CHECK(callable.run({inout(view_of(second))}).replayed);
+  CHECK(first[0] == 0b010101010101);
+  CHECK(second[0] == 0b1010101010101);
+}
+
+TEST_CASE("slices and boxes are those of the C surface") {
+  std::mt19937 random(1);
+  const auto pick = [&] { return static_cast<int64_t>(random() % 7) - 1; };
+  std::vector<double> values(20);
+  int mismatches = 0;
+  const auto compare = [&](rondo_status status, const rondo_tensor& expected, const auto& make) {
+    try {
+      const Tensor made = make();
+      mismatches += status != RONDO_OK || std::memcmp(&made.raw(), &expected, sizeof expected) != 0;
+    } catch (const Error&) {
+      mismatches += status == RONDO_OK;
+    }
+  };
+  for (int round = 0; round < 600; ++round) {
+    const View<double> whole = view_of(values, {4, 5}).slice(0, 3, -1, -1).transpose(0, round % 2);
+    const Tensor& untyped = whole;
+    const int64_t start[] = {pick(), pick()};
+    const int64_t extent[] = {pick(), pick()};
+    const uint32_t dim = round % 3;
+    const int64_t step = round % 5 == 0 ? pick() : 1;
+    rondo_tensor expected;
+    rondo_status status =
+        rondo_tensor_slice(&expected, &whole.raw(), dim, start[0], start[1], step);
+    compare(status, expected, [&] { return whole.slice(dim, start[0], start[1], step); });
+    compare(status, expected, [&] { return untyped.slice(dim, start[0], start[1], step); });
+    status = rondo_tensor_view(&expected, &whole.raw(), start, extent);
+    compare(status, expected, [&] { return whole.view({start, 2}, {extent, 2}); });
+    compare(status, expected, [&] { return untyped.view({start, 2}, {extent, 2}); });
+  }
+  CHECK(mismatches == 0);
+}

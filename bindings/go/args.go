@@ -1,3 +1,5 @@
+//go:build go1.23
+
 package rondo
 
 // #include "bridge.h"
@@ -18,6 +20,8 @@ const (
 	ReadWrite Access = C.RONDO_INOUT
 	Unordered Access = C.RONDO_NO_DEP // Passed and kept alive, but orders nothing.
 )
+
+func (a Access) isReadOnly() bool { return a&ReadWrite == Read }
 
 // A Scalar is the 64 bits of an integer or of a float64.
 type Scalar uint64
@@ -74,7 +78,10 @@ func (a Args) ScalarCount() int { return int(a.raw.scalar_count) }
 // Tensor is one of the views.
 func (a Args) Tensor(index int) Tensor {
 	a.check("tensor", index, a.TensorCount())
-	return receiveTensor(unsafe.Slice(a.raw.tensors, a.raw.tensor_count)[index].tensor, a.lease)
+	arg := &unsafe.Slice(a.raw.tensors, a.raw.tensor_count)[index]
+	tensor := receiveTensor(arg.tensor, a.lease)
+	tensor.isInput = Access(arg.access).isReadOnly()
+	return tensor
 }
 
 // Scalar is one of the scalars.
@@ -106,7 +113,9 @@ func (p *packer) tensor(t *Tensor) *C.rondo_tensor {
 	switch {
 	case t.lease == nil:
 		p.pins.add(t.root)
-	case t.lease.isHeld():
+	case t.lease.withheld != "":
+		p.fail(refusal(ErrInvalidState, "%s", t.lease.withheld))
+	case t.lease.lend():
 		if p.isAsynchronous {
 			p.refuse("a callback's view cannot go to a run that may outlast the callback")
 		} else if t.lease.run != p.run {
@@ -131,6 +140,9 @@ func (p *packer) args(args []Arg) C.rondo_args {
 	for i, arg := range args {
 		switch arg := arg.(type) {
 		case Use:
+			if p.run != nil && !arg.Access.isReadOnly() {
+				p.run.orch.noteWrite(&arg.Tensor)
+			}
 			tensors = append(tensors, C.rondo_arg{tensor: p.tensor(&arg.Tensor), access: C.uint32_t(arg.Access)})
 		case Scalar:
 			scalars = append(scalars, C.uint64_t(arg))

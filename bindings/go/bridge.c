@@ -5,16 +5,24 @@
 /* The callbacks that this thread is in; they nest when one runs another worker. */
 typedef struct frame {
   const rondo_worker* worker;
+  uintptr_t orchestrating; /* The run's handle, in an orchestration. */
   const struct frame* outer;
 } frame;
 
 static _Thread_local const frame* innermost;
 
 static uintptr_t enter(frame* here, const bridge_run* run) {
-  *here = (frame){run->worker, innermost};
+  *here = (frame){run->worker, 0, innermost};
   innermost = here;
   return run->handle;
 }
+
+static const bridge_run* run_of(const rondo_kernel_call* call) {
+  const bridge_kernel_data* kernel = call->user_data;
+  return call->run_data != NULL ? call->run_data : kernel->callables_run;
+}
+
+uintptr_t bridge_orchestrating(void) { return innermost == NULL ? 0 : innermost->orchestrating; }
 
 bool bridge_is_inside(const rondo_worker* worker) {
   const frame* at = innermost;
@@ -23,26 +31,42 @@ bool bridge_is_inside(const rondo_worker* worker) {
 }
 
 int32_t bridge_orchestration(rondo_orch* orch, const rondo_args* args, void* user_data) {
-  (void)user_data;
+  const bridge_run* own = rondo_orch_run_data(orch);
   frame here;
-  const int32_t code =
-      rondoGoOrchestration(enter(&here, rondo_orch_run_data(orch)), orch, (rondo_args*)args);
+  here.orchestrating = enter(&here, own != NULL ? own : user_data);
+  const int32_t code = rondoGoOrchestration(here.orchestrating, orch, (rondo_args*)args);
   innermost = here.outer;
   return code;
 }
 
 int32_t bridge_kernel(const rondo_kernel_call* call) {
   frame here;
-  const int32_t code = rondoGoKernel(enter(&here, call->run_data), (rondo_kernel_call*)call);
+  const int32_t code = rondoGoKernel(enter(&here, run_of(call)), (rondo_kernel_call*)call);
+  innermost = here.outer;
+  return code;
+}
+
+int32_t bridge_device_kernel(const rondo_kernel_call* call) {
+  frame here;
+  const int32_t code = rondoGoDeviceKernel(enter(&here, run_of(call)), (rondo_kernel_call*)call);
   innermost = here.outer;
   return code;
 }
 
 uint64_t bridge_cost(const rondo_kernel_call* call) {
   frame here;
-  const uint64_t cost_ns = rondoGoCost(enter(&here, call->run_data), (rondo_kernel_call*)call);
+  const uint64_t cost_ns = rondoGoCost(enter(&here, run_of(call)), (rondo_kernel_call*)call);
   innermost = here.outer;
   return cost_ns;
+}
+
+static void call_thread_hook(void* handle, uint32_t core, int32_t starting) {
+  rondoGoThread((uintptr_t)handle, core, starting);
+}
+
+void bridge_set_thread_hook(rondo_worker_options* options, uintptr_t handle) {
+  options->on_thread = call_thread_hook;
+  options->thread_context = (void*)handle;
 }
 
 static void write_line(const char* line, size_t length, void* handle) {

@@ -6,18 +6,33 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-/* The `run_data` of a run with Go callbacks. A kernel's `user_data` points to its index. */
+/* Names a run with Go callbacks. A run whose `run_data` is not NULL cannot reuse a CUDA graph. So
+ * one run at a time uses its callable's, which is the orchestration's `user_data`. Only a run that
+ * is started meanwhile points its `run_data` to one of its own. */
 typedef struct bridge_run {
   uintptr_t handle; /* A cgo.Handle. */
   const rondo_worker* worker;
 } bridge_run;
 
+/* The `user_data` of a kernel with Go callbacks. */
+typedef struct bridge_kernel_data {
+  const bridge_run* callables_run;
+  uint32_t index;
+} bridge_kernel_data;
+
 int32_t bridge_orchestration(rondo_orch* orch, const rondo_args* args, void* user_data);
 int32_t bridge_kernel(const rondo_kernel_call* call);
+int32_t bridge_device_kernel(const rondo_kernel_call* call);
 uint64_t bridge_cost(const rondo_kernel_call* call);
+
+/* Sets `on_thread` to call the function of that cgo.Handle. */
+void bridge_set_thread_hook(rondo_worker_options* options, uintptr_t handle);
 
 /* Whether this thread is in a callback of the worker, where waiting for its runs would not end. */
 bool bridge_is_inside(const rondo_worker* worker);
+
+/* The run's handle if this thread's innermost callback is an orchestration, or else 0. */
+uintptr_t bridge_orchestrating(void);
 
 /* Sends spans to the io.Writer of that cgo.Handle, or to stderr for 0. */
 rondo_status bridge_set_log(uintptr_t handle);

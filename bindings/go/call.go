@@ -1,3 +1,5 @@
+//go:build go1.23
+
 package rondo
 
 // #include "bridge.h"
@@ -5,20 +7,23 @@ import "C"
 
 import (
 	"context"
-	"slices"
 	"sync"
+	"time"
 	"unsafe"
 )
 
 // A Call is one block of a task. Once its kernel has returned, what needs the runtime is refused.
 type Call struct {
 	Args
-	fields C.rondo_kernel_call
-	own    lease
+	fields  C.rondo_kernel_call
+	own     lease
+	closure *closure // Set if the task has a Func.
 
 	mutex      sync.RWMutex // Guards the rest, against goroutines that the kernel left behind.
 	raw        *C.rondo_kernel_call
 	completion *C.rondo_completion
+	later      *Call // What Go has handed on.
+	watch      *time.Timer
 }
 
 func newCall(run *runState, raw *C.rondo_kernel_call) *Call {
@@ -28,11 +33,44 @@ func newCall(run *runState, raw *C.rondo_kernel_call) *Call {
 	return call
 }
 
-func (c *Call) close() {
+func (c *Call) close(hasFailed bool) {
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
 	c.raw = nil
-	c.own.end()
+	hasLent := c.own.end()
+	if c.watch != nil {
+		c.watch.Stop()
+	}
+	switch {
+	case c.later == nil:
+	case hasFailed && !hasLent && c.later.own.endUnlessLent():
+		c.later.complete(0) // The kernel's own failure is the one to report.
+	case c.own.run.ctxWasTaken.Load():
+		c.later.watchRun()
+	}
+}
+
+// The runtime tells nobody when a run stops, so a call whose context is in use asks this often.
+const watchPeriod = 2 * time.Millisecond
+
+// watchRun ends the callbacks' context if the run fails or times out while this call is open.
+func (c *Call) watchRun() {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.watch != nil || !c.own.isHeld() {
+		return
+	}
+	c.watch = time.AfterFunc(watchPeriod, func() {
+		c.mutex.RLock()
+		defer c.mutex.RUnlock()
+		switch {
+		case !c.own.isHeld():
+		case c.hasRunStopped():
+			c.own.run.endCtx(nil)
+		default:
+			c.watch.Reset(watchPeriod)
+		}
+	})
 }
 
 // Task is the task's id.
@@ -70,14 +108,22 @@ func (c *Call) Scratch() []byte {
 	return unsafe.Slice((*byte)(c.fields.scratch), c.kernel().ScratchBytes)
 }
 
-// Context has the values of the run's context, and ends when that does or the run is cancelled.
-func (c *Call) Context() context.Context { return c.own.run.context() }
+// Context has the values of the run's context. It ends when that does, and when the run fails, times
+// out or is cancelled.
+func (c *Call) Context() context.Context {
+	c.watchRun()
+	return c.own.run.context()
+}
 
 // Cancelled reports whether the run has failed, timed out or been cancelled: long kernels poll it.
 // It is also true once the task has ended.
 func (c *Call) Cancelled() bool {
 	c.mutex.RLock()
 	defer c.mutex.RUnlock()
+	return c.hasRunStopped()
+}
+
+func (c *Call) hasRunStopped() bool {
 	if c.raw != nil {
 		return C.rondo_kernel_cancelled(c.raw) != 0
 	}
@@ -96,52 +142,4 @@ func (c *Call) Barrier() error {
 		return statusError(status, "a barrier needs a sync-start task or a group")
 	}
 	return statusError(status, "the run ended at a barrier")
-}
-
-// Go calls rest on a new goroutine, and keeps the task open until that returns, holding no core. It
-// suits waits for I/O. The Call that rest is given has the same arguments, and no scratch or barrier.
-func (c *Call) Go(rest func(*Call) error) error {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	if c.raw == nil {
-		return refusal(ErrInvalidState, "the kernel has returned")
-	}
-	var completion *C.rondo_completion
-	if err := statusError(C.rondo_kernel_defer(c.raw, &completion), "a block can defer only once"); err != nil {
-		return err
-	}
-	later := c.outlive(completion)
-	go later.complete(rest)
-	return nil
-}
-
-// outlive copies the descriptors, which the runtime takes back when the kernel returns.
-func (c *Call) outlive(completion *C.rondo_completion) *Call {
-	args := c.Args.raw
-	tensors := slices.Clone(unsafe.Slice(args.tensors, args.tensor_count))
-	for i := range tensors {
-		view := *tensors[i].tensor
-		tensors[i].tensor = &view
-	}
-	args.tensors = unsafe.SliceData(tensors)
-	args.scalars = unsafe.SliceData(slices.Clone(unsafe.Slice(args.scalars, args.scalar_count)))
-	later := &Call{fields: c.fields, completion: completion}
-	later.Args = Args{args, &later.own}
-	later.own.begin(c.own.run)
-	return later
-}
-
-func (c *Call) complete(rest func(*Call) error) {
-	code := C.int32_t(failureCode)
-	defer func() { // Deferred, so that runtime.Goexit fails the task too.
-		c.close()
-		c.mutex.Lock()
-		completion := c.completion
-		c.completion = nil
-		c.mutex.Unlock()
-		C.rondo_complete(completion, code)
-	}()
-	if _, failed := c.own.run.protect(c.Task(), func() error { return rest(c) }); !failed {
-		code = 0
-	}
 }

@@ -1,3 +1,5 @@
+//go:build go1.23
+
 package rondo
 
 // #include "bridge.h"
@@ -7,6 +9,7 @@ import (
 	"context"
 	"runtime"
 	"sync"
+	"sync/atomic"
 )
 
 // A Callable is a [Program] bound to a worker. Any goroutine may run it.
@@ -22,6 +25,10 @@ type callableState struct {
 	orchestration func(*Orch, Args) error
 	kernels       []Kernel
 	indices       map[*Kernel]C.uint32_t
+	isStatic      bool
+
+	link     *C.bridge_run // For the run that has set isLinked.
+	isLinked atomic.Bool
 
 	mutex sync.Mutex // Guards held.
 	held  packer     // The descs, and the Go memory that they and the recordings point to.
@@ -31,6 +38,7 @@ type callableState struct {
 func (w *Worker) Bind(program Program) (*Callable, error) {
 	state := &callableState{orchestration: program.Orchestration, indices: map[*Kernel]C.uint32_t{}}
 	desc := program.pack(&state.held)
+	state.link, state.isStatic = (*C.bridge_run)(desc.user_data), program.StaticGraph || program.VerifyGraph
 	var raw *C.rondo_callable
 	if err := w.use(func(worker *C.rondo_worker, _ *packer) error {
 		return state.held.call(func(e *C.rondo_error) C.rondo_status {
@@ -40,7 +48,7 @@ func (w *Worker) Bind(program Program) (*Callable, error) {
 		state.held.release()
 		return nil, err
 	}
-	for index, kernel := range program.Kernels {
+	for index, kernel := range program.allKernels() {
 		state.kernels = append(state.kernels, *kernel)
 		state.indices[kernel] = C.uint32_t(index)
 	}
@@ -87,7 +95,7 @@ func (c *Callable) Prewarm(config *Config) error {
 	return checked(func(e *C.rondo_error) C.rondo_status { return C.rondo_prewarm(r.callable.raw, r.config, e) })
 }
 
-// Run calls the orchestration on this goroutine, and returns when no task can touch memory again.
+// Run calls the orchestration on this goroutine's thread, and returns when no task can touch memory again.
 // The end of ctx cancels it. A failure is an [*Error]; a callback's panic resurfaces as a [*Panic].
 func (c *Callable) Run(ctx context.Context, config *Config, args ...Arg) (Stats, error) {
 	r, err := c.prepare(ctx, config, args, false)

@@ -1,3 +1,5 @@
+//go:build go1.23
+
 package rondo
 
 // #include "bridge.h"
@@ -53,6 +55,9 @@ func (c *Collective) pack(p *packer) *C.rondo_collective {
 	if len(c.Inputs) != len(c.Outputs) {
 		p.refuse("each member needs one input and one output")
 	}
+	for i := range c.Outputs {
+		p.run.orch.noteWrite(&c.Outputs[i])
+	}
 	view := func(t Tensor) C.rondo_tensor { return *p.tensor(&t) }
 	raw := allocateOne[C.rondo_collective](&p.arena)
 	raw.struct_size = C.sizeof_rondo_collective
@@ -91,6 +96,7 @@ func (c *Collective) packSplits(a *arena) *C.int64_t {
 // others. It blocks and fails as Submit does.
 func (o *Orch) SubmitCollective(collective Collective) error {
 	defer runtime.KeepAlive(collective.Mesh)
+	o.submissions.Add(1)
 	return o.use(func(p *packer) (status C.rondo_status) {
 		if raw := collective.pack(p); p.err == nil {
 			status = C.rondo_submit_collective(o.raw, raw)

@@ -1,3 +1,5 @@
+//go:build go1.23
+
 package rondo
 
 // #include "bridge.h"
@@ -49,6 +51,10 @@ type Config struct {
 	DumpTasks    string   // Those of TraceArgs, such as "1-10,gemm"; by default, all.
 	RunScalars   []Scalar // Only kernels see them, so replay survives a change.
 
+	// Stream is a CUstream. The run's device work follows what it held at the call; 0 is each device's
+	// default stream.
+	Stream uintptr
+
 	// PluginData is the run_data of a plugin's callable, and is pinned for the run. Go callbacks
 	// have the run's context in its place.
 	PluginData unsafe.Pointer
@@ -66,6 +72,7 @@ func (c *Config) pack(a *arena) *C.rondo_call_config {
 	} else if c.Timeout > 0 {
 		raw.timeout_ms = C.uint64_t((c.Timeout-1)/time.Millisecond + 1)
 	}
+	*(*uintptr)(unsafe.Pointer(&raw.stream)) = c.Stream // CUDA's own streams are 1 and 2, which no Go pointer may be.
 	raw.runtime_env = c.RuntimeEnv.raw()
 	raw.diagnostics = C.uint32_t(c.Diagnostics)
 	raw.output_prefix = a.text("OutputPrefix", c.OutputPrefix)
@@ -74,7 +81,7 @@ func (c *Config) pack(a *arena) *C.rondo_call_config {
 	return raw
 }
 
-// MarshalJSON writes the format of Rondo's config files, which leaves out PluginData.
+// MarshalJSON writes the format of Rondo's config files, which leaves out Stream and PluginData.
 func (c Config) MarshalJSON() ([]byte, error) {
 	var a arena
 	defer a.free()
@@ -103,7 +110,9 @@ func (c *Config) UnmarshalJSON(text []byte) error {
 		return nil
 	}
 	var raw *C.rondo_call_config
-	if err := checked(func(e *C.rondo_error) C.rondo_status {
+	var a arena
+	needCJSON(&a)
+	if err := a.call(func(e *C.rondo_error) C.rondo_status {
 		return C.rondo_call_config_from_json(chars(text), C.size_t(len(text)), nil, &raw, e)
 	}); err != nil {
 		return err
@@ -138,6 +147,8 @@ const (
 	MissTooLarge  ReplayMiss = C.RONDO_MISS_TOO_LARGE
 	MissVerifying ReplayMiss = C.RONDO_MISS_VERIFYING
 	MissFilled    ReplayMiss = C.RONDO_MISS_FILLED
+	MissPlacement ReplayMiss = C.RONDO_MISS_PLACEMENT
+	MissRunData   ReplayMiss = C.RONDO_MISS_RUN_DATA
 )
 
 // Stats is what a run did. It is filled on failure too.
@@ -151,6 +162,10 @@ type Stats struct {
 	Recorded    bool          // This run left a recording.
 	ReplayMiss  ReplayMiss
 	Utilisation [3]float64 // On sim, by [CoreKind]: the share of DeviceWall spent in kernels.
+
+	BytesToDevices, BytesFromDevices uint64 // Copied from and to this process.
+	DeviceTaskCount                  uint64 // Those of TaskCount that ran on a device.
+	DeviceLaunchCount                uint64 // Launches of a device kernel, or of a whole graph of them.
 }
 
 func newStats(raw *C.rondo_run_stats) Stats {
@@ -163,6 +178,11 @@ func newStats(raw *C.rondo_run_stats) Stats {
 		Replayed:   raw.replayed != 0,
 		Recorded:   raw.recorded != 0,
 		ReplayMiss: ReplayMiss(raw.replay_miss),
+
+		BytesToDevices:    uint64(raw.bytes_to_devices),
+		BytesFromDevices:  uint64(raw.bytes_from_devices),
+		DeviceTaskCount:   uint64(raw.device_task_count),
+		DeviceLaunchCount: uint64(raw.device_launch_count),
 	}
 	for kind, share := range raw.utilisation {
 		stats.Utilisation[kind] = float64(share)

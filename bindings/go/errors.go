@@ -1,3 +1,5 @@
+//go:build go1.23
+
 package rondo
 
 // #include "bridge.h"
@@ -28,6 +30,7 @@ const (
 	ErrChildLost           Status = C.RONDO_CHILD_LOST
 	ErrAccessViolation     Status = C.RONDO_ACCESS_VIOLATION
 	ErrIO                  Status = C.RONDO_IO_ERROR
+	ErrDeviceFailed        Status = C.RONDO_DEVICE_FAILED
 )
 
 func (s Status) Error() string { return C.GoString(C.rondo_status_name(C.rondo_status(s))) }

@@ -1,3 +1,1 @@
-module rondo.invalid/rondo
-
-go 1.22
+checkout.mod

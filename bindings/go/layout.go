@@ -1,3 +1,5 @@
+//go:build go1.23
+
 package rondo
 
 // #include "bridge.h"
@@ -144,6 +146,10 @@ func (l Layout) MarshalJSON() ([]byte, error) {
 func (l *Layout) UnmarshalJSON(text []byte) error {
 	if string(text) == "null" {
 		return nil
+	}
+	var a arena
+	if needCJSON(&a); a.err != nil {
+		return a.err
 	}
 	read, err := makeLayout(func(out *C.rondo_layout, e *C.rondo_error) C.rondo_status {
 		return C.rondo_layout_from_json(out, chars(text), C.size_t(len(text)), e)

@@ -1,3 +1,5 @@
+//go:build go1.23
+
 package rondo
 
 // #include "bridge.h"
@@ -6,6 +8,7 @@ import "C"
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 )
 
 // TaskID is a task's place in its run's submission order, from 1.
@@ -14,6 +17,7 @@ type TaskID uint64
 // A Task is a kernel with its arguments and options.
 type Task struct {
 	Kernel    *Kernel
+	Func      func(*Call) error // In place of a Kernel, a closure as [Orch.Go] takes it.
 	Args      []Arg
 	After     []TaskID // Explicit edges, on top of the inferred ones.
 	Blocks    int      // The SPMD width; 0 means 1.
@@ -37,9 +41,27 @@ type Orch struct {
 	run        *runState
 	childCount int
 
+	began        uint64 // Its number among staticOrchestrations.
+	cannotReplay atomic.Bool
+	submissions  atomic.Uint64
+
 	mutex  sync.Mutex // Held during each call; guards the rest, and run.submitted.
 	raw    *C.rondo_orch
 	scopes []*lease
+}
+
+func newOrch(run *runState, raw *C.rondo_orch) *Orch {
+	o := &Orch{run: run, childCount: int(C.rondo_orch_child_count(raw)), raw: raw}
+	run.orch = o
+	o.beginLease()
+	o.beginWatching()
+	return o
+}
+
+func (o *Orch) beginLease() {
+	scope := &lease{orch: o}
+	scope.begin(o.run)
+	o.scopes = append(o.scopes, scope)
 }
 
 // Context has the values of the run's context, and ends when that does or the run is cancelled.
@@ -51,6 +73,7 @@ func (o *Orch) ChildCount() int { return o.childCount }
 func (o *Orch) close() {
 	o.mutex.Lock()
 	defer o.mutex.Unlock()
+	o.endWatching()
 	o.raw = nil
 	for _, scope := range o.scopes {
 		scope.end()
@@ -79,15 +102,24 @@ func (o *Orch) use(body func(p *packer) C.rondo_status) error {
 	return statusError(status, "the run has failed")
 }
 
-func (t *Task) pack(p *packer) *C.rondo_task {
-	index, isKnown := p.run.callable.indices[t.Kernel]
+// pack is told how many tasks it will become; 0 if that is not known.
+func (t *Task) pack(p *packer, copies int) *C.rondo_task {
+	kernel, args := t.Kernel, t.Args
+	if t.Func != nil {
+		if kernel != nil {
+			p.refuse("a task has both Kernel and Func")
+		}
+		p.run.orch.cannotReplay.Store(true) // The next run's closure may capture other values.
+		kernel, args = p.run.closures.add(t, copies*max(t.Blocks, 1))
+	}
+	index, isKnown := p.run.callable.indices[kernel]
 	if !isKnown {
 		p.refuse("a task's kernel is not among the program's Kernels")
 	}
 	raw := allocateOne[C.rondo_task](&p.arena)
 	raw.struct_size = C.sizeof_rondo_task
 	raw.kernel = index
-	raw.args = p.args(t.Args)
+	raw.args = p.args(args)
 	raw.block_count = p.count("Blocks", t.Blocks)
 	raw.flags = flag(t.SyncStart, C.RONDO_TASK_SYNC_START)
 	raw.priority = p.signed("Priority", t.Priority)
@@ -111,7 +143,7 @@ func (o *Orch) Submit(kernel *Kernel, args ...Arg) (TaskID, error) {
 // SubmitTask is Submit with options.
 func (o *Orch) SubmitTask(task Task) (TaskID, error) {
 	return o.submit(func(p *packer, id *C.rondo_task_id) (status C.rondo_status) {
-		if raw := task.pack(p); p.err == nil {
+		if raw := task.pack(p, 1); p.err == nil {
 			status = C.rondo_submit(o.raw, raw, id)
 		}
 		return status
@@ -121,7 +153,7 @@ func (o *Orch) SubmitTask(task Task) (TaskID, error) {
 // SubmitGroup adds a group, as Submit does a task.
 func (o *Orch) SubmitGroup(group Group) (TaskID, error) {
 	return o.submit(func(p *packer, id *C.rondo_task_id) (status C.rondo_status) {
-		members, count := list(&p.arena, group.Members, func(t Task) *C.rondo_task { return t.pack(p) })
+		members, count := list(&p.arena, group.Members, func(t Task) *C.rondo_task { return t.pack(p, 1) })
 		if p.err == nil {
 			status = C.rondo_submit_group(o.raw, members, count, flag(group.SameCube, C.RONDO_GROUP_SAME_CUBE), id)
 		}
@@ -130,6 +162,7 @@ func (o *Orch) SubmitGroup(group Group) (TaskID, error) {
 }
 
 func (o *Orch) submit(body func(*packer, *C.rondo_task_id) C.rondo_status) (id TaskID, err error) {
+	o.submissions.Add(1)
 	err = o.use(func(p *packer) C.rondo_status {
 		rawID := allocateOne[C.rondo_task_id](&p.arena)
 		status := body(p, rawID)
@@ -146,12 +179,10 @@ func (o *Orch) Scope(body func() error) error { return o.scope(0, body) }
 func (o *Orch) ManualScope(body func() error) error { return o.scope(C.RONDO_SCOPE_MANUAL, body) }
 
 func (o *Orch) scope(flags C.uint32_t, body func() error) (err error) {
-	scope := new(lease)
 	if err := o.use(func(*packer) C.rondo_status {
 		status := C.rondo_scope_begin(o.raw, flags)
 		if status == C.RONDO_OK {
-			scope.begin(o.run)
-			o.scopes = append(o.scopes, scope)
+			o.beginLease()
 		}
 		return status
 	}); err != nil {
@@ -185,7 +216,7 @@ func (o *Orch) Alloc(dtype DType, shape ...int) (tensor Tensor, err error) {
 }
 
 // Wait blocks, running tasks, until the orchestration itself may use t with that access. It returns
-// the view to give to [Data] or [At].
+// the view to give to [Data], [RowsOf] or [At], which would otherwise wait as for ReadWrite.
 func (o *Orch) Wait(t Tensor, access Access) (Tensor, error) {
 	err := o.use(func(p *packer) (status C.rondo_status) {
 		if raw := p.tensor(&t); p.err == nil {
@@ -194,6 +225,7 @@ func (o *Orch) Wait(t Tensor, access Access) (Tensor, error) {
 		if !t.lease.isHeld() || t.lease.run != o.run {
 			t.lease = o.scopes[0]
 		}
+		t.waited = o.submissions.Load()
 		return status
 	})
 	if err != nil {

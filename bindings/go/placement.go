@@ -1,3 +1,5 @@
+//go:build go1.23
+
 package rondo
 
 // #include "bridge.h"
@@ -144,7 +146,7 @@ func (s *Sharding) pack(a *arena) *C.rondo_sharding {
 func (o *Orch) SubmitShards(task Task, sharding Sharding) (TaskID, error) {
 	defer runtime.KeepAlive(sharding.Mesh)
 	return o.submit(func(p *packer, id *C.rondo_task_id) (status C.rondo_status) {
-		if rawTask, rawSharding := task.pack(p), sharding.pack(&p.arena); p.err == nil {
+		if rawTask, rawSharding := task.pack(p, 0), sharding.pack(&p.arena); p.err == nil {
 			status = C.rondo_submit_shards(o.raw, rawTask, rawSharding, id)
 		}
 		return status

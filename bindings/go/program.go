@@ -1,9 +1,12 @@
+//go:build go1.23
+
 package rondo
 
 // #include "bridge.h"
 import "C"
 
 import (
+	"slices"
 	"time"
 	"unsafe"
 )
@@ -18,7 +21,8 @@ const (
 	VectorCore CoreKind = C.RONDO_CORE_VECTOR
 )
 
-// A Kernel is what a task runs. Exactly one of Func, Native, Foreign and Child is set.
+// A Kernel is what a task runs. At most one of Func, Native, Foreign and Child is set. Code for a
+// device stands alone or beside one of the first three, and a task then goes where it should end sooner.
 type Kernel struct {
 	Name string
 
@@ -36,10 +40,16 @@ type Kernel struct {
 	// Child runs on one of a host's chips or a pod's ranks. It must name a Library.
 	Child *Program
 
+	// DeviceFunc only enqueues work on [Call.Stream]; the task ends when that work does. A replay may
+	// repeat the work without calling it, unless NoCapture is set. DeviceNative is the same in C.
+	DeviceFunc   func(*Call) error
+	DeviceNative unsafe.Pointer
+	NoCapture    bool
+
 	CoreKind     CoreKind
 	ScratchBytes uint64
 
-	// Cost is the modelled time of one block on sim. It must not read the tensors' data.
+	// Cost is the modelled time of one block on sim. It can reach no element.
 	Cost func(*Call) time.Duration
 }
 
@@ -56,11 +66,21 @@ type Program struct {
 
 	// StaticGraph promises that the orchestration's calls depend only on its scalars and its tensors'
 	// geometry, so that runs are replayed. VerifyGraph checks that promise in place of each replay.
+	// A run is not recorded if its orchestration reaches an element, submits a closure, or has a task
+	// write memory that it wrapped itself.
 	StaticGraph bool
 	VerifyGraph bool
 
 	ReplayCacheEntries int // Bounds on the recordings kept; 0 takes the default.
 	ReplayCacheBytes   uint64
+}
+
+// allKernels adds those that call closures.
+func (p *Program) allKernels() []*Kernel {
+	if p.Orchestration == nil {
+		return p.Kernels
+	}
+	return slices.Concat(p.Kernels, closureKernels[:])
 }
 
 func (p *Program) pack(to *packer) *C.rondo_callable_desc {
@@ -76,20 +96,23 @@ func (p *Program) pack(to *packer) *C.rondo_callable_desc {
 	}
 	if p.Orchestration != nil {
 		desc.orchestration = C.rondo_orchestration_fn(C.bridge_orchestration)
+		desc.flags |= C.RONDO_CALLABLE_PRIVATE_RUN_DATA
+		desc.user_data = unsafe.Pointer(allocateOne[C.bridge_run](&to.arena))
 	}
-	kernels := allocate[C.rondo_kernel_desc](&to.arena, len(p.Kernels))
-	for index, kernel := range p.Kernels {
+	all := p.allKernels()
+	kernels := allocate[C.rondo_kernel_desc](&to.arena, len(all))
+	for index, kernel := range all {
 		if kernel == nil {
 			to.refuse("kernel %d is nil", index)
 		} else {
-			kernels[index] = kernel.pack(to, index)
+			kernels[index] = kernel.pack(to, C.bridge_kernel_data{callables_run: (*C.bridge_run)(desc.user_data), index: toIndex(index)})
 		}
 	}
 	desc.kernels, desc.kernel_count = unsafe.SliceData(kernels), toIndex(len(kernels))
 	return desc
 }
 
-func (k *Kernel) pack(to *packer, index int) C.rondo_kernel_desc {
+func (k *Kernel) pack(to *packer, data C.bridge_kernel_data) C.rondo_kernel_desc {
 	to.pins.add(k.UserData)
 	desc := C.rondo_kernel_desc{
 		struct_size:   C.sizeof_rondo_kernel_desc,
@@ -100,6 +123,17 @@ func (k *Kernel) pack(to *packer, index int) C.rondo_kernel_desc {
 		signature:     to.text("a Signature", k.Signature),
 		user_data:     k.UserData,
 		scratch_bytes: C.uint64_t(k.ScratchBytes),
+		stream_fn:     C.rondo_kernel_fn(k.DeviceNative),
+		flags:         flag(k.NoCapture, C.RONDO_KERNEL_NO_CAPTURE),
+	}
+	if k.Foreign != nil {
+		needLibffi(&to.arena)
+	}
+	if k.DeviceFunc != nil {
+		if k.DeviceNative != nil {
+			to.refuse("kernel %q has both DeviceFunc and DeviceNative", k.Name)
+		}
+		desc.stream_fn = C.rondo_kernel_fn(C.bridge_device_kernel)
 	}
 	if k.Func != nil {
 		if k.Native != nil {
@@ -110,12 +144,12 @@ func (k *Kernel) pack(to *packer, index int) C.rondo_kernel_desc {
 	if k.Cost != nil {
 		desc.cost_ns = (*[0]byte)(C.bridge_cost)
 	}
-	if k.Func != nil || k.Cost != nil {
+	if k.Func != nil || k.DeviceFunc != nil || k.Cost != nil {
 		if k.UserData != nil {
-			to.refuse("kernel %q cannot have UserData beside Func or Cost", k.Name)
+			to.refuse("kernel %q cannot have UserData beside Func, DeviceFunc or Cost", k.Name)
 		}
-		place := allocateOne[int](&to.arena)
-		*place = index
+		place := allocateOne[C.bridge_kernel_data](&to.arena)
+		*place = data
 		desc.user_data = unsafe.Pointer(place)
 	}
 	if k.Child != nil {

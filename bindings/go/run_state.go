@@ -1,3 +1,5 @@
+//go:build go1.23
+
 package rondo
 
 // #include "bridge.h"
@@ -25,9 +27,12 @@ type runState struct {
 	stats   *C.rondo_run_stats
 	failure *C.rondo_error
 
-	submitted packer // The orchestration's; it pins what that captured.
+	submitted         packer // The orchestration's; it pins what that captured.
+	orch              *Orch
+	closures          closureTable
+	usesCallablesLink bool
 
-	// The callbacks' context. It ends only after the token is triggered.
+	// The callbacks' context. It ends only once the run cannot succeed.
 	ctx          context.Context
 	endCtx       context.CancelCauseFunc
 	ctxWasTaken  atomic.Bool
@@ -99,9 +104,12 @@ func (r *runState) pack(config *Config, args []Arg) {
 		if r.config.run_data != nil {
 			memory.refuse("PluginData is for a plugin's callable; Go callbacks have the context")
 		}
-		link := allocateOne[C.bridge_run](memory)
+		link := r.callable.link
+		if r.usesCallablesLink = r.callable.isLinked.CompareAndSwap(false, true); !r.usesCallablesLink {
+			link = allocateOne[C.bridge_run](memory)
+			r.config.run_data = unsafe.Pointer(link)
+		}
 		*link = C.bridge_run{handle: C.uintptr_t(r.handle), worker: r.worker.raw}
-		r.config.run_data = unsafe.Pointer(link)
 	}
 }
 
@@ -157,6 +165,10 @@ func (r *runState) release() {
 	r.mutex.Unlock()
 	r.endCtx(nil)
 	r.handle.Delete()
+	if r.usesCallablesLink {
+		r.callable.isLinked.Store(false)
+	}
+	r.closures.release()
 	r.args, r.config, r.stats, r.failure = nil, nil, nil, nil
 	r.submitted.release()
 	r.given.release()

@@ -1,3 +1,5 @@
+//go:build go1.23
+
 package rondo
 
 // #include "bridge.h"
@@ -16,6 +18,10 @@ type Tensor struct {
 	data   unsafe.Pointer
 	root   unsafe.Pointer // What to pin; all views of one slice share it.
 	lease  *lease         // nil for a view that came from Wrap.
+
+	wrapped uint64 // The count of staticOrchestrations at that Wrap.
+	waited  uint64 // The Orch's submissions when it was waited for.
+	isInput bool   // The callback was given it to read.
 }
 
 // Wrap views a slice, with no copy: row-major under shape, or else in one dimension.
@@ -34,7 +40,7 @@ func WrapPointer(data unsafe.Pointer, dtype DType, shape ...int) Tensor {
 	if view.layout.dtype == 0 {
 		panic(refusal(ErrInvalidArgument, "cannot view that address as %v%v", dtype, shape))
 	}
-	return Tensor{layout: view.layout, data: data, root: data}
+	return Tensor{layout: view.layout, data: data, root: data, wrapped: staticOrchestrations.Load()}
 }
 
 func receiveTensor(raw *C.rondo_tensor, holder *lease) Tensor {
@@ -78,7 +84,7 @@ func (t Tensor) Shape() []int { return toInts(t.layout.shape[:t.layout.ndim]) }
 // Strides count elements, and may be zero or negative.
 func (t Tensor) Strides() []int { return toInts(t.layout.strides[:t.layout.ndim]) }
 
-// Space is 0 for this process, and n for the own memory of child n - 1, which [Data] refuses.
+// Space is 0 for this process, and n for the memory of device or child n - 1, which [Data] refuses.
 func (t Tensor) Space() int { return int(t.layout.space) }
 
 // Len is the number of elements.
@@ -121,6 +127,15 @@ func (t Tensor) SliceStep(dim, start, stop, step int) Tensor {
 	if !t.become(C.bridge_slice(t.view(), toIndex(dim), C.int64_t(start), C.int64_t(stop), C.int64_t(step))) {
 		t.refuse("take %d:%d:%d of dimension %d in", start, stop, step, dim)
 	}
+	return t
+}
+
+// Index is the view at one index of a dimension, without that dimension.
+func (t Tensor) Index(dim, index int) Tensor {
+	t = t.Slice(dim, index, index+1)
+	copy(t.layout.shape[dim:], t.layout.shape[dim+1:])
+	copy(t.layout.strides[dim:], t.layout.strides[dim+1:])
+	t.layout.ndim--
 	return t
 }
 

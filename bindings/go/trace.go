@@ -1,3 +1,5 @@
+//go:build go1.23
+
 package rondo
 
 // #include "bridge.h"
@@ -36,13 +38,12 @@ func SetLog(log io.Writer) error {
 //export rondoGoLog
 func rondoGoLog(handle C.uintptr_t, text *C.char, length C.size_t) {
 	line := C.GoBytes(unsafe.Pointer(text), C.int(length))
-	var err error
-	defer func() {
-		if recover() != nil || err != nil {
-			_, _ = os.Stderr.Write(line)
-		}
-	}()
-	_, err = cgo.Handle(handle).Value().(io.Writer).Write(line)
+	if panicked, err := isolate(func() error {
+		_, err := cgo.Handle(handle).Value().(io.Writer).Write(line)
+		return err
+	}); panicked != nil || err != nil {
+		_, _ = os.Stderr.Write(line)
+	}
 }
 
 //export rondoGoReleaseLog

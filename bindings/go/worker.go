@@ -1,10 +1,14 @@
+//go:build go1.23
+
 package rondo
 
 // #include "bridge.h"
 import "C"
 
 import (
+	"cmp"
 	"runtime"
+	"runtime/cgo"
 	"sync"
 )
 
@@ -34,22 +38,50 @@ type Options struct {
 	NoInline        bool   // Send every task through the scheduler, however cheap.
 	PlatformOptions string // A JSON object for the linked platform.
 	Communicator    int    // A pod's, as MPI_Comm_c2f gives it; 0: the world.
+
+	DeviceCount      int    // Accelerators, which a host deals out evenly to its children; 0: no driver is loaded.
+	Devices          []int  // Their ordinals, in place of DeviceCount or of 0, 1, ...
+	DeviceCacheBytes uint64 // Bounds the copies of views on each; 0: nine tenths of what is free.
+
+	StackBytes uint64 // Of each core's thread, for C code; 0: no less than the main thread's.
+	Processors []int  // A processor for each of a chip's cores, in place of CoreCount or beside it.
+
+	// OnThread is called on each thread that the worker starts, first and last.
+	OnThread func(core int, isStarting bool)
 }
 
 func (o *Options) pack(a *arena) *C.rondo_worker_options {
 	if o == nil {
 		return nil
 	}
-	return &C.rondo_worker_options{
+	if o.PlatformOptions != "" {
+		needCJSON(a)
+	}
+	raw := allocateOne[C.rondo_worker_options](a)
+	*raw = C.rondo_worker_options{
 		struct_size:      C.sizeof_rondo_worker_options,
 		level:            C.uint32_t(o.Level),
-		core_count:       a.count("CoreCount", o.CoreCount),
 		cube_count:       a.count("CubeCount", o.CubeCount),
 		child_count:      a.count("ChildCount", o.ChildCount),
 		flags:            flag(o.Pin, C.RONDO_WORKER_PIN) | flag(o.NoInline, C.RONDO_WORKER_NO_INLINE),
 		platform_options: a.text("PlatformOptions", o.PlatformOptions),
 		communicator:     a.signed("Communicator", o.Communicator),
+		stack_bytes:      C.uint64_t(o.StackBytes),
+
+		device_cache_bytes: C.uint64_t(o.DeviceCacheBytes),
 	}
+	raw.processors, raw.core_count = a.countedList("Processors", o.Processors, "CoreCount", o.CoreCount)
+	raw.devices, raw.device_count = a.countedList("Devices", o.Devices, "DeviceCount", o.DeviceCount)
+	return raw
+}
+
+// countedList translates a list and its length, either of which may be left out.
+func (a *arena) countedList(name string, values []int, countName string, count int) (*C.uint32_t, C.uint32_t) {
+	if len(values) != 0 && count != 0 && count != len(values) {
+		a.refuse("%s has %d entries, but %s is %d", name, len(values), countName, count)
+	}
+	first, _ := list(a, values, func(value int) C.uint32_t { return a.count("an entry of "+name, value) })
+	return first, a.count(countName, cmp.Or(count, len(values)))
 }
 
 // A Worker owns cores or children, and the rings that feed them. Any goroutine may use it; runs
@@ -75,15 +107,23 @@ func NewWorker(options *Options) (*Worker, error) {
 	var a arena
 	defer a.free()
 	rawOptions := options.pack(&a)
+	releaseHook := func() {}
+	if options != nil && options.OnThread != nil {
+		hook := cgo.NewHandle(options.OnThread)
+		C.bridge_set_thread_hook(rawOptions, C.uintptr_t(hook))
+		releaseHook = hook.Delete
+	}
 	var raw *C.rondo_worker
 	if err := a.call(func(e *C.rondo_error) C.rondo_status {
 		return C.rondo_worker_create(rawOptions, &raw, e)
 	}); err != nil {
+		releaseHook()
 		return nil, err
 	}
 	state := &workerState{raw: raw, destroyed: make(chan struct{})}
 	state.gate.free = func() {
 		C.rondo_worker_destroy(raw) // Never refused: each run has entered the gate.
+		releaseHook()
 		close(state.destroyed)
 	}
 	worker := &Worker{state}
@@ -180,8 +220,9 @@ func (w *Worker) ResolveRings(config *Config) (RuntimeEnv, error) {
 }
 
 // Malloc gives uninitialised row-major memory that lasts until Free or Close. Space 0 is shared
-// with a host's children, and space n is resident in child n - 1: only that child's tasks,
-// collectives and Copy may touch it, and it turns stale if the child is lost.
+// with a host's children, and on a chip space n is device n - 1. Above a chip it is resident in
+// child n - 1: only that child's tasks, collectives and Copy may touch it, and it
+// turns stale if the child is lost.
 func (w *Worker) Malloc(space int, dtype DType, shape ...int) (Tensor, error) {
 	var tensor C.rondo_tensor
 	ndim, extents := toExtents(shape)
@@ -195,6 +236,9 @@ func (w *Worker) Malloc(space int, dtype DType, shape ...int) (Tensor, error) {
 
 // Copy copies between views of one shape and dtype, after the runs already started.
 func (w *Worker) Copy(to, from Tensor) error {
+	if orch := currentOrch(); orch != nil {
+		orch.cannotReplay.Store(true) // The views are pinned only for this call.
+	}
 	return w.use(func(raw *C.rondo_worker, p *packer) error {
 		rawTo, rawFrom := p.tensor(&to), p.tensor(&from)
 		return p.call(func(e *C.rondo_error) C.rondo_status { return C.rondo_copy(raw, rawTo, rawFrom, e) })

@@ -89,15 +89,17 @@ fn build_with_cmake(platform: &str) -> Result<PathBuf, String> {
     }
 
     let build = out_dir().join("build");
-    let libraries = build.join("core/platform");
-    // The static library remembers this folder, where a host then finds its children's program.
-    let mut folder_option = OsString::from("-DCMAKE_INSTALL_LIBDIR:PATH=");
-    folder_option.push(&libraries);
+    // Nothing is installed. The static library remembers the folder where it would be, so that is
+    // the one where it is built, and a host finds its children's program there.
+    let (prefix, folder) = (build.join("core"), "platform");
+    let mut prefix_option = OsString::from("-DCMAKE_INSTALL_PREFIX=");
+    prefix_option.push(&prefix);
     let mpi_option = if has_feature("MPI") { "-DRONDO_MPI=ON" } else { "-DRONDO_MPI=OFF" };
     run(Command::new("cmake")
         .args([Path::new("-S"), source, Path::new("-B"), &build])
         .args(["-DCMAKE_BUILD_TYPE=Release", mpi_option])
-        .arg(folder_option))?;
+        .arg(prefix_option)
+        .arg(format!("-DCMAKE_INSTALL_LIBDIR={folder}")))?;
 
     let targets = [
         Some(format!("rondo_{platform}_child")), // It links the static library.
@@ -110,7 +112,7 @@ fn build_with_cmake(platform: &str) -> Result<PathBuf, String> {
         .arg(&build)
         .args(["--parallel", &jobs, "--target"])
         .args(targets.into_iter().flatten()))?;
-    Ok(libraries)
+    Ok(prefix.join(folder))
 }
 
 fn run(command: &mut Command) -> Result<(), String> {

@@ -88,6 +88,7 @@ pub const RONDO_MISS_TOO_LARGE: u32 = 7;
 pub const RONDO_MISS_VERIFYING: u32 = 8;
 pub const RONDO_MISS_FILLED: u32 = 9;
 pub const RONDO_MISS_PLACEMENT: u32 = 10;
+pub const RONDO_MISS_RUN_DATA: u32 = 11;
 #[repr(C)]
 #[derive(Debug, Default, Copy, Clone)]
 pub struct rondo_run_stats {
@@ -449,6 +450,7 @@ impl Default for rondo_kernel_desc {
 }
 pub const RONDO_CALLABLE_STATIC_GRAPH: u32 = 1;
 pub const RONDO_CALLABLE_VERIFY_GRAPH: u32 = 2;
+pub const RONDO_CALLABLE_PRIVATE_RUN_DATA: u32 = 8;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct rondo_callable_desc {

@@ -88,6 +88,9 @@ impl Call<'_> {
         // SAFETY: the kernel has not returned.
         let status = unsafe { sys::rondo_kernel_defer(self.handle, &mut completion) };
         Error::check(status, "this block cannot defer")?;
+        // SAFETY: the completion is alive. Once asked, the run waits for it even if the kernel fails,
+        // which is what lets it lend elements.
+        unsafe { sys::rondo_completion_cancelled(completion) };
         let state = State { completion, code: None, has_lent: false, kernel_failed: false };
         let deferral = Arc::new(Deferral {
             state: state.into(),

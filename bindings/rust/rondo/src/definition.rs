@@ -109,6 +109,7 @@ impl<'env> Definition<'env> {
                 kept.kernels.push(kernels);
                 let outcomes = kept.outcomes.clone();
                 let orchestration = Arc::new(Orchestration { body, clear, readers, outcomes });
+                desc.flags |= sys::RONDO_CALLABLE_PRIVATE_RUN_DATA;
                 desc.orchestration = Some(orch::call_orchestration);
                 desc.user_data = Arc::as_ptr(&orchestration).cast_mut().cast();
                 kept.orchestrations.push(orchestration);

@@ -70,6 +70,8 @@ pub enum ReplayMiss {
     Filled,
     /// Device memory was laid out anew, or kernels were timed since.
     Placement,
+    /// A plugin's orchestration reads its `run_data`, and uses memory that is not an argument.
+    RunData,
     /// A reason that this crate does not know.
     Other,
 }
@@ -88,6 +90,7 @@ impl ReplayMiss {
             sys::RONDO_MISS_VERIFYING => Self::Verifying,
             sys::RONDO_MISS_FILLED => Self::Filled,
             sys::RONDO_MISS_PLACEMENT => Self::Placement,
+            sys::RONDO_MISS_RUN_DATA => Self::RunData,
             _ => Self::Other,
         })
     }

@@ -63,7 +63,8 @@ fn a_failed_kernels_run_outlasts_what_its_deferral_has_lent() {
         let task = tasks.recv().unwrap();
         let elements = task.write_slice::<i32>(0)?;
         lent.send(()).unwrap();
-        assert!(!run.wait_for(Duration::from_millis(50)));
+        // The runtime gives up, sooner than this, a completion that it thinks nobody holds.
+        assert!(!run.wait_for(Duration::from_millis(700)));
         elements[0] = 1;
         drop(task);
         run.wait()

@@ -1,4 +1,4 @@
-//go:build rondo_sim
+//go:build go1.23 && rondo_installed && rondo_sim
 
 package rondo
 

@@ -63,11 +63,12 @@ func TestChildrenAndGoKernelsShareASlice(t *testing.T) {
 		return nil
 	}}
 	captured := []int64{0}
+	view := Wrap(captured)
 	callable := must(worker.Bind(Program{StaticGraph: true, Kernels: []*Kernel{child, double},
 		Orchestration: func(orch *Orch, args Args) error {
 			must(orch.Submit(child, InOut(args.Tensor(0).SliceStep(0, 0, 3, 2)), add, Int(5)))
 			must(orch.Submit(double, InOut(args.Tensor(0))))
-			return errorOf(orch.Submit(child, InOut(Wrap(captured)), add, Int(1)))
+			return errorOf(orch.Submit(child, InOut(view), add, Int(1)))
 		}}))
 	for round := range 3 {
 		values := []int64{1, 2, 3}
@@ -174,4 +175,12 @@ func TestPod(t *testing.T) {
 		equal(t, fetch(worker, part.SliceStep(0, 1, -1, -1)), []int64{43, 23})
 		fails(t, panicOf(func() { At[int64](part, 0) }), ErrInvalidArgument, "child's memory")
 	}
+}
+
+// It needs only the sample plugin, so it also shows that a compiled-in core finds its children.
+func TestAChildRunsAPlugin(t *testing.T) {
+	odd := &Kernel{Child: &Program{Library: setting(t, "RONDO_TEST_PLUGIN"), Name: "odd"}}
+	values := []int32{1, 2}
+	equal(t, run(bindKernel(host(t), odd), InOut(Wrap(values))), nil)
+	equal(t, values, []int32{3, 5})
 }

@@ -59,3 +59,14 @@ func TestWhatNeedsAHostIsRefusedElsewhere(t *testing.T) {
 	fails(t, errorOf(worker.Malloc(1, I32, 4)), ErrInvalidArgument, "space 1")
 	fails(t, errorOf(NewWorker(&Options{ChildCount: 2})), ErrInvalidArgument, "child_count")
 }
+
+func TestThreadsGetTheirHook(t *testing.T) {
+	fails(t, errorOf(NewWorker(&Options{CoreCount: 2, Processors: []int{0}})), ErrInvalidArgument, "but CoreCount is 2")
+	if PlatformName() == "sim" {
+		t.Skip("sim's cores are not threads")
+	}
+	calls := make(chan [2]any, 2)
+	hook := func(core int, isStarting bool) { calls <- [2]any{core, isStarting} }
+	equal(t, must(NewWorker(&Options{CoreCount: 2, StackBytes: 16 << 20, OnThread: hook})).Close(), nil)
+	equal(t, []any{<-calls, <-calls}, []any{[2]any{1, true}, [2]any{1, false}})
+}

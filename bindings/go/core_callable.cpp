@@ -1,0 +1,15 @@
+// go:build !rondo_installed
+
+// Written by regenerate.sh from the core's CMake lists. Do not edit.
+// clang-format off
+#include "core_settings.h"
+#include "../../src/callable/callable.cpp"
+#include "../../src/callable/foreign_arguments.cpp"
+#include "../../src/callable/foreign_ffi.cpp"
+#include "../../src/callable/foreign_kernel.cpp"
+#include "../../src/callable/foreign_layout.cpp"
+#include "../../src/callable/plugin.cpp"
+#include "../../src/callable/plugin_file.cpp"
+#include "../../src/callable/plugin_library.cpp"
+#include "../../src/callable/signature.cpp"
+#include "../../src/callable/signature_number.cpp"

@@ -1,0 +1,10 @@
+// go:build !rondo_installed
+
+// Written by regenerate.sh from the core's CMake lists. Do not edit.
+// clang-format off
+#include "core_settings.h"
+#include "../../src/collective/exchange.cpp"
+#include "../../src/collective/fan.cpp"
+#include "../../src/collective/group.cpp"
+#include "../../src/collective/rank_part.cpp"
+#include "../../src/collective/submit.cpp"

@@ -1,0 +1,8 @@
+// go:build !rondo_installed
+
+// Written by regenerate.sh from the core's CMake lists. Do not edit.
+// clang-format off
+#include "core_settings.h"
+#include "../../src/config/config_json.cpp"
+#include "../../src/config/ring_sizes.cpp"
+#include "../../src/config/thread_options.cpp"

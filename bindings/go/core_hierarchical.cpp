@@ -1,0 +1,27 @@
+// go:build !rondo_installed
+
+// Written by regenerate.sh from the core's CMake lists. Do not edit.
+// clang-format off
+#include "core_settings.h"
+#include "../../src/hierarchical/child_callable.cpp"
+#include "../../src/hierarchical/child_process.cpp"
+#include "../../src/hierarchical/child_task.cpp"
+#include "../../src/hierarchical/extents.cpp"
+#include "../../src/hierarchical/host_lifetime.cpp"
+#include "../../src/hierarchical/host_transport.cpp"
+#include "../../src/hierarchical/mailbox.cpp"
+#include "../../src/hierarchical/manager_bind.cpp"
+#include "../../src/hierarchical/manager_force.cpp"
+#include "../../src/hierarchical/manager_monitor.cpp"
+#include "../../src/hierarchical/merge.cpp"
+#include "../../src/hierarchical/order.cpp"
+#include "../../src/hierarchical/pod_lifetime.cpp"
+#include "../../src/hierarchical/pod_protocol.cpp"
+#include "../../src/hierarchical/pod_transport.cpp"
+#include "../../src/hierarchical/shared_memory.cpp"
+#include "../../src/hierarchical/stages.cpp"
+#include "../../src/hierarchical/staging.cpp"
+#include "../../src/hierarchical/thread_pools.cpp"
+#include "../../src/hierarchical/waiting_list.cpp"
+#include "../../src/hierarchical/words.cpp"
+#include "../../src/hierarchical/worker_manager.cpp"

@@ -1,0 +1,9 @@
+// go:build !rondo_installed
+
+// Written by regenerate.sh from the core's CMake lists. Do not edit.
+// clang-format off
+#include "core_settings.h"
+#include "../../src/memory/block_table.cpp"
+#include "../../src/memory/overlap_index.cpp"
+#include "../../src/memory/spaces.cpp"
+#include "../../src/memory/view_table.cpp"

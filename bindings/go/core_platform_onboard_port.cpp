@@ -1,0 +1,7 @@
+// go:build !rondo_installed && !rondo_sim
+
+// Written by regenerate.sh from the core's CMake lists. Do not edit.
+// clang-format off
+#include "core_settings.h"
+#include "../../platform/onboard/identity.cpp"
+#include "../../platform/onboard/launch.cpp"

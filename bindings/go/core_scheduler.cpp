@@ -1,0 +1,13 @@
+// go:build !rondo_installed
+
+// Written by regenerate.sh from the core's CMake lists. Do not edit.
+// clang-format off
+#include "core_settings.h"
+#include "../../src/scheduler/active_call.cpp"
+#include "../../src/scheduler/boards.cpp"
+#include "../../src/scheduler/gangs.cpp"
+#include "../../src/scheduler/idle.cpp"
+#include "../../src/scheduler/modelled_cores.cpp"
+#include "../../src/scheduler/run_state.cpp"
+#include "../../src/scheduler/scheduler.cpp"
+#include "../../src/scheduler/ticket_heap.cpp"

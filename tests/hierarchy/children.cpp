@@ -1,6 +1,7 @@
 // What hosts and pods have in common.
 #include <unistd.h>
 
+#include <cfenv>
 #include <filesystem>
 #include <fstream>
 #include <set>
@@ -136,6 +137,30 @@ TEST_CASE("a child's task has its own config, or else the run's scalars, also in
     CHECK((inherited.run_scalar == int64_t(position) && own.run_scalar == 99));
   }
   CHECK(graph.orchestration_count() == 1);
+}
+
+TEST_CASE("children and collectives round as the caller of each run does", "[pod]") {
+  const bool is_started = GENERATE(false, true);
+  for (const int mode : {FE_UPWARD, FE_DOWNWARD, FE_TONEAREST}) {
+    int64_t third = 0;
+    double x[] = {1, 0x1p-80};
+    const rondo_tensor parts[] = {strided(x, RONDO_F64, {}, {}), strided(x + 1, RONDO_F64, {}, {})};
+    const rondo_collective sum{.struct_size = sizeof sum,
+                               .kind = RONDO_ALL_REDUCE,
+                               .inputs = parts,
+                               .outputs = parts,
+                               .member_count = 2};
+    Graph graph(family(), family().setup(), [&](Orch& orch) {
+      ask(orch, {out(word(third))}, {kDivide, 3}, {.targets = {1}});
+      rondo_submit_collective(orch, &sum);
+    });
+    std::fesetround(mode);
+    const Outcome outcome = is_started ? graph.start().wait() : graph.run();
+    std::fesetround(FE_TONEAREST);
+    CHECK_OK(outcome);
+    CHECK(third == (mode == FE_UPWARD ? 0x3FD5'5555'5555'5556 : 0x3FD5'5555'5555'5555));
+    CHECK((x[0] == x[1] && (x[0] > 1) == (mode == FE_UPWARD)));
+  }
 }
 
 TEST_CASE("a child's failure is the run's, with its text whole, and no dependant runs", "[pod]") {

@@ -1,0 +1,275 @@
+// A replay puts each view where the orchestration would, whatever it was made from.
+#include "support/harness.h"
+#include "support/random.h"
+
+using namespace harness;
+
+namespace {
+
+constexpr GraphSetup kVerified{.flags = RONDO_CALLABLE_STATIC_GRAPH | RONDO_CALLABLE_VERIFY_GRAPH};
+
+void set_to_one(Call call) { at(tensor(call, 0)) = 1; }
+void increment(Call call) { ++at(tensor(call, 0)); }
+void add_second(Call call) { at(tensor(call, 0)) += at(tensor(call, 1)); }
+void blend(Call call) {
+  at(tensor(call, 0)) = (3 * at(tensor(call, 0)) + at(tensor(call, 1))) % 100'003;
+}
+void increment_at_scalar(Call call) { ++*reinterpret_cast<int64_t*>(call->args.scalars[1]); }
+
+// Orch::submit() passes a new copy of its body each time, so no two runs would make the same calls.
+template <void (*Code)(Call)>
+void submit(Orch& orch, const Uses& uses, int32_t priority = 0, uint64_t scalar = 0) {
+  static const Body body = Code;
+  const Arguments arguments(uses, {reinterpret_cast<uintptr_t>(&body), scalar});
+  auto task = sized<rondo_task>();
+  task.args = *arguments.get();
+  task.priority = priority;
+  rondo_submit(orch, &task, nullptr);
+}
+
+int64_t* words_of(const rondo_tensor& view) { return static_cast<int64_t*>(view.data); }
+
+// A copy of the descriptor, for the one element at `index`, which may lie outside it.
+rondo_tensor edited(rondo_tensor view, int64_t index) {
+  view.data = words_of(view) + index;
+  view.ndim = 1;
+  view.shape[0] = view.strides[0] = 1;
+  return view;
+}
+
+rondo_tensor part(rondo_tensor view, int64_t first, int64_t count) {
+  view = edited(view, first);
+  view.shape[0] = count;
+  return view;
+}
+
+// Words of plain memory, or of a rondo_malloc block, that start as 0.
+struct Memory {
+  Memory(Chip& chip, bool is_block, int64_t count) : plain(count) {
+    view = is_block ? chip.malloc_words(count) : words(plain.data(), count);
+    std::fill_n(words_of(view), count, 0);
+  }
+
+  std::vector<int64_t> plain;
+  rondo_tensor view;
+};
+
+}  // namespace
+
+TEST_CASE("a captured view stays when the argument that lay on it moves, and the graph replays") {
+  Chip chip;
+  const Memory memory(chip, GENERATE(false, true), 64);
+  const bool is_rebuilt = GENERATE(false, true);
+  Graph graph(chip, kStatic, [&](Orch& orch) {
+    submit<increment>(orch, {inout(element(orch.tensor(0), 1))});
+    submit<increment>(orch,
+                      {inout(is_rebuilt ? word(at(memory.view, 1)) : element(memory.view, 1))});
+  });
+  for (int64_t run = 0; run < 4; ++run) {
+    const Outcome outcome = graph.run({{inout(part(memory.view, 8 * run, 2))}});
+    CHECK_OK(outcome);
+    CHECK(outcome.stats.replayed == (run < 2 ? 0U : 1U));
+    CHECK(at(memory.view, 1) == run + 2);
+    if (run > 0) CHECK(at(memory.view, 8 * run + 1) == 1);
+  }
+}
+
+TEST_CASE("a ghost cell moves with the argument that it was made from") {
+  Chip chip;
+  const Memory memory(chip, GENERATE(false, true), 64);
+  const bool is_rebuilt = GENERATE(false, true);
+  const int64_t ghost = GENERATE(-2, -1, 1, 4);  // At 1 it lies in a gap of the argument.
+  Graph graph(chip, kStatic, [&](Orch& orch) {
+    const rondo_tensor& inner = orch.tensor(0);
+    submit<increment>(
+        orch, {inout(is_rebuilt ? word(words_of(inner)[ghost]) : edited(inner, ghost)), in(inner)});
+  });
+  std::vector<int64_t> expected(64);
+  for (int64_t run = 0; run < 4; ++run) {
+    rondo_tensor inner = part(memory.view, 12 * run + 2, 2);
+    inner.strides[0] = 3;
+    const Outcome outcome = graph.run({{inout(inner)}});
+    CHECK_OK(outcome);
+    CHECK(outcome.stats.replayed == (run < 2 ? 0U : 1U));
+    ++expected[12 * run + 2 + ghost];
+    CHECK(std::equal(expected.begin(), expected.end(), words_of(memory.view)));
+  }
+}
+
+TEST_CASE("a graph whose views are all rebuilt from pointers comes to replay anywhere") {
+  const Chip chip;
+  int64_t x[8] = {1, 2, 3, 4, 5, 6, 7, 8}, y[8] = {};
+  Graph graph(chip, kStatic, [](Orch& orch) {
+    submit<add_second>(orch, {inout(word(at(orch.tensor(1)))), in(word(at(orch.tensor(0))))});
+  });
+  const auto run = [&](int from, int to) {
+    const int64_t before = y[to];
+    const Outcome outcome = graph.run({{in(word(x[from])), inout(word(y[to]))}});
+    CHECK_OK(outcome);
+    CHECK(y[to] == before + x[from]);
+    return outcome.stats.replayed;
+  };
+  CHECK(run(0, 0) == 0);
+  CHECK(run(0, 0) == 1);
+  CHECK(run(1, 1) == 0);
+  CHECK(run(2, 2) == 1);
+  run(3, 5);
+  CHECK(run(7, 4) == 1);
+  CHECK(run(2, 6) == 1);
+}
+
+TEST_CASE("a heap view that is an inner worker's argument is told from a captured one") {
+  Chip outer, inner;
+  rondo_tensor captured{};
+  Graph graph(inner, kStatic, [&](Orch& orch) {
+    submit<increment>(orch, {inout(orch.tensor(0))});
+    submit<increment>(orch, {inout(captured)});
+  });
+  CHECK_OK(outer.run([&](Orch& orch) {
+    const rondo_tensor block = orch.alloc_words(3);
+    std::fill_n(words_of(block), 3, 0);
+    captured = element(block, 0);
+    for (int run = 0; run < 3; ++run) CHECK_OK(graph.run({{inout(element(block, run))}}));
+    CHECK((at(block, 0) == 4 && at(block, 1) == 1 && at(block, 2) == 1));
+  }));
+  CHECK(graph.orchestration_count() == 2);
+}
+
+TEST_CASE("an argument's address in a scalar is not replayed for another address") {
+  const Chip chip;
+  int64_t x[3] = {};
+  Graph graph(chip, kStatic, [](Orch& orch) {
+    submit<increment_at_scalar>(orch, {inout(orch.tensor(0))}, 0,
+                                reinterpret_cast<uintptr_t>(orch.tensor(0).data));
+  });
+  for (const int index : {0, 1, 2, 1}) CHECK_OK(graph.run({{inout(word(x[index]))}}));
+  CHECK((x[0] == 1 && x[1] == 2 && x[2] == 1));
+  CHECK(graph.orchestration_count() == 3);
+}
+
+TEST_CASE("random views of moving arguments replay as they stream") {
+  constexpr int64_t kWords = 48, kLength = 4;
+  for (uint64_t seed = 1; seed <= 150; ++seed) {
+    INFO("seed " << seed);
+    uint64_t state = seed << 20;
+    const auto below = [&](int64_t bound) { return static_cast<int64_t>(mix(++state) % bound); };
+    struct Recipe {
+      int64_t kind, argument, offset, address;
+    };
+    std::vector<Recipe> recipes(2 * (1 + below(4)));
+    for (Recipe& recipe : recipes)
+      recipe = {below(3), below(2), below(kLength + 2) - 1, below(kWords)};
+
+    Chip chip(kQueuedCore);
+    const Memory replayed(chip, seed % 2 == 0, kWords), streamed(chip, false, kWords);
+    const auto script = [&](const Memory& memory) {
+      std::iota(words_of(memory.view), words_of(memory.view) + kWords, 1);
+      return [&](Orch& orch) {
+        const auto view = [&](const Recipe& recipe) {
+          const rondo_tensor& argument = orch.tensor(static_cast<int>(recipe.argument));
+          if (recipe.kind == 0) return edited(argument, recipe.offset);
+          if (recipe.kind == 1) return word(words_of(argument)[recipe.offset]);
+          return element(memory.view, recipe.address);
+        };
+        // Later tasks go first wherever an edge is missing.
+        for (size_t index = 0; index < recipes.size(); index += 2) {
+          submit<blend>(orch, {inout(view(recipes[index])), in(view(recipes[index + 1]))},
+                        static_cast<int32_t>(index));
+        }
+      };
+    };
+    Graph with_replay(chip, kStatic, script(replayed)), without(chip, {}, script(streamed));
+    int64_t firsts[2] = {1, 1 + below(8)};
+    for (int run = 0; run < 12; ++run) {
+      const int64_t shift = below(9);
+      for (int64_t& first : firsts) {
+        const int64_t how = below(3);
+        if (how != 0)
+          first = 1 + (how == 1 ? first + shift : below(kWords)) % (kWords - kLength - 2);
+      }
+      const auto arguments = [&](const Memory& memory) {
+        return Arguments({inout(part(memory.view, firsts[0], kLength)),
+                          inout(part(memory.view, firsts[1], kLength))});
+      };
+      CHECK_OK(with_replay.run(arguments(replayed)));
+      CHECK_OK(without.run(arguments(streamed)));
+      REQUIRE(std::equal(streamed.plain.begin(), streamed.plain.end(), words_of(replayed.view)));
+    }
+  }
+}
+
+TEST_CASE("verification finds the orchestration's own stores") {
+  const Chip chip;
+  std::vector<int64_t> captured(4), argument(8);
+  std::function<void(const rondo_tensor&)> store = [](const rondo_tensor&) {};
+  Graph graph(chip, kVerified, [&](Orch& orch) {
+    orch.scope([&] {
+      const rondo_tensor block = orch.alloc_words(2);
+      submit<set_to_one>(orch, {out(element(block, 0))});
+      store(block);
+      submit<add_second>(orch, {inout(element(orch.tensor(0), 0)), in(element(block, 0))});
+      submit<increment>(orch, {inout(words(captured.data(), 4))});
+    });
+  });
+  const Arguments arguments({inout(strided(argument.data(), RONDO_I64, {4}, {2}))});
+  CHECK_OK(graph.run(arguments));
+  store = [&](const rondo_tensor&) { ++argument[1]; };  // In a gap, which is no part of the run.
+  const Outcome kept = graph.run(arguments);
+  CHECK_OK(kept);
+  CHECK((kept.stats.replay_miss == RONDO_MISS_VERIFYING && kept.stats.task_count == 3));
+  CHECK((argument[0] == 2 && captured[0] == 2));
+
+  std::string where;
+  SECTION("in an argument") {
+    const int index = GENERATE(0, 6);
+    store = [&, index](const rondo_tensor&) { argument[index] = -1; };
+    where = "tensors[0]";
+  }
+  SECTION("in captured memory") {
+    store = [&](const rondo_tensor&) { captured[3] = 1; };
+    where = "memory that its tasks use";
+  }
+  SECTION("in a block, after its first task") {
+    store = [](const rondo_tensor& block) { at(block, 1) = 0; };
+    where = "rondo_alloc";
+  }
+  const Outcome broken = graph.run(arguments);
+  CHECK_STATUS(broken, RONDO_ORCHESTRATION_FAILED);
+  CHECK_THAT(broken.message(), contains("itself stores") && contains(where));
+}
+
+TEST_CASE("verification refuses a wait that the recording lacks") {
+  const Chip chip;
+  int64_t x = 0;
+  bool waits = false;
+  Graph graph(chip, kVerified, [&](Orch& orch) {
+    submit<increment>(orch, {inout(word(x))});
+    if (waits) CHECK(orch.wait(in(word(x))) == RONDO_ORCHESTRATION_FAILED);
+  });
+  CHECK_OK(graph.run());
+  waits = true;
+  CHECK_THAT(graph.run().message(), contains("follows a wait"));
+}
+
+TEST_CASE("a cancel that comes while a recording is compiled ends that, and not the run") {
+  struct Hooks {
+    Token token;
+    bool is_armed = false;
+  } hooks;
+  const rondo_allocator allocator{
+      .allocate =
+          [](void* context, size_t bytes, size_t alignment) {
+            if (static_cast<Hooks*>(context)->is_armed)
+              static_cast<Hooks*>(context)->token.trigger();
+            return std::aligned_alloc(alignment, (bytes + alignment - 1) / alignment * alignment);
+          },
+      .deallocate = [](void*, void* memory, size_t) { std::free(memory); },
+      .context = &hooks};
+  const Chip chip({.cores = 1, .flags = RONDO_WORKER_NO_INLINE, .allocator = &allocator});
+  // The first allocation after the only task is the recording's.
+  Graph graph(chip, kStatic, [&](Orch& orch) { orch.submit({}, [&] { hooks.is_armed = true; }); });
+  const Outcome outcome = graph.run({}, hooks.token.config());
+  CHECK_OK(outcome);
+  CHECK(outcome.stats.recorded == 0);
+  CHECK(graph.run().stats.recorded == 1);
+}

@@ -26,6 +26,7 @@ bool SecondInference::next() {
   }
   call_ = reader_.next();
   const std::span<const Calls::Use> uses = reader_.uses();
+  if (!infers_ && call_ != Call::kAlloc) return true;
   switch (call_) {
     case Call::kNode:
       map_.begin_task(node_count_++, manual_[depth_],

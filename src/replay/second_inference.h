@@ -22,11 +22,20 @@ class SecondInference {
         interrupts_(interrupts),
         blocks_(allocator) {}
 
+  // Edges can be quadratic in tasks where nothing ever retires. More than this are not kept.
+  static uint64_t most_edges(const Calls& calls) {
+    constexpr uint64_t kEdgesAlwaysAllowed = 1 << 22, kEdgesAUse = 64;
+    return std::min<uint64_t>(kEdgesAlwaysAllowed + kEdgesAUse * calls.uses.size(), INT32_MAX);
+  }
+
   [[nodiscard]] bool open(const Kernel* kernels);
 
   // False at the end of the calls, and once result() is not kDone.
   bool next();
   [[nodiscard]] LogResult result() const { return result_; }
+
+  // Later calls are still read, but have no predecessors.
+  void stop_inferring() { infers_ = false; }
 
   // ---- Of the call just read ----
 
@@ -34,7 +43,9 @@ class SecondInference {
   [[nodiscard]] const CallReader& reader() const { return reader_; }
   // The earlier nodes that a node or a wait follows for its views, by their place among the nodes.
   // Explicit edges are not among them.
-  std::span<const TaskIndex> predecessors() { return map_.predecessors(); }
+  std::span<const TaskIndex> predecessors() {
+    return infers_ ? map_.predecessors() : std::span<TaskIndex>();
+  }
   // The rondo_alloc block that a view of this call lies in, or null.
   [[nodiscard]] const HeapBlocks::Block* block_of(ViewId view) const {
     return calls_.totals.allocs == 0 ? nullptr : blocks_.find(address_of(calls_.views[view]));
@@ -52,6 +63,7 @@ class SecondInference {
   const Interrupts& interrupts_;
   LogResult result_ = LogResult::kDone;
   uint32_t calls_read_ = 0;
+  bool infers_ = true;
 
   CallReader reader_;
   Call call_{};

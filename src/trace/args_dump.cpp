@@ -2,7 +2,6 @@
 
 #include <charconv>
 
-#include "base/array.h"
 #include "base/npy_format.h"
 #include "tensor/tensor.h"
 
@@ -14,18 +13,36 @@ bool read_id(std::string_view text, rondo_task_id& out) {
   return failure == std::errc() && end == text.data() + text.size();
 }
 
-void write_npy(Folder& folder, const std::string& name, const rondo_tensor& tensor) {
+// In row-major order, through a buffer of bounded size. `view` is not empty.
+void write_elements(File& file, const rondo_tensor& view, std::vector<char>& buffer) {
+  constexpr uint64_t kMostBytes = 1 << 20;
   rondo_tensor dense;
   uint64_t bytes = 0;
-  Array<char> elements;
-  if (lay_out(dense, tensor.dtype, tensor.ndim, tensor.shape, bytes, nullptr) != RONDO_OK ||
-      !elements.reserve(platform::system_allocator(), bytes)) {
-    throw std::bad_alloc();
+  (void)lay_out(dense, view.dtype, view.ndim, view.shape, bytes, nullptr);  // The view is valid.
+  const int64_t* longer =
+      std::find_if(view.shape, view.shape + view.ndim, [](int64_t size) { return size > 1; });
+  if (bytes > kMostBytes && longer != view.shape + view.ndim) {
+    const auto dim = static_cast<uint32_t>(longer - view.shape);
+    for (const auto& [start, stop] :
+         {std::pair(int64_t{0}, *longer / 2), std::pair(*longer / 2, *longer)}) {
+      rondo_tensor half = view;
+      if (take_slice(half, dim, start, stop, 1)) write_elements(file, half, buffer);
+    }
+    return;
   }
-  dense.data = elements.data();
-  if (bytes != 0) copy_elements(dense, tensor);
-  File(folder, name) << npy_preamble(tensor.dtype, {tensor.shape, tensor.ndim})
-                     << std::string_view(elements.data(), elements.size());
+  buffer.resize(static_cast<size_t>(bytes));
+  dense.data = buffer.data();
+  copy_elements(dense, view);
+  file << std::string_view(buffer.data(), buffer.size());
+}
+
+void write_npy(Folder& folder, const std::string& name, const rondo_tensor& tensor,
+               TimeLimit& limit) {
+  limit.check();
+  File file(folder, name, &limit);
+  file << npy_preamble(tensor.dtype, {tensor.shape, tensor.ndim});
+  std::vector<char> buffer;
+  if (!is_empty(tensor)) write_elements(file, tensor, buffer);
 }
 
 }  // namespace
@@ -71,35 +88,45 @@ Status ArgsDump::choose(std::string_view list, bool is_for_every_callable, rondo
   return RONDO_OK;
 }
 
-void ArgsDump::open(Folder& folder) {
+void ArgsDump::open(Folder& folder, const Interrupts& interrupts) {
   folder_ = &folder;
+  limit_ = TimeLimit(interrupts);
   folder.add_folder("args");
-  index_.emplace(folder, "args.jsonl") << R"({"type":"header","format":"rondo-args","version":1})"
-                                       << "\n";
+  index_.emplace(folder, "args.jsonl", nullptr)
+      << R"({"type":"header","format":"rondo-args","version":1})"
+      << "\n";
+}
+
+bool ArgsDump::has_chosen(rondo_task_id task, const Kernel& kernel) const {
+  return chooses_all_ || chosen_kernels_[static_cast<size_t>(&kernel - kernels_.data())] ||
+         std::ranges::any_of(
+             ranges_, [&](Range range) { return range.first <= task && task <= range.last; });
 }
 
 bool ArgsDump::has_chosen(const ActiveCall& active) const {
-  const auto is_chosen = [&](const Kernel* kernel) -> bool {
-    return chosen_kernels_[static_cast<size_t>(kernel - kernels_.data())];
-  };
-  const auto holds_task = [&](Range range) {
-    return range.first <= active.call.task && active.call.task <= range.last;
-  };
-  return chooses_all_ || std::ranges::any_of(ranges_, holds_task) ||
-         (active.plan != nullptr
-              ? std::ranges::any_of(active.plan->members, is_chosen, &Member::kernel)
-              : is_chosen(active.kernel));
+  if (active.plan == nullptr) return has_chosen(active.call.task, *active.kernel);
+  return std::ranges::any_of(active.plan->members, [&](const Member& member) {
+    return has_chosen(active.call.task, *member.kernel);
+  });
 }
 
-// After a failure, which the run will report, there is no use in going on.
+// After a failure or an omission, which the run will tell of, there is no use in going on.
 template <class Action>
 void ArgsDump::locked(Action action) {
   const Lock lock(mutex_);
-  try {
-    if (folder_->failure().status == RONDO_OK) action();
-  } catch (const std::bad_alloc&) {
-    folder_->note_out_of_memory();
-  }
+  if (folder_->failure().status == RONDO_OK && omission_ == Omission::kNone)
+    omission_ = attempt(action);
+}
+
+void ArgsDump::skip(rondo_task_id task, const Kernel& kernel) {
+  if (!has_chosen(task, kernel)) return;
+  locked([&] {
+    if (!tasks_.try_emplace(task).second) return;
+    const std::string name = quoted(kernel.name);
+    *index_ << R"({"type":"skipped","task":)" << task << R"(,"kernel":)" << name
+            << R"(,"reason":"it ran on a device"})"
+            << "\n";
+  });
 }
 
 void ArgsDump::block_begins(const ActiveCall& active) {
@@ -169,7 +196,7 @@ void ArgsDump::write_tensors(rondo_task_id id, const Task& task, std::string_vie
     name.append(std::to_string(id)).append(".arg").append(std::to_string(index));
     name.append(".").append(when).append(".npy");
     const bool is_here = argument.tensor.space == 0;
-    if (is_here) write_npy(*folder_, name, argument.tensor);
+    if (is_here) write_npy(*folder_, name, argument.tensor, limit_);
     *index_ << R"({"type":"tensor","task":)" << id << R"(,"kernel":)"
             << quoted(argument.kernel->name) << R"(,"member":)" << argument.member << R"(,"arg":)"
             << index << R"(,"access":)" << argument.access << R"(,"dtype":)"

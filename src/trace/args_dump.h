@@ -22,7 +22,7 @@ class ArgsDump {
   // `list` is as rondo_call_config.dump_tasks. If it is meant for every callable, a name need not
   // be one of these kernels'.
   Status choose(std::string_view list, bool is_for_every_callable, rondo_error* error);
-  void open(Folder& folder);
+  void open(Folder& folder, const Interrupts& interrupts);
 
   // ---- On any thread ----
 
@@ -31,6 +31,11 @@ class ArgsDump {
   // Once the run is failing, the task's other blocks may never come.
   void block_ends(const ActiveCall& active, bool is_failing);
   void completes(rondo_task_id task);
+  // A task on a device is over before the host hears of it, so the index only says that it ran.
+  void skip(rondo_task_id task, const Kernel& kernel);
+
+  // After the run.
+  [[nodiscard]] Omission omission() const { return omission_; }
 
  private:
   struct Range {
@@ -52,6 +57,7 @@ class ArgsDump {
     int64_t deferrals = 0;  // A completion may come before its kernel returns.
   };
 
+  [[nodiscard]] bool has_chosen(rondo_task_id task, const Kernel& kernel) const;
   template <class Action>
   void locked(Action action);
   void add_member(rondo_task_id id, Task& task, uint32_t member, const Kernel& kernel,
@@ -66,6 +72,8 @@ class ArgsDump {
 
   Mutex mutex_;  // Guards all that follows, and keeps a task's other blocks from its tensors.
   Folder* folder_ = nullptr;
+  TimeLimit limit_;
+  Omission omission_ = Omission::kNone;
   std::optional<File> index_;
   std::unordered_map<rondo_task_id, Task> tasks_;
 };

@@ -50,6 +50,13 @@ Clock::Instant Clock::read_both() const {
   return best;
 }
 
+Ticks Clock::ticks_at(uint64_t ns) const {
+  if (!uses_counter_) return ns;
+  const uint64_t elapsed = std::clamp(ns, start_.ns, stop_.ns) - start_.ns;
+  if (elapsed == 0) return start_.ticks;
+  return start_.ticks + static_cast<Ticks>(static_cast<double>(elapsed) / ns_per_tick_);
+}
+
 uint64_t Clock::elapsed_ns(Ticks ticks) const {
   uint64_t elapsed = std::max(ticks, start_.ticks) - start_.ticks;
   if (uses_counter_) elapsed = static_cast<uint64_t>(static_cast<double>(elapsed) * ns_per_tick_);

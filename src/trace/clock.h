@@ -26,6 +26,9 @@ class Clock {
   // From the start, and never past the stop.
   [[nodiscard]] uint64_t elapsed_ns(Ticks ticks) const;
 
+  // The stamp of a time that device_now_ns() gave.
+  [[nodiscard]] Ticks ticks_at(uint64_t ns) const;
+
  private:
   struct Instant {
     Ticks ticks;

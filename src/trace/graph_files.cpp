@@ -6,10 +6,34 @@
 namespace rondo::trace {
 namespace {
 
+std::string name_of(Stream stream) {
+  std::string name = "device " + std::to_string(stream.device);
+  if (stream.computes()) return name.append(", stream ").append(std::to_string(stream.number));
+  return name.append(stream.number == platform::kInboundStream ? ", copies in" : ", copies out");
+}
+
+// `"task":7,"bytes":64,"from_space":0,"to_space":1`
+void write_copy(File& file, const DeviceWork& copy) {
+  file << R"("task":)" << copy.task << R"(,"bytes":)" << copy.bytes << R"(,"from_space":)"
+       << copy.from_space << R"(,"to_space":)" << copy.to_space;
+}
+
+// By task: the stream that it ran on, or null.
+std::vector<const Stream*> streams_of_tasks(const FinishedRun& run, const TaskGraph& graph) {
+  std::vector<const Stream*> streams(graph.tasks.size());
+  for (const Lane& lane : run.records.lanes) {
+    if (!lane.stream) continue;
+    for (const Slice& slice : lane.slices) streams[slice.task - 1] = &*lane.stream;
+  }
+  return streams;
+}
+
 class Swimlane {
  public:
   Swimlane(const FinishedRun& run, Folder& folder)
-      : run_(run), file_(folder, "swimlane.json"), orchestration_lane_(run.lane_count()) {
+      : run_(run),
+        file_(folder, "swimlane.json", &run.limit),
+        orchestration_lane_(run.lane_count()) {
     for (const Kernel& kernel : run.kernels()) kernel_names_.push_back(quoted(kernel.name));
   }
 
@@ -18,6 +42,7 @@ class Swimlane {
     write_names();
     write_orchestration();
     write_tasks(graph);
+    write_copies();
     write_arrows(graph);
     write_counters();
     file_ << "\n]}\n";
@@ -62,8 +87,11 @@ class Swimlane {
                        << kKinds[run_.chip.cores[core].kind] << R"("}})";
     }
     for (uint32_t lane = run_.chip.core_count; lane < run_.lane_count(); ++lane) {
-      event("M", lane) << R"(,"name":"thread_name","args":{"name":"child )"
-                       << lane - run_.chip.core_count << R"("}})";
+      const std::optional<Stream>& stream = run_.records.lanes[lane].stream;
+      event("M", lane) << R"(,"name":"thread_name","args":{"name":")"
+                       << (stream ? name_of(*stream)
+                                  : "child " + std::to_string(lane - run_.chip.core_count))
+                       << R"("}})";
     }
     event("M", orchestration_lane_) << R"(,"name":"thread_name","args":{"name":"orchestration"}})";
   }
@@ -96,6 +124,15 @@ class Swimlane {
         event(phase, deferral.core, "deferred", kernel_names_[deferral.slice->kernel], time)
             << R"(,"id":)" << deferral.slice->task << R"(,"args":{"task":)" << deferral.slice->task
             << "}}";
+      }
+    }
+  }
+
+  void write_copies() {
+    for (uint32_t lane = run_.chip.core_count; lane < run_.lane_count(); ++lane) {
+      for (const Copy& copy : run_.records.lanes[lane].copies) {
+        write_copy(slice(lane, "copy", R"("copy")", copy.time) << R"(,"args":{)", *copy.work);
+        file_ << "}}";
       }
     }
   }
@@ -159,15 +196,24 @@ std::string dot_text(std::string_view name) {
   return out;
 }
 
-void write_dot(const FinishedRun& run, const TaskGraph& graph, Folder& folder) {
+void write_dot(const FinishedRun& run, const TaskGraph& graph,
+               std::span<const Stream* const> streams, Folder& folder) {
   std::vector<std::string> names;
   for (const Kernel& kernel : run.kernels()) names.push_back(dot_text(kernel.name));
-  File file(folder, "deps.dot");
+  File file(folder, "deps.dot", &run.limit);
   file << "// format: rondo-deps, version: 1\ndigraph deps {\nlabel=\""
        << dot_text(run.invocation.callable->name()) << "\";\nnode [shape=box];\n";
   for (size_t task = 0; task < graph.tasks.size(); ++task) {
-    file << task + 1 << " [label=\"" << task + 1 << ": " << names[graph.tasks[task].kernel]
-         << "\"];\n";
+    file << task + 1 << " [label=\"" << task + 1 << ": " << names[graph.tasks[task].kernel];
+    if (streams[task] != nullptr) file << "\\n" << name_of(*streams[task]);
+    file << "\"];\n";
+  }
+  uint64_t copies = 0;
+  for (const DeviceWork& work : run.records.device_work) {
+    if (work.kernel != nullptr) continue;
+    file << "copy" << ++copies << " [shape=ellipse,label=\"" << work.bytes << " bytes\\nspace "
+         << work.from_space << " to " << work.to_space << "\"];\n";
+    if (work.task != 0) file << "copy" << copies << " -> " << work.task << " [style=dashed];\n";
   }
   for (const TaskGraph::Edge& edge : graph.edges) {
     file << edge.from + 1 << " -> " << edge.to + 1 << " [label=\"" << name_of(edge.hazard);
@@ -207,15 +253,21 @@ void write_swimlane(const FinishedRun& run, const TaskGraph& graph, Folder& fold
 }
 
 void write_deps(const FinishedRun& run, const TaskGraph& graph, Folder& folder) {
-  File file(folder, "deps.json");
+  File file(folder, "deps.json", &run.limit);
   file << R"({"format":"rondo-deps","version":1,)";
   write_kernel_names(run, file);
+  if (graph.first_without_edges != TaskGraph::kNone)
+    file << R"(,"edges_end_before":)" << graph.first_without_edges + 1;
   file << R"(,"tasks":[)";
+  const std::vector<const Stream*> streams = streams_of_tasks(run, graph);
   for (size_t index = 0; index < graph.tasks.size(); ++index) {
     const TaskGraph::Task& task = graph.tasks[index];
     file << (index == 0 ? "\n" : ",\n") << R"({"id":)" << index + 1 << R"(,"kernel":)"
          << task.kernel << R"(,"scope":)" << task.scope << R"(,"ring":)" << graph.ring_of(index)
-         << R"(,"blocks":)" << task.blocks << R"(,"members":)" << task.members << "}";
+         << R"(,"blocks":)" << task.blocks << R"(,"members":)" << task.members;
+    if (const Stream* stream = streams[index])
+      file << R"(,"device":)" << stream->device << R"(,"stream":)" << stream->number;
+    file << "}";
   }
   file << "\n"
        << R"(],"edges":[)";
@@ -229,8 +281,14 @@ void write_deps(const FinishedRun& run, const TaskGraph& graph, Folder& folder) 
       file << R"(","arg":)" << edge.arg << R"(,"from_arg":)" << edge.from_arg << "}";
     }
   }
+  separator = "\n],\"copies\":[\n";
+  for (const DeviceWork& work : run.records.device_work) {
+    if (work.kernel != nullptr) continue;
+    write_copy(file << std::exchange(separator, ",\n") << "{", work);
+    file << "}";
+  }
   file << "\n]}\n";
-  write_dot(run, graph, folder);
+  write_dot(run, graph, streams, folder);
 }
 
 }  // namespace rondo::trace

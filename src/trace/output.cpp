@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "base/json_writer.h"
+#include "trace/write_all.h"
 
 namespace rondo::trace {
 namespace {
@@ -57,22 +58,25 @@ void Folder::note_errno(const char* name) {
        std::strerror(errno));
 }
 
-void Folder::note_out_of_memory() {
-  if (failure_.status == RONDO_OK)
-    fail(&failure_, RONDO_OUT_OF_MEMORY, "the run is too large for its diagnostics to be kept");
-}
+void Folder::remove(const char* name) const { unlinkat(descriptor_, name, 0); }
 
-File::File(Folder& folder, std::string name)
+File::File(Folder& folder, std::string name, TimeLimit* limit)
     : folder_(folder),
       name_(std::move(name)),
+      limit_(limit),
       buffer_(new char[kBufferBytes]),
       descriptor_(openat(folder.descriptor_, name_.c_str(),
                          O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, kFileMode)) {
   if (descriptor_ < 0) folder_.note_errno(name_.c_str());
 }
 
+File::~File() {
+  finish();
+  if (limit_ != nullptr && std::uncaught_exceptions() > exceptions_) folder_.remove(name_.c_str());
+}
+
 bool File::finish() {
-  flush();
+  write_through({buffer_.get(), std::exchange(length_, 0)});
   if (descriptor_ < 0) return false;
   // A network file system may tell of a full disk only now.
   if (close(std::exchange(descriptor_, -1)) == 0 || errno == EINTR) return true;
@@ -94,17 +98,17 @@ File& File::write_long(std::string_view text) {
   return *this;
 }
 
-void File::flush() { write_through({buffer_.get(), std::exchange(length_, 0)}); }
+void File::flush() {
+  write_through({buffer_.get(), std::exchange(length_, 0)});
+  if (limit_ != nullptr) limit_->check();
+}
 
 void File::write_through(std::string_view bytes) {
-  while (descriptor_ >= 0 && !bytes.empty()) {
-    const ssize_t written = write(descriptor_, bytes.data(), bytes.size());
-    if (written >= 0) {
-      bytes.remove_prefix(static_cast<size_t>(written));
-    } else if (errno != EINTR) {
-      folder_.note_errno(name_.c_str());
-      close(std::exchange(descriptor_, -1));
-    }
+  if (descriptor_ < 0) return;
+  if (const int failure = write_all(descriptor_, bytes)) {
+    errno = failure;
+    folder_.note_errno(name_.c_str());
+    close(std::exchange(descriptor_, -1));
   }
 }
 

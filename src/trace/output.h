@@ -2,11 +2,12 @@
 // check each step. Any of this may throw std::bad_alloc.
 #pragma once
 
+#include <exception>
 #include <memory>
 #include <string>
 #include <string_view>
 
-#include "base/status.h"
+#include "trace/time_limit.h"
 
 namespace rondo::trace {
 
@@ -22,7 +23,7 @@ class Folder {
   void add_folder(const char* name);
   void rename(const char* from, const char* to);
 
-  void note_out_of_memory();
+  void remove(const char* name) const;
   [[nodiscard]] const rondo_error& failure() const { return failure_; }
 
  private:
@@ -35,13 +36,14 @@ class Folder {
   rondo_error failure_{};
 };
 
-// Written whole by the time it is destroyed.
+// Written whole by the time it is destroyed. With a `limit`, writing may throw OutOfTime. Such a
+// file is removed if any exception cuts it short, since no reader could open it.
 class File {
  public:
-  File(Folder& folder, std::string name);
+  File(Folder& folder, std::string name, TimeLimit* limit);
   File(const File&) = delete;
   File& operator=(const File&) = delete;
-  ~File() { finish(); }
+  ~File();
 
   File& operator<<(std::string_view text) {
     if (text.size() > kBufferBytes - length_) [[unlikely]]
@@ -63,6 +65,8 @@ class File {
 
   Folder& folder_;
   std::string name_;
+  TimeLimit* limit_;
+  int exceptions_ = std::uncaught_exceptions();  // Those in flight when it was made.
   std::unique_ptr<char[]> buffer_;
   size_t length_ = 0;
   int descriptor_;

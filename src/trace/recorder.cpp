@@ -53,6 +53,7 @@ void Recorder::attach(std::span<Kernel> kernels, const Wants& wants) {
   kernels_ = kernels;
   for (size_t index = 0; index < kernels.size(); ++index) {
     functions_[index] = kernels[index].fn;
+    if (kernels[index].fn == nullptr) continue;
     if (wants.slices) kernels[index].fn = call_and_time;
     if (wants.dump != nullptr) kernels[index].fn = call_and_dump;
   }
@@ -151,6 +152,35 @@ void Recorder::child_ends(TaskPlan& plan, uint32_t child) {
 
 void Recorder::device_work(const DeviceWork& work) {
   if (wants_.graph || wants_.slices) keep(records_.device_work, work);
+  if (wants_.dump != nullptr && work.kernel != nullptr) wants_.dump->skip(work.task, *work.kernel);
+}
+
+void Recorder::add_stream_lanes() {
+  const auto stream_of = [](const DeviceWork& work) { return Stream{work.device, work.stream}; };
+  std::ranges::stable_sort(records_.device_work, {}, [&](const DeviceWork& work) {
+    return std::pair(stream_of(work), work.end_ns);
+  });
+  Ticks previous_end = 0;
+  for (const DeviceWork& work : records_.device_work) {
+    if (records_.lanes.back().stream != stream_of(work)) {
+      records_.lanes.emplace_back().stream = stream_of(work);
+      previous_end = 0;
+    }
+    // A stream does one thing at a time, though a device's coarse clock may say otherwise.
+    const Interval time{std::max(previous_end, records_.clock.ticks_at(work.begin_ns)),
+                        records_.clock.ticks_at(work.end_ns)};
+    previous_end = time.end;
+    Lane& lane = records_.lanes.back();
+    if (work.kernel == nullptr) {
+      keep(lane.copies, {time, &work});
+      continue;
+    }
+    const auto task = static_cast<uint32_t>(work.task);
+    const uint32_t block =
+        !lane.slices.empty() && lane.slices.back().task == task ? lane.slices.back().block + 1 : 0;
+    keep(lane.slices,
+         {time, task, static_cast<uint32_t>(work.kernel - kernels_.data()), block, 0, false});
+  }
 }
 
 // ---- The run ----

@@ -30,6 +30,8 @@ class Recorder final : public RunObserver {
   // May throw std::bad_alloc, and is then not attached.
   void attach(std::span<Kernel> kernels, const Wants& wants);
   void detach();
+  // After that: gives each stream that did any work a lane. May throw std::bad_alloc.
+  void add_stream_lanes();
 
   [[nodiscard]] const Records& records() const { return records_; }
   // For want of memory.

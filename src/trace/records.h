@@ -1,9 +1,12 @@
 // The notes taken during one run. They keep their memory for the next.
 #pragma once
 
+#include <optional>
+#include <string_view>
 #include <vector>
 
 #include "config/ring_sizes.h"
+#include "devices.h"
 #include "replay/recording.h"
 #include "scheduler/observer.h"
 #include "trace/clock.h"
@@ -36,12 +39,32 @@ struct Slice {
   bool deferred;
 };
 
+// One of a device's streams.
+struct Stream {
+  uint32_t device;
+  uint32_t number;
+
+  auto operator<=>(const Stream&) const = default;
+  [[nodiscard]] bool computes() const { return number < platform::kComputeStreams; }
+  // Of one that only copies.
+  [[nodiscard]] std::string_view direction() const {
+    return number == platform::kInboundStream ? "to" : "from";
+  }
+};
+
+struct Copy {
+  Interval time;
+  const DeviceWork* work;
+};
+
 // Only its core touches it during a run. The lanes of a worker's children follow those of its
-// cores.
+// cores. After the run, those of the streams that were used are added.
 struct alignas(kCacheLine) Lane {
   Vector<Slice> slices{platform::system_allocator()};
   Vector<Ticks> handovers{platform::system_allocator()};  // A child's, by slice: when it had it.
   Slice errand{};                                         // A child's, in progress.
+  std::optional<Stream> stream;
+  Notes<Copy> copies;  // A stream's.
   uint64_t thread = 0;
   Ticks modelled_begin = 0;
   size_t modelled_slices = 0;  // Those whose modelled time is known.

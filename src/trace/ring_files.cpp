@@ -70,7 +70,7 @@ void write_stalls(File& file, std::string_view key, const ByResource* by_ring) {
       [&](size_t resource, uint32_t ring) { return by_ring[ring][resource]; });
 }
 
-void write_identity(const FinishedRun& run, File& file) {
+void write_identity(const FinishedRun& run, uint32_t diagnostics, File& file) {
   const Invocation& invocation = run.invocation;
   char identity[17];
   std::snprintf(identity, sizeof identity, "%016" PRIx64, invocation.callable->identity());
@@ -80,7 +80,7 @@ void write_identity(const FinishedRun& run, File& file) {
        << R"(,"diagnostics":[)";
   std::string_view separator;
   for (size_t bit = 0; bit < std::size(kDiagnosticNames); ++bit) {
-    if ((invocation.diagnostics >> bit & 1U) != 0)
+    if ((diagnostics >> bit & 1U) != 0)
       file << std::exchange(separator, ",") << quoted(kDiagnosticNames[bit]);
   }
   file << "],\n";
@@ -101,7 +101,7 @@ void write_scopes(const FinishedRun& run, const TaskGraph& graph, const rondo_ru
   for (const Stall& stall : run.records.stalls)
     blocked_ns[stall.scope][static_cast<size_t>(stall.resource)] += run.ns(stall.time);
 
-  File file(folder, "scopes.jsonl");
+  File file(folder, "scopes.jsonl", &run.limit);
   file << R"({"type":"header","format":"rondo-scopes","version":1})"
        << "\n";
   for (size_t index = 0; index < graph.scopes.size(); ++index) {
@@ -129,13 +129,15 @@ void write_scopes(const FinishedRun& run, const TaskGraph& graph, const rondo_ru
   }
 }
 
-void write_summary(const FinishedRun& run, const rondo_runtime_env& needed,
-                   const rondo_error& outcome, Folder& folder) {
+void write_summary(const FinishedRun& run, const Summary& summary, Folder& folder) {
+  const rondo_error& outcome = summary.outcome;
   // Under another name until it is whole, since readers take it for the sign of a finished run.
   constexpr const char* kDraft = "run.json.part";
-  File file(folder, kDraft);
+  File file(folder, kDraft, nullptr);
   file << R"({"format":"rondo-run","version":1,)";
-  write_identity(run, file);
+  write_identity(run, summary.diagnostics, file);
+  if (summary.omission != Omission::kNone)
+    file << R"("incomplete":")" << name_of(summary.omission) << "\",";
   file << R"("status":")" << status_name(outcome.status) << R"(","message":)"
        << quoted(outcome.message) << R"(,"failed_task":)" << outcome.task << R"(,"replayed":)"
        << truth(run.stats.replayed != 0) << R"(,"clock":")"
@@ -150,12 +152,21 @@ void write_summary(const FinishedRun& run, const rondo_runtime_env& needed,
     file << (core == 0 ? "[" : ",") << R"({"cube":)" << run.chip.cores[core].cube << R"(,"kind":)"
          << run.chip.cores[core].kind << "}";
   }
-  for (uint32_t lane = run.chip.core_count; lane < run.lane_count(); ++lane)
-    file << R"(,{"cube":0,"kind":0,"child":)" << lane - run.chip.core_count << "}";
+  for (uint32_t lane = run.chip.core_count; lane < run.lane_count(); ++lane) {
+    file << R"(,{"cube":0,"kind":0,)";
+    const std::optional<Stream>& stream = run.records.lanes[lane].stream;
+    if (!stream) {
+      file << R"("child":)" << lane - run.chip.core_count << "}";
+    } else if (stream->computes()) {
+      file << R"("device":)" << stream->device << R"(,"stream":)" << stream->number << "}";
+    } else {
+      file << R"("device":)" << stream->device << R"(,"copy":")" << stream->direction() << "\"}";
+    }
+  }
   file << "]";
   write_sizes(file, "capacity", run.capacity);
   write_sizes(file, "peak", run.stats.peak);
-  write_sizes(file, "needed", needed);
+  write_sizes(file, "needed", summary.needed);
   const Blocked blocked(run);
   write_stalls(file, "blocked_ns", blocked.ns);
   write_stalls(file, "blocked_count", blocked.count);

@@ -61,7 +61,8 @@ void make_room_for_arguments(const Demand& demand, uint32_t core_count,
 
 class HeapNeed {
  public:
-  HeapNeed(const TaskGraph& graph, uint32_t ring) : steps_(graph.heap_steps), ring_(ring) {}
+  HeapNeed(const TaskGraph& graph, uint32_t ring, TimeLimit& limit)
+      : steps_(graph.heap_steps), ring_(ring), limit_(limit) {}
 
   uint64_t smallest_budget() {
     // Below `least` a request is refused. From `ample` on, no memory need ever come round again.
@@ -102,10 +103,12 @@ class HeapNeed {
 
   // Rehearses the allocations on a real Heap, whose memory is never touched.
   bool blocks(bool full_laps, size_t slow_from) {
+    constexpr size_t kStepsBetweenChecks = 1024;
     heap_.begin_run(full_laps);
     std::vector<Heap::Mark> marks;
     std::map<const std::byte*, uint32_t> placed;  // Each block with its `free_from`.
     for (size_t index = 0; index < steps_.size(); ++index) {
+      if (index % kStepsBetweenChecks == kStepsBetweenChecks - 1) limit_.check();
       const TaskGraph::HeapStep& step = steps_[index];
       if (step.ring != ring_) continue;
       if (step.event == Call::kScopeBegin) {
@@ -134,12 +137,13 @@ class HeapNeed {
 
   std::span<const TaskGraph::HeapStep> steps_;
   uint32_t ring_;
+  TimeLimit& limit_;
   Heap heap_;
 };
 
 }  // namespace
 
-rondo_runtime_env needed_rings(const TaskGraph& graph, uint32_t core_count) {
+rondo_runtime_env needed_rings(const TaskGraph& graph, uint32_t core_count, TimeLimit& limit) {
   const Demand demand(graph);
   rondo_runtime_env needed = kSmallest;
   for (uint32_t ring = 0; ring < RONDO_RING_COUNT; ++ring) {
@@ -147,7 +151,7 @@ rondo_runtime_env needed_rings(const TaskGraph& graph, uint32_t core_count) {
     window = std::clamp(std::bit_ceil(demand.windows[ring].peak()), window, kMaxTaskWindow);
     uint64_t& pool = needed.ring_dep_pool[ring];
     pool = std::clamp<uint64_t>(demand.pools[ring].peak(), pool, INT32_MAX);
-    needed.ring_heap[ring] = HeapNeed(graph, ring).smallest_budget();
+    needed.ring_heap[ring] = HeapNeed(graph, ring, limit).smallest_budget();
   }
   make_room_for_arguments(demand, core_count, needed.ring_task_window);
   return needed;

@@ -9,7 +9,7 @@
 
 namespace rondo::trace {
 
-// Throws std::bad_alloc.
-rondo_runtime_env needed_rings(const TaskGraph& graph, uint32_t core_count);
+// Throws std::bad_alloc or OutOfTime.
+rondo_runtime_env needed_rings(const TaskGraph& graph, uint32_t core_count, TimeLimit& limit);
 
 }  // namespace rondo::trace

@@ -17,8 +17,8 @@ struct Span {
 // Keeps the first failure, and logs nothing after it.
 class Logger {
  public:
-  Logger(const Invocation& invocation, rondo_error* error)
-      : invocation_(invocation), error_(error) {}
+  Logger(const Invocation& invocation, TimeLimit* limit, rondo_error* error)
+      : invocation_(invocation), limit_(limit), error_(error) {}
 
   template <class AddAttributes>
   void log(const Span& span, AddAttributes add_attributes) {
@@ -33,7 +33,7 @@ class Logger {
     add_attributes(line);
     if (span.kernel != nullptr && !name.is_kernels())
       line.attribute("kernel", shortened(span.kernel));
-    status_ = line.emit(error_);
+    status_ = line.emit(limit_, error_);
   }
 
   void log(const Span& span) {
@@ -49,6 +49,7 @@ class Logger {
 
  private:
   const Invocation& invocation_;
+  TimeLimit* limit_;
   rondo_error* error_;
   uint64_t thread_ = system_thread_id();
   Status status_ = RONDO_OK;
@@ -62,6 +63,7 @@ Span on_device(const FinishedRun& run, Stage stage, Interval time) {
 void log_child(const FinishedRun& run, uint32_t lane_index, Logger& logger) {
   const Lane& lane = run.records.lanes[lane_index];
   for (size_t index = 0; index < lane.slices.size(); ++index) {
+    run.limit.check();
     const Slice& slice = lane.slices[index];
     const Ticks handover = lane.handovers[index];
     for (Span span : {on_device(run, Stage::kBlock, {slice.time.begin, handover}),
@@ -79,11 +81,13 @@ void log_tasks(const FinishedRun& run, Logger& logger) {
   const Records& records = run.records;
   for (size_t task = 0; task < std::min<uint64_t>(records.submits.size(), run.stats.task_count);
        ++task) {
+    run.limit.check();
     logger.log(on_device(run, Stage::kSubmit, records.submits[task]),
                [&](SpanLine& line) { line.attribute("task", task + 1); });
   }
   for (uint32_t core = 0; core < run.chip.core_count; ++core) {
     for (const Slice& slice : records.lanes[core].slices) {
+      run.limit.check();
       Span span = on_device(run, Stage::kBlock, slice.time);
       span.kernel = run.kernels()[slice.kernel].name;
       span.thread = records.lanes[core].thread;
@@ -93,9 +97,11 @@ void log_tasks(const FinishedRun& run, Logger& logger) {
       });
     }
   }
-  for (uint32_t lane = run.chip.core_count; lane < run.lane_count(); ++lane)
-    log_child(run, lane, logger);
+  for (uint32_t lane = run.chip.core_count; lane < run.lane_count(); ++lane) {
+    if (!records.lanes[lane].stream) log_child(run, lane, logger);
+  }
   for (const Deferral& deferral : find_deferrals(records)) {
+    run.limit.check();
     Span span = on_device(run, Stage::kCompletion, deferral.time);
     span.kernel = run.kernels()[deferral.slice->kernel].name;
     logger.log(span, [&](SpanLine& line) { line.attribute("task", deferral.slice->task); });
@@ -105,12 +111,12 @@ void log_tasks(const FinishedRun& run, Logger& logger) {
 }  // namespace
 
 Status log_run(const FinishedRun& run, uint64_t turn_ns, uint64_t ended_ns, Status status,
-               rondo_error* error) {
+               Omission omission, rondo_error* error) {
   const Records& records = run.records;
-  Logger logger(run.invocation, error);
+  Logger logger(run.invocation, &run.limit, error);
   logger.log({Stage::kBind, turn_ns, records.has_begun ? records.wall_begin_ns : ended_ns});
   if (records.has_begun) {
-    log_tasks(run, logger);
+    omission = std::max(omission, attempt([&] { log_tasks(run, logger); }));
     logger.log(on_device(run, Stage::kOrchestration, {0, records.orchestration_end}));
     logger.log(on_device(run, Stage::kScheduling, records.scheduling));
     logger.log(on_device(run, Stage::kDeviceWall, {0, Records::kEnd}));
@@ -121,12 +127,13 @@ Status log_run(const FinishedRun& run, uint64_t turn_ns, uint64_t ended_ns, Stat
   logger.log({Stage::kRun, run.invocation.began_ns, now_ns}, [&](SpanLine& line) {
     logger.describe(line, status).attribute("tasks", run.stats.task_count);
     line.attribute("replayed", run.stats.replayed);
+    if (omission != Omission::kNone) line.attribute("incomplete", name_of(omission));
   });
   return logger.status();
 }
 
 Status log_prewarm(const Invocation& invocation, Status status, rondo_error* error) {
-  Logger logger(invocation, error);
+  Logger logger(invocation, nullptr, error);
   logger.log({Stage::kPrewarm, invocation.began_ns, platform::now_ns()},
              [&](SpanLine& line) { logger.describe(line, status); });
   return logger.status();

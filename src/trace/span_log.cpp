@@ -13,6 +13,7 @@
 #include "base/mutex.h"
 #include "base/sized_struct.h"
 #include "trace/span_names.h"
+#include "trace/write_all.h"
 
 namespace rondo::trace {
 namespace {
@@ -47,22 +48,22 @@ struct Log {
 
   Mutex mutex;  // Guards `callback`, and is held for each line.
   Callback callback;
-  std::atomic<uintptr_t> caller{0};  // Relaxed: a thread looks only for itself.
+  std::atomic<bool> has_callback{false};  // Relaxed: it only tells whether to wait for stderr.
+  std::atomic<uintptr_t> caller{0};       // Relaxed: a thread looks only for itself.
 };
 
 Status write_to_stderr(std::string_view line, rondo_error* error) {
-  while (!line.empty()) {
-    const ssize_t written = write(STDERR_FILENO, line.data(), line.size());
-    if (written >= 0) {
-      line.remove_prefix(static_cast<size_t>(written));
-    } else if (errno == EAGAIN) {
-      pollfd target{STDERR_FILENO, POLLOUT, 0};
-      poll(&target, 1, -1);
-    } else if (errno != EINTR) {
-      return fail(error, RONDO_IO_ERROR, "cannot write a span to stderr: %s", std::strerror(errno));
-    }
-  }
-  return RONDO_OK;
+  const int failure = write_all(STDERR_FILENO, line);
+  if (failure == 0) return RONDO_OK;
+  return fail(error, RONDO_IO_ERROR, "cannot write a span to stderr: %s", std::strerror(failure));
+}
+
+// A pipe that nobody reads would hold a write for ever. Once it has room, it takes a whole line.
+void await_room_in_stderr(TimeLimit& limit) {
+  constexpr int kSliceMs = 10;
+  pollfd target{STDERR_FILENO, POLLOUT, 0};
+  for (int ready = 0; (ready = poll(&target, 1, kSliceMs)) == 0 || (ready < 0 && errno == EINTR);)
+    limit.check();
 }
 
 bool is_blank(const char* text) { return text == nullptr || *text == '\0'; }
@@ -121,13 +122,15 @@ SpanLine& SpanLine::attribute(std::string_view key, std::string_view value) {
   return raw(" ").encoded(key).raw("=").encoded(value);
 }
 
-Status SpanLine::emit(rondo_error* error) {
+Status SpanLine::emit(TimeLimit* limit, rondo_error* error) {
   if (raw("\n").length_ > kMostBytes)
     return fail(error, RONDO_INVALID_ARGUMENT, "the span's line would pass %zu bytes", kMostBytes);
   text_[length_] = '\0';
   Log& log = Log::get();
   if (log.is_calling_back_here())
     return fail(error, RONDO_INVALID_STATE, "a span came from inside the log callback");
+  if (limit != nullptr && limit->exists() && !log.has_callback.load(std::memory_order_relaxed))
+    await_room_in_stderr(*limit);
   const Lock lock(log.mutex);
   if (log.callback.log == nullptr) return write_to_stderr({text_, length_}, error);
   Status status = RONDO_OK;
@@ -148,6 +151,7 @@ Status set_log_callback(rondo_log_fn log, void* user_data, void (*release)(void*
   if (!is_inside) {
     const Lock lock(shared.mutex);
     std::swap(callback, shared.callback);
+    shared.has_callback.store(log != nullptr, std::memory_order_relaxed);
   }
   callback.give_up();
   return is_inside ? RONDO_INVALID_STATE : RONDO_OK;
@@ -169,7 +173,7 @@ Status emit_callers_span(const rondo_span* given, rondo_error* error) {
     RONDO_TRY(check_attribute(attribute, error));
     line.attribute(attribute.key, attribute.value);
   }
-  RONDO_TRY(line.emit(error));
+  RONDO_TRY(line.emit(nullptr, error));
   return succeed(error);
 }
 

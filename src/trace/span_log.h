@@ -5,7 +5,7 @@
 
 #include <string_view>
 
-#include "base/status.h"
+#include "trace/time_limit.h"
 
 namespace rondo::trace {
 
@@ -23,7 +23,8 @@ class SpanLine {
   SpanLine& attribute(std::string_view key, uint64_t value);
   SpanLine& attribute(std::string_view key, std::string_view value);
 
-  Status emit(rondo_error* error);
+  // Throws OutOfTime if stderr takes nothing until `limit`, which may be null, is reached.
+  Status emit(TimeLimit* limit, rondo_error* error);
 
  private:
   SpanLine& number(uint64_t value);

@@ -19,7 +19,8 @@ class GraphBuilder {
   GraphBuilder(const Calls& calls, Rings rings)
       : calls_(calls), inference_(platform::system_allocator(), calls, rings, interrupts_) {}
 
-  TaskGraph build(uint64_t task_count, const Kernel* kernels) {
+  TaskGraph build(uint64_t task_count, const Kernel* kernels, TimeLimit& limit) {
+    constexpr uint64_t kCallsBetweenChecks = 64;
     require_memory(inference_.open(kernels));
     for (const rondo_tensor& view : calls_.views) footprints_.push_back(footprint_of(view));
     graph_.tasks.reserve(task_count);
@@ -29,7 +30,8 @@ class GraphBuilder {
     open_.push_back({0, 0});
 
     const CallReader& reader = inference_.reader();
-    while (inference_.next()) {
+    for (uint64_t calls = 1; inference_.next(); ++calls) {
+      if (calls % kCallsBetweenChecks == 0) limit.check();
       switch (inference_.call()) {
         case Call::kNode:
           if (graph_.tasks.size() < task_count) add_task(reader.node());
@@ -112,9 +114,7 @@ class GraphBuilder {
       }
     }
 
-    for (const TaskIndex earlier : inference_.predecessors()) {
-      if (const auto edge = first_conflict(earlier, task, graph_.uses_of(task))) add_edge(*edge);
-    }
+    if (graph_.first_without_edges == kNone) add_inferred_edges(task);
     for (const rondo_task& member : node.members) {
       for (const rondo_task_id id : std::span(member.after, member.after_count)) {
         if (id != 0)
@@ -123,12 +123,20 @@ class GraphBuilder {
     }
   }
 
+  void add_inferred_edges(uint32_t task) {
+    const std::span<const TaskIndex> predecessors = inference_.predecessors();
+    if ((inferred_edges_ += predecessors.size()) > SecondInference::most_edges(calls_)) {
+      graph_.first_without_edges = task;
+      inference_.stop_inferring();
+      return;
+    }
+    for (const TaskIndex earlier : predecessors) {
+      if (const auto edge = first_conflict(earlier, task, graph_.uses_of(task))) add_edge(*edge);
+    }
+  }
+
   void add_edge(const TaskGraph::Edge& edge) {
-    constexpr uint64_t kEdgesAlwaysAllowed = 1 << 22, kEdgesAUse = 64;
     if (std::exchange(linked_to_[edge.from], edge.to) == edge.to) return;
-    // Only inferred edges can be quadratic in the length of the log.
-    if (edge.hazard != Hazard::kExplicit)
-      require_memory(++inferred_edges_ <= kEdgesAlwaysAllowed + kEdgesAUse * graph_.uses.size());
     require_memory(graph_.edges.size() < kNone);
     graph_.edges.push_back(edge);
   }
@@ -180,7 +188,7 @@ class GraphBuilder {
   }
 
   const Calls& calls_;
-  Interrupts interrupts_;
+  Interrupts interrupts_;  // None, since the time limit has a grace.
   SecondInference inference_;
   TaskGraph graph_;
 
@@ -198,13 +206,13 @@ class GraphBuilder {
 }  // namespace
 
 TaskGraph infer_graph(const Records& records, uint64_t task_count, const Kernel* kernels,
-                      Rings rings) {
+                      Rings rings, TimeLimit& limit) {
   // A replay stands for the calls that it was recorded from, on the views as it has moved them.
   if (records.replayed != nullptr)
-    return GraphBuilder(records.replayed->calls, rings).build(task_count, kernels);
+    return GraphBuilder(records.replayed->calls, rings).build(task_count, kernels, limit);
   Calls calls;
   require_memory(records.log.number_views(UINT64_MAX, calls) == LogResult::kDone);
-  return GraphBuilder(calls, rings).build(task_count, kernels);
+  return GraphBuilder(calls, rings).build(task_count, kernels, limit);
 }
 
 }  // namespace rondo::trace

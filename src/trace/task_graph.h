@@ -3,6 +3,7 @@
 #pragma once
 
 #include "trace/records.h"
+#include "trace/time_limit.h"
 
 namespace rondo::trace {
 
@@ -73,6 +74,9 @@ struct TaskGraph {
   std::vector<Edge> edges;  // By `to`.
   std::vector<Scope> scopes;
   std::vector<HeapStep> heap_steps;
+  // Edges can be quadratic in tasks. If they grow too many, tasks from here on get only explicit
+  // ones.
+  uint32_t first_without_edges = kNone;
 };
 
 inline constexpr std::string_view kHazardNames[] = {"RAW", "WAR", "WAW", "explicit"};
@@ -81,9 +85,8 @@ constexpr std::string_view name_of(TaskGraph::Hazard hazard) {
   return kHazardNames[static_cast<size_t>(hazard)];
 }
 
-// A task past `task_count` was refused, and is left out. Throws std::bad_alloc, also for a graph
-// with too many edges.
+// A task past `task_count` was refused, and is left out. Throws std::bad_alloc or OutOfTime.
 TaskGraph infer_graph(const Records& records, uint64_t task_count, const Kernel* kernels,
-                      Rings rings);
+                      Rings rings, TimeLimit& limit);
 
 }  // namespace rondo::trace

@@ -77,7 +77,7 @@ struct Tracer::State {
       RONDO_TRY(
           folder.emplace().create(is_default ? default_folder : config.output_prefix, name, error));
     }
-    if (dump) dump->open(*folder);
+    if (dump) dump->open(*folder, interrupts);
 
     // Above a chip, tasks are few and long, and each has its spans.
     const bool spans_tasks =
@@ -91,18 +91,37 @@ struct Tracer::State {
     return RONDO_OK;
   }
 
-  void write_files(const FinishedRun& run, Folder& into, rondo_error outcome) const {
+  // Adds to the summary as it goes, so that it is true wherever this is cut short.
+  void write_graph_files(const FinishedRun& run, Folder& into, Summary& summary) const {
     const TaskGraph graph =
-        infer_graph(run.records, run.stats.task_count, run.kernels().data(), rings);
-    rondo_runtime_env needed = needed_rings(graph, run.chip.core_count);
+        infer_graph(run.records, run.stats.task_count, run.kernels().data(), rings, run.limit);
+    if (graph.first_without_edges != TaskGraph::kNone)
+      summary.omission = std::max(summary.omission, Omission::kEdges);
+    rondo_runtime_env& needed = summary.needed =
+        needed_rings(graph, run.chip.core_count, run.limit);
     for (uint32_t ring = 0; ring < RONDO_RING_COUNT; ++ring)
       needed.ring_heap[ring] =
           std::max(needed.ring_heap[ring], run.records.refused.ring_heap[ring]);
-    if (wants(RONDO_DIAGNOSTIC_SWIMLANE)) write_swimlane(run, graph, into);
-    if (wants(RONDO_DIAGNOSTIC_DEPS)) write_deps(run, graph, into);
-    if (wants(RONDO_DIAGNOSTIC_SCOPES)) write_scopes(run, graph, needed, into);
-    add_failure(outcome, into.failure());
-    write_summary(run, needed, outcome, into);
+    const auto write = [&](uint32_t bit, auto writer) {
+      if (wants(bit)) writer();
+      summary.diagnostics |= invocation.diagnostics & bit;
+    };
+    write(RONDO_DIAGNOSTIC_SCOPES, [&] { write_scopes(run, graph, needed, into); });
+    write(RONDO_DIAGNOSTIC_SWIMLANE, [&] { write_swimlane(run, graph, into); });
+    write(RONDO_DIAGNOSTIC_DEPS, [&] { write_deps(run, graph, into); });
+  }
+
+  // Returns what was left out, here or before.
+  Omission write_files(const FinishedRun& run, Folder& into, const rondo_error& outcome,
+                       Omission omission) const {
+    Summary summary{invocation.diagnostics & (RONDO_DIAGNOSTIC_SPANS | RONDO_DIAGNOSTIC_ARGS),
+                    omission, capacity, outcome};
+    if (!recorder.has_lost_notes()) {
+      const Omission cut = attempt([&] { write_graph_files(run, into, summary); });
+      summary.omission = std::max(summary.omission, cut);
+    }
+    add_failure(summary.outcome, into.failure());
+    return std::max(summary.omission, attempt([&] { write_summary(run, summary, into); }));
   }
 
   void forget_run() {
@@ -117,6 +136,7 @@ struct Tracer::State {
 
   // Of the run in progress.
   Invocation invocation{};
+  Interrupts interrupts;
   uint64_t turn_ns = 0;
   rondo_runtime_env capacity{};
   std::optional<Folder> folder;
@@ -140,13 +160,14 @@ Status Tracer::configure(uint32_t level, rondo_error* error) try {
   return out_of_memory(error);
 }
 
-Status Tracer::begin_run(Callable& callable, const rondo_call_config& config, uint64_t began_ns,
-                         rondo_error* error) {
+Status Tracer::begin_run(Callable& callable, const rondo_call_config& config,
+                         const Interrupts& interrupts, uint64_t began_ns, rondo_error* error) {
   Status status = RONDO_OK;
   try {
     if (state_ == nullptr) state_ = new State(scheduler_, orchestrator_);
     state_->invocation = {&kLevels[level_], &callable, next_invocation(), config.diagnostics,
                           began_ns};
+    state_->interrupts = interrupts;
     state_->turn_ns = platform::now_ns();
     state_->capacity = config.runtime_env;
     status = state_->prepare(callable, config, error);
@@ -163,29 +184,26 @@ void Tracer::end_run(const rondo_run_stats& stats, rondo_error& outcome) {
   const uint64_t ended_ns = platform::now_ns();
   State& state = *state_;
   state.recorder.detach();
+  Omission omission = attempt([&] { state.recorder.add_stream_lanes(); });
+  if (state.recorder.has_lost_notes()) omission = Omission::kMemory;
+  if (state.dump) omission = std::max(omission, state.dump->omission());
   state.dump.reset();
-  const FinishedRun run{state.invocation, state.recorder.records(), scheduler_.chip_info(),
-                        state.capacity, stats};
-  rondo_error failure{};
-  if (state.recorder.has_lost_notes()) out_of_memory(&failure);
-  if (state.folder && failure.status == RONDO_OK) {
-    try {
-      state.write_files(run, *state.folder, outcome);
-    } catch (const std::bad_alloc&) {
-      state.folder->note_out_of_memory();
-    }
-    failure = state.folder->failure();
+  TimeLimit limit(state.interrupts);
+  const FinishedRun run{state.invocation,
+                        state.recorder.records(),
+                        scheduler_.chip_info(),
+                        state.capacity,
+                        stats,
+                        limit};
+  if (state.folder) {
+    omission = state.write_files(run, *state.folder, outcome, omission);
+    add_failure(outcome, state.folder->failure());
   }
-  add_failure(outcome, failure);
   state.forget_run();
 
   if (!state.wants(RONDO_DIAGNOSTIC_SPANS)) return;
-  succeed(&failure);
-  try {
-    log_run(run, state.turn_ns, ended_ns, outcome.status, &failure);
-  } catch (const std::bad_alloc&) {
-    out_of_memory(&failure);
-  }
+  rondo_error failure{};
+  attempt([&] { log_run(run, state.turn_ns, ended_ns, outcome.status, omission, &failure); });
   add_failure(outcome, failure);
 }
 

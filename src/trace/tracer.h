@@ -20,9 +20,9 @@ class Tracer {
   [[nodiscard]] uint32_t bits_from_environment() const { return bits_from_environment_; }
 
   // Around a run with diagnostics; end_run() follows only a begin_run() that succeeded. `outcome`
-  // is the run's, and gains any failure of the diagnostics.
-  Status begin_run(Callable& callable, const rondo_call_config& config, uint64_t began_ns,
-                   rondo_error* error);
+  // is the run's, and gains any failure to write them.
+  Status begin_run(Callable& callable, const rondo_call_config& config,
+                   const Interrupts& interrupts, uint64_t began_ns, rondo_error* error);
   void note_replay(const Recording& recording);
   void end_run(const rondo_run_stats& stats, rondo_error& outcome);
 

@@ -10,7 +10,8 @@ Tracer::~Tracer() = default;
 Status Tracer::configure(uint32_t /*level*/, rondo_error* /*error*/) { return RONDO_OK; }
 
 Status Tracer::begin_run(Callable& /*callable*/, const rondo_call_config& /*config*/,
-                         uint64_t /*began_ns*/, rondo_error* /*error*/) {
+                         const Interrupts& /*interrupts*/, uint64_t /*began_ns*/,
+                         rondo_error* /*error*/) {
   return RONDO_UNSUPPORTED;
 }
 

@@ -1,5 +1,5 @@
 // What a finished run's notes are written as. The formats are in doxygen/diagnostics.md. Any of
-// these may throw std::bad_alloc.
+// these may throw std::bad_alloc or OutOfTime.
 #pragma once
 
 #include "callable/callable.h"
@@ -24,6 +24,7 @@ struct FinishedRun {
   const platform::ChipInfo& chip;
   const rondo_runtime_env& capacity;
   const rondo_run_stats& stats;
+  TimeLimit& limit;
 
   [[nodiscard]] uint64_t ns(Ticks ticks) const { return records.clock.elapsed_ns(ticks); }
   [[nodiscard]] uint64_t ns(Interval time) const {
@@ -49,14 +50,20 @@ void write_swimlane(const FinishedRun& run, const TaskGraph& graph, Folder& fold
 void write_deps(const FinishedRun& run, const TaskGraph& graph, Folder& folder);
 void write_scopes(const FinishedRun& run, const TaskGraph& graph, const rondo_runtime_env& needed,
                   Folder& folder);
-void write_summary(const FinishedRun& run, const rondo_runtime_env& needed,
-                   const rondo_error& outcome, Folder& folder);
+// What was written besides, and how the run ended.
+struct Summary {
+  uint32_t diagnostics;
+  Omission omission;
+  rondo_runtime_env needed;
+  rondo_error outcome;
+};
+void write_summary(const FinishedRun& run, const Summary& summary, Folder& folder);
 // `"kernels":[...]`
 void write_kernel_names(const FinishedRun& run, File& file);
 
 // The engine had the run from `turn_ns` to `ended_ns`.
 Status log_run(const FinishedRun& run, uint64_t turn_ns, uint64_t ended_ns, Status status,
-               rondo_error* error);
+               Omission omission, rondo_error* error);
 Status log_prewarm(const Invocation& invocation, Status status, rondo_error* error);
 
 }  // namespace rondo::trace

@@ -125,7 +125,8 @@ Status Engine::run(Callable& callable, const RunRequest& request, rondo_run_stat
 
 [[gnu::noinline]] Status Engine::run_traced(Callable& callable, const RunRequest& request,
                                             rondo_run_stats* stats, rondo_error* error) {
-  RONDO_TRY(tracer_.begin_run(callable, request.config, request.began_ns, error));
+  RONDO_TRY(
+      tracer_.begin_run(callable, request.config, request.interrupts, request.began_ns, error));
   rondo_run_stats unwanted{};
   if (stats == nullptr) stats = &unwanted;
   rondo_error outcome;

@@ -1,7 +1,7 @@
-// go:build !rondo_installed
-
 // Written by regenerate.sh from the core's CMake lists. Do not edit.
 // clang-format off
+//go:build !rondo_installed
+
 #include "core_settings.h"
 #include "../../src/orchestrator/backlog.cpp"
 #include "../../src/orchestrator/checks.cpp"

@@ -1,7 +1,7 @@
-// go:build !rondo_installed && rondo_sim
-
 // Written by regenerate.sh from the core's CMake lists. Do not edit.
 // clang-format off
+//go:build !rondo_installed && rondo_sim
+
 #include "core_settings.h"
 #include "../../platform/sim/access_check.cpp"
 #include "../../platform/sim/blocks.cpp"

@@ -1,4 +1,6 @@
-// go:build !rondo_installed
+// clang-format off
+//go:build !rondo_installed
+//  clang-format on
 
 // What the core finds beside an installed library, for a program that has the core compiled in.
 #include <dlfcn.h>

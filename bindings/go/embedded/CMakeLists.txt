@@ -40,7 +40,7 @@ foreach(part ${parts})
       set(unit ${OUTPUT}/core_platform_${part}.cpp)
     endif()
     if(NOT EXISTS ${unit})
-      file(WRITE ${unit} "//go:build ${constraint}\n\n${notice}// clang-format off\n"
+      file(WRITE ${unit} "${notice}// clang-format off\n//go:build ${constraint}\n\n"
         "#include \"core_settings.h\"\n")
     endif()
     file(APPEND ${unit} "#include \"../../${source}\"\n")

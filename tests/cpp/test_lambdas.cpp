@@ -82,6 +82,29 @@ TEST_CASE("a lambda's code, exception or misuse fails the run") {
   CHECK(worker.bind(without.with_lambdas()).run().task_count == 1);
 }
 
+// AddressSanitizer may keep local variables off the stack.
+#ifndef RONDO_TESTS_SANITIZED
+TEST_CASE("a task that refers to the orchestration's local variables is refused") {
+  const Worker worker = chip();
+  int64_t total = 0;
+  check_throws(RONDO_INVALID_ARGUMENT, "capture it by value", [&] {
+    worker.run([&](Orch& orch) {
+      for (int i = 0; i < 3; ++i) orch.submit([&] { total += i; });
+    });
+  });
+  check_throws(RONDO_INVALID_ARGUMENT, "local variable", [&] {
+    worker.run([](Orch& orch) {
+      double local[4];
+      orch.submit([] {}, out(view_of(local, {4})));
+    });
+  });
+  worker.run([&](Orch& orch) {
+    for (int i = 0; i < 3; ++i) orch.submit([&, i] { total += i; }, inout(view_of(&total, {})));
+  });
+  CHECK(total == 3);
+}
+#endif
+
 TEST_CASE("what a lambda owns is released, whether or not it runs") {
   const auto owned = std::make_shared<int32_t>(3);
   Ints total{0};

@@ -65,6 +65,17 @@ TEST_CASE("a scalar is converted to the type in a foreign signature") {
                [&] { chip().bind(program).run(); });
 }
 
+TEST_CASE("a signature that would hand its function garbage is refused") {
+  for (const char* signature :
+       {"void(i64 s1, i64 s0, f32& s2)", "void(f32 s1, i64 s0, f32& s2)",
+        "void(f64 s1, f64 s0, f32& s2)", "void(f64 s1, i64 s0, f64* t0)",
+        "void(f64 s1, i64 s0, f32 s2)", "void(f64 s1, i64 s0)", "void(void)"}) {
+    check_throws(RONDO_INVALID_ARGUMENT, "does not match parameter",
+                 [&] { Program().foreign("add", &add_mixed, signature); });
+  }
+  CHECK_NOTHROW(Program().foreign("add", &add_mixed, "void(f64 1, char ',', ptr t0, u64 1)"));
+}
+
 TEST_CASE("where only bits arrive, those of the other kind are refused") {
   const Worker worker = chip();
   std::vector<double> values{1};

@@ -124,11 +124,11 @@ class Args {
   /** A scalar, converted to `T`. Throws if `T` is an integer type that cannot hold it. */
   template <class T>
   T scalar(size_t index) const {
-    const uint32_t count = scalar_count();
-    detail::check_index("scalar", index, count);
-    const uint64_t kinds =
-        count == raw_.scalar_count ? 0 : raw_.scalars[count + index / detail::kKindsPerWord];
-    const auto kind = static_cast<detail::Kind>(kinds >> index % detail::kKindsPerWord * 2 & 3U);
+    const detail::Kind kind =
+        std::is_floating_point<T>::value ? detail::Kind::floating : detail::Kind::integer;
+    if (index >= raw_.scalar_count ||
+        !detail::is_marked_as(kind, index, raw_.scalars[raw_.scalar_count - 1]))
+      return converted_scalar<T>(index);
     return detail::from_bits<T>(raw_.scalars[index], kind, "scalar", index,
                                 std::is_floating_point<T>());
   }
@@ -139,6 +139,17 @@ class Args {
   /** @endcond */
 
  private:
+  template <class T>
+  RONDO_CPP_COLD T converted_scalar(size_t index) const {
+    const uint32_t count = scalar_count();
+    detail::check_index("scalar", index, count);
+    const size_t word = raw_.scalar_count - 1 - index / detail::kKindsPerWord;
+    const uint64_t kinds = count == raw_.scalar_count ? 0 : raw_.scalars[word];
+    const auto kind = static_cast<detail::Kind>(kinds >> index % detail::kKindsPerWord * 2 & 3U);
+    return detail::from_bits<T>(raw_.scalars[index], kind, "scalar", index,
+                                std::is_floating_point<T>());
+  }
+
   rondo_args raw_;
   bool guards_inputs_ = false;
 };
@@ -151,50 +162,65 @@ class PackedArgs {
  public:
   // Without a rule, the scalars go as they are.
   PackedArgs(ArgList list, const ScalarRule* rule) {
-    uint32_t tensor_count = 0;
-    uint32_t scalar_count = 0;
+    if (list.size() > RONDO_MAX_SCALARS) check_counts(list);
+    rondo_arg* tensor = tensors_;
+    uint32_t count = 0;
+    uint64_t kinds = 0;
     for (const Arg& arg : list) {
       if (arg.is_scalar_) {
-        if (scalar_count == RONDO_MAX_SCALARS) refuse_count();
-        kinds_[scalar_count] = arg.kind_;
-        scalars_[scalar_count++] = arg.scalar_;
+        kinds |= static_cast<uint64_t>(arg.kind_) << 2 * count % 64;
+        scalars_[count++] = arg.scalar_;
       } else {
-        if (tensor_count == RONDO_MAX_TENSORS) refuse_count();
-        tensors_[tensor_count++] = rondo_arg{&arg.tensor_, arg.access_, 0};
+        *tensor++ = rondo_arg{&arg.tensor_, arg.access_, 0};
       }
     }
-    tensor_count_ = tensor_count;
-    scalar_count_ = scalar_count;
-    if (rule != nullptr && scalar_count != 0) rule->takes_kinds ? append_kinds() : convert(*rule);
+    tensor_count_ = static_cast<uint32_t>(list.size()) - count;
+    scalar_count_ = count;
+    if (rule == nullptr || count == 0) return;
+    if (!rule->takes_kinds) {
+      convert(list, *rule);
+    } else if (count <= kKindsPerWord) {
+      scalars_[scalar_count_++] = kinds_mark() | kinds;
+    } else {
+      append_many_kinds(list);
+    }
   }
 
   rondo_args raw() const { return {tensors_, scalars_, tensor_count_, scalar_count_}; }
 
  private:
-  [[noreturn]] RONDO_CPP_COLD static void refuse_count() {
-    throw Error(RONDO_INVALID_ARGUMENT, "more than " + decimal(RONDO_MAX_TENSORS) + " tensors or " +
-                                            decimal(RONDO_MAX_SCALARS) + " scalars were given");
+  RONDO_CPP_COLD static void check_counts(ArgList list) {
+    size_t scalar_count = 0;
+    for (const Arg& arg : list) scalar_count += arg.is_scalar_ ? 1 : 0;
+    if (scalar_count > RONDO_MAX_SCALARS || list.size() - scalar_count > RONDO_MAX_TENSORS)
+      throw Error(RONDO_INVALID_ARGUMENT, "more than " + decimal(RONDO_MAX_TENSORS) +
+                                              " tensors or " + decimal(RONDO_MAX_SCALARS) +
+                                              " scalars were given");
   }
 
-  void append_kinds() {
-    const uint32_t count = scalar_count_;
-    if (count + kind_word_count(count) > RONDO_MAX_SCALARS) return;
-    for (uint32_t first = 0; first < count; first += kKindsPerWord) {
-      uint64_t word = 0;
-      for (uint32_t index = count < first + kKindsPerWord ? count : first + kKindsPerWord;
-           index-- > first;)
-        word = word << 2U | static_cast<uint64_t>(kinds_[index]);
-      scalars_[scalar_count_++] = kinds_mark() | word;
+  RONDO_CPP_COLD void append_many_kinds(ArgList list) {
+    const uint32_t total = scalar_count_ + kind_word_count(scalar_count_);
+    if (total > RONDO_MAX_SCALARS) return;
+    while (scalar_count_ < total) scalars_[scalar_count_++] = kinds_mark();
+    uint32_t index = 0;
+    for (const Arg& arg : list) {
+      if (!arg.is_scalar_) continue;
+      scalars_[total - 1 - index / kKindsPerWord] |= static_cast<uint64_t>(arg.kind_)
+                                                     << index % kKindsPerWord * 2;
+      ++index;
     }
   }
 
-  void convert(const ScalarRule& rule) {
-    for (size_t index = 0; index < scalar_count_ && index < rule.wanted.size(); ++index)
-      scalars_[index] = convert_scalar(scalars_[index], kinds_[index], rule.wanted[index], index);
+  void convert(ArgList list, const ScalarRule& rule) {
+    size_t index = 0;
+    for (const Arg& arg : list) {
+      if (!arg.is_scalar_ || index == rule.wanted.size()) continue;
+      scalars_[index] = convert_scalar(arg.scalar_, arg.kind_, rule.wanted[index], index);
+      ++index;
+    }
   }
 
   rondo_arg tensors_[RONDO_MAX_TENSORS];
-  Kind kinds_[RONDO_MAX_SCALARS];
   uint64_t scalars_[RONDO_MAX_SCALARS];
   uint32_t tensor_count_ = 0;
   uint32_t scalar_count_ = 0;

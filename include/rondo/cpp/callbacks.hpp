@@ -134,7 +134,7 @@ struct OrchestrationClosure {
 
   static int32_t run(rondo_orch* raw, const rondo_args* raw_args, void* user_data) {
     OrchestrationClosure& self = *static_cast<OrchestrationClosure*>(user_data);
-    Orch orch(raw, self.lambdas);
+    Orch orch(raw, self.lambdas, RONDO_CPP_FRAME);
     try {
       return orchestrate(self.function, orch, Args(*raw_args), Rank<1>());
     } catch (const std::exception& exception) {

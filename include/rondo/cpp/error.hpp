@@ -16,8 +16,12 @@
 // Keeps a rare path out of the code that calls it, so that the common one can be inlined.
 #if defined(__GNUC__)
 #define RONDO_CPP_COLD __attribute__((cold, noinline))
+#define RONDO_CPP_NOINLINE __attribute__((noinline))
+#define RONDO_CPP_FRAME __builtin_frame_address(0)
 #else
 #define RONDO_CPP_COLD
+#define RONDO_CPP_NOINLINE
+#define RONDO_CPP_FRAME static_cast<void*>(nullptr)
 #endif
 /** @endcond */
 

@@ -165,6 +165,34 @@ struct LambdaKernels {
   std::shared_ptr<HeldLambdas> held;  // Null if the program has no such kernels.
 };
 
+// The stack of a running orchestration. Tasks outlive its local variables, and a loop's change
+// under them, so `[&]` there would give a result that depends on the schedule.
+class OrchestrationStack {
+ public:
+  // `top` is the frame that calls the orchestration.
+  explicit OrchestrationStack(const void* top)
+      : size_(reinterpret_cast<uintptr_t>(top) - here()), top_(reinterpret_cast<uintptr_t>(top)) {
+    // An orchestration may submit from another thread, whose stack is elsewhere.
+    if (size_ > uintptr_t{1} << 20U) size_ = 0;
+  }
+
+  bool holds(uintptr_t address) const { return top_ - address < size_; }
+
+  [[noreturn]] RONDO_CPP_COLD static void refuse() {
+    throw Error(RONDO_INVALID_ARGUMENT,
+                "a lambda's task refers to a local variable of the orchestration, which may change "
+                "or end before the task runs; capture it by value, or use Orch::alloc");
+  }
+
+ private:
+  RONDO_CPP_NOINLINE static uintptr_t here() {
+    return reinterpret_cast<uintptr_t>(RONDO_CPP_FRAME);
+  }
+
+  uintptr_t size_;
+  uintptr_t top_;
+};
+
 using LambdaRunner = int32_t (*)(Call&, HeldLambdas&);
 
 template <class Function>
@@ -184,6 +212,16 @@ struct PackedLambda {
     if (kBytes != 0) std::memcpy(words + 1, static_cast<const void*>(&function), kBytes);
   }
 
+  bool refers_to(const OrchestrationStack& stack) const {
+    bool refers = false;
+    for (size_t at = 0; alignof(Function) >= alignof(void*) && at < kBytes; at += sizeof(void*)) {
+      uintptr_t word = 0;
+      std::memcpy(&word, reinterpret_cast<const char*>(words + 1) + at, sizeof word);
+      refers = refers || stack.holds(word);
+    }
+    return refers;
+  }
+
   template <class... Uses>
   static int32_t run(Call& call, HeldLambdas& /*held*/) {
     alignas(Function) unsigned char copy[sizeof(Function)] = {};
@@ -200,6 +238,9 @@ struct PackedLambda<Function, false> {
     if ((kernels.program->flags & RONDO_CALLABLE_STATIC_GRAPH) != 0) HeldLambdas::refuse_replay();
     words[1] = kernels.held->add(share<Function>(std::move(function)));
   }
+
+  // Its bytes may include spare room, which holds anything.
+  bool refers_to(const OrchestrationStack& /*stack*/) const { return false; }
 
   template <class... Uses>
   static int32_t run(Call& call, HeldLambdas& held) {

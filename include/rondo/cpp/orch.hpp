@@ -29,7 +29,8 @@ class Orch {
   /** Also for use inside an orchestration of the C kind. */
   explicit Orch(rondo_orch* raw) : raw_(raw) {}
   /** @cond */
-  Orch(rondo_orch* raw, const detail::LambdaKernels& lambdas) : raw_(raw), lambdas_(&lambdas) {}
+  Orch(rondo_orch* raw, const detail::LambdaKernels& lambdas, const void* frame)
+      : raw_(raw), lambdas_(&lambdas), frame_(frame) {}
   /** @endcond */
   Orch(const Orch&) = delete;
   Orch& operator=(const Orch&) = delete;
@@ -37,7 +38,7 @@ class Orch {
   /** Adds a task that calls a copy of `function`, after all earlier ones whose views conflict with
    * `uses`, such as `in(a), out(b)`. The function takes all of those views or none, after an
    * optional `Call&`, and returns nothing or a code. If it captures only plain data, this allocates
-   * nothing. */
+   * nothing. Neither it nor a view may refer to the orchestration's local variables. */
   template <class Function, class... Uses, class = detail::IfLambda<Function>>
   TaskId submit(Function function, const Uses&... uses) {
     rondo_task task = detail::sized<rondo_task>();
@@ -134,6 +135,11 @@ class Orch {
     packed.words[0] = reinterpret_cast<uintptr_t>(runner);
     const rondo_arg views[sizeof...(Uses) == 0 ? 1 : sizeof...(Uses)] = {
         static_cast<const Arg&>(uses).raw()...};
+    const detail::OrchestrationStack stack(frame_);
+    bool dangles = packed.refers_to(stack);
+    for (size_t index = 0; index != sizeof...(Uses); ++index)
+      dangles = dangles || stack.holds(reinterpret_cast<uintptr_t>(views[index].tensor->data));
+    if (dangles) detail::OrchestrationStack::refuse();
     task.args = {views, packed.words, sizeof...(Uses), sizeof packed.words / sizeof(uint64_t)};
     return submit_raw(&task);
   }
@@ -151,6 +157,7 @@ class Orch {
 
   rondo_orch* raw_;
   const detail::LambdaKernels* lambdas_ = nullptr;
+  const void* frame_ = nullptr;
   detail::LambdaRunner runners_[detail::LambdaKernels::kCount] = {};  // In the order first seen.
   uint32_t runner_count_ = 0;
 };

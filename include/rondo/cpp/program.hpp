@@ -6,6 +6,7 @@
 #include <rondo/callable.h>
 
 #include <rondo/cpp/callbacks.hpp>
+#include <rondo/cpp/signature.hpp>
 
 #include <functional>
 
@@ -127,10 +128,12 @@ class Program {
     return *this;
   }
 
-  /** Adds a plain C function; see @ref foreign_kernels. */
+  /** Adds a plain C function; see @ref foreign_kernels. Throws if the signature has too few
+   * parameters, or other floating-point types than the function. */
   template <class Result, class... Parameters>
   Kernel foreign(const std::string& name, Result (*function)(Parameters...),
                  const std::string& signature, const KernelOptions& options = {}) {
+    detail::check_signature(name, signature, {detail::floating_spelling<Parameters>()...});
     rondo_kernel_desc desc = describe(name, options, nullptr, nullptr);
     desc.foreign_fn = reinterpret_cast<void (*)()>(function);
     desc.signature = state_->keep<std::string>(signature)->c_str();
@@ -153,7 +156,7 @@ class Program {
     state_->desc.kernels = state_->kernels.data();
     if (desc.signature == nullptr) return {state_->desc.kernel_count++};
     return {state_->desc.kernel_count++,
-            state_->keep<detail::ScalarRule>(detail::ScalarRule::of_signature(desc.signature))};
+            state_->keep<detail::ScalarRule>(detail::scalar_rule_of(desc.signature))};
   }
 
   /** Sets the orchestration, which takes `(Orch&)` or `(Orch&, const Args&)`, and returns nothing

@@ -5,7 +5,6 @@
 
 #include <rondo/cpp/error.hpp>
 
-#include <cstdlib>
 #include <cstring>
 #include <type_traits>
 #include <vector>
@@ -56,16 +55,19 @@ Kind kind_of(T number) {
               noun + (" " + decimal(static_cast<int64_t>(index))) + " " + fault);
 }
 
-// The bits of the same number as the other kind.
-inline uint64_t convert_scalar(uint64_t bits, Kind from, Kind to, size_t index) {
-  if (from == to || from == Kind::unknown || to == Kind::unknown) return bits;
-  if (to == Kind::floating) return to_bits(static_cast<int64_t>(bits), std::true_type());
-  const double number = double_of(bits);
+RONDO_CPP_COLD inline uint64_t whole_number(double number, size_t index) {
   const double limit = 9223372036854775808.0;
   const int64_t whole = number >= -limit && number < limit ? static_cast<int64_t>(number) : 0;
   if (!(static_cast<double>(whole) <= number && static_cast<double>(whole) >= number))
     refuse_scalar("scalar", index, "is not a whole number, but is taken as an integer");
   return static_cast<uint64_t>(whole);
+}
+
+// The bits of the same number as another kind.
+inline uint64_t convert_scalar(uint64_t bits, Kind from, Kind to, size_t index) {
+  if (from == to || from == Kind::unknown || to == Kind::unknown) return bits;
+  return to == Kind::floating ? to_bits(static_cast<int64_t>(bits), std::true_type())
+                              : whole_number(double_of(bits), index);
 }
 
 template <class T>
@@ -90,12 +92,20 @@ T from_bits(uint64_t bits, Kind kind, const char* noun, size_t index, std::false
 }
 
 // The C surface carries no kinds. So scalars for a lambda are followed by one word for each twelve
-// of them: a mark, which as a double is a signalling NaN, and two bits for each scalar.
+// of them: a mark, which as a double is a signalling NaN, and two bits for each scalar. The last
+// word is for the first twelve.
 enum : uint32_t { kKindsPerWord = 12 };
 
 inline uint64_t kinds_mark() { return 0x7FF49D2B6C000000; }
 inline uint32_t kind_word_count(uint32_t scalars) {
   return (scalars + kKindsPerWord - 1) / kKindsPerWord;
+}
+
+// Whether the last word of a list says that the scalar is of that kind.
+inline bool is_marked_as(Kind kind, size_t index, uint64_t last) {
+  return index < kKindsPerWord &&
+         (last & (UINT64_MAX << 2 * kKindsPerWord | uint64_t{3} << 2 * index)) ==
+             (kinds_mark() | static_cast<uint64_t>(kind) << 2 * index);
 }
 
 // How many of a list's words are scalars.
@@ -113,25 +123,6 @@ struct ScalarRule {
   static ScalarRule of_lambda() {
     ScalarRule rule;
     rule.takes_kinds = true;
-    return rule;
-  }
-
-  // The runtime checks the syntax, so this need only find each `TYPE sN`.
-  static ScalarRule of_signature(const std::string& signature) {
-    ScalarRule rule;
-    std::vector<bool> is_named;
-    for (size_t at = 0; (at = signature.find_first_of("(,", at)) != std::string::npos;) {
-      char type[8] = "";
-      char digits[4] = "";
-      const char* parameter = &signature[++at];
-      if (std::sscanf(parameter, " %7[a-z0-9]%*[& \t\n\v\f\r]s%3[0-9]", type, digits) != 2)
-        continue;
-      const size_t index = std::strtoul(digits, nullptr, 10);
-      const Kind kind = type[0] == 'f' ? Kind::floating : Kind::integer;
-      if (index >= is_named.size()) is_named.resize(index + 1), rule.wanted.resize(index + 1);
-      rule.wanted[index] = !is_named[index] || rule.wanted[index] == kind ? kind : Kind::unknown;
-      is_named[index] = true;
-    }
     return rule;
   }
 };

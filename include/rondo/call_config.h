@@ -57,7 +57,7 @@ enum {
   RONDO_MISS_TOO_LARGE = 7,  /**< The graph outgrows `replay_cache_bytes`, or the allocator. */
   RONDO_MISS_VERIFYING = 8,  /**< The callable has RONDO_CALLABLE_VERIFY_GRAPH. */
   RONDO_MISS_FILLED = 9,     /**< The orchestration itself stores in rondo_alloc memory. */
-  RONDO_MISS_PLACEMENT = 10, /**< Device memory was laid out anew, or kernels were timed since. */
+  RONDO_MISS_PLACEMENT = 10, /**< The buffers that it used on a device have been given up. */
   RONDO_MISS_RUN_DATA = 11   /**< Views may have come from `run_data`, so it is not recorded. */
 };
 

@@ -15,12 +15,13 @@ extern "C" {
  * returns. */
 typedef struct rondo_kernel_call {
   uint32_t struct_size; /**< The runtime's sizeof(rondo_kernel_call). */
-  uint32_t core;        /**< Below the worker's core count; no two running kernels share one. */
-  rondo_args args;      /**< The task's arguments. */
-  uint32_t block_index; /**< Below `block_count`. */
-  uint32_t block_count; /**< The task's SPMD width. */
-  void* user_data;      /**< The kernel desc's. */
-  void* run_data;       /**< The call config's. */
+  uint32_t core; /**< Below the worker's core count; no two running kernels share one. It is 0 in a
+                    `stream_fn`, whose calls never overlap. */
+  rondo_args args;             /**< The task's arguments. */
+  uint32_t block_index;        /**< Below `block_count`. */
+  uint32_t block_count;        /**< The task's SPMD width. */
+  void* user_data;             /**< The kernel desc's. */
+  void* run_data;              /**< The call config's. */
   const uint64_t* run_scalars; /**< The call config's. */
   void* scratch;               /**< The kernel desc's `scratch_bytes`, private to this core. */
   rondo_task_id task;          /**< The task's id. */
@@ -52,7 +53,8 @@ rondo_status rondo_kernel_barrier(const rondo_kernel_call* call);
 
 /** Keeps the task open past the kernel's return, holding no core, until rondo_complete is called
  * once, from any thread, before or after that return. The run waits for it even when failing.
- * @return RONDO_OK, RONDO_INVALID_ARGUMENT, or RONDO_INVALID_STATE if this block has deferred. */
+ * @return RONDO_OK, RONDO_INVALID_ARGUMENT, or RONDO_INVALID_STATE if this block has deferred or is
+ * a `stream_fn`. */
 rondo_status rondo_kernel_defer(const rondo_kernel_call* call, rondo_completion** out);
 
 /** 1 once the run has failed, timed out or been cancelled. Any thread, until rondo_complete. */

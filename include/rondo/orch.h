@@ -52,9 +52,11 @@ typedef struct rondo_task {
   uint32_t block_count;       /**< SPMD width; 0 means 1. */
   uint32_t flags;             /**< RONDO_TASK_SYNC_START, or 0. */
   int32_t priority;           /**< Among ready tasks, higher starts first. */
-  const uint32_t* targets;    /**< Children (cubes, on a chip), any of which may run it. */
-  uint32_t target_count;      /**< Entries of `targets`; 0 means all children. */
-  uint32_t reserved;          /**< 0. */
+  /** Where it may run: children; on a chip cubes, or devices if the kernel has only a `stream_fn`.
+   */
+  const uint32_t* targets;
+  uint32_t target_count;           /**< Entries of `targets`; 0 means all children. */
+  uint32_t reserved;               /**< 0. */
   const rondo_call_config* config; /**< For a child callable. */
 } rondo_task;
 

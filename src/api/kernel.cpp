@@ -23,7 +23,8 @@ rondo_status rondo_kernel_defer(const rondo_kernel_call* call, rondo_completion*
   if (out != nullptr) *out = nullptr;
   if (call == nullptr || out == nullptr) return RONDO_INVALID_ARGUMENT;
   ActiveCall& active = ActiveCall::of(call);
-  if (active.deferred) return RONDO_INVALID_STATE;
+  // A stream function has no slot of its own here: its task ends when its work does.
+  if (active.deferred || active.task == nullptr) return RONDO_INVALID_STATE;
   *out = reinterpret_cast<rondo_completion*>(Scheduler::defer(active));
   return RONDO_OK;
 }

@@ -18,11 +18,10 @@ uint32_t rondo_worker_child_count(const rondo_worker* worker) {
   return worker != nullptr ? unwrap(worker)->engine().orchestrator().child_count() : 0;
 }
 
-uint32_t rondo_worker_device_count(const rondo_worker* /*worker*/) { return 0; }
-
-rondo_status rondo_device_describe(uint32_t /*ordinal*/, rondo_device_info* /*out*/,
-                                   rondo_error* error) {
-  return fail(error, RONDO_UNSUPPORTED, "this build has no devices");
+uint32_t rondo_worker_device_count(const rondo_worker* worker) {
+  if (worker == nullptr) return 0;
+  const Engine& engine = unwrap(worker)->engine();
+  return engine.devices() != nullptr ? engine.spaces().last() : 0;
 }
 
 uint32_t rondo_worker_rank(const rondo_worker* worker) {
@@ -67,10 +66,9 @@ rondo_status rondo_worker_resolve_rings(const rondo_worker* worker, const rondo_
 rondo_status rondo_malloc(rondo_worker* worker, uint32_t space, uint32_t dtype, uint32_t ndim,
                           const int64_t* shape, rondo_tensor* out, rondo_error* error) {
   if (out == nullptr) return refuse_null("out", error);
-  Status status =
-      worker != nullptr ? unwrap(worker)->check_process(error) : refuse_null("worker", error);
-  if (status == RONDO_OK)
-    status = unwrap(worker)->engine().allocate(space, dtype, ndim, shape, *out, error);
+  const Status status = worker != nullptr
+                            ? unwrap(worker)->allocate(space, dtype, ndim, shape, *out, error)
+                            : refuse_null("worker", error);
   if (status != RONDO_OK) *out = {};
   return status;
 }

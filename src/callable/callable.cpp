@@ -89,8 +89,9 @@ uint64_t Callable::identity_with_children() const {
 }
 
 Status Callable::load(const rondo_callable_desc* given, std::span<const uint32_t> path,
-                      Scheduler& scheduler, Children* children, rondo_error* error) {
-  Site site{scheduler, children, {}};
+                      Scheduler& scheduler, Children* children, rondo_error* error,
+                      Executor* devices) {
+  Site site{scheduler, children, devices, {}};
   release_ = Release::of(given);
   rondo_callable_desc desc;
   RONDO_TRY(read_callable_desc(given, desc, error));
@@ -184,11 +185,14 @@ Status Callable::load_kernels(const rondo_callable_desc& desc, const Site& site,
     scratch_stride = std::max(scratch_stride, align_up(given.scratch_bytes, RONDO_HEAP_ALIGN));
   }
   if (!kernels_.create(allocator_, count) || !profiles_.create(allocator_, count) ||
-      !kernel_names_.reserve(allocator_, name_bytes)) {
+      !kernel_names_.reserve(allocator_, name_bytes) ||
+      !stream_kernels_.create(allocator_, site.devices != nullptr ? count : 0)) {
     return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for %u kernels", desc.kernel_count);
   }
   const platform::ChipInfo& chip = scheduler.chip_info();
-  if (!scratch_.reserve(allocator_, saturating_multiply(scratch_stride, chip.core_count))) {
+  if (!scratch_.reserve(allocator_,
+                        saturating_multiply(scratch_stride,
+                                            chip.core_count + uint64_t{site.devices != nullptr}))) {
     return fail(error, RONDO_OUT_OF_MEMORY,
                 "out of memory for scratch_bytes = %" PRIu64 " on each of %u cores", scratch_stride,
                 chip.core_count);
@@ -208,7 +212,7 @@ Status Callable::load_kernels(const rondo_callable_desc& desc, const Site& site,
                            ? given.core_kind
                            : uint32_t{RONDO_CORE_ANY};
     kernel.scheduler = &scheduler;
-    kernel.executor = site.children;
+    kernel.executor = site.devices != nullptr ? site.devices : site.children;
     kernel.profile = &profiles_[index];
     kernel.cost_ns = given.cost_ns;
     kernel.cost_user_data = given.user_data;
@@ -224,10 +228,20 @@ Status Callable::load_kernel(const rondo_kernel_desc& desc, const Site& site, Ke
                              rondo_error* error) {
   if (desc.core_kind > RONDO_CORE_VECTOR)
     return fail(error, RONDO_INVALID_ARGUMENT, "core_kind %u is unknown", desc.core_kind);
-  if (int{desc.fn != nullptr} + int{desc.foreign_fn != nullptr} + int{desc.child != nullptr} != 1) {
+  uint32_t unknown = desc.flags & ~uint32_t{RONDO_KERNEL_NO_CAPTURE};
+#if UINTPTR_MAX != UINT32_MAX
+  unknown |= desc.reserved;
+#endif
+  if (unknown != 0)
+    return fail(error, RONDO_INVALID_ARGUMENT, "flags 0x%x has unknown bits, or reserved is not 0",
+                desc.flags);
+  const int forms =
+      int{desc.fn != nullptr} + int{desc.foreign_fn != nullptr} + int{desc.child != nullptr};
+  if (forms > 1 || (forms == 0 && desc.stream_fn == nullptr)) {
     return fail(error, RONDO_INVALID_ARGUMENT,
-                "exactly one of fn, foreign_fn and child must be set");
+                "exactly one of fn, foreign_fn and child must be set, or else stream_fn");
   }
+  if (desc.stream_fn != nullptr) RONDO_TRY(load_stream_kernel(desc, site, kernel, error));
   if ((desc.signature != nullptr) != (desc.foreign_fn != nullptr)) {
     return fail(error, RONDO_INVALID_ARGUMENT, "foreign_fn and signature go together");
   }
@@ -235,6 +249,25 @@ Status Callable::load_kernel(const rondo_kernel_desc& desc, const Site& site, Ke
   if (desc.foreign_fn != nullptr) return load_foreign_kernel(desc, kernel, error);
   kernel.fn = desc.fn;
   kernel.user_data = desc.user_data;
+  return RONDO_OK;
+}
+
+// Without devices it is bound all the same, so that one callable can serve any worker.
+Status Callable::load_stream_kernel(const rondo_kernel_desc& desc, const Site& site, Kernel& kernel,
+                                    rondo_error* error) {
+  if (desc.child != nullptr)
+    return fail(error, RONDO_INVALID_ARGUMENT, "stream_fn cannot stand beside child");
+  const bool runs_on_cores = desc.fn != nullptr || desc.foreign_fn != nullptr;
+  if (!runs_on_cores) kernel.core_kind = kDeviceKind;
+  if (site.devices == nullptr) return RONDO_OK;
+  StreamKernel& stream =
+      *(kernel.stream = &stream_kernels_[static_cast<size_t>(&kernel - kernels_.data())]);
+  stream.fn = desc.stream_fn;
+  stream.user_data = desc.user_data;
+  stream.scratch = kernel.scratch + site.scheduler.chip_info().core_count * kernel.scratch_stride;
+  stream.runs_on_cores_too = runs_on_cores;
+  stream.can_be_captured.store((desc.flags & RONDO_KERNEL_NO_CAPTURE) == 0,
+                               std::memory_order_relaxed);
   return RONDO_OK;
 }
 

@@ -31,9 +31,10 @@ class Callable {
   static void release_unloaded(const rondo_callable_desc* desc);
 
   // With a `path`, it is the callable that those kernels' `child` lead to from a plugin's.
-  // `children` is null on a chip.
+  // `children` is null on a chip, and `devices` on any worker without them.
   Status load(const rondo_callable_desc* given, std::span<const uint32_t> path,
-              Scheduler& scheduler, Children* children, rondo_error* error);
+              Scheduler& scheduler, Children* children, rondo_error* error,
+              Executor* devices = nullptr);
 
   [[nodiscard]] const char* name() const { return name_.data(); }
   [[nodiscard]] uint64_t identity() const { return identity_; }
@@ -64,6 +65,7 @@ class Callable {
   struct Site {
     Scheduler& scheduler;
     Children* children;
+    Executor* devices;
     Lineage lineage;
   };
 
@@ -74,6 +76,8 @@ class Callable {
   Status load_kernels(const rondo_callable_desc& desc, const Site& site, rondo_error* error);
   Status load_kernel(const rondo_kernel_desc& desc, const Site& site, Kernel& kernel,
                      rondo_error* error);
+  Status load_stream_kernel(const rondo_kernel_desc& desc, const Site& site, Kernel& kernel,
+                            rondo_error* error);
   Status load_child(const rondo_callable_desc& desc, const Site& site, Kernel& kernel,
                     rondo_error* error);
   Status load_foreign_kernel(const rondo_kernel_desc& desc, Kernel& kernel, rondo_error* error);
@@ -91,8 +95,10 @@ class Callable {
   Array<Kernel> kernels_;
   Vector<ForeignKernel*> foreign_kernels_;
   Array<KernelProfile> profiles_;
+  Array<StreamKernel> stream_kernels_;  // By kernel, on a worker with devices.
   Array<char> kernel_names_;
-  Array<char> scratch_;  // A stretch for each core, as long as the largest kernel needs.
+  Array<char> scratch_;  // A stretch for each core and one for devices, as long as the largest
+                         // kernel needs.
   RecordingCache recordings_;
 };
 

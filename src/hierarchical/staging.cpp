@@ -38,13 +38,6 @@ rondo_tensor packed_at(const rondo_tensor& view, void* memory) {
   return packed;
 }
 
-uint64_t packed_bytes(const rondo_tensor& view) {
-  uint64_t bytes = element_bytes(view.dtype);
-  for (uint32_t d = 0; d < view.ndim; ++d)
-    bytes = saturating_multiply(bytes, static_cast<uint64_t>(view.shape[d]));
-  return bytes;
-}
-
 bool is_packed(const rondo_tensor& view) {
   int64_t stride = 1;
   for (uint32_t d = view.ndim; d-- > 0; stride *= view.shape[d]) {

@@ -109,7 +109,7 @@ Status judge_collision(const rondo_arg& arg, uint32_t index, rondo_error* error)
 
 // The same shape, row-major at `memory`.
 rondo_tensor packed_at(const rondo_tensor& view, void* memory);
-uint64_t packed_bytes(const rondo_tensor& view);  // Saturates.
+
 bool is_packed(const rondo_tensor& view);
 
 }  // namespace rondo

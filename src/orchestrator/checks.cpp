@@ -46,6 +46,8 @@ Status Orchestrator::check_view(const rondo_tensor* tensor, uint32_t access, boo
 
 Status Orchestrator::check_space(const rondo_tensor& tensor, rondo_error* error) const {
   const Origin origin(tensor.origin);
+  // A device's memory may be the user's own.
+  if (placement_ != nullptr && origin.worker() != blocks_.worker_tag()) return RONDO_OK;
   if (origin.worker() == blocks_.worker_tag() && origin.is_block() &&
       blocks_.holds(origin, tensor.space, footprint_of(tensor))) {
     return RONDO_OK;
@@ -80,7 +82,7 @@ Status Orchestrator::check_args(const rondo_args& args, bool has_turn, rondo_err
   return RONDO_OK;
 }
 
-Status Orchestrator::check_task(const rondo_task& task, rondo_error* error) const {
+Status Orchestrator::check_task(const rondo_task& task, bool is_group, rondo_error* error) const {
   if ((task.flags & ~uint32_t{RONDO_TASK_SYNC_START}) != 0) {
     return rondo::fail(error, RONDO_INVALID_ARGUMENT, "flags 0x%x has unknown bits", task.flags);
   }
@@ -98,8 +100,33 @@ Status Orchestrator::check_task(const rondo_task& task, rondo_error* error) cons
 
   if (task.targets == nullptr && task.target_count != 0)
     return rondo::fail(error, RONDO_INVALID_ARGUMENT, "targets is null");
-  return table_.kernels[task.kernel].core_kind == kChildKind ? RONDO_OK
-                                                             : check_placement(task, error);
+  const uint32_t kind = table_.kernels[task.kernel].core_kind;
+  if (kind == kDeviceKind) return check_device_task(task, is_group, error);
+  return kind == kChildKind ? RONDO_OK : check_placement(task, error);
+}
+
+// Of a kernel that has only a stream function.
+Status Orchestrator::check_device_task(const rondo_task& task, bool is_group,
+                                       rondo_error* error) const {
+  if (placement_ == nullptr) {
+    return rondo::fail(error, RONDO_UNSUPPORTED,
+                       "it has only a stream_fn, and the worker has no device; %s",
+                       children() != nullptr ? "make it a child callable" : "set device_count");
+  }
+  if (task.config != nullptr)
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT, "config is only for a child callable");
+  if (is_group || task.flags != 0) {
+    return rondo::fail(
+        error, RONDO_INVALID_ARGUMENT,
+        "it has only a stream_fn, and groups and RONDO_TASK_SYNC_START are for cores");
+  }
+  for (uint32_t index = 0; index < task.target_count; ++index) {
+    if (task.targets[index] < spaces_.last()) continue;
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT,
+                       "targets[%u] = %u is not below the device count of %u", index,
+                       task.targets[index], spaces_.last());
+  }
+  return RONDO_OK;
 }
 
 // Of a task for the worker's own cores.
@@ -152,7 +179,7 @@ Status Orchestrator::read_members(const rondo_task* const* members, uint32_t cou
       return rondo::fail(error, RONDO_INVALID_ARGUMENT,
                          "a group is either all child callables or all plain kernels");
     }
-    const Status status = check_task(task, error);
+    const Status status = check_task(task, is_group, error);
     return status == RONDO_OK
                ? status
                : prefix(error, status, "kernel '%.100s': ", table_.kernels[task.kernel].name);

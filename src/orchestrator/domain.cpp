@@ -1,5 +1,7 @@
 #include "orchestrator/domain.h"
 
+#include "base/assert.h"
+
 namespace rondo {
 
 void Domain::begin(std::span<KernelProfile> profiles) {
@@ -33,13 +35,21 @@ bool Domain::schedule(const Submission& submission) {
   return true;
 }
 
+void Domain::add_copy(const Submission& copy) {
+  window_.map().list_held_back(0);
+  [[maybe_unused]] const bool is_added = window_.add(copy, copy.served_id(), *ring_, 0);
+  RONDO_ASSERT(is_added);
+  scheduler_.attended()->poll(false);
+}
+
 void Domain::note_submit(const Submission& submission) {
   uint64_t outer_manual = 0;
   for (uint32_t depth = 1; depth <= depth_ && outer_manual == 0; ++depth)
     outer_manual = scopes_[depth].manual;
-  platform::note_submit(scheduler_.chip(), {submission.members, last_id_,
-                                            submission.kernels[submission.members[0].kernel].name,
-                                            scopes_[depth_].manual, outer_manual});
+  platform::note_submit(scheduler_.chip(),
+                        {submission.submitted.empty() ? submission.members : submission.submitted,
+                         last_id_, submission.kernels[submission.members[0].kernel].name,
+                         scopes_[depth_].manual, outer_manual});
 }
 
 void Domain::wait_for(const rondo_tensor& tensor, uint32_t access) {

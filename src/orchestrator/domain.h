@@ -60,9 +60,15 @@ class Domain {
 
   // In place of add(), for a node that is not to run.
   rondo_task_id skip() { return ++last_id_; }
+  // A copy between spaces, which stands outside any manual scope.
+  void add_copy(const Submission& copy);
 
   // Returns once the submitter may touch the view.
   void wait_for(const rondo_tensor& tensor, uint32_t access);
+  // The same for a view that only the runtime knows.
+  void wait_for_writers(const rondo_tensor& tensor) {
+    if (window_.in_flight() != 0) window_.wait_for(tensor, false);
+  }
 
   // ---- Scopes, and their memory ----
 

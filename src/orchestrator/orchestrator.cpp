@@ -4,8 +4,9 @@
 
 namespace rondo {
 
-bool Orchestrator::create(const Allocator& allocator, Children* children) {
+bool Orchestrator::create(const Allocator& allocator, Children* children, Placement* placement) {
   children_ = children;
+  placement_ = placement;
   return members_.reserve(allocator, std::max(core_count(), child_count()));
 }
 
@@ -14,9 +15,10 @@ void Orchestrator::stream(const Program& program, const rondo_args& args, CallLi
   table_ = program.table;
   listener_ = listener;
   gave_run_data_.store(false, std::memory_order_relaxed);
-  is_watched_ = listener != nullptr || observer != nullptr;
+  is_watched_ = listener != nullptr || observer != nullptr || placement_ != nullptr;
   run_.empty_rings(listener != nullptr);
   run_.root.begin(table_.profiles);
+  if (placement_ != nullptr) placement_->begin(run_.root, table_);
   is_in_run_.store(true, std::memory_order_relaxed);
   user_.store(thread_pointer(), std::memory_order_relaxed);
   set_open(true);
@@ -36,6 +38,9 @@ void Orchestrator::stream(const Program& program, const rondo_args& args, CallLi
     fail(code, nullptr);
   }
 
+  if (rondo_error error; placement_ != nullptr && run_.state.status() == RONDO_OK &&
+                         placement_->finish(&error) != RONDO_OK)
+    run_.state.fail(error);
   if (observer != nullptr) observer->orchestration_ends();
   run_.root.wait_for_all();
   if (observer != nullptr) observer->last_task_ends();
@@ -108,7 +113,8 @@ Status Orchestrator::submit_checked(const rondo_task* const* members, uint32_t c
       return RONDO_OK;
     }
   }
-  const Status status = place(submission, out_id);
+  const Status status =
+      placement_ != nullptr ? place_and_add(submission, out_id) : add(submission, out_id);
   if (observer != nullptr) observer->submit_ends();
   return status;
 }
@@ -141,6 +147,22 @@ Status Orchestrator::submit_own(std::span<rondo_task> members) {
   return refuse(error, "rondo_submit_collective");
 }
 
+Status Orchestrator::place_and_add(const Submission& submission, rondo_task_id* out_id) {
+  rondo_error error;
+  const Submission* placed = nullptr;
+  {
+    const Busy busy(*this);
+    placed = placement_->place(submission, &error);
+  }
+  if (placed != nullptr && (placed == &submission || admit(*placed, {}, &error) == RONDO_OK))
+    return add(*placed, out_id);
+  if (out_id != nullptr) *out_id = 0;
+  prefix(&error, error.status,
+         "task %" PRIu64 " (kernel '%.100s'): ", error.task = run_.root.task_count() + 1,
+         submission.kernels[submission.members[0].kernel].name);
+  return refuse(error, submission.is_group ? "rondo_submit_group" : "rondo_submit");
+}
+
 Status Orchestrator::refuse_gang(const Submission& submission, rondo_task_id* out_id) {
   const rondo_task_id id = run_.root.task_count() + 1;
   rondo_error error;
@@ -169,6 +191,7 @@ Status Orchestrator::scope_begin(uint32_t flags) {
     return refuse(error, "rondo_scope_begin");
   }
   run_.root.open_scope(flags != 0);
+  if (placement_ != nullptr) placement_->open_scope(flags != 0);
   if (listener_ != nullptr) listener_->add_scope_begin(flags != 0);
   if (RunObserver* observer = run_.observer()) observer->scope_begins(flags != 0);
   return RONDO_OK;
@@ -182,6 +205,7 @@ Status Orchestrator::scope_end() {
     return refuse(error, "rondo_scope_end");
   }
   run_.root.close_scope();
+  if (placement_ != nullptr) placement_->close_scope();
   if (listener_ != nullptr) listener_->add_scope_end();
   if (RunObserver* observer = run_.observer()) observer->scope_ends();
   return RONDO_OK;
@@ -206,6 +230,7 @@ Status Orchestrator::alloc(uint32_t dtype, uint32_t ndim, const int64_t* shape, 
 
   const Busy busy(*this);
   RONDO_TRY(run_.root.allocate(bytes, listener_, *out));
+  if (placement_ != nullptr) placement_->note_block(out->data, bytes);
   if (RunObserver* observer = run_.observer())
     observer->allocates(static_cast<std::byte*>(out->data), bytes);
   return RONDO_OK;
@@ -223,7 +248,11 @@ Status Orchestrator::wait(const rondo_tensor* tensor, uint32_t access) {
   if (RunObserver* observer = run_.observer()) observer->waits_for(*tensor, access);
   {
     const Busy busy(*this);
-    run_.root.wait_for(*tensor, access);
+    if (placement_ == nullptr) {
+      run_.root.wait_for(*tensor, access);
+    } else if (placement_->wait_for(*tensor, access, &error) != RONDO_OK) {
+      return refuse(error, "rondo_wait");
+    }
   }
   return enter();
 }

@@ -3,15 +3,10 @@
 #pragma once
 
 #include "memory/block_table.h"
+#include "orchestrator/placement.h"
 #include "orchestrator/run.h"
 
 namespace rondo {
-
-struct KernelTable {
-  std::span<const Kernel> kernels;
-  std::span<KernelProfile> profiles;
-  uint32_t given_count = 0;  // The user's. The runtime's own kernel follows them.
-};
 
 // A callable, as far as running it goes.
 struct Program {
@@ -27,7 +22,7 @@ class Orchestrator {
 
   // ---- For the worker ----
 
-  [[nodiscard]] bool create(const Allocator& allocator, Children* children);
+  [[nodiscard]] bool create(const Allocator& allocator, Children* children, Placement* placement);
   [[nodiscard]] Run& run() const { return run_; }
 
   // Calls the orchestration, and returns once every task has finished. `listener` may be null.
@@ -140,11 +135,11 @@ class Orchestrator {
   [[gnu::always_inline]] Status dispatch(const Submission& submission, rondo_task_id* out_id) {
     if (is_watched_) [[unlikely]]
       return dispatch_watched(submission, out_id);
-    return place(submission, out_id);
+    return add(submission, out_id);
   }
   Status dispatch_watched(const Submission& submission, rondo_task_id* out_id);
 
-  [[gnu::always_inline]] Status place(const Submission& submission, rondo_task_id* out_id) {
+  [[gnu::always_inline]] Status add(const Submission& submission, rondo_task_id* out_id) {
     const Busy busy(*this);
     if (!run_.root.add(submission)) [[unlikely]]
       return refuse_gang(submission, out_id);
@@ -152,10 +147,12 @@ class Orchestrator {
     return RONDO_OK;
   }
 
+  Status place_and_add(const Submission& submission, rondo_task_id* out_id);
   [[gnu::cold]] Status refuse_gang(const Submission& submission, rondo_task_id* out_id);
   Status admit(const Submission& submission, std::span<rondo_task> members, rondo_error* error);
   Status check_space(const rondo_tensor& tensor, rondo_error* error) const;
-  Status check_task(const rondo_task& task, rondo_error* error) const;
+  Status check_task(const rondo_task& task, bool is_group, rondo_error* error) const;
+  Status check_device_task(const rondo_task& task, bool is_group, rondo_error* error) const;
   Status check_placement(const rondo_task& task, rondo_error* error) const;
   Status read_members(const rondo_task* const* members, uint32_t count, bool is_group,
                       rondo_error* error);
@@ -165,9 +162,10 @@ class Orchestrator {
   const Spaces& spaces_;
   const BlockTable& blocks_;
   Children* children_ = nullptr;
+  Placement* placement_ = nullptr;  // Null without devices.
   KernelTable table_;
   CallListener* listener_ = nullptr;
-  bool is_watched_ = false;                         // By a listener or an observer.
+  bool is_watched_ = false;                         // By a listener, an observer or a placement.
   mutable std::atomic<bool> gave_run_data_{false};  // Relaxed, as for `user_`.
   std::atomic<bool> is_open_{false};
   std::atomic<bool> is_in_run_{false};  // Relaxed: it only chooses between two refusals.

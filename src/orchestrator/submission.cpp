@@ -10,6 +10,15 @@ size_t ticket_room(const Submission& submission) {
   return std::max<size_t>(count, 1);
 }
 
+Executor* executor_of(const Submission& submission) {
+  const bool takes_cores = !submission.is_for_children() && !submission.is_for_device();
+  return takes_cores ? nullptr : submission.kernels[submission.members[0].kernel].executor;
+}
+
+size_t stream_count(const Submission& submission) {
+  return static_cast<const InOrderExecutor*>(executor_of(submission))->stream_count();
+}
+
 }  // namespace
 
 size_t Submission::plan_bytes() const {
@@ -20,6 +29,8 @@ size_t Submission::plan_bytes() const {
              Carver::bytes_for<rondo_arg>(member.args.tensor_count) +
              Carver::bytes_for<uint64_t>(member.args.scalar_count);
   }
+  if (is_for_device())
+    bytes += Carver::bytes_for<Issue>(1) + Carver::bytes_for<uint64_t>(stream_count(*this));
   return bytes;
 }
 
@@ -27,8 +38,14 @@ TaskPlan* write_plan(const Submission& submission, Carver& spill) {
   auto* plan = new (spill.take<TaskPlan>(1)) TaskPlan{};
   plan->members = {spill.take<Member>(submission.members.size()), submission.members.size()};
   plan->is_gang = submission.is_gang();
-  if (submission.is_for_children())
-    plan->executor = submission.kernels[submission.members[0].kernel].executor;
+  plan->executor = executor_of(submission);
+  if (submission.is_for_device()) {
+    plan->issue = new (spill.take<Issue>(1)) Issue{};
+    plan->issue->kind = submission.is_copy() ? Issue::Kind::kCopy : Issue::Kind::kKernel;
+    plan->issue->awaited = {spill.take<uint64_t>(stream_count(submission)),
+                            stream_count(submission)};
+    std::ranges::fill(plan->issue->awaited, 0);
+  }
   plan->same_cube = submission.same_cube;
   plan->priority = INT32_MIN;
   size_t cube_count = 0;

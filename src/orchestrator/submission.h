@@ -5,9 +5,21 @@
 #include <rondo/orch.h>
 
 #include "base/checked.h"
+#include "scheduler/executor.h"
 #include "scheduler/task_plan.h"
 
 namespace rondo {
+
+// The runtime's own bits of rondo_task.flags, which only a Placement sets.
+constexpr uint32_t kTaskOnDevice = 1U << 31;  // Its one target is the device.
+// To its first view from its second. It takes no id; its scalar is that of the task that it serves.
+constexpr uint32_t kTaskIsCopy = 1U << 30;
+// From this bit on: how many views at the end only order the task, and are hidden from its kernel.
+constexpr uint32_t kHiddenCountShift = 16;
+
+inline uint32_t hidden_count(const rondo_task& task) {
+  return task.flags >> kHiddenCountShift & 0x3FF;
+}
 
 struct Submission {
   std::span<const rondo_task> members;
@@ -15,7 +27,12 @@ struct Submission {
   bool is_group = false;
   bool same_cube = false;
   bool is_plain = true;
+  std::span<const rondo_task> submitted = {};  // What `members` were rewritten from, if they were.
 
+  [[nodiscard]] bool is_for_device() const { return (members[0].flags & kTaskOnDevice) != 0; }
+  [[nodiscard]] bool is_copy() const { return (members[0].flags & kTaskIsCopy) != 0; }
+
+  [[nodiscard]] rondo_task_id served_id() const { return members[0].args.scalars[0]; }
   [[nodiscard]] bool is_for_children() const {
     return kernels[members[0].kernel].core_kind == kChildKind;
   }
@@ -102,8 +119,17 @@ void write_launch(const Submission& submission, TaskSlotState& task, rondo_task_
   for (size_t index = 0; index < submission.members.size(); ++index) {
     const rondo_args& args = submission.members[index].args;
     rondo_arg* tensors = spill.take<rondo_arg>(args.tensor_count);
-    launch.plan->members[index].args =
-        copy_args(args, tensors, spill.take<uint64_t>(args.scalar_count), intern);
+    // With its hidden views a task can have more than the usual limit.
+    auto intern_in_parts = [&](const rondo_args& all, rondo_arg* interned) {
+      for (uint32_t first = 0; first < all.tensor_count; first += RONDO_MAX_TENSORS) {
+        intern(rondo_args{all.tensors + first, nullptr,
+                          std::min<uint32_t>(all.tensor_count - first, RONDO_MAX_TENSORS), 0},
+               interned + first);
+      }
+    };
+    rondo_args& kept = launch.plan->members[index].args;
+    kept = copy_args(args, tensors, spill.take<uint64_t>(args.scalar_count), intern_in_parts);
+    kept.tensor_count -= hidden_count(submission.members[index]);
   }
 }
 

@@ -123,7 +123,10 @@ bool TaskWindow::add(const Submission& submission, rondo_task_id id, Ring& ring,
   constexpr uint64_t kTasksBetweenReclaims = 64;
   if (id % kTasksBetweenReclaims == 0) reclaim();
   Carver spill(nullptr);
-  const TaskIndex task = open_slot(submission, id, ring, manual, spill);
+  // A copy bears the id of the task that it serves, and no explicit edge may find it by that.
+  constexpr rondo_task_id kOfACopy = uint64_t{1} << 63;
+  const bool is_copy = !submission.is_plain && submission.is_copy();
+  const TaskIndex task = open_slot(submission, is_copy ? id | kOfACopy : id, ring, manual, spill);
   TaskLaunch& launch = launches_[task];
   states_[task].set = &set_;
   write_launch(submission, states_[task], id, launch, inline_args_[task].args, spill,
@@ -137,7 +140,11 @@ bool TaskWindow::add(const Submission& submission, rondo_task_id id, Ring& ring,
     scheduler_.expect_plans(*set_.run);
   }
   add_explicit_edges(submission);
-  link(task, ring);
+  if (launch.plan != nullptr && launch.plan->issue != nullptr) [[unlikely]] {
+    link_in_order(task, ring);
+  } else {
+    link(task, ring);
+  }
   return true;
 }
 
@@ -168,34 +175,61 @@ inline void TaskWindow::add_explicit_edges(const Submission& submission) {
   }
 }
 
-[[gnu::always_inline]] inline void TaskWindow::link(TaskIndex task, Ring& ring) {
-  // No edge is dropped for want of room: the task waits here until few enough are left.
+// No edge is dropped for want of room: the task waits here until few enough are left.
+[[gnu::always_inline]] inline void TaskWindow::await_edge_room(const Ring& ring) {
   wait_until(Resource::kDepPool, [&] {
     return map_.unretired_predecessors() <=
            std::min<uint64_t>(ring.dep_pool.room(), free_chunks_.room());
   });
+}
+
+// False if the predecessor has finished, and the edge is void.
+[[gnu::always_inline]] inline bool TaskWindow::add_edge(TaskIndex from, Successor to) {
+  TaskSlotState& state = states_[from];
+  slots_[from].cursor.append(state, to, [&] {
+    SuccessorChunk* chunk = &chunks_[free_chunks_.take()];
+    if (free_chunks_.room() != 0) prefetch_for_write(&chunks_[free_chunks_.peek()]);
+    return chunk;
+  });
+  return state.successor_count.fetch_add(1, std::memory_order_acq_rel) < TaskSlotState::kClosed;
+}
+
+// Sets up a task's count, and has `add(predecessor, is_only_one)` make each edge. True if the task
+// is ready.
+template <class Add>
+[[gnu::always_inline]] inline bool TaskWindow::add_edges(TaskIndex task, Ring& ring, Add add) {
   const std::span<TaskIndex> predecessors = map_.predecessors();
   const auto count = static_cast<uint32_t>(predecessors.size());
-  std::atomic<uint32_t>& pending = states_[task].pending;
-  pending.store(count, std::memory_order_relaxed);
+  states_[task].pending.store(count, std::memory_order_relaxed);
   for (const TaskIndex predecessor : predecessors) prefetch_for_write(&states_[predecessor]);
-  uint32_t finished = 0;
-  for (const TaskIndex predecessor : predecessors) {
-    TaskSlotState& state = states_[predecessor];
-    slots_[predecessor].cursor.append(state, {task, count == 1}, [&] {
-      SuccessorChunk* chunk = &chunks_[free_chunks_.take()];
-      if (free_chunks_.room() != 0) prefetch_for_write(&chunks_[free_chunks_.peek()]);
-      return chunk;
-    });
-    finished += static_cast<uint32_t>(
-        state.successor_count.fetch_add(1, std::memory_order_acq_rel) >= TaskSlotState::kClosed);
-  }
-  slots_[task].edge_count = count - finished;
-  ring.dep_pool.take(count - finished);
-  if (finished == count ||
-      (finished != 0 && pending.fetch_sub(finished, std::memory_order_acq_rel) == finished)) {
-    scheduler_.make_ready(states_[task]);
-  }
+  uint32_t met = 0;
+  for (const TaskIndex predecessor : predecessors)
+    met += static_cast<uint32_t>(!add(predecessor, count == 1));
+  slots_[task].edge_count = count - met;
+  ring.dep_pool.take(count - met);
+  return met == count || (met != 0 && Scheduler::count_down(states_[task], met));
+}
+
+[[gnu::always_inline]] inline void TaskWindow::link(TaskIndex task, Ring& ring) {
+  await_edge_room(ring);
+  const auto add = [&](TaskIndex from, bool is_only_one) {
+    return add_edge(from, {task, is_only_one});
+  };
+  if (add_edges(task, ring, add)) scheduler_.make_ready(states_[task]);
+}
+
+[[gnu::noinline]] void TaskWindow::link_in_order(TaskIndex task, Ring& ring) {
+  await_edge_room(ring);
+  TaskPlan& plan = *launches_[task].plan;
+  auto& executor = *static_cast<InOrderExecutor*>(plan.executor);
+  const auto add = [&](TaskIndex from, bool is_only_one) {
+    const TaskPlan* earlier = launches_[from].plan;
+    const bool is_in_order = earlier != nullptr && earlier->executor == &executor;
+    return !(is_in_order && executor.follow_if_issued(plan, *earlier)) &&
+           add_edge(from, {task, is_only_one, is_in_order});
+  };
+  const Lock lock(executor.mutex());
+  if (add_edges(task, ring, add)) executor.post_before_poll(plan);
 }
 
 void TaskWindow::drain_logs() {

@@ -110,7 +110,12 @@ class TaskWindow {
   void prefetch_slot(uint32_t ahead);
   void prepare_next_batch(uint32_t ran, uint32_t& unfetched);
   void add_explicit_edges(const Submission& submission);
+  void await_edge_room(const Ring& ring);
+  bool add_edge(TaskIndex from, Successor to);
+  template <class Add>
+  bool add_edges(TaskIndex task, Ring& ring, Add add);
   void link(TaskIndex task, Ring& ring);
+  void link_in_order(TaskIndex task, Ring& ring);
   void drain_logs();
   void reclaim_stragglers();
   void free_slot(Finished finished);

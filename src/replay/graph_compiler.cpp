@@ -66,6 +66,7 @@ class Compiler {
     if (!out_.tables.reserve(allocator_, table_bytes) || !inference_.open(request_.kernels) ||
         !nodes_.reserve(allocator_, nodes + 1) || !edges_.reserve(static_cast<size_t>(uses)) ||
         !node_of_call_.reserve(allocator_, totals.nodes) ||
+        !node_of_task_.reserve(allocator_, totals.nodes) ||
         (tracks_lifetimes_ && (!lifetimes_.reserve(allocator_, {nodes, joins, false}) ||
                                !block_uses_.reserve(allocator_, uses + joins)))) {
       result_ = LogResult::kOutOfMemory;
@@ -92,9 +93,11 @@ class Compiler {
 
   void add_task(const Submission& submission) {
     const std::span<const Calls::Use> uses = inference_.reader().uses();
-    const TaskIndex node = node_of_call_[task_count_] = begin_node(uses.size());
+    const TaskIndex node = node_of_call_[call_count_++] = begin_node(uses.size());
+    if (!submission.is_copy()) node_of_task_[task_count_++] = node;
     TaskLaunch& launch = out_.graph.tasks.launches[node];
-    write_launch(submission, out_.graph.tasks.states[node], ++task_count_, launch, {}, carver_,
+    write_launch(submission, out_.graph.tasks.states[node],
+                 submission.is_copy() ? submission.served_id() : task_count_, launch, {}, carver_,
                  [](const rondo_args& args, rondo_arg* kept) {
                    for (uint32_t i = 0; i < args.tensor_count; ++i) kept[i] = args.tensors[i];
                  });
@@ -102,13 +105,19 @@ class Compiler {
     for (const TaskIndex earlier : inference_.predecessors()) add_edge(node_of_call_[earlier]);
     for (const rondo_task& member : submission.members) {
       for (const rondo_task_id id : std::span(member.after, member.after_count)) {
-        if (id != 0) add_edge(node_of_call_[id - 1]);
+        if (id != 0) add_edge(node_of_task_[id - 1]);
       }
     }
     if (tracks_lifetimes_) {
-      for (const Calls::Use use : uses) {
-        if (const HeapBlocks::Block* block = inference_.block_of(use.view()))
-          use_block(block->memory, block->bytes, RONDO_IN);
+      // A hidden view touches no memory.
+      const Calls::Use* first = uses.data();
+      for (const rondo_task& member : submission.members) {
+        for (const Calls::Use use :
+             std::span(first, member.args.tensor_count - hidden_count(member))) {
+          if (const HeapBlocks::Block* block = inference_.block_of(use.view()))
+            use_block(block->memory, block->bytes, RONDO_IN);
+        }
+        first += member.args.tensor_count;
       }
     }
     end_node(node);
@@ -203,7 +212,7 @@ class Compiler {
       sort_by_rank(own);
       SuccessorCursor cursor{};
       for (const TaskIndex successor : own) {
-        cursor.append(state, {successor, graph.tasks.states[successor].predecessor_count == 1},
+        cursor.append(state, recorded_edge(graph.tasks, node, successor),
                       [&] { return next_chunk++; });
       }
       for (const TaskIndex earlier : predecessors_of(node)) {
@@ -240,6 +249,8 @@ class Compiler {
   Vector<TaskIndex> edges_;
   uint64_t most_edges_ = 0;
   Array<TaskIndex> node_of_call_;  // By a node's place in the log, which has no joins.
+  Array<TaskIndex> node_of_task_;  // By id, which copies do not have.
+  uint64_t call_count_ = 0;
   uint64_t task_count_ = 0;
 
   bool tracks_lifetimes_ = false;

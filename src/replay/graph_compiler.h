@@ -23,6 +23,14 @@ struct CompiledGraph {
   }
 };
 
+// For a set in which `to` has its launch and its count of predecessors.
+inline Successor recorded_edge(const TaskSet& set, TaskIndex from, TaskIndex to) {
+  const auto is_in_order = [&](TaskIndex task) {
+    return set.launches[task].plan != nullptr && set.launches[task].plan->issue != nullptr;
+  };
+  return {to, set.states[to].predecessor_count == 1, is_in_order(from) && is_in_order(to)};
+}
+
 struct CompileRequest {
   const Calls& calls;  // The graph's tasks point to its views, so it must outlast them.
   const Kernel* kernels;

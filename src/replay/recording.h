@@ -2,7 +2,7 @@
 #pragma once
 
 #include "orchestrator/run.h"
-#include "replay/graph_compiler.h"
+#include "replay/graph_placement.h"
 #include "replay/replay_choice.h"
 #include "replay/replay_key.h"
 
@@ -14,12 +14,13 @@ struct Recording {
   // Once the views have been moved.
   void replay(Run& run, Replayer& replayer) {
     if (compiled.graph.task_count == 0) return;
-    choice.replay(compiled.graph, compiled.typical_task_ns, run.root.runs_inline(), run.state,
-                  replayer);
+    Graph& graph = placed ? placed->prepare(calls, compiled.graph, run.state) : compiled.graph;
+    choice.replay(graph, compiled.typical_task_ns, run.root.runs_inline(), run.state, replayer);
   }
 
   [[nodiscard]] uint64_t bytes() const {
-    return sizeof *this + key.bytes() + compiled.bytes() + calls.bytes();
+    return sizeof *this + key.bytes() + compiled.bytes() + calls.bytes() +
+           (placed ? placed->bytes() : 0);
   }
 
   Recording* older = nullptr;
@@ -29,6 +30,7 @@ struct Recording {
   uint32_t obstacle = RONDO_MISS_NONE;
   Calls calls;  // As the orchestration made them. Each run moves their views to its addresses.
   CompiledGraph compiled;
+  PlacedGraphPointer placed;  // Null without devices.
   uint64_t task_count = 0;
   rondo_runtime_env peaks{};
 

@@ -78,17 +78,21 @@ LogResult RecordingCache::complete(Recording& recording, const LoggedRun& logged
   if (numbered != LogResult::kDone) return numbered;
 
   const Recording* earlier = *find_earlier(recording, rings);
-  if (!recording.key.set_views({log, recording.calls, logged.kernels, logged.used_run_data,
-                                earlier != nullptr ? &earlier->key : nullptr,
+  if (!recording.key.set_views({log, recording.calls, logged.table.kernels.data(),
+                                logged.used_run_data, earlier != nullptr ? &earlier->key : nullptr,
                                 earlier != nullptr ? &earlier->calls : nullptr},
                                rings, blocks, recording.obstacle)) {
     return LogResult::kOutOfMemory;
   }
   if (recording.obstacle != RONDO_MISS_NONE) return LogResult::kDone;
 
-  const LogResult compiled = compile_graph(
-      {recording.calls, logged.kernels, rings, logged.run.state.interrupts(), byte_limit_},
-      scheduler, allocator_, recording.compiled);
+  const CompileRequest request{recording.calls, logged.table.kernels.data(), rings,
+                               logged.run.state.interrupts(), byte_limit_};
+  const LogResult compiled =
+      logged.placement != nullptr
+          ? logged.placement->compile(request, recording.calls, logged.table, recording.compiled,
+                                      recording.placed)
+          : compile_graph(request, scheduler, allocator_, recording.compiled);
   return compiled == LogResult::kDone && recording.bytes() > byte_limit_ ? LogResult::kTooLarge
                                                                          : compiled;
 }
@@ -107,6 +111,7 @@ uint32_t RecordingCache::store(Recording* recording, const LoggedRun& logged, Sc
   if (result == LogResult::kTooLarge) recording->obstacle = RONDO_MISS_TOO_LARGE;
   const uint32_t obstacle = recording->obstacle;
   if (obstacle != RONDO_MISS_NONE) {
+    recording->placed.reset();
     recording->compiled = {};
     recording->calls = {};
   } else if (Recording*& earlier = *find_earlier(*recording, run.rings());

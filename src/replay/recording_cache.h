@@ -34,13 +34,15 @@ class RecordingCache {
   // That run, once it has succeeded.
   struct LoggedRun {
     const RecordingLog& log;
-    const Kernel* kernels;
+    const KernelTable& table;
+    GraphPlacement* placement;  // Or null.
     const Run& run;
     bool used_run_data;
   };
   // Returns what kept it from being recorded, or RONDO_MISS_NONE.
   uint32_t store(Recording* recording, const LoggedRun& logged, Scheduler& scheduler,
                  BlockTable& blocks);
+  void forget_newest() { drop(newest_); }  // The entry that find() has just given.
   void discard(Recording* recording) const { allocator_.destroy(recording); }
 
  private:

@@ -29,7 +29,9 @@ bool SecondInference::next() {
   if (!infers_ && call_ != Call::kAlloc) return true;
   switch (call_) {
     case Call::kNode:
-      map_.begin_task(node_count_++, manual_[depth_],
+      // A copy stands outside any manual scope.
+      if (reader_.node().is_copy()) map_.list_held_back(0);
+      map_.begin_task(node_count_++, reader_.node().is_copy() ? 0 : manual_[depth_],
                       uses_.data() + (uses.data() - calls_.uses.data()));
       for (const Calls::Use use : uses) {
         intern_new(use.view());

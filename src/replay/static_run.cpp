@@ -8,6 +8,11 @@ const Recording* StaticRun::carry_out(rondo_run_stats& stats) const {
   Run& run = orchestrator.run();
   const RunInputs inputs{args, run.state.run_data};
   Recording* recording = cache.find(inputs, run.membership, run.rings(), blocks, stats.replay_miss);
+  if (recording != nullptr && recording->placed && !placement->is_current(*recording->placed)) {
+    cache.forget_newest();
+    recording = nullptr;
+    stats.replay_miss = RONDO_MISS_PLACEMENT;
+  }
   if (recording == nullptr) {
     record(inputs, stats);
     return nullptr;
@@ -39,9 +44,8 @@ void StaticRun::record(const RunInputs& inputs, rondo_run_stats& stats) const {
     return;
   }
   const bool used_run_data = orchestrator.gave_run_data() && !cache.has_private_run_data();
-  const uint32_t obstacle =
-      cache.store(recording, {log, program.table.kernels.data(), run, used_run_data},
-                  replayer.scheduler(), blocks);
+  const uint32_t obstacle = cache.store(
+      recording, {log, program.table, placement, run, used_run_data}, replayer.scheduler(), blocks);
   stats.recorded = obstacle == RONDO_MISS_NONE ? 1 : 0;
   if (obstacle != RONDO_MISS_NONE) stats.replay_miss = obstacle;
 }

@@ -17,6 +17,7 @@ struct StaticRun {
   RecordingCache& cache;
   Orchestrator& orchestrator;
   Replayer& replayer;
+  GraphPlacement* placement;  // Null without devices.
   BlockTable& blocks;
   const Allocator& allocator;
 };

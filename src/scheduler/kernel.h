@@ -39,6 +39,8 @@ struct KernelProfile {
 
 // A `core_kind` beyond the public ones: the kernel is a callable of the worker's children.
 constexpr uint32_t kChildKind = 3;
+// Another: the kernel has only a stream function.
+constexpr uint32_t kDeviceKind = 4;
 
 // Never changes during a run, so every core keeps it in its cache.
 struct Kernel {

@@ -358,6 +358,7 @@ TaskSlotState* Scheduler::defer(ActiveCall& active) {
     task.set = active.set;
     launch_of(task).kernel = active.kernel;
     launch_of(task).id = active.call.task;
+    launch_of(task).plan = nullptr;
   }
   active.deferred = true;
   return &task;

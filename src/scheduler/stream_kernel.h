@@ -3,6 +3,7 @@
 
 #include <rondo/kernel.h>
 
+#include <algorithm>
 #include <atomic>
 
 namespace rondo {
@@ -24,5 +25,17 @@ struct StreamKernel {
   uint64_t forgone_ns;  // What it has lost by staying with its data, since that last moved.
   bool is_tried_on_core;
 };
+
+// One step of a running mean.
+constexpr uint64_t blend(uint64_t mean, uint64_t sample) { return mean - mean / 4 + sample / 4; }
+
+// The time of a task with `bytes` of views, if those with `mean_bytes` took `mean_ns`. It is 0 only
+// if that is.
+inline uint64_t scaled_ns(uint64_t mean_ns, uint64_t mean_bytes, uint64_t bytes) {
+  if (mean_ns == 0 || mean_bytes == 0) return mean_ns;
+  constexpr double kLongestNs = 1e12;
+  const double ratio = static_cast<double>(bytes) / static_cast<double>(mean_bytes);
+  return static_cast<uint64_t>(std::clamp(static_cast<double>(mean_ns) * ratio, 1.0, kLongestNs));
+}
 
 }  // namespace rondo

@@ -44,6 +44,7 @@ struct Issue {
   uint32_t stream;
   Kind kind;
   bool is_issued;
+  bool is_timed;
 };
 
 struct TaskPlan {

@@ -96,6 +96,13 @@ Status lay_out(rondo_tensor& out, uint32_t dtype, uint32_t ndim, const int64_t* 
   return RONDO_OK;
 }
 
+uint64_t packed_bytes(const rondo_tensor& view) {
+  uint64_t bytes = element_bytes(view.dtype);
+  for (uint32_t d = 0; d < view.ndim; ++d)
+    bytes = saturating_multiply(bytes, static_cast<uint64_t>(view.shape[d]));
+  return bytes;
+}
+
 bool take_box(rondo_tensor& tensor, const int64_t* offsets, const int64_t* shape) {
   if (tensor.ndim != 0 && (offsets == nullptr || shape == nullptr)) return false;
   for (uint32_t d = 0; d < tensor.ndim; ++d) {

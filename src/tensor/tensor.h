@@ -73,6 +73,9 @@ inline bool is_empty(const rondo_tensor& tensor) {
   return false;
 }
 
+// Of all its elements together. It saturates.
+uint64_t packed_bytes(const rondo_tensor& view);
+
 // Each edits a valid view in place, or returns false. The C surface gives their meanings.
 [[nodiscard]] bool take_box(rondo_tensor& tensor, const int64_t* offsets, const int64_t* shape);
 [[nodiscard]] bool take_slice(rondo_tensor& tensor, uint32_t dim, int64_t start, int64_t stop,

@@ -45,6 +45,9 @@ Status Worker::start_run(BoundCallable& callable, const rondo_args* args,
   RunRequest request;
   RONDO_TRY(engine_->read_request(args, config, true, request, error));
   request.starter = platform::describe_caller();
+  // By the run's turn the stream may hold more, or be gone.
+  if (Devices* devices = engine_->devices(); devices != nullptr && request.config.stream != nullptr)
+    RONDO_TRY(devices->follow(std::exchange(request.config.stream, nullptr), error));
   if (!has_driver_) {
     const Status status = platform::start_driver(
         engine_->chip(), [](void* self) { static_cast<Worker*>(self)->drive(); }, this);

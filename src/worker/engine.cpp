@@ -25,6 +25,10 @@ Engine::Engine(const Allocator& allocator)
 Engine::~Engine() {
   if (children_) children_->stop();
   if (chip_ == nullptr) return;
+  if (devices_) {
+    for (uint32_t space = 1; space <= spaces_.last(); ++space) blocks_.free_space(space);
+    devices_.reset();
+  }
   if (epoch_ == platform::process_epoch()) scheduler_.let_outsiders_leave();
   platform::stop_cores(*chip_);
   platform::destroy_chip(chip_);
@@ -47,7 +51,10 @@ Status Engine::start(const rondo_worker_options& options, MakeChildren make_chil
   if (!scheduler_.create(allocator_, *chip_, queue) || !replayer_.create(allocator_))
     return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the scheduler");
   if (options.level == RONDO_LEVEL_HOST) RONDO_TRY(start_children(options, make_children, error));
-  if (!orchestrator_.create(allocator_, children_.get()))
+  if (options.level == RONDO_LEVEL_CHIP && options.device_count != 0)
+    RONDO_TRY(start_devices(options, error));
+  if (!orchestrator_.create(allocator_, children_.get(),
+                            devices_ ? &devices_->placement() : nullptr))
     return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the orchestrator");
   if (chip_info().is_modelled)
     return platform::start_cores(*chip_, modelled_cores_.program(), error);
@@ -64,6 +71,14 @@ Status Engine::start_children(const rondo_worker_options& options, MakeChildren 
   RONDO_TRY(made->start(options, error));
   if (made->add_spaces(spaces_)) return RONDO_OK;
   return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the children's spaces");
+}
+
+Status Engine::start_devices(const rondo_worker_options& options, rondo_error* error) {
+  Devices* made = nullptr;
+  RONDO_TRY(make_devices(allocator_, scheduler_, made, error));
+  devices_.reset(made);
+  scheduler_.attend_to(made->executor());
+  return made->start(options, spaces_, error);
 }
 
 Status Engine::check_rank(rondo_error* error) const {
@@ -84,7 +99,7 @@ Status Engine::read_config(const rondo_call_config* given, rondo_call_config& ou
   out.runtime_env = overrides ? layer_ring_sizes(out.runtime_env, default_sizes_) : default_sizes_;
   if (overrides) RONDO_TRY(check_ring_sizes(out.runtime_env, error));
 #if UINTPTR_MAX == UINT32_MAX
-  out.reserved |= out.reserved2;
+  out.reserved |= out.reserved2 | out.reserved3;
 #endif
   return check_call_config(out, error);
 }
@@ -150,18 +165,22 @@ Status Engine::carry_out(Callable& callable, const RunRequest& request, rondo_ru
   RONDO_TRY(prewarm(request.config, error));
   if (children_) RONDO_TRY(children_->replace_lost(request.interrupts, error));
 
+  if (devices_) RONDO_TRY(devices_->follow(request.config.stream, error));
+
   platform::begin_run(*chip_, request.starter ? &*request.starter : nullptr);
   RunState& state = run_.state;
   state.begin(request.config, request.interrupts);
-  if (children_) children_->begin_run(state, request.config);
+  Executor* const other = devices_ ? &devices_->executor() : children_.get();
+  if (other != nullptr) other->begin_run(state, request.config);
   const bool is_modelled = chip_info().is_modelled;
   if (is_modelled) modelled_cores_.begin_run(state, run_.describe(request.args));
   const uint64_t began_ns = stats != nullptr ? platform::device_now_ns(*chip_) : 0;
   RunObserver* const observer = run_.observer();
   if (observer != nullptr) observer->graph_begins();
   run_graph(callable, request, stats);
+  if (other != nullptr) other->end_run();
   scheduler_.end_run(state);
-  if (children_) children_->end_run();
+  if (devices_ && stats != nullptr) devices_->add_work(*stats);
   if (children_ && stats != nullptr) children_->add_device_work(*stats);
   if (observer != nullptr) observer->graph_ends();
   if (stats != nullptr) stats->device_wall_ns = platform::device_now_ns(*chip_) - began_ns;
@@ -177,9 +196,11 @@ void Engine::run_graph(Callable& callable, const RunRequest& request, rondo_run_
   const Recording* replayed = nullptr;
   if (callable.is_static()) {
     rondo_run_stats unwanted;
-    replayed = StaticRun{program, request.args, callable.recordings(), orchestrator_, replayer_,
-                         blocks_, allocator_}
-                   .carry_out(stats != nullptr ? *stats : unwanted);
+    replayed =
+        StaticRun{program,       request.args, callable.recordings(),
+                  orchestrator_, replayer_,    devices_ ? &devices_->graph_placement() : nullptr,
+                  blocks_,       allocator_}
+            .carry_out(stats != nullptr ? *stats : unwanted);
   } else {
     orchestrator_.stream(program, request.args, nullptr);
     if (stats != nullptr) stats->replay_miss = RONDO_MISS_NOT_STATIC;

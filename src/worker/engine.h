@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "callable/callable.h"
+#include "device/chip_devices.h"
 #include "scheduler/modelled_cores.h"
 #include "trace/tracer.h"
 
@@ -58,16 +59,21 @@ class Engine {
   [[nodiscard]] const Spaces& spaces() const { return spaces_; }
 
   [[nodiscard]] Children* children() const { return children_.get(); }  // Null on a chip.
+  [[nodiscard]] Devices* devices() const { return devices_.get(); }     // Null without any.
   [[nodiscard]] bool is_pod() const { return children_ && children_->are_remote(); }
   [[nodiscard]] uint32_t own_rank() const { return children_ ? children_->own_rank() : 0; }
   Status check_rank(rondo_error* error) const;
   void set_membership(Membership membership) { run_.membership = membership; }
 
  private:
-  struct DestroyChildren {
-    void operator()(Children* children) const { children->destroy(); }
+  struct Destroy {
+    template <class Executors>
+    void operator()(Executors* executors) const {
+      executors->destroy();
+    }
   };
 
+  Status start_devices(const rondo_worker_options& options, rondo_error* error);
   Status start_children(const rondo_worker_options& options, MakeChildren make_children,
                         rondo_error* error);
   Status run_traced(Callable& callable, const RunRequest& request, rondo_run_stats* stats,
@@ -80,7 +86,9 @@ class Engine {
   platform::Chip* chip_ = nullptr;
   uint32_t epoch_ = 0;
   rondo_runtime_env default_sizes_{};
-  std::unique_ptr<Children, DestroyChildren> children_;  // Before all that lies in their memory.
+  // These come before all that lies in their memory.
+  std::unique_ptr<Children, Destroy> children_;
+  std::unique_ptr<Devices, Destroy> devices_;
   Spaces spaces_;
   BlockTable blocks_;
   Scheduler scheduler_;

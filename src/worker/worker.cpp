@@ -15,7 +15,7 @@ Status check_options(const rondo_worker_options& options, rondo_error* error) {
     return fail(error, RONDO_INVALID_ARGUMENT, "the worker's flags 0x%x has unknown bits",
                 options.flags);
   }
-  if (options.reserved != 0)
+  if ((options.reserved | options.reserved2) != 0)
     return fail(error, RONDO_INVALID_ARGUMENT, "a reserved field of the options is not 0");
   if ((options.child_count != 0 && options.level == RONDO_LEVEL_CHIP) ||
       ((options.flags & RONDO_WORKER_FORK) != 0 && options.level != RONDO_LEVEL_HOST)) {
@@ -134,12 +134,14 @@ Status Worker::in_turn(rondo_error* error, Body body) {
 Status Worker::bind(const rondo_callable_desc* desc, BoundCallable*& out, rondo_error* error,
                     std::span<const uint32_t> path) {
   Children* children = engine_->children();
+  Devices* devices = engine_->devices();
   BoundCallable* bound = nullptr;
   const auto load = [&] {
     bound = allocator_.create<BoundCallable>(*this, allocator_);
     if (bound == nullptr) return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the callable");
     references_.add();
-    return bound->callable.load(desc, path, engine_->scheduler(), children, error);
+    return bound->callable.load(desc, path, engine_->scheduler(), children, error,
+                                devices != nullptr ? &devices->executor() : nullptr);
   };
   Status status = check_process(error);
   // A pod's ranks are asked about their plugins, for which they must be idle.
@@ -191,6 +193,18 @@ Status Worker::copy(const rondo_tensor* to, const rondo_tensor* from, rondo_erro
       RONDO_TRY(engine_->children()->report_losses(error));
     return engine_->copy(to, from, true, error);
   });
+}
+
+Status Worker::allocate(uint32_t space, uint32_t dtype, uint32_t ndim, const int64_t* shape,
+                        rondo_tensor& out, rondo_error* error) {
+  RONDO_TRY(check_process(error));
+  const Status status = engine_->allocate(space, dtype, ndim, shape, out, error);
+  if (status != RONDO_OUT_OF_MEMORY || space == 0 || engine_->devices() == nullptr) return status;
+  // What the device lacks may be kept for copies of views, which an idle worker can give up.
+  const Lock lock(mutex_);
+  if (turn_holder_ != 0) return status;
+  engine_->devices()->release_buffers(space);
+  return engine_->allocate(space, dtype, ndim, shape, out, error);
 }
 
 Status Worker::free(const rondo_tensor* tensor, rondo_error* error) {

@@ -86,6 +86,14 @@ Report make_report(const Path& folder) {
   if (!shown.summary.failure.empty()) {
     report.notes.push_back("This run failed with " + shown.summary.failure);
   }
+  if (shown.summary.incomplete == "edges") {
+    report.notes.emplace_back(
+        "The graph had too many edges to record. Later tasks lack theirs, so the critical path is "
+        "too short, and the verdict may promise too much.");
+  } else if (!shown.summary.incomplete.empty()) {
+    report.notes.push_back("The diagnostics ran out of " + shown.summary.incomplete +
+                           ", so some of this run's files are missing.");
+  }
   if (other_failures != 0) {
     report.notes.push_back(counted(other_failures, "other run") + " in this folder failed.");
   }

@@ -53,17 +53,27 @@ std::string facts(const Report& report) {
   if (const size_t children = lane_count(run, Lane::kChild); children != 0) {
     texts.push_back(number(children) + (children == 1 ? " child" : " children"));
   }
+  if (const size_t streams = lane_count(run, Lane::kStream); streams != 0) {
+    texts.push_back(counted(streams, "device stream"));
+  }
   if (run.replayed) texts.emplace_back("replayed");
   if (run.modelled) texts.emplace_back("modelled time");
   return strings(texts);
 }
 
 std::string bounds(const Report& report) {
-  constexpr const char* kLabels[] = {"Kernel time per core", "Critical path", "Orchestration",
-                                     "Lost to full rings", "Path through the waits"};
-  const size_t count = report.analysis.wait_count == 0 ? kByWaits : kBoundCount;
-  return list(report.analysis.path.empty() ? 0 : count, [&](size_t bound) {
-    return object({{"label", json_string(kLabels[bound])},
+  constexpr const char* kLabels[] = {"Kernel time per core",   "Critical path",
+                                     "Orchestration",          "Lost to full rings",
+                                     "Path through the waits", "Copies"};
+  std::vector<Bound> shown{kByCores, kByPath, kByOrchestration, kByRing};
+  for (const Bound bound : {kByWaits, kByCopies}) {
+    if (report.analysis.bound_ns[bound] != 0) shown.push_back(bound);
+  }
+  const bool on_streams = report.analysis.busiest.role == Lane::kStream;
+  return list(report.analysis.path.empty() ? 0 : shown.size(), [&](size_t at) {
+    const Bound bound = shown[at];
+    const char* label = bound == kByCores && on_streams ? "Kernel time per stream" : kLabels[bound];
+    return object({{"label", json_string(label)},
                    {"ns", number(report.analysis.bound_ns[bound])},
                    {"binds", bound == report.analysis.bound ? "true" : "false"}});
   });
@@ -103,10 +113,26 @@ std::string deferred(const RunRecord& run) {
                  {"end", column(tasks, [&](uint32_t task) { return run.tasks[task].end_ns; })}});
 }
 
-std::string cores(const RunRecord& run) {
-  return list(run.blocks_by_lane.size(), [&](size_t lane) {
+std::string copies(const std::vector<Copy>& moves) {
+  return object({{"item", column(moves, &Copy::bytes)},
+                 {"start", column(moves, &Copy::start_ns)},
+                 {"duration", column(moves, &Copy::length_ns)}});
+}
+
+// The page has rows of tasks and rows of copies. A stream that also copied gets one of each.
+std::string lanes(const RunRecord& run, bool of_copies) {
+  std::vector<size_t> chosen;
+  for (size_t lane = 0; lane < run.blocks_by_lane.size(); ++lane) {
+    if (of_copies ? !run.copies_by_lane[lane].empty() : run.lanes[lane].role != Lane::kCopies) {
+      chosen.push_back(lane);
+    }
+  }
+  return list(chosen.size(), [&](size_t at) {
+    const size_t lane = chosen[at];
     return object({{"name", json_string(run.lanes[lane].name)},
-                   {"slices", slices(run.blocks_by_lane[lane])}});
+                   {"isStream", run.lanes[lane].role == Lane::kStream ? "true" : "false"},
+                   {"slices", of_copies ? copies(run.copies_by_lane[lane])
+                                        : slices(run.blocks_by_lane[lane])}});
   });
 }
 
@@ -184,7 +210,8 @@ std::string page_data(const Report& report) {
                  {"kernels", kernels(report)},
                  {"taskKernels", task_kernels(report)},
                  {"deferred", deferred(run)},
-                 {"cores", cores(run)},
+                 {"cores", lanes(run, false)},
+                 {"copies", lanes(run, true)},
                  {"orchestration", orchestration(report)},
                  {"activities", activities()},
                  {"edges", object({{"from", column(run.edges, &Edge::from)},

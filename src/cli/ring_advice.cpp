@@ -30,11 +30,13 @@ void Advice::add(const RunSummary& run) {
     }
   }
   ++run_count_;
+  any_incomplete_ = any_incomplete_ || !run.incomplete.empty();
   any_blocked_ = any_blocked_ || run.blocked_on_rings_ns() != 0;
   any_failed_ = any_failed_ || !run.failure.empty();
 }
 
 std::string Advice::basis() const {
+  if (any_incomplete_) return "The sizes that could be worked out from what was recorded.";
   if (any_failed_) return "Sizes that have room for every call that was recorded.";
   std::string text = "The smallest sizes in which ";
   text += run_count_ == 1 ? "this run cannot"
@@ -50,6 +52,9 @@ std::vector<std::string> Advice::warnings() const {
     if (!exhausted_[ring]) continue;
     texts.push_back(setting_name(kHeap, ring) +
                     " ran out. Its size here is at least twice what the refused call needed.");
+  }
+  if (any_incomplete_) {
+    texts.emplace_back("The diagnostics of a run are incomplete, so these sizes may still block.");
   }
   if (any_failed_) {
     texts.emplace_back(

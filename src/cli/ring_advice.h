@@ -24,6 +24,7 @@ class Advice {
   size_t run_count_ = 0;
   bool any_blocked_ = false;
   bool any_failed_ = false;
+  bool any_incomplete_ = false;
   bool any_grows_ = false;
 };
 

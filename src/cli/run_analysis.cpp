@@ -112,6 +112,13 @@ void weigh_cores(const RunRecord& run, Analysis& analysis) {
   }
 }
 
+void weigh_copies(const RunRecord& run, Analysis& analysis) {
+  for (const std::vector<Copy>& copies : run.copies_by_lane) {
+    const uint64_t busy_ns = run.duration_ns - total_of(gaps_in(copies, run.duration_ns));
+    analysis.bound_ns[kByCopies] = std::max(analysis.bound_ns[kByCopies], busy_ns);
+  }
+}
+
 // The orchestration shares core 0 with the tasks that it runs inline.
 void weigh_orchestration(const RunRecord& run, Analysis& analysis) {
   std::vector<Interval> elsewhere(run.stalls.begin(), run.stalls.end());
@@ -160,7 +167,8 @@ void weigh_rings(const RunRecord& run, uint64_t unblocked_ns, Analysis& analysis
   }
   // No schedule beats the other bounds.
   auto& bounds = analysis.bound_ns;
-  const uint64_t floor_ns = std::max({bounds[kByCores], bounds[kByPath], bounds[kByOrchestration]});
+  const uint64_t floor_ns =
+      std::max({bounds[kByCores], bounds[kByPath], bounds[kByOrchestration], bounds[kByCopies]});
   analysis.most_saved_by_rings_ns = saving(run.duration_ns, floor_ns);
   bounds[kByRing] =
       std::min(all_held_ns, saving(run.duration_ns, std::max(floor_ns, unblocked_ns)));
@@ -187,11 +195,14 @@ void find_bound(const RunRecord& run, Analysis& analysis) {
     endless_without_waits_ns = model.duration_ns({Supposing::kEndless, false});
   }
 
+  // More cores do shorten a chain of tasks that have many blocks each.
+  const uint64_t chain_ns = std::min(bounds[kByPath], endless_ns);
   if (bounds[kByRing] > run.duration_ns / kLargeSaving) {
     analysis.bound = kByRing;
+  } else if (bounds[kByCopies] > unblocked_ns) {  // The model leaves copies out.
+    analysis.bound = kByCopies;
   } else if (saving(unblocked_ns, endless_ns) > unblocked_ns / kLargeSaving &&
-             bounds[kByCores] >=
-                 std::max({bounds[kByPath], bounds[kByOrchestration], bounds[kByWaits]})) {
+             bounds[kByCores] >= std::max({chain_ns, bounds[kByOrchestration], bounds[kByWaits]})) {
     analysis.bound = kByCores;
     analysis.saved_by_twice_the_cores_ns =
         saving(unblocked_ns, model.duration_ns({.lane_factor = 2}));
@@ -211,6 +222,7 @@ Analysis analyse(const RunRecord& run) {
   find_critical_path(run, analysis);
   time_kernels(run, analysis);
   weigh_cores(run, analysis);
+  weigh_copies(run, analysis);
   weigh_orchestration(run, analysis);
   find_bound(run, analysis);
   return analysis;

@@ -14,7 +14,15 @@ struct KernelTime {
   uint64_t critical_ns = 0;
 };
 
-enum Bound : uint8_t { kByCores, kByPath, kByOrchestration, kByRing, kByWaits, kBoundCount };
+enum Bound : uint8_t {
+  kByCores,
+  kByPath,
+  kByOrchestration,
+  kByRing,
+  kByWaits,
+  kByCopies,
+  kBoundCount
+};
 
 struct Analysis {
   std::vector<KernelTime> kernels;   // Those that tasks use, by falling total.
@@ -24,7 +32,8 @@ struct Analysis {
 
   // kByCores: kernel time a lane, in the busiest pool. kByPath, kByOrchestration: the lengths of
   // `path` and `submitting`. kByRing: what larger rings should save. kByWaits: what the run would
-  // take on endless lanes, if it calls rondo_wait.
+  // take on endless lanes, if it calls rondo_wait. kByCopies: the time of the busiest lane of
+  // copies.
   std::array<uint64_t, kBoundCount> bound_ns{};
   Bound bound = kByCores;
   Lane busiest;  // Its kind is 0 if its pool has several.

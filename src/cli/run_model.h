@@ -1,7 +1,7 @@
 // Plays a recorded run again on paper, to tell how long it would take if something were different.
 //
 // Each block takes as long as it did. The rings never fill, and a free lane takes the block that
-// has been ready longest. Priorities and caches are not modelled.
+// has been ready longest. Priorities, caches and copies are not modelled.
 #pragma once
 
 #include "cli/run_record.h"

@@ -87,6 +87,14 @@ Lane read_lane(const Value& item, size_t index) {
   if (const Value* child = item.find("child")) {
     return {Lane::kChild, 0, "child " + std::to_string(read<uint32_t>(*child))};
   }
+  if (const Value* device = item.find("device")) {
+    const std::string name = "device " + std::to_string(read<uint32_t>(*device)) + ", ";
+    if (item.find("copy") != nullptr) {
+      return {Lane::kCopies, 0,
+              name + (text_of(item, "copy") == "to" ? "copies in" : "copies out")};
+    }
+    return {Lane::kStream, 0, name + "stream " + std::to_string(number_of(item, "stream"))};
+  }
   Lane lane{Lane::kCore, read<uint32_t>(require(item, "kind")), "core " + std::to_string(index)};
   if (const char* kind = core_kind_name(lane.kind)) lane.name.append(", ").append(kind);
   return lane;
@@ -100,6 +108,7 @@ void read_summary_fields(const Value& root, RunSummary& run) {
   if (const std::string_view status = text_of(root, "status"); status != "RONDO_OK") {
     run.failure.append(status).append(": ").append(text_of(root, "message"));
   }
+  if (root.find("incomplete") != nullptr) run.incomplete = text_of(root, "incomplete");
   run.exhaustion = read_exhaustion(root);
   run.inv = number_of(root, "inv");
   run.written_unix_us = number_of(root, "written_unix_us");
@@ -123,6 +132,7 @@ class RecordBuilder {
     const Value* category_member = event.find("cat");
     const std::string_view category = category_member == nullptr ? "" : category_member->text;
     if (phase == "X" && category == "task") add_block(event);
+    if (phase == "X" && category == "copy") add_copy(event);
     if (phase == "X" && category == "blocked") add_stall(event);
     if (phase == "e" && category == "deferred") end_deferral(event);
     if (phase == "C" && category == "ring") add_sample(event);
@@ -143,6 +153,7 @@ class RecordBuilder {
 
   void sort() {
     for (auto& blocks : run_.blocks_by_lane) std::ranges::sort(blocks, {}, &Block::start_ns);
+    for (auto& copies : run_.copies_by_lane) std::ranges::sort(copies, {}, &Copy::start_ns);
     std::ranges::sort(run_.stalls, {}, &Stall::start_ns);
     std::ranges::sort(run_.edges, {}, &Edge::to);
     for (auto& by_ring : run_.samples) {
@@ -157,8 +168,8 @@ class RecordBuilder {
   [[nodiscard]] uint32_t kernel_of(const Value& object) const {
     return index_of(object, "kernel", run_.kernels.size());
   }
-  std::vector<Block>& lane_of(const Value& event) {
-    return run_.blocks_by_lane[index_of(event, "tid", run_.blocks_by_lane.size(), 1)];
+  [[nodiscard]] uint32_t lane_of(const Value& event) const {
+    return index_of(event, "tid", run_.lanes.size(), 1);
   }
 
   Interval interval_of(const Value& event) {
@@ -171,7 +182,7 @@ class RecordBuilder {
   void add_block(const Value& event) {
     const Value& args = require(event, "args");
     const Block block{interval_of(event), task_of(args, "task"), kernel_of(args)};
-    lane_of(event).push_back(block);
+    run_.blocks_by_lane[lane_of(event)].push_back(block);
     Task& task = run_.tasks[block.task];
     if (!task.ran || block.start_ns < task.start_ns) {
       task.start_ns = block.start_ns;
@@ -183,6 +194,11 @@ class RecordBuilder {
       task.awaited_before = static_cast<uint32_t>(
           number_of(args, "awaited_before", block.task + 2, run_.tasks.size() + 1) - 1);
     }
+  }
+
+  void add_copy(const Value& event) {
+    const Copy copy{interval_of(event), number_of(require(event, "args"), "bytes")};
+    run_.copies_by_lane[lane_of(event)].push_back(copy);
   }
 
   void end_deferral(const Value& event) {
@@ -296,6 +312,7 @@ RunRecord read_record(const RunSummary& summary, TextReader* swimlane, TextReade
   run.has_timeline = true;
   run.tasks.resize(run.task_count);
   run.blocks_by_lane.resize(run.lanes.size());
+  run.copies_by_lane.resize(run.lanes.size());
   RecordBuilder builder(run);
   if (deps != nullptr) {
     const auto add = [&](auto list, const Value& item) { builder.add_dependency(list, item); };

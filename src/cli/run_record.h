@@ -29,7 +29,7 @@ const char* core_kind_name(uint32_t kind);
 
 // A row of the timeline, which does one thing at a time.
 struct Lane {
-  enum Role : uint8_t { kCore, kChild };
+  enum Role : uint8_t { kCore, kChild, kStream, kCopies };
   Role role = kCore;
   uint32_t kind = 0;  // Lanes of one role and kind are alike.
   std::string name;
@@ -46,7 +46,8 @@ struct RunSummary {
   std::string platform;
   std::string callable;
   std::string hid;
-  std::string failure;  // Empty if the run succeeded.
+  std::string failure;     // Empty if the run succeeded.
+  std::string incomplete;  // What the diagnostics ran short of: edges, memory or time. Else empty.
   std::optional<Exhaustion> exhaustion;
   uint64_t inv = 0;
   uint64_t written_unix_us = 0;
@@ -76,6 +77,11 @@ struct Interval {
 struct Block : Interval {
   uint32_t task;
   uint32_t kernel;
+};
+
+// Of a view, to or from a device.
+struct Copy : Interval {
+  uint64_t bytes;
 };
 
 struct Stall : Interval {
@@ -109,6 +115,7 @@ struct RunRecord : RunSummary {
   bool has_timeline = false;
   std::vector<Task> tasks;
   std::vector<std::vector<Block>> blocks_by_lane;
+  std::vector<std::vector<Copy>> copies_by_lane;
   std::vector<Stall> stalls;
   ByResourceAndRing<std::vector<Sample>> samples;
   std::vector<Edge> edges;

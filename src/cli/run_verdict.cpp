@@ -34,6 +34,11 @@ Verdict blame_lanes(const RunRecord& run, const Analysis& analysis) {
         "Bound by the children",
         "They spent " + share + " of the run on tasks. The report on a child's own run shows why."};
   }
+  if (lane.role == Lane::kStream) {
+    return {"Bound by kernels on devices",
+            "The devices' streams spent " + share +
+                " of the run in kernels. Faster kernels or more devices would help."};
+  }
   const char* kind = core_kind_name(lane.kind);
   const std::string cores = kind == nullptr ? "cores" : std::string(kind) + " cores";
   // Real cores that are idle so often lose their time to waking, which the model leaves out.
@@ -69,6 +74,12 @@ Verdict judge_by_bound(const RunRecord& run, const Analysis& analysis) {
   const std::string share = share_of(run, analysis.bound_ns[analysis.bound]);
   if (analysis.bound == kByCores) return blame_lanes(run, analysis);
   if (analysis.bound == kByWaits) return blame_waits(run, analysis);
+  if (analysis.bound == kByCopies) {
+    return {"Bound by copies",
+            "Copies to or from one device take " + share +
+                " of the run. Keep data on the device between tasks and runs, or give the device "
+                "a larger cache if views are copied in more than once."};
+  }
   if (analysis.bound == kByPath) {
     return {"Bound by kernels on the critical path",
             "One chain of " + counted(analysis.path.size(), "task") + " takes " + share +

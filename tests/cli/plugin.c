@@ -1,4 +1,4 @@
-/* Callables for the program's tests. All but `steps` and `phases` hand their arguments to one
+/* Callables for the program's tests. Most hand their arguments to one
  * kernel. */
 #include <rondo/plugin.h>
 #include <sched.h>
@@ -62,7 +62,8 @@ static int32_t submit_steps(rondo_orch* orch, const rondo_args* args, void* user
 
 /* Scalar 0 phases on a vector. Each has scalar 1 tasks on elements of their own, and then a chain
  * of scalar 2 tasks. It holds scalar 4 bytes of heap. If scalar 3 is set, it ends in a rondo_wait;
- * the next phase has other elements, so nothing else orders the two. A last task reads them all. */
+ * the next phase has other elements, so nothing else orders the two. A last task reads them all.
+ * Every task has scalar 5 blocks. */
 static int32_t submit_phases(rondo_orch* orch, const rondo_args* args, void* user_data) {
   (void)user_data;
   const rondo_tensor* vector = args->tensors[0].tensor;
@@ -70,6 +71,7 @@ static int32_t submit_phases(rondo_orch* orch, const rondo_args* args, void* use
   rondo_tensor view;
   const rondo_arg use = {&view, RONDO_INOUT, 0};
   rondo_task task = {.struct_size = sizeof task, .args = {&use, NULL, 1, 0}};
+  task.block_count = (uint32_t)args->scalars[5];
   for (int64_t phase = 0; phase < (int64_t)args->scalars[0]; ++phase) {
     const int64_t first = phase * (width + 1);
     const int64_t bytes = (int64_t)args->scalars[4];
@@ -86,6 +88,32 @@ static int32_t submit_phases(rondo_orch* orch, const rondo_args* args, void* use
   task.kernel = 1;
   return rondo_submit(orch, &task, NULL);
 }
+
+/* Scalar 0 passes over a vector, in scalar 1 tiles. Each adds 1 on a device of the simulator. */
+static int32_t submit_tiles(rondo_orch* orch, const rondo_args* args, void* user_data) {
+  (void)user_data;
+  const rondo_tensor* vector = args->tensors[0].tensor;
+  const int64_t size = vector->shape[0] / (int64_t)args->scalars[1];
+  rondo_tensor tile;
+  const rondo_arg use = {&tile, RONDO_INOUT, 0};
+  const uint64_t addends[] = {0, 1};
+  const rondo_task task = {.struct_size = sizeof task, .args = {&use, addends, 1, 2}};
+  for (uint64_t pass = 0; pass < args->scalars[0]; ++pass) {
+    for (int64_t first = 0; first < vector->shape[0]; first += size) {
+      rondo_tensor_slice(&tile, vector, 0, first, first + size, 1);
+      rondo_submit(orch, &task, NULL);
+    }
+  }
+  return 0;
+}
+
+static const rondo_kernel_desc tile_kernel = {
+    .struct_size = sizeof(rondo_kernel_desc), .name = "bump", .stream_fn = add};
+static const rondo_callable_desc tiles_callable = {.struct_size = sizeof(rondo_callable_desc),
+                                                   .name = "tiles",
+                                                   .orchestration = submit_tiles,
+                                                   .kernels = &tile_kernel,
+                                                   .kernel_count = 1};
 
 #define MARKUP "</script><!--<img src=x onerror=document.body.remove()>\"\\\n\x1b\xff@data@"
 static const rondo_kernel_desc step_kernels[] = {
@@ -118,4 +146,4 @@ CALLABLE(add);
 CALLABLE(fail);
 CALLABLE(linger);
 RONDO_PLUGIN_CALLABLES(&keep_callable, &add_callable, &fail_callable, &linger_callable,
-                       &steps_callable, &phases_callable);
+                       &steps_callable, &phases_callable, &tiles_callable);

@@ -22,21 +22,20 @@ class ReportTest(ProgramTest):
             shutil.rmtree(self.out, ignore_errors=True)
         vector = {"name": "x", "dtype": "f64", "shape": [chains]}
         keys = {"callable": "steps <b>", "scalars": [steps], "config": options.pop("config", {})}
+        words = ["--cores", cores, *options.pop("words", [])]
         keys |= options.pop("scene", {})
         env = {"RONDO_TRACE": trace, "RONDO_TRACE_DIR": str(self.out), **options.pop("env", {})}
         env["RONDO_SIM_OPTIONS"] = json.dumps(sim or {})
         program = PROGRAM if sim is None else SIM
         scene = self.scene(vector, **keys)
         earlier = set(self.out.glob("*"))
-        self.log = self.rondo(
-            "run", scene, "--cores", cores, program=program, env=env, **options
-        ).stderr
+        self.log = self.rondo("run", scene, *words, program=program, env=env, **options).stderr
         (self.run_folder,) = set(self.out.iterdir()) - earlier
         return json.loads((self.run_folder / "run.json").read_text())
 
-    def record_phases(self, phases, width, chain=0, wait=False, heap=0, **options):
+    def record_phases(self, phases, width, chain=0, wait=False, heap=0, blocks=1, **options):
         """The same for the plugin's `phases`."""
-        scene = {"callable": "phases", "scalars": [phases, width, chain, int(wait), heap]}
+        scene = {"callable": "phases", "scalars": [phases, width, chain, int(wait), heap, blocks]}
         return self.record(chains=phases * (width + 1), scene=scene, **options)
 
     def report(self, *words):

@@ -81,6 +81,15 @@ class Analysis(ReportTest):
         self.assertRegex(data["notes"][0], "failed with RONDO_KERNEL_FAILED: .*singular")
         self.assertEqual(data["kernels"][0]["name"], "fail_kernel")
 
+    def test_incomplete_diagnostics_are_said_to_be(self):
+        run = self.record(steps=1, sim={})
+        for lack, note in ("edges", "critical path is too short"), ("time", "ran out of time"):
+            (self.run_folder / "run.json").write_text(json.dumps(run | {"incomplete": lack}))
+            data = self.report()
+            self.assertIn(note, data["notes"][0])
+            self.assertIn("may still block", data["advice"]["warnings"][0])
+            self.assertNotIn("cannot block", self.printed)
+
     def test_names_stay_text(self):
         self.record(steps=1)
         self.assertEqual(self.report()["callable"], "steps <b>")

@@ -32,6 +32,7 @@ class Verdicts(ReportTest):
         for cores, case in [
             (4, {"phases": 1, "width": 200}),
             (1, {"phases": 1, "width": 20, "chain": 20}),
+            (4, {"phases": 1, "width": 0, "chain": 20, "blocks": 32}),
             (4, {"phases": 10, "width": 40, "wait": True}),
         ]:
             with self.subTest(case):

@@ -8,6 +8,7 @@ import { formatBytes, formatCount } from "./format.js";
  * @typedef {{ setting: string, ring: number, capacity: number, peak: number, blockedNs: number,
  *   advised: number, times: number[], values: number[] }} Ring
  * @typedef {{ item: number[], start: number[], duration: number[] }} Slices In order of start.
+ * @typedef {{ name: string, isStream: boolean, slices: Slices }} Lane
  * @typedef {object} Report
  * @property {string} callable
  * @property {string[]} facts
@@ -22,7 +23,8 @@ import { formatBytes, formatCount } from "./format.js";
  * @property {Kernel[]} kernels By falling total time.
  * @property {number[]} taskKernels -1 where it is not known.
  * @property {{ task: number[], end: number[] }} deferred
- * @property {{ name: string, slices: Slices }[]} cores An item is a task.
+ * @property {Lane[]} cores Then children, or the streams of devices. An item is a task.
+ * @property {Lane[]} copies An item is a number of bytes.
  * @property {Slices} orchestration An item is an activity.
  * @property {{ name: string, kind: "work" | "wait" | "blocked" }[]} activities
  * @property {{ from: number[], to: number[], cause: number[] }} edges

@@ -4,7 +4,7 @@ import { AXIS_HEIGHT } from "./painter.js";
 
 /**
  * @typedef {import("./painter.js").Band & { label: string, shortLabel?: string, tasks?: Track,
- *   activities?: Track, ring?: import("./model.js").Ring }} Row
+ *   copies?: Track, activities?: Track, ring?: import("./model.js").Ring }} Row
  */
 
 const MOST_DEFERRED_ROWS = 16;
@@ -39,6 +39,9 @@ function deferredLanes() {
   return lanes;
 }
 
+/** Such as "d0 s2" and "d0 in". @param {string} name */
+const shortDeviceLabel = (name) => name.replace(/evice |,|tream |copies /g, "");
+
 /** Returns their height. */
 export function layOutRows() {
   if (report.orchestration.item.length > 0) {
@@ -59,19 +62,24 @@ export function layOutRows() {
     addRow({ label: "critical path", shortLabel: "path", height: 18, tasks }, 4);
   }
   bottom += 6;
-  const fittingPitch = Math.min(40, 520 / report.cores.length);
+  const fittingPitch = Math.min(40, 520 / (report.cores.length + report.copies.length));
   const pitch = fittingPitch > 1 ? Math.floor(fittingPitch) : fittingPitch;
   const gap = pitch > 12 ? 3 : Number(pitch > 4);
   const labelEvery = 2 ** Math.max(0, Math.ceil(Math.log2(14 / pitch)));
-  report.cores.forEach(({ name, slices }, core) => {
-    const label = core % labelEvery === 0 ? name : "";
+  // A device's rows are few, so each has room for its label however many cores there are.
+  const deviceHeight = Math.max(14, pitch - gap);
+  report.cores.forEach(({ name, isStream, slices }, core) => {
+    const label = isStream || core % labelEvery === 0 ? name : "";
+    const shortLabel = isStream ? shortDeviceLabel(name) : label.split(",")[0];
+    const height = isStream ? deviceHeight : pitch - gap;
     coreRows.push(
-      addRow(
-        { label, shortLabel: label.split(",")[0], height: pitch - gap, tasks: new Track(slices) },
-        gap,
-      ),
+      addRow({ label, shortLabel, height, tasks: new Track(slices) }, isStream ? 2 : gap),
     );
   });
+  for (const { name, slices } of report.copies) {
+    const shortLabel = shortDeviceLabel(name);
+    addRow({ label: name, shortLabel, height: deviceHeight, copies: new Track(slices) }, 2);
+  }
   bottom += 6;
   deferredLanes().forEach((slices, lane) => {
     addRow({ label: lane === 0 ? "deferred" : "", height: 16, tasks: new Track(slices) }, 2);

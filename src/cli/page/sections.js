@@ -1,6 +1,6 @@
 // The text and tables around the timeline.
 import { button, byId, element, fillTable, meter, swatchAndName } from "./dom.js";
-import { counted, formatCount, formatShare, formatTime } from "./format.js";
+import { counted, formatBytes, formatCount, formatShare, formatTime } from "./format.js";
 import {
   COLOURED_KERNELS,
   formatUse,
@@ -31,11 +31,17 @@ export function showOverview() {
   byId("verdict").textContent = report.verdict;
   byId("reason").textContent = report.reason;
   const parallelism = criticalNs > 0 ? `${(busyNs / criticalNs).toFixed(1)}×` : "–";
+  const hasStreams = report.cores.some((lane) => lane.isStream);
+  const copied = report.copies.flatMap(({ slices }) => slices.item).reduce((a, b) => a + b, 0);
   for (const [name, value] of [
     ["Run time", formatTime(durationNs)],
     ["Tasks", formatCount(report.taskCount)],
-    ["Cores busy", busyNs > 0 ? formatShare(busyNs, durationNs * report.cores.length) : "–"],
+    [
+      hasStreams ? "Cores and streams busy" : "Cores busy",
+      busyNs > 0 ? formatShare(busyNs, durationNs * report.cores.length) : "–",
+    ],
     ["Parallelism in the graph", parallelism],
+    ...(report.copies.length > 0 ? [["Copied", formatBytes(copied)]] : []),
   ]) {
     byId("figures").append(element("div", "", element("dt", "", name), element("dd", "", value)));
   }

@@ -1,6 +1,6 @@
 // Panning, zooming, hovering and selecting in the timeline.
 import { byId } from "./dom.js";
-import { formatTime } from "./format.js";
+import { formatBytes, formatTime } from "./format.js";
 import {
   countUpTo,
   formatUse,
@@ -38,6 +38,9 @@ const lookOfTask = (task) => ({
   faint: view.onlyCritical && !onPath.has(task),
 });
 
+/** @param {number} bytes */
+const lookOfCopy = (bytes) => ({ colour: "#6c7891", name: formatBytes(bytes) });
+
 /** @param {Painter} painter @param {number} task */
 function drawSelection(painter, task) {
   /** @param {number} from @param {number} to */
@@ -65,6 +68,7 @@ function draw() {
     painter.background(row);
     painter.label(row);
     if (row.tasks) painter.slices(row.tasks, row, lookOfTask);
+    if (row.copies) painter.slices(row.copies, row, lookOfCopy);
     if (row.activities) painter.slices(row.activities, row, lookOfActivity);
     if (row.ring) painter.counter(row.ring, row, `peak ${useOfCapacity(row.ring, row.ring.peak)}`);
   }
@@ -108,12 +112,13 @@ function pointedAt(event) {
     const use = row.ring.values[countUpTo(row.ring.times, time) - 1] ?? 0;
     return { lines: [row.label, useOfCapacity(row.ring, use)] };
   }
-  const track = row.tasks ?? row.activities;
+  const track = row.tasks ?? row.copies ?? row.activities;
   const at = track?.sliceAt(time, (2 * (view.to - view.from)) / plotWidth()) ?? -1;
   if (!track || at < 0) return { lines: [] };
   const item = track.item[at];
   if (row.tasks) return { task: item, lines: describeTask(item) };
-  return { lines: [report.activities[item].name, formatTime(track.end[at] - track.start[at])] };
+  const name = row.copies ? `${row.label}: ${formatBytes(item)}` : report.activities[item].name;
+  return { lines: [name, formatTime(track.end[at] - track.start[at])] };
 }
 
 /** @param {MouseEvent} event @param {string[]} lines */

@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 ALWAYS = {"tests", "asan", "tsan"}
 SOURCES = {
     "src/base/low.h": "",
+    "src/cli/main.c": "",
     "src/ring/ring.h": '#include "base/low.h"\n',
     "src/ring/ring.cpp": '#include "ring.h"\n',
     "src/mesh/mesh.cpp": "#include <vector>\n",
@@ -73,7 +74,7 @@ class Steps(unittest.TestCase):
     def test_new_and_deleted_files_count(self):
         self.write("bindings/go/é new.go")
         (self.folder / "tests/fuzz/corpus/npy/seed").unlink()
-        self.assertEqual(self.steps(), ALWAYS | {"go", "fuzz"})
+        self.assertEqual(self.steps(), ALWAYS | {"go", "go_package", "fuzz"})
 
     def test_everything_runs_without_a_base_or_with_other_checks(self):
         self.write(".ci/constraints.txt")

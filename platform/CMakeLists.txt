@@ -118,6 +118,8 @@ include(rondo-plugin.cmake)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/rondo)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/rondo TYPE INCLUDE)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/bindings/fortran DESTINATION ${CMAKE_INSTALL_DATADIR}/rondo
+        OPTIONAL)
 install(EXPORT rondo NAMESPACE rondo:: FILE rondo-targets.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(rondo-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES rondo-config.cmake rondo-plugin.cmake

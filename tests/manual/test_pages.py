@@ -20,6 +20,7 @@ SOURCES = {
     "python": ("*.py",),
     "rust": ("*.rs",),
     "go": ("*.go",),
+    "fortran": ("*.f90",),
     "cmake": ("CMakeLists.txt",),
 }
 NOT_CODE = ("", "text", "sh", "json", "toml")

@@ -11,6 +11,7 @@ need_test_packages() {
     dpkg-dev
     file
     g++
+    gfortran
     libcjson-dev
     libffi-dev
     liblapacke-dev

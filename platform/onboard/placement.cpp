@@ -36,8 +36,12 @@ class PinnedLoads {
 void choose_processors(const Chip& chip, Vector<Processor>& processors) {
   const auto load = [&](const Processor& one) { return chip.pins ? PinnedLoads::of(one) : 0; };
   const auto sort_by = [&](auto key) {
-    std::sort(processors.begin(), processors.end(),
-              [&](const Processor& a, const Processor& b) { return key(a) < key(b); });
+    // By insertion: the list is nearly in order, and std::sort would add 2 KiB to the minimal
+    // library.
+    for (size_t next = 1; next < processors.size(); ++next) {
+      for (size_t at = next; at > 0 && key(processors[at]) < key(processors[at - 1]); --at)
+        std::swap(processors[at], processors[at - 1]);
+    }
   };
   sort_by([&](const Processor& one) {
     return std::tuple(load(one), one.is_secondary, one.cache, one.id);

@@ -48,7 +48,7 @@ static void check_foreign_kernel(rondo_worker* worker) {
       .struct_size = sizeof scale,
       .name = "dscal",
       .foreign_fn = (void (*)(void))cblas_dscal,
-      .signature = "void(i32 t0.shape[0], f64 s0, f64* t0, i32 t0.strides[0])"};
+      .signature = "void(i32 t0.shape[0], f64 s0, f64* t0, u32 t0.strides[0])"};
   const rondo_callable_desc desc = {
       .struct_size = sizeof desc, .orchestration = pass_on, .kernels = &scale, .kernel_count = 1};
   rondo_callable* callable;

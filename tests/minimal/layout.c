@@ -76,7 +76,7 @@ SIZE(rondo_runtime_env, 96, 96);
 FIELD(rondo_runtime_env, ring_heap, 32, 32);
 FIELD(rondo_runtime_env, ring_dep_pool, 64, 64);
 
-SIZE(rondo_call_config, 144, 160);
+SIZE(rondo_call_config, 152, 168);
 FIELD(rondo_call_config, diagnostics, 4, 4);
 FIELD(rondo_call_config, runtime_env, 8, 8);
 FIELD(rondo_call_config, timeout_ms, 104, 104);
@@ -87,8 +87,9 @@ FIELD(rondo_call_config, run_scalars, 124, 136);
 FIELD(rondo_call_config, run_scalar_count, 128, 144);
 FIELD(rondo_call_config, reserved, 132, 148);
 FIELD(rondo_call_config, dump_tasks, 136, 152);
+FIELD(rondo_call_config, stream, 144, 160);
 
-SIZE(rondo_run_stats, 256, 256);
+SIZE(rondo_run_stats, 288, 288);
 FIELD(rondo_run_stats, replayed, 4, 4);
 FIELD(rondo_run_stats, task_count, 8, 8);
 FIELD(rondo_run_stats, host_wall_ns, 16, 16);
@@ -98,12 +99,16 @@ FIELD(rondo_run_stats, peak, 128, 128);
 FIELD(rondo_run_stats, replay_miss, 224, 224);
 FIELD(rondo_run_stats, recorded, 228, 228);
 FIELD(rondo_run_stats, utilisation, 232, 232);
+FIELD(rondo_run_stats, bytes_to_devices, 256, 256);
+FIELD(rondo_run_stats, bytes_from_devices, 264, 264);
+FIELD(rondo_run_stats, device_task_count, 272, 272);
+FIELD(rondo_run_stats, device_launch_count, 280, 280);
 
 SIZE(rondo_allocator, 12, 24);
 FIELD(rondo_allocator, deallocate, 4, 8);
 FIELD(rondo_allocator, context, 8, 16);
 
-SIZE(rondo_worker_options, 40, 48);
+SIZE(rondo_worker_options, 88, 104);
 FIELD(rondo_worker_options, level, 4, 4);
 FIELD(rondo_worker_options, core_count, 8, 8);
 FIELD(rondo_worker_options, child_count, 12, 12);
@@ -113,8 +118,15 @@ FIELD(rondo_worker_options, platform_options, 24, 24);
 FIELD(rondo_worker_options, allocator, 28, 32);
 FIELD(rondo_worker_options, cube_count, 32, 40);
 FIELD(rondo_worker_options, communicator, 36, 44);
+FIELD(rondo_worker_options, device_count, 40, 48);
+FIELD(rondo_worker_options, devices, 48, 56);
+FIELD(rondo_worker_options, device_cache_bytes, 56, 64);
+FIELD(rondo_worker_options, stack_bytes, 64, 72);
+FIELD(rondo_worker_options, processors, 72, 80);
+FIELD(rondo_worker_options, on_thread, 76, 88);
+FIELD(rondo_worker_options, thread_context, 80, 96);
 
-SIZE(rondo_kernel_call, 72, 96);
+SIZE(rondo_kernel_call, 80, 112);
 FIELD(rondo_kernel_call, core, 4, 4);
 FIELD(rondo_kernel_call, args, 8, 8);
 FIELD(rondo_kernel_call, block_index, 24, 32);
@@ -128,6 +140,8 @@ FIELD(rondo_kernel_call, run_scalar_count, 56, 80);
 FIELD(rondo_kernel_call, cube, 60, 84);
 FIELD(rondo_kernel_call, member_index, 64, 88);
 FIELD(rondo_kernel_call, member_count, 68, 92);
+FIELD(rondo_kernel_call, stream, 72, 96);
+FIELD(rondo_kernel_call, device, 76, 104);
 
 SIZE(rondo_task, 60, 80);
 FIELD(rondo_task, kernel, 4, 4);
@@ -142,7 +156,7 @@ FIELD(rondo_task, target_count, 48, 64);
 FIELD(rondo_task, reserved, 52, 68);
 FIELD(rondo_task, config, 56, 72);
 
-SIZE(rondo_kernel_desc, 48, 72);
+SIZE(rondo_kernel_desc, 56, 88);
 FIELD(rondo_kernel_desc, core_kind, 4, 4);
 FIELD(rondo_kernel_desc, name, 8, 8);
 FIELD(rondo_kernel_desc, fn, 12, 16);
@@ -152,6 +166,7 @@ FIELD(rondo_kernel_desc, child, 24, 40);
 FIELD(rondo_kernel_desc, user_data, 28, 48);
 FIELD(rondo_kernel_desc, scratch_bytes, 32, 56);
 FIELD(rondo_kernel_desc, cost_ns, 40, 64);
+FIELD(rondo_kernel_desc, stream_fn, 48, 72);
 
 SIZE(rondo_callable_desc, 56, 80);
 FIELD(rondo_callable_desc, flags, 4, 4);

@@ -17,8 +17,11 @@ if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS) # The linter wants files one by one.
   set_target_properties(rondo_python PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 endif()
 target_compile_options(rondo_python PRIVATE -O2)
-target_compile_options(nanobind-static PRIVATE -O2 -w)
-set_target_properties(nanobind-static PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # Not ours to lint.
+get_target_property(nanobind_library rondo_python LINK_LIBRARIES)
+list(FILTER nanobind_library INCLUDE REGEX ^nanobind-static) # Its name says if there is a GIL.
+target_compile_options(${nanobind_library} PRIVATE -O2 -w)
+# Not ours to lint.
+set_target_properties(${nanobind_library} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 file(GLOB headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/rondo/*.h)
 add_custom_command(OUTPUT ${package}/_abi.py

@@ -1,3 +1,5 @@
+import ctypes
+import gc
 import os
 import subprocess
 import sys
@@ -33,3 +35,19 @@ def wait_until(condition):
 def run_script(source, **options):
     command = [sys.executable, "-X", "dev", "-c", textwrap.dedent(source)]
     return subprocess.run(command, capture_output=True, text=True, timeout=120, **options)
+
+
+def cuda_capsule(array, ordinal):
+    """A DLPack capsule of a NumPy array, changed to say that its memory is on that CUDA device."""
+    capsule = array.__dlpack__(max_version=(1, 0))
+    pointer_of = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)
+    managed = pointer_of(("PyCapsule_GetPointer", ctypes.pythonapi))(capsule, b"dltensor_versioned")
+    device_offset = 16 + 3 * ctypes.sizeof(ctypes.c_void_p)
+    (ctypes.c_int32 * 2).from_address(managed + device_offset)[:] = 2, ordinal
+    return capsule
+
+
+def merge_reference_counts():
+    """Without a GIL, what one thread made and another dropped waits for its maker, or for this."""
+    if "free-threading" in sys.version:
+        gc.collect()

@@ -336,6 +336,34 @@ def test_graphs_nest(graph):
     assert (direct, in_task.result()) == (6, 9)
 
 
+def test_a_graph_with_its_own_settings_follows_the_one_around_it(graph):
+    x = np.zeros(1)
+    with graph():
+        assign(x, 2)
+        with rondo.graph(cores=1) as inner:
+            assign(x, call(np.multiply, x, 3))
+        total = call(np.sum, x)
+    assert (total.result(), inner.stats.task_count) == (6, 2)
+
+
+def test_a_wait_that_could_never_end_is_refused(onboard):
+    bound, gate, x = onboard.bind(lambda orch: None), threading.Event(), np.zeros(1)
+    with pytest.raises(rondo.InvalidStateError, match="as an argument"), rondo.graph(onboard):
+        for waits in bound.run, bound.prewarm, onboard.close, lambda: onboard.copy(x, x):
+            with pytest.raises(rondo.InvalidStateError, match="inside its block"):
+                waits()
+        first = call(lambda: (gate.wait(), second.result()))
+        second = call(str, first)
+        gate.set()
+    assert bound.run().task_count == 0
+
+
+def test_another_thread_can_wait_for_a_future(graph):
+    with ThreadPoolExecutor(1) as pool, graph():
+        future = call(lambda: (time.sleep(0.01), 7)[1])
+        assert pool.submit(future.result).result() == 7
+
+
 def test_threads_have_graphs_of_their_own():
     barrier = threading.Barrier(3, timeout=60)
 

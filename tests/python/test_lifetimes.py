@@ -6,7 +6,7 @@ import weakref
 
 import numpy as np
 import pytest
-from support import one_task, wait_until
+from support import merge_reference_counts, one_task, wait_until
 
 import rondo
 from rondo import Out
@@ -61,6 +61,7 @@ def test_a_run_keeps_what_it_was_given_and_then_lets_go(onboard):
     kept = [array() is not None for array in alive]
     gate.set()
     run.wait()
+    merge_reference_counts()
     assert kept == [True, True]
     assert [array() for array in alive] == [None, None]
 
@@ -90,6 +91,7 @@ def test_a_buffer_cannot_move_during_a_run(worker):
     with pytest.raises(BufferError):
         one_task(worker, lambda x: buffer.extend(bytes(LARGE))).run(buffer)
     one_task(worker, fill).run(buffer, 1)
+    merge_reference_counts()
     gc.collect()
     buffer.append(2)
     assert list(buffer) == [1, 0, 0, 0, 2]

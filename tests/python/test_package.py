@@ -95,6 +95,8 @@ def test_the_stub_is_that_of_the_module():
     generator.put(rondo._native)
     # The addresses of functions differ from run to run.
     text = re.sub(r"(?m)^(\w+: int) = \d+$", r"\1", generator.get())
+    # From Python 3.12 on, a type with the buffer protocol has these two.
+    text = re.sub(r'(?s)    def __(release_)?buffer__.*?""".*?"""\n\n', "", text)
     text = "# Generated from bindings/python/native by tests/python/test_package.py.\n" + text
     if os.environ.get("RONDO_RENEW_STUB"):
         stub.write_text(text)

@@ -4,6 +4,7 @@ import weakref
 
 import numpy as np
 import pytest
+from support import merge_reference_counts
 
 import rondo
 from rondo import In, InOut, NoDep
@@ -22,6 +23,7 @@ class Maker:
         array = np.zeros(BYTES, np.uint8)
         array[-1] = value
         self.made.append(weakref.ref(array))
+        merge_reference_counts()
         self.most_alive = max(self.most_alive, sum(made() is not None for made in self.made))
         return array[-1:]
 
@@ -58,6 +60,7 @@ def test_a_graphs_temporaries_go(own_worker):
     with rondo.graph(rondo.Worker(1)) if own_worker else rondo.graph(cores=2):
         futures = [add(make(value), total) for value in range(COUNT)]
         futures[-1].result()
+        merge_reference_counts()
         assert all(made() is None for made in make.made)
     assert total[0] == sum(range(COUNT))
     assert make.most_alive <= 10

@@ -85,3 +85,13 @@ def test_numpys_error_settings_reach_every_core(onboard):
         with rondo.graph():
             rondo.task(lambda: seen.append(np.geterr()["over"]))()
     assert seen == ["raise"] * 4
+
+
+def test_a_task_takes_tensors_that_dlpack_cannot_describe():
+    flags, sparse = torch.zeros([2] * 7, dtype=torch.bool), torch.eye(2).to_sparse()
+    with rondo.graph():
+        rondo.task(torch.Tensor.fill_)(flags[0], True)
+        counts = [
+            rondo.task(lambda t: int(t.to_dense().sum()))(t) for t in (flags, sparse, flags[:0])
+        ]
+    assert [count.result() for count in counts] == [64, 2, 0]

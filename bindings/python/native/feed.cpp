@@ -1,5 +1,7 @@
 #include "feed.h"
 
+#include <nanobind/stl/vector.h>
+
 #include <algorithm>
 #include <chrono>
 
@@ -130,6 +132,14 @@ bool Feed::is_finished(rondo_task_id task) {
   return !jobs_.contains(task);
 }
 
+std::vector<rondo_task_id> Feed::unfinished_tasks() {
+  std::vector<rondo_task_id> tasks;
+  const std::lock_guard lock(mutex_);
+  tasks.reserve(jobs_.size());
+  for (const auto& [task, job] : jobs_) tasks.push_back(task);
+  return tasks;
+}
+
 bool Feed::has_ended() {
   const std::lock_guard lock(mutex_);
   return has_ended_;
@@ -199,6 +209,10 @@ int32_t Feed::orchestrate(rondo_orch* orch, const rondo_args* /*args*/, void* us
 }
 
 void Feed::call(const Job& job, const rondo_kernel_call& call, bool is_on_device) const {
+  struct Depth {
+    Depth() { ++job_depth_; }
+    ~Depth() { --job_depth_; }
+  } const depth;
   if (devices_.ordinals.empty()) {
     job.function();
     return;
@@ -252,6 +266,8 @@ void define_feed(nb::module_& module) {
       .def("end", &Feed::end)
       .def("await_finished", &Feed::await_finished)
       .def("is_finished", &Feed::is_finished)
+      .def_static("is_in_job", &Feed::is_in_job)
+      .def_prop_ro("unfinished_tasks", &Feed::unfinished_tasks)
       .def_prop_ro("has_ended", &Feed::has_ended)
       .def_prop_ro("finished_count", &Feed::finished_count)
       .def_prop_ro("slices", &Feed::slices)

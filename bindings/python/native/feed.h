@@ -41,6 +41,7 @@ class Feed {
   bool await_request(uint64_t request);
 
   [[nodiscard]] bool is_finished(rondo_task_id task);
+  [[nodiscard]] std::vector<rondo_task_id> unfinished_tasks();
   [[nodiscard]] bool has_ended();
   [[nodiscard]] uint64_t finished_count();
 
@@ -55,6 +56,9 @@ class Feed {
     uint32_t label, core;
   };
   [[nodiscard]] nb::bytes slices();
+
+  // Whether the calling thread is inside a job of any graph.
+  static bool is_in_job() { return job_depth_ > 0; }
 
   static int32_t orchestrate(rondo_orch* orch, const rondo_args* args, void* user_data);
   static int32_t run_on_core(const rondo_kernel_call* call) { return run_job(call, false); }
@@ -86,6 +90,8 @@ class Feed {
   rondo_status carry_out(rondo_orch* orch, const Request& request) const;
   static int32_t run_job(const rondo_kernel_call* call, bool is_on_device);
   void call(const Job& job, const rondo_kernel_call& call, bool is_on_device) const;
+
+  static inline thread_local int job_depth_ = 0;
 
   const rondo_api& api_;
   nb::object failures_;

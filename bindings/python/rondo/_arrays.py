@@ -2,7 +2,11 @@
 
 import contextlib
 import sys
+import types
 from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from rondo import _cuda
 from rondo._errors import InvalidArgumentError
@@ -18,6 +22,21 @@ def is_masked(array: object) -> bool:
 def is_torch(array: object) -> bool:
     torch = sys.modules.get("torch")
     return torch is not None and isinstance(array, torch.Tensor)
+
+
+def bytes_of_torch(tensor: Any) -> NDArray[Any]:
+    """Where a tensor's elements lie, whatever they mean. It keeps nothing alive."""
+    size = tensor.element_size()
+    if tensor.numel() == 0:
+        return np.empty(0)
+    interface = {
+        "version": 3,
+        "data": (tensor.data_ptr(), False),
+        "typestr": f"|V{size}",
+        "shape": tuple(tensor.shape),
+        "strides": tuple(stride * size for stride in tensor.stride()),
+    }
+    return np.asarray(types.SimpleNamespace(__array_interface__=interface))
 
 
 def check_subclass(array: object) -> None:

@@ -85,6 +85,7 @@ class Bound(Binding):
         desc.kernels = (_abi.rondo_kernel_desc * len(descs))(*descs)
         desc.kernel_count = len(descs)
         desc.orchestration = _native.CALL_ORCHESTRATION
+        desc.flags |= _abi.CALLABLE_PRIVATE_RUN_DATA  # `Orch.run_data` forbids a recording itself.
         _functions.check_runs_its_body(program.orchestration)
         desc.user_data = self._callback(
             child,

@@ -61,6 +61,7 @@ class Callable:
         """Sizes the rings for `config` now, so that the first run is already warm."""
         bound = self._open()
         raw = None if config is None else config._raw
+        bound.handle.check_can_wait()
         bound.handle.check_heaps_stay(raw)
         given = None if raw is None else ctypes.byref(raw)
         bound.handle.library.call("rondo_prewarm", ctypes.c_void_p(bound.pointer), given)

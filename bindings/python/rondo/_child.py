@@ -26,10 +26,10 @@ def before_fork() -> None:
 
 def after_fork() -> None:
     """In the child. It ends without Python's shutdown, so its streams must not hold output back."""
-    _random.reseed()
     for stream in sys.stdout, sys.stderr:
         with contextlib.suppress(AttributeError, OSError, ValueError):
             stream.reconfigure(line_buffering=True)  # type: ignore[union-attr]
+    _random.reseed()
 
 
 class ChildState:

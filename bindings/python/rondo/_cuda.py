@@ -27,14 +27,13 @@ def current_ordinal() -> int:
 
 
 def await_default_stream(ordinal: int) -> None:
-    device, context = ctypes.c_int(), ctypes.c_void_p()
+    device, context, callers = ctypes.c_int(), ctypes.c_void_p(), ctypes.c_void_p()
     _call("cuDeviceGet", ctypes.byref(device), ordinal)
+    _call("cuCtxGetCurrent", ctypes.byref(callers))
     _call("cuDevicePrimaryCtxRetain", ctypes.byref(context), device)
     try:
-        _call("cuCtxPushCurrent_v2", context)
-        try:
-            _call("cuStreamSynchronize", ctypes.c_void_p(DEFAULT_STREAM))
-        finally:
-            _call("cuCtxPopCurrent_v2", ctypes.byref(context))
+        _call("cuCtxSetCurrent", context)
+        _call("cuStreamSynchronize", ctypes.c_void_p(DEFAULT_STREAM))
     finally:
+        _call("cuCtxSetCurrent", callers)
         _call("cuDevicePrimaryCtxRelease_v2", device)

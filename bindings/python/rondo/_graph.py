@@ -19,6 +19,7 @@ from rondo._errors import CancelledError, InvalidArgumentError, InvalidStateErro
 from rondo._future import PENDING, Future, History
 from rondo._graph_run import GraphRun, Kind
 from rondo._job import Definition, Job
+from rondo._native import Feed
 from rondo._parameters import Parameters
 from rondo._progress import ProgressBar
 from rondo._stats import RunStats
@@ -85,9 +86,15 @@ class Graph:
         if settings is None:
             raise InvalidStateError("a graph serves one block; call rondo.graph() again")
         outer = current.get()
-        if outer is not None and outer._thread is not None and outer._process == os.getpid():
+        if outer is not None and not outer._is_callers():
+            outer = None
+        if Feed.is_in_job():
+            pass  # The task has one core, so its calls are made one by one.
+        elif outer is not None and outer._admits(*settings):
             self._outer = outer
         else:
+            if outer is not None:
+                outer._await_all()
             run = self._run = GraphRun(*settings)
             self._temporaries = Temporaries(run.core_count)
             self._most_unfinished = min(_MOST_UNFINISHED, run.window)
@@ -131,6 +138,29 @@ class Graph:
         if kind is None and run.failure is not None:
             raise run.failure
 
+    def _is_callers(self) -> bool:
+        return self._thread == threading.get_ident() and self._process == os.getpid()
+
+    def _admits(
+        self, worker: Worker | None, cores: int, devices: tuple[int, ...], config: CallConfig | None
+    ) -> bool:
+        """Whether a block inside this one, with those settings, can join it."""
+        if self._outer is not None:
+            return self._outer._admits(worker, cores, devices, config)
+        if worker is not None and self._run is not None and worker._handle is self._run.handle:
+            return config is None
+        return worker is None and not cores and not devices and config is None
+
+    def _await_all(self) -> None:
+        run = self._run
+        if self._outer is not None:
+            self._outer._await_all()
+        elif run is not None:
+            for task in sorted(run.feed.unfinished_tasks, reverse=True):
+                self._await_task(run, task, None)
+            if run.feed.has_ended:
+                self._raise_failure(run)
+
     def _submit(
         self,
         task: Submittable,
@@ -169,8 +199,7 @@ class Graph:
         self, task: Submittable, args: tuple[Any, ...], kwargs: dict[str, Any]
     ) -> Future[Any]:
         outer = self._outer
-        assert outer is not None
-        if outer._thread != threading.get_ident():  # Inside a task, whose core is all there is.
+        if outer is None:
             return Future(None, task._call_now(args, kwargs))
         self._inner.append(outer._submit(task, args, kwargs))
         return self._inner[-1]
@@ -220,14 +249,8 @@ class Graph:
         run = self._run
         assert run is not None
         is_own_thread = self._thread == threading.get_ident()
-        if (
-            not is_own_thread
-            and not run.feed.is_finished(future._writer)
-            and not run.feed.has_ended
-        ):
-            raise InvalidStateError(
-                "only the graph's block may wait for a future; a task takes it as an argument"
-            )
+        if Feed.is_in_job() and not run.feed.is_finished(future._writer):
+            raise InvalidStateError("a task cannot wait for a future; it takes it as an argument")
         self._await_task(run, future._writer, timeout)
         if not run.feed.is_finished(future._writer):
             self._raise_failure(run)
@@ -255,8 +278,7 @@ class Graph:
             raise InvalidStateError("only the graph's block may wait, until it ends")
         run = self._run
         if run is None:
-            assert self._outer is not None
-            return self._outer.wait(*values) if self._outer._thread == self._thread else None
+            return None if self._outer is None else self._outer.wait(*values)
         job = Job(_READER, self, self._histories, run.device_platform)
         for value in values:
             job.take_to_touch(value)
@@ -293,7 +315,8 @@ def graph(
     """A `with` block in which each call of a task returns a `Future`, and runs in parallel.
 
     The result is that of making the calls one by one. Leaving the block waits for them all, and
-    raises the first exception. A block inside another joins it, and one inside a task is serial.
+    raises the first exception. A block inside another joins it, or if it has settings of its own,
+    first waits for that one's tasks. A block inside a task makes its calls one by one.
 
     Args:
         worker: A chip to run on, such as one on sim. By default Rondo keeps one.

@@ -95,7 +95,7 @@ class GraphRun:
             raise InvalidArgumentError(
                 f"a graph runs on a chip, and this worker is a {worker.level}"
             )
-        handle = worker._handle
+        handle = self.handle = worker._handle
         bound = _bound.get(worker)
         if bound is None or len(bound.kernels) < len(_kinds):
             bound = _bound[worker] = _FeedBound(worker)
@@ -135,6 +135,8 @@ class GraphRun:
         except BaseException:
             self._state.end()
             raise
+        self._thread = threading.get_ident()
+        handle.graph_threads.add(self._thread)
         _in_progress.add(self)
 
     def _run(self) -> None:
@@ -179,6 +181,7 @@ class GraphRun:
             raise
         finally:
             _in_progress.discard(self)
+            self.handle.graph_threads.discard(self._thread)
 
 
 @atexit.register

@@ -17,7 +17,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from rondo import _abi, _contexts
-from rondo._arrays import DeviceArray, is_masked, is_torch
+from rondo._arrays import DeviceArray, bytes_of_torch, is_masked, is_torch
 from rondo._containers import ATOMS, items_of, with_items
 from rondo._functions import Arrays, Function, convert, stream_current
 from rondo._future import Future, History
@@ -57,13 +57,6 @@ def _read_only(value: Any) -> Any:
         value = value.view()
         value.setflags(write=False)
     return value
-
-
-def root_of(array: Any) -> Any:
-    """The array that owns the memory of a NumPy view."""
-    while isinstance(array.base, np.ndarray):
-        array = array.base
-    return array
 
 
 class Job:
@@ -172,24 +165,23 @@ class Job:
         else:
             self.uses += value.mask, access and access | _IN
 
-    def _view(self, value: Any) -> Tensor | None:
-        """The memory of an array that is not NumPy's."""
+    def _view(self, value: Any) -> Any:
+        """The memory of an array that is not NumPy's, as a NumPy array or a Tensor; else None."""
         if is_torch(value):
             torch = sys.modules["torch"]
             self._grad_mode = torch.is_grad_enabled(), torch.is_inference_mode_enabled()
-            if value.layout != torch.strided:
+            if value.layout != torch.strided or value.is_meta:
                 return None
-            if self._definition._on_device is None and not value.is_cuda:  # It gets `value` itself.
-                value = value.detach()
-                value = value.conj() if value.is_conj() else value
-                value = value._neg_view() if value.is_neg() else value
-        elif not isinstance(value, Tensor) and not hasattr(type(value), "__dlpack__"):
-            try:
-                value = np.asarray(memoryview(value))
-            except (TypeError, ValueError):
-                return None
-            return value  # type: ignore[no-any-return]
-        tensor = Tensor(value)
+            if self._definition._on_device is None and value.device.type == "cpu":
+                return bytes_of_torch(value)
+        try:
+            if not isinstance(value, Tensor) and not hasattr(type(value), "__dlpack__"):
+                return np.asarray(memoryview(value))
+            tensor = Tensor(value)
+        except (BufferError, NotImplementedError, TypeError, ValueError):
+            if is_torch(value):
+                raise
+            return None
         owner = tensor._owner
         if isinstance(owner, Block):
             self.held.append(owner.pin())
@@ -288,10 +280,6 @@ class Job:
     def _detached(self, value: Any, moved: Sequence[Any], outer: tuple[int, ...] = ()) -> Any:
         """A result must not view an argument, which later tasks may write while others read it."""
         if isinstance(value, np.ndarray):
-            if value.base is None and not any(
-                value is root_of(a) for a in self.held if isinstance(a, np.ndarray)
-            ):
-                return value
             shared = (a for a in (*self.uses[::2], *moved) if type(a) is not Tensor or not a.space)
             if any(_may_share(value, array) for array in shared):
                 return _read_only(value.copy())

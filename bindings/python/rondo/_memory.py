@@ -11,6 +11,7 @@ import contextlib
 import ctypes
 import gc
 import os
+import threading
 import weakref
 from typing import Protocol
 
@@ -40,6 +41,7 @@ class WorkerHandle:
         self.pointer = pointer
         self.closed = False
         self.runs: set[RunInProgress] = set()
+        self.graph_threads: set[int] = set()  # Those inside a `graph` block on this worker.
         self.pins: dict[int, object] = {}  # By id: a RunMemory, a block's key or None.
         self.unfreed: list[_abi.rondo_tensor] = []
         self._undestroyed = [pointer]  # Popping it picks one of several threads.
@@ -50,6 +52,10 @@ class WorkerHandle:
         if self.closed:
             raise InvalidStateError("the worker is closed")
 
+    def check_can_wait(self) -> None:
+        if threading.get_ident() in self.graph_threads:
+            raise InvalidStateError("this would wait for the worker's graph, from inside its block")
+
     def use(self) -> Pin:
         """A `with` block for a call, which another thread's close() then cannot cut short."""
         pin = Pin(self, None)
@@ -58,6 +64,7 @@ class WorkerHandle:
 
     def await_runs(self) -> None:
         """Waits for the runs started so far, in a `use` block."""
+        self.check_can_wait()
         # rondo_free takes its turn before it looks at the tensor.
         status = self.library.c.rondo_free(self.pointer, None, None)
         if status == Status.INVALID_STATE and self._process == os.getpid():

@@ -116,6 +116,8 @@ class RunState:
             handle.check_open()
             if threading.current_thread() is not threading.main_thread():
                 raise InvalidStateError("the interpreter is shutting down")
+        if handle.graph_threads:
+            handle.check_can_wait()
         self._bound = bound
         raw, data, word = None, 0, 0
         if config is not None:

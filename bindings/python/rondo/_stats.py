@@ -22,6 +22,7 @@ class ReplayMiss(enum.IntEnum):
     VERIFYING = 8
     FILLED = 9
     PLACEMENT = 10
+    RUN_DATA = 11
 
 
 class RunStats:

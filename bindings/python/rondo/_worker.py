@@ -234,6 +234,7 @@ class Worker:
     def copy(self, to: object, source: object) -> None:
         """Copies between arrays of one shape and dtype, in any spaces, after the runs so far."""
         handle = self._handle
+        handle.check_can_wait()
         tensors = Tensor(to)._placed(handle.devices), Tensor(source)._placed(handle.devices)
         with handle.use(), contextlib.ExitStack() as pins:
             for tensor in tensors:

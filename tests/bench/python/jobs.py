@@ -1,7 +1,7 @@
 """jobs.py [SCALE]: three whole jobs on Rondo, Dask, joblib and a thread pool. See `run`.
 
 Within a job all call the same NumPy functions on the same tiles, with as many threads, and each is
-timed from its input to its result. "Dask array" is Dask's own routine for the job, where it has one.
+timed from its input to its result. "Dask array" is Dask's own routine for the job, if it has one.
 The lines counted are those of each version's function, which declares its own tasks.
 """
 
@@ -209,8 +209,8 @@ class MapReduce:
     @staticmethod
     def make():
         rng = np.random.default_rng(1)
-        sizes = rng.integers(1000, 60_000, int(1024 * SCALE))
-        return [rng.integers(0, 4 * size, size) for size in sizes]
+        sizes = rng.integers(1000, 60_000, int(512 * SCALE))
+        return [rng.integers(0, size // 8, size, np.int32) for size in sizes]
 
     @staticmethod
     def serial(chunks):

@@ -18,13 +18,13 @@ uint64_t gap_between(const Footprint& a, const Footprint& b) {
   return begin > end ? begin - end : 0;
 }
 
-// Whether two runs made the same calls, on whatever addresses.
-bool differ_only_in_addresses(const Calls& a, const Calls& b) {
-  return std::ranges::equal(a.words, b.words) &&
-         std::ranges::equal(a.uses, b.uses, [&](Calls::Use ours, Calls::Use theirs) {
-           return ours.access() == theirs.access() &&
-                  same_geometry(a.views[ours.view()], b.views[theirs.view()]);
-         });
+// Whether two runs used the same views in the same order, on whatever addresses. Their scalars may
+// differ, as where each points to a new closure.
+bool use_like_views(const Calls& a, const Calls& b) {
+  return std::ranges::equal(a.uses, b.uses, [&](Calls::Use ours, Calls::Use theirs) {
+    return ours.access() == theirs.access() &&
+           same_geometry(a.views[ours.view()], b.views[theirs.view()]);
+  });
 }
 
 }  // namespace
@@ -38,8 +38,7 @@ class ReplayKey::AnchorFinder {
         rings_(rings),
         run_data_(static_cast<Anchor>(key.stamped_.size())),
         doubts_(key.allocator_) {
-    if (logged.earlier_key != nullptr &&
-        differ_only_in_addresses(logged.calls, *logged.earlier_calls))
+    if (logged.earlier_key != nullptr && use_like_views(logged.calls, *logged.earlier_calls))
       earlier_ = logged.earlier_key;
   }
 
@@ -59,7 +58,11 @@ class ReplayKey::AnchorFinder {
       }
       if (!resolve(doubt, print)) return false;
     }
-    if (logged_.used_run_data && could_be(run_data_, kFixed, 0)) key_.tie(run_data_, kFixed);
+    // Scalars may come from `run_data`, until the same calls have been seen with another.
+    if (logged_.used_run_data &&
+        (could_be(run_data_, kFixed, 0) ||
+         !std::ranges::equal(logged_.calls.words, logged_.earlier_calls->words)))
+      key_.tie(run_data_, kFixed);
     return fix_arguments_in_scalars();
   }
 

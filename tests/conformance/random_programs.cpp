@@ -50,6 +50,7 @@ TEST_CASE("programs with more distinct views than the view table holds equal the
   ProgramRunner streamed(program, chip, {});
   expect_serial(streamed, aliased(random, program.buffer_bytes), config, "streamed");
   ProgramRunner recorded(program, chip, kStatic);
-  expect_serial(recorded, apart(random, program.buffer_bytes), config, "first");
+  const Placement distant = moved(apart(random, program.buffer_bytes), program.buffer_bytes);
+  expect_serial(recorded, distant, config, "first");
   REQUIRE(expect_serial(recorded, apart(random, program.buffer_bytes), config, "moved"));
 }

@@ -62,7 +62,11 @@ inline void check_static(Chip& chip, const Program& program, Random& random,
   const int64_t bytes = program.buffer_bytes;
   const bool replays = !program.waits;
   ProgramRunner runner(program, chip, setup);
-  REQUIRE_FALSE(expect_serial(runner, apart(random, bytes), config, "first"));
+  const Placement first = apart(random, bytes);
+  REQUIRE_FALSE(expect_serial(runner, first, config, "first"));
+  REQUIRE(expect_serial(runner, first, config, "again") == replays);
+  // The captured buffer lies beside an argument, so it takes one move to show that it is captured.
+  expect_serial(runner, moved(first, bytes), config, "first moved");
   REQUIRE(expect_serial(runner, apart(random, bytes), config, "moved") == replays);
 
   const Placement tangle = aliased(random, bytes);

@@ -112,8 +112,10 @@ class RunModel::Playback {
   void meet_one(uint32_t task) {
     if (--unmet_[task] != 0) return;
     if (blocks_left_[task] == 0) events_.push({now_, kTaskEnds, task});
-    for (const Work& work : std::ranges::equal_range(model_.work_, task, {}, &Work::task)) {
-      pools_[work.pool].ready.push(static_cast<size_t>(&work - model_.work_.data()));
+    const std::vector<Work>& all = model_.work_;
+    auto work = std::ranges::lower_bound(all, task, {}, &Work::task);
+    for (; work != all.end() && work->task == task; ++work) {
+      pools_[work->pool].ready.push(static_cast<size_t>(work - all.begin()));
     }
   }
 
@@ -129,9 +131,8 @@ class RunModel::Playback {
 
   void end_task(uint32_t task) {
     if (is_awaited(tasks_[task])) --awaited_[tasks_[task].awaited_before];
-    for (const Edge& edge : std::ranges::equal_range(model_.edges_, task, {}, &Edge::from)) {
-      meet_one(edge.to);
-    }
+    auto edge = std::ranges::lower_bound(model_.edges_, task, {}, &Edge::from);
+    for (; edge != model_.edges_.end() && edge->from == task; ++edge) meet_one(edge->to);
   }
 
   const RunModel& model_;

@@ -65,11 +65,13 @@ class Steps(unittest.TestCase):
 
     def test_a_change_counts_until_the_base_moves(self):
         self.write("src/mesh/mesh.cpp", "// Edited.\n")
-        self.assertEqual(self.steps(), ALWAYS | {"format", "tidy", "cross"})
+        self.assertEqual(self.steps(), ALWAYS | {"format", "tidy", "go", "cross"})
         self.commit()
         self.write("pyproject.toml")
         self.commit()
-        self.assertEqual(self.steps(), ALWAYS | {"format", "tidy", "cross", "python", "package"})
+        self.assertEqual(
+            self.steps(), ALWAYS | {"format", "tidy", "go", "cross", "python", "package"}
+        )
 
     def test_new_and_deleted_files_count(self):
         self.write("bindings/go/é new.go")

@@ -20,6 +20,7 @@ file(GLOB reader_sources CONFIGURE_DEPENDS
   ${root}/src/base/json*.cpp
   ${root}/src/base/status.cpp
   ${root}/src/callable/foreign_arguments.cpp
+  ${root}/src/callable/foreign_layout.cpp
   ${root}/src/callable/signature*.cpp
   ${root}/src/config/config_json.cpp
   ${root}/src/config/ring_sizes.cpp

@@ -77,11 +77,11 @@ Status HostTransport::start(const rondo_worker_options& options, const platform:
 Status HostTransport::deal_out_devices(const rondo_worker_options& options, uint32_t child_count,
                                        rondo_error* error) {
   if (options.device_count % child_count != 0 ||
-      options.device_count / child_count > kMaxChildDevices) {
+      options.device_count / child_count > platform::kMaxDevices) {
     return fail(error, RONDO_INVALID_ARGUMENT,
                 "device_count %u cannot be dealt out evenly to the host's %u children, at most %u "
                 "to each; set child_count to one of its divisors",
-                options.device_count, child_count, kMaxChildDevices);
+                options.device_count, child_count, platform::kMaxDevices);
   }
   if (!devices_.reserve(allocator_, options.device_count))
     return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the list of devices");

@@ -7,7 +7,7 @@
 
 namespace rondo {
 
-static_assert(16 + kMaxChildDevices +
+static_assert(16 + platform::kMaxDevices +
                   (kMaxOptionsBytes + platform::kMaxCores / 8) / sizeof(uint64_t) <
               kMaxOrderWords);
 

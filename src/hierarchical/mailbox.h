@@ -5,6 +5,7 @@
 // flag, all sequentially consistent. The child trusts its parent, but not the reverse.
 #pragma once
 
+#include "devices.h"
 #include "hierarchical/order.h"
 #include "scheduler/run_state.h"
 
@@ -26,8 +27,6 @@ struct Mailbox {
   rondo_cancel_token token;
 };
 
-constexpr uint32_t kMaxChildDevices = 64;
-
 // The first order, whose reply says whether the child's worker exists.
 struct ChildSetup {
   void write(WordWriter writer) const;
@@ -36,8 +35,8 @@ struct ChildSetup {
   uint64_t parent = 0;  // Its process id.
   rondo_worker_options options{};
   bool is_crowded = false;
-  std::span<const uint64_t> processors;     // An affinity mask.
-  uint32_t devices[kMaxChildDevices] = {};  // What `options` points to, once it has been read.
+  std::span<const uint64_t> processors;          // An affinity mask.
+  uint32_t devices[platform::kMaxDevices] = {};  // What `options` points to, once it has been read.
 };
 
 constexpr size_t kMaxOptionsBytes = 32768;

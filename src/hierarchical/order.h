@@ -66,8 +66,8 @@ struct ReceivedOrder : Order {
 };
 
 // What a child's devices did, as in rondo_run_stats.
-struct DeviceWork {
-  void operator+=(const DeviceWork& more) {
+struct DeviceTotals {
+  void operator+=(const DeviceTotals& more) {
     bytes_to_devices += more.bytes_to_devices;
     bytes_from_devices += more.bytes_from_devices;
     task_count += more.task_count;
@@ -85,7 +85,7 @@ struct Reply {
   uint32_t is_defined;  // Whether the order's definition, if it had one, has taken effect.
   uint32_t has_device_work;
   rondo_error error;
-  DeviceWork device_work;
+  DeviceTotals device_work;
 };
 
 // How much of it is worth sending.

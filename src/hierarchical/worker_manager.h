@@ -141,7 +141,7 @@ class WorkerManager final : public Children {
   Interrupts interrupts_;
   platform::FloatMode float_mode_ = 0;
   uint64_t cancelled_ns_ = 0;  // When the run's token was first seen triggered, or kForever.
-  DeviceWork device_work_{};
+  DeviceTotals device_work_{};
   rondo_error unreported_loss_{};
 
   // Relaxed: hints that spare the lock, or tell the monitor how long to sleep.

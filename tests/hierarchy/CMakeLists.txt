@@ -12,7 +12,7 @@ set(sources children.cpp collectives.cpp forks.cpp processes.cpp scale.cpp stagi
             stuck.cpp)
 add_library(rondo_hierarchy OBJECT ${sources})
 target_link_libraries(rondo_hierarchy PUBLIC rondo_catch)
-target_compile_definitions(rondo_hierarchy PRIVATE
+target_compile_definitions(rondo_hierarchy PUBLIC
   RONDO_TEST_CHILD="$<TARGET_FILE:child_plugin_1>"
   RONDO_TEST_OTHER_CHILD="$<TARGET_FILE:child_plugin_2>")
 target_precompile_headers(rondo_hierarchy PRIVATE ../support/harness.h)
@@ -28,6 +28,9 @@ foreach(platform onboard sim)
     ENVIRONMENT_MODIFICATION TSAN_OPTIONS=string_append::atexit_sleep_ms=0)
 endforeach()
 
+target_sources(rondo_hierarchy_sim PRIVATE devices.cpp)
+rondo_add_cases(host.sim rondo_hierarchy_sim "" devices.cpp)
+
 if(NOT TARGET rondo_mpi)
   message(STATUS "There is no MPI, so pods are not tested")
   return()
@@ -40,6 +43,9 @@ foreach(platform onboard sim)
                      : ${MPIEXEC_NUMPROC_FLAG} 4 $<TARGET_FILE:serve_rank_${platform}>)
   set_property(TEST pod.${platform} APPEND PROPERTY ENVIRONMENT RONDO_TEST_POD=1)
 endforeach()
+
+rondo_add_mpi_test(pod.devices 1 $<TARGET_FILE:rondo_hierarchy_sim> --filenames-as-tags "[#devices]")
+set_property(TEST pod.devices APPEND PROPERTY ENVIRONMENT RONDO_TEST_POD=1)
 
 find_package(MPI REQUIRED COMPONENTS C)
 add_executable(pod_job pod_job.c)

@@ -202,6 +202,27 @@ const rondo_callable_desc kInner =
 const rondo_kernel_desc kPassOn{.struct_size = sizeof kPassOn, .name = "pass_on", .child = &kInner};
 const rondo_callable_desc kHost = callable("host", orchestrate_host, kPassOn);
 
+// t0 += s1 on the device s0. On sim, a stream kernel may compute directly.
+int32_t add_on_stream(const rondo_kernel_call* call) {
+  for (int64_t i = 0; i < call->args.tensors[0].tensor->shape[0]; ++i)
+    (&first_of(call, 0))[i * call->args.tensors[0].tensor->strides[0]] +=
+        int64_t(call->args.scalars[1]);
+  return 0;
+}
+
+int32_t orchestrate_device(rondo_orch* orch, const rondo_args* args, void* /*user_data*/) {
+  const auto device = static_cast<uint32_t>(args->scalars[0]);
+  const rondo_task task{
+      .struct_size = sizeof task, .args = *args, .targets = &device, .target_count = 1};
+  return rondo_submit(orch, &task, nullptr);
+}
+
+const rondo_kernel_desc kAddOnStream{.struct_size = sizeof kAddOnStream,
+                                     .stream_fn = add_on_stream};
+const rondo_callable_desc kDeviceChip = callable("device_chip", orchestrate_device, kAddOnStream);
+const rondo_kernel_desc kToDeviceChip{.struct_size = sizeof kToDeviceChip, .child = &kDeviceChip};
+const rondo_callable_desc kDeviceHost = callable("device_host", orchestrate_host, kToDeviceChip);
+
 // Its orchestration fails once it has been released.
 bool is_released = false;
 const rondo_callable_desc kReleasing{
@@ -220,4 +241,4 @@ const rondo_callable_desc kReleasing{
 
 }  // namespace
 
-RONDO_PLUGIN_CALLABLES(&kChip, &kHost, &kReleasing);
+RONDO_PLUGIN_CALLABLES(&kChip, &kHost, &kReleasing, &kDeviceChip, &kDeviceHost);

@@ -29,6 +29,7 @@ add_library(rondo_harness OBJECT ${harness_sources})
 target_include_directories(rondo_harness PUBLIC
   ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
 target_compile_options(rondo_harness PRIVATE -O1 -Wno-missing-field-initializers)
+target_compile_definitions(rondo_harness PRIVATE $<$<BOOL:${RONDO_SANITIZER}>:RONDO_TESTS_SANITIZED>)
 rondo_compile_by_folder(rondo_harness)
 
 # Adds a CTest test that reports a skip, and says why.

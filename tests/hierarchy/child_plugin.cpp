@@ -75,7 +75,7 @@ int32_t serve(const rondo_kernel_call* call) {
   switch (scalars[0]) {
     case kHashAndFill:
       first_of(call, args.tensor_count - 1) =
-          static_cast<int64_t>(hash_and_fill(scalars[1], args.tensors, args.tensor_count - 1));
+          static_cast<int64_t>(hash_and_fill(scalars[1], args.tensors, scalars[2]));
       break;
     case kIdentify:
       identify(call, rank, member_count);

@@ -7,7 +7,7 @@ namespace harness {
 
 enum ChildRequest : uint64_t {
   kDoNothing,
-  kHashAndFill,    // The job in s1; the last tensor gets its hash.
+  kHashAndFill,    // The job in s1, on the first s2 tensors; the last tensor gets its hash.
   kIdentify,       // Fills t0 with a ChildFacts.
   kAdd,            // t0 += s1, in each element.
   kWriteThenRead,  // Two tasks: t0 = s1, slowly; then t2 = t1.

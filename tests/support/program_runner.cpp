@@ -1,9 +1,11 @@
 #include "support/program_runner.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "support/child_plugin.h"
 #include "support/elements.h"
+#include "support/sanitized.h"
 
 namespace harness {
 namespace {
@@ -155,18 +157,23 @@ Member ProgramRunner::member_for(size_t job, const Views& buffers, bool in_gang)
   return member;
 }
 
-// A staged view is copied back whole, so a job that declares more than it uses stays a plain
-// kernel.
+// Staging reads all that a job declares, even where another job is writing, which ThreadSanitizer
+// would report. So under a sanitizer, a job that declares more than it uses stays a plain kernel.
 void ProgramRunner::give_to_child(size_t job, Member& task) {
   const Job& plan = program_.jobs[job];
   const auto is_touched = [](const Operand& operand) { return operand.touched; };
   if (plan.blocks != 1 || plan.deferral != Deferral::kNone ||
-      !std::all_of(plan.operands.begin(), plan.operands.end(), is_touched)) {
+      (kSanitized && !std::ranges::all_of(plan.operands, is_touched))) {
     return;
   }
   is_for_child_[job] = task.options.is_for_child = true;
+  Uses idle;
+  const Uses declared = std::exchange(task.uses, {});
+  for (size_t index = 0; index < declared.size(); ++index)
+    (plan.operands[index].touched ? task.uses : idle).push_back(declared[index]);
+  task.options.scalars = {kHashAndFill, job, task.uses.size()};
+  task.uses.insert(task.uses.end(), idle.begin(), idle.end());
   task.uses.push_back(out(strided(&hashes_[job], RONDO_U64, {}, {})));
-  task.options.scalars = {kHashAndFill, job};
   for (uint32_t more = 0; more < mix(job) % 3; ++more)
     task.options.targets.push_back(mix(job + more + 1) % child_count_);
 }

@@ -27,6 +27,7 @@ Status Poller::start(Chip& chip, const DeviceProgram& program, Context context,
     return fail(error, RONDO_OUT_OF_MEMORY,
                 "the system refused a thread for the devices (errno %d)", failure);
   }
+  chip.device_thread = static_cast<uintptr_t>(handle_);
   while (has_started_.load() == 0) sleep_on(has_started_, 0, kForever);
   return RONDO_OK;
 }

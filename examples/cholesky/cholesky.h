@@ -10,6 +10,16 @@ extern "C" {
 
 /* Takes the square matrix of doubles (INOUT), and the tile's side as a scalar. */
 extern const rondo_callable_desc cholesky_callable;
+enum { POTRF, TRSM, SYRK, GEMM, KERNEL_COUNT }; /* Its kernels. */
+
+/* The same callable with kernels for GPU 0, which must be the worker's first device, and for one
+ * order and tile. Creating it ends the program if cuBLAS or cuSOLVER is missing. */
+typedef struct cholesky_gpu cholesky_gpu;
+cholesky_gpu* cholesky_gpu_create(rondo_worker* worker, int64_t n, int64_t tile);
+rondo_callable_desc cholesky_gpu_callable(const cholesky_gpu* gpu);
+/* After a run: whether the matrix was positive definite, which only the GPU learnt. */
+int cholesky_gpu_succeeded(const cholesky_gpu* gpu);
+void cholesky_gpu_destroy(cholesky_gpu* gpu);
 
 /* The four tile operations. Rows of every tile are `stride` elements apart. */
 
@@ -30,6 +40,10 @@ void fill_covariance(double* a, int64_t n);
 
 /* |A - L L^T| / |A| in the Frobenius norm. Clears what lies above the diagonal of `factor`. */
 double cholesky_residual(const double* a, double* factor, int64_t n);
+
+/* Much the same figure from one random vector x, as |A x - L L^T x| / |A x|. It takes no longer
+ * than reading the matrices, so it suits those that only a GPU factorises quickly. */
+double cholesky_estimate_residual(const double* a, const double* factor, int64_t n);
 
 /* Whether rounding alone explains that residual. */
 int cholesky_residual_is_small(double residual, int64_t n);

@@ -2,8 +2,6 @@
  * and no edge is named. */
 #include "cholesky.h"
 
-enum { POTRF, TRSM, SYRK, GEMM, KERNEL_COUNT };
-
 static const rondo_tensor* view(const rondo_kernel_call* call, int index) {
   return call->args.tensors[index].tensor;
 }

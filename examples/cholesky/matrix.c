@@ -42,6 +42,29 @@ double cholesky_residual(const double* a, double* factor, int64_t n) {
   return sqrt(error / norm);
 }
 
+double cholesky_estimate_residual(const double* a, const double* factor, int64_t n) {
+  double* x = allocate(2 * n, sizeof *x);
+  double* half = x + n; /* L^T x */
+  uint64_t seed = 2;
+  for (int64_t i = 0; i < n; ++i) {
+    x[i] = next_random(&seed) - 0.5;
+    for (int64_t j = 0; j <= i; ++j) half[j] += factor[i * n + j] * x[i];
+  }
+
+  double error = 0;
+  double norm = 0;
+  for (int64_t i = 0; i < n; ++i) {
+    double wanted = 0;
+    double got = 0;
+    for (int64_t j = 0; j < n; ++j) wanted += a[i * n + j] * x[j];
+    for (int64_t j = 0; j <= i; ++j) got += factor[i * n + j] * half[j];
+    error += (wanted - got) * (wanted - got);
+    norm += wanted * wanted;
+  }
+  free(x);
+  return sqrt(error / norm);
+}
+
 int cholesky_residual_is_small(double residual, int64_t n) {
   return residual <= 4 * (double)n * DBL_EPSILON;
 }

@@ -8,9 +8,114 @@ namespace rondo::tuning {
 
 // ---- Cores ----
 
-// A task longer than this is timed at every call, and the next one's data is fetched ahead. Lower
-// spends more on the clock and on prefetches; higher notices later that tasks have grown.
+// A task longer than this is timed at every call, and what follows it is fetched further ahead.
+// Lower spends more on the clock and on prefetches; higher notices later that tasks have grown.
 constexpr uint32_t kLongTaskNs = 4000;
+// Short tasks between two that a core times. Fewer cost clock reads; more learn costs slowly.
+constexpr uint32_t kTasksBetweenSamples = 12;
+// Released tasks that a core gathers before it shows them to the others. Fewer cost a shared write
+// each; more keep idle cores waiting through a large fan-out.
+constexpr uint64_t kTasksAPublish = 28;
+// The same for the roots of a replay, which cost less each.
+constexpr uint64_t kRootsAPublish = 256;
+// A task that waits for more than this many has its count taken down in batches. Lower saves moving
+// its line between cores; higher starts it sooner.
+constexpr uint32_t kWideJoin = 4;
+// The most tasks that one theft takes. More make thefts rarer; fewer share the last tasks better.
+constexpr uint32_t kMostStolen = 128;
+// Cores for each chip-wide board, and the most such boards. More boards spread the locking, but
+// every look for a task reads them all.
+constexpr uint32_t kCoresABoard = 8, kMostSharedBoards = 8;
+// Polls of another executor that core 0 makes while news keeps coming. More answer it sooner;
+// fewer return sooner to the port, which may have other things to look at.
+constexpr int kMostPollsInARow = 64;
+// Entries after which a log of finished tasks starts from its first page again. Lower keeps short
+// runs in the cache; higher writes the shared count less often between runs.
+constexpr uint32_t kLogEntriesBeforeRewind = 512;
+// How many tasks ahead a replay of long tasks fetches descriptors, and of how many arguments. More
+// hide longer misses, but a long kernel evicts what was fetched too early.
+constexpr uint32_t kRecordedLead = 12, kMostArgsFetched = 8;
+// How long a failed run waits for word of a completion whose own kernel failed. Longer protects a
+// slow thread that was handed it; shorter ends the run sooner if there is no such thread.
+constexpr uint64_t kCompletionGraceNs = 500'000'000;
+
+// ---- Running tasks on the submitting thread ----
+
+// How often an idle core looks whether core 0 is stuck in a task that it runs alone; two looks find
+// it. Shorter shares the work out sooner, but wakes that core more often.
+constexpr uint64_t kStallPeriodNs = 250'000;
+// A kernel slower than this goes through the scheduler. Lower loses less parallelism, but on
+// another core even an empty kernel can take about this long, from cache misses alone.
+constexpr uint64_t kCostlyTaskNs = 700;
+// Tasks of a kernel that go through the scheduler before any runs inline, and again after a stall.
+// Fewer speed up short programs; more see better whether the kernel is ever slow.
+constexpr uint32_t kTasksBeforeInline = 256;
+// A costly task adds one such task for this many of its nanoseconds, which is about what scheduling
+// one costs, up to a limit. Lower keeps a kernel that is sometimes slow parallel for longer.
+constexpr uint64_t kNsToScheduleATask = 64;
+constexpr uint32_t kMostTasksBeforeInline = 1U << 20;
+// Inline tasks between two that are timed. With the sample it makes a prime, so that it keeps step
+// with no loop. Fewer cost clock reads; more miss a kernel that is only sometimes slow.
+constexpr uint32_t kInlineTasksBetweenSamples = 46;
+// After a gap this long between samples, this many tasks in a row are timed. A shorter gap or more
+// samples find a slow kernel sooner, and cost a cheap one more after each interrupt.
+constexpr uint64_t kSuspiciousGapNs = 20'000;
+constexpr uint32_t kCloseSamples = 48;
+// Inline tasks that are all timed before the stall timer is started, which takes a system call.
+// Fewer make short runs pay that call; more make long ones pay for the clock.
+constexpr uint32_t kTasksWorthAWakeUp = 64;
+// This many samples in a row above this time send a kernel to the scheduler for this many tasks.
+// Lower shares shorter tasks, which pays only with idle cores; fewer mistake a miss for a cost.
+constexpr uint32_t kSlowSamplesInARow = 4;
+constexpr uint64_t kWorthSharingNs = 220;
+constexpr uint32_t kTasksBeforeInlineRetry = 8192;
+// Cheap tasks in a row after which the submitter tries to drain those in flight, so as to go
+// inline. It doubles at each failure. Lower goes inline sooner, but wastes more tries.
+constexpr uint32_t kShortestCheapStreak = 32, kLongestCheapStreak = 1U << 14;
+// How long such a try goes on with no task finishing. Longer succeeds more often, but holds up the
+// orchestration behind a task that is deferred or descheduled.
+constexpr uint64_t kDrainPatienceNs = 10'000;
+
+// ---- The backlog of short tasks ----
+
+// Submits between two looks at it. Fewer cost more looks; more let it outgrow the cache.
+constexpr uint32_t kTasksBetweenTrims = 64;
+// Tasks that a trim leaves for each core. Fewer stay warmer, but a core may run dry.
+constexpr uint32_t kTasksKeptACore = 32;
+// What trimming is taken to save a task. Lower stops it for longer after it has starved a core.
+constexpr uint64_t kNsSavedByTrimming = 32;
+
+// ---- Replaying in order ----
+
+// Tasks between two reads of the clock. Fewer notice a slowdown sooner, and cost more.
+constexpr uint32_t kTasksAStretch = 64;
+// A stretch is slow above this time a task, and above what waking a core costs. Lower shares out
+// shorter tasks, which the queues may make dearer.
+constexpr uint64_t kCheapTaskNs = 110, kWakeUpNs = 3000;
+// One stretch this slow is enough, where others need two. Lower takes interrupts for slow tasks.
+constexpr uint64_t kHopelessStretchNs = 100'000;
+// Overrun that is forgiven a graph that has been cheap before, for each task and in all. More ride
+// out cold caches; less shares out sooner a graph that has really slowed.
+constexpr uint64_t kAllowanceNsATask = 8, kLargestAllowanceNs = 200'000;
+// The most runs between two tries of a way of replaying that keeps failing. Fewer recover sooner,
+// and pay for more failed tries.
+constexpr uint32_t kMostRunsBeforeRetry = 1024;
+
+// ---- Replaying in lanes ----
+
+// The tasks that suit lanes. Shorter ones are faster on one core, and for longer ones the queues
+// cost little and balance better.
+constexpr uint64_t kShortestLaneTaskNs = 150, kLongestLaneTaskNs = 2000;
+// Fewer tasks a lane do not repay waking its core. More lanes cost a meeting of each with each.
+constexpr uint32_t kFewestTasksALane = 64, kMostLanes = 256;
+// What lanes are taken to save a task, and what passing data between two costs. A higher saving or
+// a lower cost plans lanes for more graphs, and lets them wait longer before they dissolve.
+constexpr uint64_t kNsSavedByLanes = 80, kLaneHandOverNs = 250;
+// The longest single wait of a lane. Longer rides out an interrupt, but holds back ready tasks.
+constexpr uint64_t kLongestLaneWaitNs = 2 * kStallPeriodNs;
+// Steps ahead that a lane fetches a launch and its arguments. More hide longer misses, but are
+// wasted at a meeting.
+constexpr uint32_t kLaneLaunchLead = 5, kLaneArgsLead = 3;
 
 // ---- Devices ----
 

@@ -14,7 +14,7 @@ void Backlog::trim(std::span<const KernelProfile> profiles) {
   const uint32_t kept = kTasksKeptACore * scheduler_.chip_info().core_count;
   const auto may_be_long = [](const KernelProfile& kernel) {
     return kernel.in_flight != 0 &&
-           (kernel.typical_ns == 0 || kernel.typical_ns > Scheduler::kLongNs);
+           (kernel.typical_ns == 0 || kernel.typical_ns > tuning::kLongTaskNs);
   };
   if (window_.in_flight() <= 2 * kept || scheduler_.some_core_sleeps() ||
       std::any_of(profiles.begin(), profiles.end(), may_be_long)) {

@@ -12,9 +12,9 @@ bool InlineRunner::run_timed(const Kernel& kernel, const rondo_args& args, rondo
   constexpr uint32_t kRetryAfterTasks = 8192;
 
   // Starting the watch takes a system call, which a few timed tasks are cheaper than.
-  Watch& watch = scheduler_.watch();
-  if (!watch.quiet() && (!watch.off() || ++unwatched_ > kTasksWorthAWakeUp)) {
-    watch.wind(scheduler_.chip());
+  StallTimer& timer = scheduler_.stall_timer();
+  if (!timer.is_fresh() && (!timer.has_expired() || ++unwatched_ > kTasksWorthAWakeUp)) {
+    timer.restart(scheduler_.chip());
     unwatched_ = 0;
   }
 
@@ -29,7 +29,7 @@ bool InlineRunner::run_timed(const Kernel& kernel, const rondo_args& args, rondo
   // One dear sample may be a cache miss, and several in a row are not.
   slow_samples_ = ns > kWorthSharingNs ? slow_samples_ + 1 : 0;
   if (slow_samples_ >= 4) profile.distrust = std::max(profile.distrust, kRetryAfterTasks);
-  if (slow_samples_ > 1 || ns <= KernelProfile::kCostlyNs || ns > kSuspiciousGapNs / 4)
+  if (slow_samples_ > 1 || ns <= tuning::kCostlyTaskNs || ns > kSuspiciousGapNs / 4)
     observe(kernel, ns);
   close_samples_left_ -= static_cast<uint32_t>(close_samples_left_ != 0);
   until_sample_ = close_samples_left_ + slow_samples_ != 0 ? 0 : kTasksBetweenSamples;
@@ -38,7 +38,7 @@ bool InlineRunner::run_timed(const Kernel& kernel, const rondo_args& args, rondo
 
 void InlineRunner::observe(const Kernel& kernel, uint64_t ns) {
   kernel.profile->observe(ns);
-  if (ns < Watch::kPeriodNs) return;
+  if (ns < tuning::kStallPeriodNs) return;
   // Whatever made this kernel long may have done the same to the others.
   for (KernelProfile& profile : profiles_)
     profile.distrust = std::max(profile.distrust, KernelProfile{}.distrust);

@@ -1,8 +1,8 @@
 // Runs cheap tasks on the submitting thread, and notices when they stop being cheap.
 //
 // With nothing in flight a task can have no predecessor, so it needs no slot and no inference.
-// Reading the clock costs more than such a task, so only some are timed; the Watch catches a long
-// one between two samples.
+// Reading the clock costs more than such a task, so only some are timed; the StallTimer catches a
+// long one between two samples.
 #pragma once
 
 #include "orchestrator/task_window.h"
@@ -13,11 +13,11 @@ class InlineRunner {
  public:
   InlineRunner(Scheduler& scheduler, TaskWindow& window) : scheduler_(scheduler), window_(window) {}
 
-  void configure(bool enabled) {
-    enabled_ = enabled;
+  void configure(bool enabled) { enabled_ = enabled; }
+  void begin_run(std::span<KernelProfile> profiles) {
+    profiles_ = profiles;
     alone_ = scheduler_.chip_info().core_count == 1;
   }
-  void begin_run(std::span<KernelProfile> profiles) { profiles_ = profiles; }
   [[nodiscard]] bool enabled() const { return enabled_; }
 
   // Whether the next plain task may run inline. It may first help the tasks in flight to finish.
@@ -32,12 +32,12 @@ class InlineRunner {
   // True if the task deferred.
   bool run(const Kernel& kernel, const rondo_args& args, rondo_task_id id) {
     if (alone_) return call(kernel, args, id);
-    const Watch& watch = scheduler_.watch();
-    if (until_sample_ == 0 || !watch.quiet()) [[unlikely]]
+    const StallTimer& timer = scheduler_.stall_timer();
+    if (until_sample_ == 0 || !timer.is_fresh()) [[unlikely]]
       return run_timed(kernel, args, id);
     --until_sample_;
     const bool deferred = call(kernel, args, id);
-    if (watch.off()) [[unlikely]]
+    if (timer.has_expired()) [[unlikely]]
       observe(kernel, platform::now_ns() - stamp_ns_);
     return deferred;
   }

@@ -24,9 +24,6 @@ struct LaneStep {
 
 // Every lane ends by publishing the last level, and awaiting that of each other lane.
 struct LanePlan {
-  // Shorter tasks are best left to one core, and longer ones to the queues.
-  static constexpr uint64_t kShortestTaskNs = 150, kLongestTaskNs = 2000;
-
   Array<LaneStep> steps;
   Array<uint32_t> first_step;  // Of each lane, and then the end.
   Array<uint32_t> step_of_task;

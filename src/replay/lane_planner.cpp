@@ -7,11 +7,7 @@ namespace {
 
 using Kind = LaneStep::Kind;
 
-constexpr uint32_t kFewestTasksALane = 64;
-constexpr uint32_t kMostLanes = 256;
 constexpr size_t kMostSteps = size_t{1} << 30;
-constexpr uint64_t kNsSavedATask = 80;
-constexpr uint64_t kHandOverNs = 250;
 constexpr uint32_t kNoNeed = UINT32_MAX;
 
 class Planner {
@@ -138,7 +134,8 @@ class Planner {
         Place& place = places_[successor.task()];
         if (place.lane == lane) return;
         is_needed = true;
-        add_need(place, {lanes_[lane].clock_ns + kHandOverNs, lane, levels, place.first_need});
+        add_need(place,
+                 {lanes_[lane].clock_ns + tuning::kLaneHandOverNs, lane, levels, place.first_need});
       });
     }
     if (is_needed) write(lane, Kind::kPublish, levels, lane);
@@ -191,8 +188,9 @@ class Planner {
     uint64_t end_ns = 0;
     for (const Tally& lane : lanes_) end_ns = std::max(end_ns, lane.clock_ns);
     const uint64_t meetings = steps_.size() - graph_.task_count;
-    const uint64_t waste_ns = end_ns * lane_count_ - work_ns_ + meetings * kHandOverNs / 4;
-    return waste_ns <= kNsSavedATask * graph_.task_count / 2;
+    const uint64_t waste_ns =
+        end_ns * lane_count_ - work_ns_ + meetings * tuning::kLaneHandOverNs / 4;
+    return waste_ns <= tuning::kNsSavedByLanes * graph_.task_count / 2;
   }
 
   bool gather(LanePlan& out) const {
@@ -201,7 +199,7 @@ class Planner {
         !out.step_of_task.reserve(allocator_, graph_.task_count)) {
       return false;
     }
-    out.patience_ns = kNsSavedATask * graph_.task_count / lane_count_;
+    out.patience_ns = tuning::kNsSavedByLanes * graph_.task_count / lane_count_;
     uint32_t end = 0;
     for (uint32_t lane = 0; lane < lane_count_; ++lane)
       out.first_step[lane] = end += lanes_[lane].step_count;
@@ -237,10 +235,10 @@ class Planner {
 LanePlan plan_lanes(const Graph& graph, uint64_t typical_task_ns, uint32_t lane_count,
                     const Allocator& allocator) {
   LanePlan plan;
-  const bool suits = !graph.has_plans && lane_count > 1 && lane_count <= kMostLanes &&
-                     graph.task_count >= kFewestTasksALane * lane_count &&
-                     typical_task_ns > LanePlan::kShortestTaskNs &&
-                     typical_task_ns <= LanePlan::kLongestTaskNs;
+  const bool suits = !graph.has_plans && lane_count > 1 && lane_count <= tuning::kMostLanes &&
+                     graph.task_count >= tuning::kFewestTasksALane * lane_count &&
+                     typical_task_ns > tuning::kShortestLaneTaskNs &&
+                     typical_task_ns <= tuning::kLongestLaneTaskNs;
   if (!suits || !Planner(graph, lane_count, allocator).plan(plan)) return {};
   return plan;
 }

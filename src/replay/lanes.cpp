@@ -15,7 +15,6 @@ class Patience {
 
   // False if it ran out, or `own` was shut.
   bool await(const Lane& other, uint32_t levels, const Lane& own) {
-    constexpr uint64_t kLongestWaitNs = 2 * Watch::kPeriodNs;
     if (other.has_finished(levels)) return true;
     const uint64_t began = platform::now_ns();
     uint64_t waited = 0;
@@ -23,7 +22,8 @@ class Patience {
       relax();
       waited = platform::now_ns() - began;
       if (own.is_shut()) return false;
-    } while (!other.has_finished(levels) && waited < std::min(left_ns_, kLongestWaitNs));
+    } while (!other.has_finished(levels) &&
+             waited < std::min(left_ns_, tuning::kLongestLaneWaitNs));
     left_ns_ -= std::min(left_ns_, waited);
     return other.has_finished(levels);
   }
@@ -77,7 +77,6 @@ void Replayer::follow_lane(Core& core) {
 
 // Each link of launch, arguments and data is fetched some steps ahead of the one that it leads to.
 inline void Replayer::prefetch_steps(const Core& core, std::span<const LaneStep> coming) const {
-  constexpr size_t kLaunchLead = 5, kArgsLead = 3;
   if (coming[0].kind == Kind::kRun) {
     prefetch_data(graph_->tasks.launches[coming[0].value].args);
   } else if (coming[0].kind == Kind::kPublish) {
@@ -85,11 +84,11 @@ inline void Replayer::prefetch_steps(const Core& core, std::span<const LaneStep>
   } else {
     prefetch(lanes_[coming[0].lane].levels_line());
   }
-  if (coming.size() <= kLaunchLead) return;
-  if (coming[kArgsLead].kind == Kind::kRun)
-    prefetch_args(graph_->tasks.launches[coming[kArgsLead].value].args);
-  if (coming[kLaunchLead].kind == Kind::kRun)
-    prefetch(&graph_->tasks.launches[coming[kLaunchLead].value]);
+  if (coming.size() <= tuning::kLaneLaunchLead) return;
+  if (coming[tuning::kLaneArgsLead].kind == Kind::kRun)
+    prefetch_args(graph_->tasks.launches[coming[tuning::kLaneArgsLead].value].args);
+  if (coming[tuning::kLaneLaunchLead].kind == Kind::kRun)
+    prefetch(&graph_->tasks.launches[coming[tuning::kLaneLaunchLead].value]);
 }
 
 // Only the first caller does it. Returns the lanes that their cores will now never join.

@@ -13,8 +13,8 @@ void ReplayChoice::replay(Graph& graph, uint64_t& typical_task_ns, bool runs_inl
                           Replayer& replayer) {
   const bool alone = replayer.scheduler().chip_info().core_count == 1;
   const bool tries_lanes =
-      !graph.lanes.empty() && in_lanes_.is_due() && typical_task_ns <= LanePlan::kLongestTaskNs;
-  const uint64_t cheap_ns = tries_lanes ? LanePlan::kShortestTaskNs : KernelProfile::kCostlyNs;
+      !graph.lanes.empty() && in_lanes_.is_due() && typical_task_ns <= tuning::kLongestLaneTaskNs;
+  const uint64_t cheap_ns = tries_lanes ? tuning::kShortestLaneTaskNs : tuning::kCostlyTaskNs;
   const bool looks_cheap = in_order_.is_due() && typical_task_ns <= cheap_ns;
   in_order_.count_run();
   in_lanes_.count_run();

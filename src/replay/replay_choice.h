@@ -11,9 +11,8 @@ class Backoff {
   [[nodiscard]] bool is_due() const { return runs_before_retry_ == 0; }
   void count_run() { runs_before_retry_ -= static_cast<uint32_t>(!is_due()); }
   void tried(bool held) {
-    constexpr uint32_t kLongestGap = 1024;
     runs_before_retry_ = held ? 0 : next_gap_;
-    next_gap_ = held ? 0 : std::min(4 * next_gap_ + 3, kLongestGap);
+    next_gap_ = held ? 0 : std::min(4 * next_gap_ + 3, tuning::kMostRunsBeforeRetry);
   }
 
  private:

@@ -1,6 +1,6 @@
 // Running a recorded graph. Its counters put themselves back as tasks finish, and after a failure
 // the remaining tasks still pass through unrun, so a graph is always ready for its next run.
-#include "replay/pace.h"
+#include "replay/slowdown_detector.h"
 #include "replay/spread.h"
 
 namespace rondo {
@@ -42,6 +42,11 @@ uint64_t Replayer::replay_in_parallel(Graph& graph, RunState& run, bool in_lanes
   if (graph.has_plans) scheduler_.expect_plans(run);
   if (in_lanes) {
     replay_in_lanes();
+  } else if (graph.has_plans) {
+    ReleasedTasks roots;
+    for (const TaskIndex root : graph.roots) roots.add(graph.tasks.states[root]);
+    scheduler_.make_ready(scheduler_.cores()[0], roots);
+    await_sinks(graph.sink_count);
   } else {
     spread_from(scheduler_.cores()[0], 0, 0);
     await_sinks(graph.sink_count);
@@ -53,34 +58,34 @@ uint64_t Replayer::replay_in_parallel(Graph& graph, RunState& run, bool in_lanes
 
 bool Replayer::replay_in_order(Graph& graph, RunState& run, uint64_t typical_task_ns) {
   begin(graph, run);
-  Watch& watch = scheduler_.watch();
-  const bool watched = scheduler_.cores().size() > 1 && graph.task_count > 1;
+  StallTimer& timer = scheduler_.stall_timer();
+  const bool is_timed = scheduler_.cores().size() > 1 && graph.task_count > 1;
   const TaskLaunch* launches = graph.tasks.launches;
-  if (watched) {
-    cursor_.store(0, std::memory_order_release);  // Pairs with the exchange in watch_went_off().
-    if (!watch.quiet()) watch.wind(scheduler_.chip());
+  if (is_timed) {
+    cursor_.store(0, std::memory_order_release);  // Pairs with the exchange in core_0_stalls().
+    if (!timer.is_fresh()) timer.restart(scheduler_.chip());
   }
-  Pace pace(graph.task_count, typical_task_ns, platform::now_ns());
+  SlowdownDetector slowdown(graph.task_count, typical_task_ns, platform::now_ns());
 
   // Tasks below `done` have finished. If `open`, the one at `done` has returned but deferred.
   uint32_t done = 0;
   bool open = false;
   bool slow = false;
   while (done < graph.task_count && !slow && !run.halted()) {
-    // Release publishes the finished tasks' work to watch_went_off().
-    if (watched && cursor_.fetch_add(1, std::memory_order_release) >= kCursorShut) break;
+    // Release publishes the finished tasks' work to core_0_stalls().
+    if (is_timed && cursor_.fetch_add(1, std::memory_order_release) >= kCursorShut) break;
     const TaskLaunch& launch = launches[done];
     open = scheduler_.run_here(*launch.kernel, launch.args, launch.id, graph.tasks, done, false);
     if (open) break;
     ++done;
-    if (watched && (done % Pace::kStretch == 0 || !watch.quiet())) [[unlikely]] {
-      slow = pace.is_slow(done, platform::now_ns());
-      if (!watch.quiet()) watch.wind(scheduler_.chip());
+    if (is_timed && (done % tuning::kTasksAStretch == 0 || !timer.is_fresh())) [[unlikely]] {
+      slow = slowdown.is_slow(done, platform::now_ns());
+      if (!timer.is_fresh()) timer.restart(scheduler_.chip());
     }
   }
 
-  if (watched && cursor_.exchange(kCursorShut, std::memory_order_relaxed) >= kCursorShut) {
-    // The watcher has spread all that follows the last task claimed here, and counts as a sink.
+  if (is_timed && cursor_.exchange(kCursorShut, std::memory_order_relaxed) >= kCursorShut) {
+    // Core 1 has spread all that follows the last task claimed here, and counts as a sink.
     const uint32_t last = open ? done : done - 1;
     scheduler_.finish_here();
     await_sinks(count_sinks(graph, last) + 1);
@@ -92,14 +97,15 @@ bool Replayer::replay_in_order(Graph& graph, RunState& run, uint64_t typical_tas
     await_sinks(count_sinks(graph, done));
     return false;
   }
-  return !watched || !(slow || pace.is_slow(done, platform::now_ns()) ||
-                       (graph.task_count < 2 * Pace::kStretch && pace.was_slow()));
+  return !is_timed || !(slow || slowdown.is_slow(done, platform::now_ns()) ||
+                        (graph.task_count < 2 * tuning::kTasksAStretch && slowdown.was_slow()));
 }
 
-void Replayer::watch_went_off(Core& core) {
+void Replayer::core_0_stalls(Core& core) {
   uint64_t claimed = cursor_.load(std::memory_order_relaxed);
   if (claimed == 0)
-    scheduler_.watch().wind(scheduler_.chip());  // Core 0 was held up before its first task.
+    scheduler_.stall_timer().restart(
+        scheduler_.chip());  // Core 0 was held up before its first task.
   if (claimed == 0 || claimed >= kCursorShut) return;
   // Acquire pairs with the releases in replay_in_order().
   if (!cursor_.compare_exchange_strong(claimed, kCursorShut, std::memory_order_acquire)) return;
@@ -119,6 +125,7 @@ void Replayer::await_sinks(uint64_t count) {
   const auto all_done = [&] {
     uint64_t sinks = 0;
     for (const SinkCount& one : sinks_) sinks += one.total();
+    RONDO_ASSERT(sinks <= sinks_awaited_);
     return sinks == sinks_awaited_;
   };
   scheduler_.help_until([&](bool idle) { return idle && all_done(); });

@@ -42,7 +42,7 @@ class Replayer final : public TaskSource {
   [[nodiscard]] bool has_work_for(const Core& core) const override {
     return lanes_[core.index].is_offered();
   }
-  void watch_went_off(Core& core) override;
+  void core_0_stalls(Core& core) override;
 
  private:
   void begin(Graph& graph, RunState& run);
@@ -61,7 +61,7 @@ class Replayer final : public TaskSource {
   Array<Lane> lanes_;
   Array<SinkCount> sinks_;
 
-  // The next task of a replay in order, which core 0 claims and the watcher may take over.
+  // The next task of a replay in order, which core 0 claims and core 1 may take over.
   static constexpr uint64_t kCursorShut = uint64_t{1} << 63;
   alignas(kCacheLine) std::atomic<uint64_t> cursor_{kCursorShut};
   Graph* graph_ = nullptr;

@@ -1,4 +1,5 @@
-// Hands a recorded graph to the cores' queues, whole or after part of it has run some other way.
+// Hands a recorded graph of plain tasks to the cores' queues, whole or after part of it has run
+// some other way.
 #pragma once
 
 #include "replay/replayer.h"
@@ -10,11 +11,11 @@ namespace rondo {
 template <class IsFinished, class IsClaimed>
 void Replayer::spread(Core& core, uint32_t finished_end, IsFinished is_finished,
                       IsClaimed is_claimed) {
-  constexpr uint64_t kBatch = 256;
   const Graph& graph = *graph_;
+  RONDO_ASSERT(!graph.has_plans);
   uint64_t queued = 0;
   const auto release = [&](TaskIndex task) {
-    if (scheduler_.enqueue(core, graph.tasks.states[task]) && ++queued == kBatch)
+    if (scheduler_.enqueue(core, graph.tasks.states[task]) && ++queued == tuning::kRootsAPublish)
       scheduler_.publish(core, std::exchange(queued, 0));
   };
   for (const TaskIndex root : graph.roots) {

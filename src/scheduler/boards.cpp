@@ -2,21 +2,27 @@
 
 namespace rondo {
 
-void Boards::Board::insert(Ticket& ticket) {
-  tickets.insert(ticket);
-  priority.store(tickets.first()->priority);
+void Boards::insert(Ticket& ticket) {
+  Board& board = boards_[ticket.board];
+  if (board.tickets.first() == nullptr) filled_count_.fetch_add(1);
+  board.tickets.insert(ticket);
+  board.priority.store(board.tickets.first()->priority);
 }
 
-void Boards::Board::remove(Ticket& ticket) {
-  tickets.remove(ticket);
-  priority.store(tickets.first() == nullptr ? kNoPriority : tickets.first()->priority);
+void Boards::remove(Ticket& ticket) {
+  RONDO_ASSERT(ticket.listed);
+  Board& board = boards_[ticket.board];
+  board.tickets.remove(ticket);
+  const TaskPlan* first = board.tickets.first();
+  board.priority.store(first == nullptr ? kNoPriority : first->priority);
+  if (first == nullptr) filled_count_.fetch_sub(1);
 }
 
 bool Boards::create(const Allocator& allocator, platform::Chip& chip) {
-  constexpr uint32_t kCoresAPlace = 8, kMostSharedPlaces = 8;
   chip_ = &chip;
   info_ = platform::chip_info(chip);
-  shared_places_ = std::min((info_.core_count - 1) / kCoresAPlace + 1, kMostSharedPlaces);
+  shared_places_ =
+      std::min((info_.core_count - 1) / tuning::kCoresABoard + 1, tuning::kMostSharedBoards);
   kind_count_ = info_.has_kinds ? RONDO_CORE_VECTOR + 1 : 1;
   if (!boards_.create(allocator, uint64_t{shared_places_ + info_.cube_count} * kind_count_))
     return false;
@@ -54,7 +60,7 @@ void Boards::post(TaskPlan& plan, uint32_t core) {
         member.cubes.empty() ? core % shared_places_ : shared_places_ + member.cubes[i];
     tickets[i].board = place * kind_count_ + member.kernel->core_kind;
     boards_[tickets[i].board].mutex.lock();
-    boards_[tickets[i].board].insert(tickets[i]);
+    insert(tickets[i]);
   }
   for (const Ticket& ticket : tickets) {
     Board& board = boards_[ticket.board];
@@ -65,7 +71,7 @@ void Boards::post(TaskPlan& plan, uint32_t core) {
   }
 }
 
-Boards::Offer Boards::best_offer(uint32_t core) const {
+Boards::Offer Boards::scan(uint32_t core) const {
   Offer best;
   for_each_board_of(core, [&](uint32_t index) {
     const int64_t priority = boards_[index].priority.load();
@@ -74,16 +80,26 @@ Boards::Offer Boards::best_offer(uint32_t core) const {
   return best;
 }
 
-Claim Boards::take(uint32_t index) {
-  Board& board = boards_[index];
+// Tasks that are released together are posted most urgent first, but a scan may pass the board of
+// one just before it is posted, and come to that of the next just after. A further scan sees both.
+Boards::Offer Boards::best_offer(uint32_t core) const {
+  if (empty()) return {};
+  Offer best = scan(core);
+  for (int64_t before = kNoPriority; best.priority != before && filled_count_.load() > 1;)
+    before = std::exchange(best, scan(core)).priority;
+  return best;
+}
+
+Claim Boards::take(Offer offer) {
+  Board& board = boards_[offer.board];
   TaskPlan* plan = nullptr;
   uint64_t block = 0;
   {
     const Lock lock(board.mutex);
     plan = board.tickets.first();
-    if (plan == nullptr) return {};
+    if (plan == nullptr || plan->priority < offer.priority) return {};
     block = plan->next_block.fetch_add(1, std::memory_order_relaxed);
-    if (block + 1 >= plan->block_count) board.remove(*board.tickets.top());
+    if (block + 1 >= plan->block_count) remove(*board.tickets.top());
     if (block >= plan->block_count) return {};
   }
   if (block + 1 == plan->block_count && plan->tickets.size() > 1) withdraw(*plan);
@@ -108,11 +124,12 @@ void Boards::withdraw(TaskPlan& plan) {
   for (Ticket& ticket : plan.tickets) {
     Board& board = boards_[ticket.board];
     const Lock lock(board.mutex);
-    if (ticket.listed) board.remove(ticket);
+    if (ticket.listed) remove(ticket);
   }
 }
 
 void Boards::pass_on(uint32_t core) {
+  if (empty()) return;
   for_each_board_of(core, [&](uint32_t index) {
     const Board& board = boards_[index];
     if (board.priority.load() != kNoPriority) platform::wake_one(*chip_, board.cube, board.kind);

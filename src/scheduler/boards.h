@@ -7,6 +7,7 @@
 
 #include "base/array.h"
 #include "base/mutex.h"
+#include "base/tuning.h"
 #include "scheduler/ticket_heap.h"
 
 namespace rondo {
@@ -27,14 +28,16 @@ class Boards {
   // The most urgent board that `core` may take from.
   [[nodiscard]] Offer best_offer(uint32_t core) const;
 
-  // Empty if another core was quicker.
-  Claim take(uint32_t index);
+  // Empty if another core was quicker, and has left nothing as urgent on that board.
+  Claim take(Offer offer);
 
   // Claims a further block, without the lock, for a core that still holds one of this task.
   Claim take_next(TaskPlan& plan);
 
   // Claims every block that is left, for the same, and returns how many those were.
   uint64_t take_rest(TaskPlan& plan);
+
+  [[nodiscard]] bool empty() const { return filled_count_.load() == 0; }
 
   // Wakes a core for each board that `core` could have taken from, in case it was woken for one.
   void pass_on(uint32_t core);
@@ -47,10 +50,12 @@ class Boards {
     TicketHeap tickets;
     uint32_t cube = platform::kAnyCube;
     uint32_t kind = RONDO_CORE_ANY;
-
-    void insert(Ticket& ticket);
-    void remove(Ticket& ticket);
   };
+
+  // Under the lock of the ticket's board.
+  void insert(Ticket& ticket);
+  void remove(Ticket& ticket);
+  [[nodiscard]] Offer scan(uint32_t core) const;
 
   template <class Visit>
   void for_each_board_of(uint32_t core, Visit visit) const;
@@ -61,6 +66,9 @@ class Boards {
   platform::ChipInfo info_{};
   uint32_t shared_places_ = 0;
   uint32_t kind_count_ = 0;
+  // The boards that have tickets, so that a plain task need not look at each. It rises before a
+  // board's priority is set, and is sequentially consistent for the same reason.
+  alignas(kCacheLine) std::atomic<uint32_t> filled_count_{0};
 };
 
 }  // namespace rondo

@@ -12,6 +12,7 @@ struct Core {
   uint32_t log = 0;               // Which of a TaskSet's logs it writes.
   TaskSlotState* next = nullptr;  // Ready, and kept from the queue since this core runs it next.
   Claim next_block;
+  uint64_t ended_blocks = 0;  // Of the task of `next_block`, and not yet taken off its `holds`.
   // Decrements of one task's `pending` that are put off while this core's next task has the same
   // successor, which could not start anyway.
   TaskSlotState* delayed_task = nullptr;
@@ -24,6 +25,13 @@ struct Core {
   // Relaxed, and only statistics: time << 24 | count.
   std::atomic<uint64_t> samples{0};
   ReadyQueue queue;
+
+  void note_sample(uint64_t ns) {
+    last_sample_ns = sample_ns = static_cast<uint32_t>(std::clamp<uint64_t>(ns, 1, UINT32_MAX));
+    until_sample = sample_ns > tuning::kLongTaskNs ? 0 : tuning::kTasksBetweenSamples;
+    const uint64_t sample = uint64_t{std::min(sample_ns, tuning::kLongTaskNs)} << 24 | 1;
+    samples.store(samples.load(std::memory_order_relaxed) + sample, std::memory_order_relaxed);
+  }
 };
 
 // Gives cores tasks that have not come through their queues. It is asked on a core's own thread,
@@ -35,8 +43,8 @@ class TaskSource {
   virtual bool start(Core& core) = 0;
   // Sequentially consistent with the count of sleepers.
   [[nodiscard]] virtual bool has_work_for(const Core& core) const = 0;
-  // Core 0 is held up in a task that it runs by itself; see Watch.
-  virtual void watch_went_off(Core& core) = 0;
+  // Core 0 is held up in a task that it runs by itself; see StallTimer.
+  virtual void core_0_stalls(Core& core) = 0;
 
  protected:
   ~TaskSource() = default;

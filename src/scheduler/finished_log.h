@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/cpu.h"
+#include "base/tuning.h"
 #include "ring/sparse_array.h"
 #include "scheduler/task_slot.h"
 
@@ -38,7 +39,7 @@ class FinishedLog {
 
   // Keeps short runs on the first pages. Only between runs.
   void rewind_if_far() {
-    if (read_ > 512) rewind();
+    if (read_ > tuning::kLogEntriesBeforeRewind) rewind();
   }
 
   // Before the task's successors are released, so they may be reported ahead of it.
@@ -52,6 +53,7 @@ class FinishedLog {
   }
 
   void add(Finished finished) {
+    RONDO_ASSERT(promised_.load(std::memory_order_relaxed) == added_ + 1);
     entries_[added_ & mask_] = finished;
     prefetch_for_write(&entries_[(added_ + 16) & mask_]);
     written_.store(++added_);
@@ -59,8 +61,9 @@ class FinishedLog {
 
   template <class Visit>
   void drain(Visit visit) {
-    for (const uint32_t written = written_.load(); read_ != written; ++read_)
-      visit(entries_[read_ & mask_]);
+    const uint32_t written = written_.load();
+    RONDO_ASSERT(written - read_ <= uint64_t{mask_} + 1);
+    for (; read_ != written; ++read_) visit(entries_[read_ & mask_]);
   }
 
  private:

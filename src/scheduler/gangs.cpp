@@ -79,6 +79,7 @@ Gangs::Verdict Gangs::step_back(uint32_t core) {
 
 Claim Gangs::take_seat(uint32_t core) {
   const Lock lock(mutex_);
+  RONDO_ASSERT(seats_[core].claim.plan != nullptr);
   seats_[core].involved.store(false);
   return std::exchange(seats_[core].claim, {});
 }
@@ -119,9 +120,11 @@ void Gangs::seat(TaskPlan& plan) {
     uint32_t block = 0;
     for (Seat& seat : seats_) {
       if (seat.member != member) continue;
+      RONDO_ASSERT(seat.standing && seat.claim.plan == nullptr);
       seat.claim = {&plan, member, block++};
       seat.standing = seat.available = false;
     }
+    RONDO_ASSERT(block == plan.members[member].block_count);
   }
   waiting_count_.fetch_sub(1);
   if (plan.needs_caller) needing_caller_.fetch_sub(1);
@@ -178,6 +181,7 @@ void Gangs::wake_everyone() {
 void Gangs::wait_at_barrier(TaskPlan& plan, uint32_t core) {
   const uint32_t round = plan.barrier_round.load();
   const uint64_t counts = plan.barrier_counts.fetch_add(kOneWaiting) + kOneWaiting;
+  RONDO_ASSERT(counts / kOneWaiting <= counts % kOneWaiting);
   if (counts / kOneWaiting == counts % kOneWaiting) {
     end_round(plan, counts % kOneWaiting);
   } else {

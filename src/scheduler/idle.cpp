@@ -41,23 +41,22 @@ bool Scheduler::queues_hold_work() {
 uint64_t Scheduler::idle(Core& core) {
   if (has_plans()) {
     const int64_t priority = boards_.best_offer(core.index).priority;
-    const auto verdict = consult_gangs(core, priority);
+    const auto verdict = consult_gangs(core, false);
     if (verdict == Gangs::Verdict::kStandBy) return platform::kForever;
     if (verdict == Gangs::Verdict::kSeated || priority != Boards::kNoPriority) return 0;
   }
   if (queues_hold_work() || (source_ != nullptr && source_->has_work_for(core))) return 0;
   if (core.index == 0 && attended_ != nullptr) return attended_->rest();
-  if (core.index != Watch::kCore) return platform::kForever;
-  const uint64_t patience_ns = watch_.look();
-  if (patience_ns == 0 && source_ != nullptr) source_->watch_went_off(core);
+  if (core.index != StallTimer::kCore) return platform::kForever;
+  const uint64_t patience_ns = stall_timer_.look(*chip_);
+  if (patience_ns == 0 && source_ != nullptr) source_->core_0_stalls(core);
   return patience_ns;
 }
 
 void Scheduler::help(const platform::Goal& goal) {
   // While news keeps coming, this stays with it, since the port would pause between looks.
   const auto attend = [&](bool idle) {
-    constexpr int kMostPollsInARow = 64;
-    for (int polls = 0; polls < kMostPollsInARow; ++polls) {
+    for (int polls = 0; polls < tuning::kMostPollsInARow; ++polls) {
       const bool has_news = attended_->poll(idle && !queues_hold_work());
       if (goal.reached(goal.context, idle)) return true;
       if (!has_news || !idle || queues_hold_work()) break;

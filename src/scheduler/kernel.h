@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "base/tuning.h"
 #include "scheduler/stream_kernel.h"
 
 namespace rondo {

@@ -55,24 +55,25 @@ inline void prefetch_around(Core& core, const TaskSet& set, const TaskSlotState&
 // with a chain of misses: launch, arguments, descriptors. Tasks run roughly in recorded order, so
 // each link is fetched some tasks ahead of the one that it leads to.
 inline void prefetch_recorded_after(Core& core, const TaskSet& set, TaskIndex task) {
-  constexpr uint32_t kLead = 12, kMostArgs = 8;
-  const uint32_t advance = std::min(task - std::exchange(core.prefetched_after, task), kLead);
+  const uint32_t advance =
+      std::min(task - std::exchange(core.prefetched_after, task), tuning::kRecordedLead);
   const auto visit_newly_within = [&](uint32_t lead, auto visit) {
     const uint32_t end = std::min(task + lead + 1, set.recorded_count);
     for (TaskIndex coming = task + lead + 1 - advance; coming < end; ++coming) visit(coming);
   };
-  visit_newly_within(kLead, [&](TaskIndex coming) {
+  visit_newly_within(tuning::kRecordedLead, [&](TaskIndex coming) {
     const rondo_args& args = set.launches[coming].args;
-    for (const rondo_arg& arg : std::span(args.tensors, std::min(args.tensor_count, kMostArgs))) {
+    for (const rondo_arg& arg :
+         std::span(args.tensors, std::min(args.tensor_count, tuning::kMostArgsFetched))) {
       prefetch(arg.tensor);
       prefetch(&arg.tensor->strides[1]);
     }
   });
-  visit_newly_within(2 * kLead, [&](TaskIndex coming) {
+  visit_newly_within(2 * tuning::kRecordedLead, [&](TaskIndex coming) {
     prefetch(set.launches[coming].args.tensors);
     prefetch(set.states[coming].more_successors);
   });
-  visit_newly_within(3 * kLead, [&](TaskIndex coming) {
+  visit_newly_within(3 * tuning::kRecordedLead, [&](TaskIndex coming) {
     prefetch(&set.launches[coming]);
     prefetch(&set.states[coming]);
   });

@@ -5,6 +5,7 @@
 
 #include "base/array.h"
 #include "base/mutex.h"
+#include "base/tuning.h"
 #include "scheduler/task_slot.h"
 
 namespace rondo {
@@ -49,7 +50,8 @@ class ReadyQueue {
   // The owner's, when pop() has found nothing. Returns one of the victim's tasks, and moves up to
   // half of the rest here, unpublished. The victim may be this queue, for its overflow.
   TaskSlotState* steal_from(ReadyQueue& victim) {
-    const uint64_t most = std::min(kMostStolen, mask_);
+    RONDO_ASSERT(staged_count() == 0);
+    const uint64_t most = std::min(tuning::kMostStolen, mask_);
     while (true) {
       uint64_t head = victim.head_.load();
       const uint64_t tail = victim.tail_.load();
@@ -83,8 +85,6 @@ class ReadyQueue {
   }
 
  private:
-  static constexpr uint32_t kMostStolen = 128;
-
   std::atomic<TaskSlotState*>& entry(uint64_t position) { return entries_[position & mask_]; }
 
   [[gnu::noinline]] void overflow(TaskSlotState* task) {

@@ -71,6 +71,11 @@ class RunState {
   bool polls_ = false;
   Interrupts interrupts_;
   rondo_error error_{};
+
+ public:
+  // They only grow, from run to run. Relaxed: any thread may read them, and they order nothing.
+  std::atomic<uint32_t> deferrals_begun{0};
+  std::atomic<uint32_t> deferrals_ended{0};
 };
 
 }  // namespace rondo

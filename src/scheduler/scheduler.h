@@ -10,14 +10,13 @@
 #include "scheduler/core.h"
 #include "scheduler/executor.h"
 #include "scheduler/gangs.h"
-#include "scheduler/watch.h"
+#include "scheduler/released_tasks.h"
+#include "scheduler/stall_timer.h"
 
 namespace rondo {
 
 class Scheduler {
  public:
-  static constexpr uint32_t kLongNs = 4000;
-
   Scheduler() = default;
   Scheduler(const Scheduler&) = delete;
   Scheduler& operator=(const Scheduler&) = delete;
@@ -40,7 +39,7 @@ class Scheduler {
   std::span<Core> cores() { return cores_.first(info_.core_count); }
   [[nodiscard]] uint32_t log_count() const { return cores_.back().log + 1; }
   Gangs& gangs() { return gangs_; }
-  Watch& watch() { return watch_; }
+  StallTimer& stall_timer() { return stall_timer_; }
   [[nodiscard]] Executor* attended() const { return attended_; }  // Or null.
   // Sequentially consistent, for the same reason as a queue's tail.
   [[nodiscard]] bool has_plans() const { return runs_with_plans_.load() != 0; }
@@ -64,9 +63,7 @@ class Scheduler {
       runs_with_plans_.fetch_add(1);
     }
   }
-  void end_run(RunState& run) {
-    if (std::exchange(run.has_plans, false)) runs_with_plans_.fetch_sub(1);
-  }
+  void end_run(RunState& run);
   void make_ready(TaskSlotState& task);
 
   // Runs a plain task here and now. True if it deferred: it then occupies `task`, holding it until
@@ -98,7 +95,9 @@ class Scheduler {
     stop_helping();
   }
   // Whether core 0's tasks take long enough that looking round after each costs nothing.
-  [[nodiscard]] bool tasks_are_long() const { return cores_[0].last_sample_ns > kLongNs; }
+  [[nodiscard]] bool tasks_are_long() const {
+    return cores_[0].last_sample_ns > tuning::kLongTaskNs;
+  }
 
   // ---- A core's steps, on its own thread: for the port, and for a TaskSource ----
 
@@ -112,9 +111,13 @@ class Scheduler {
   // True if the task went to the core's queue, where it awaits publish().
   bool enqueue(Core& core, TaskSlotState& task);
   void publish(Core& core, uint64_t new_tasks);
+  // Both, for tasks that may differ in priority.
+  void make_ready(Core& core, const ReleasedTasks& released);
   // True if those were the last `count` that the task waited for.
   static bool count_down(TaskSlotState& task, uint32_t count) {
-    return task.pending.fetch_sub(count, std::memory_order_acq_rel) == count;
+    const uint32_t pending = task.pending.fetch_sub(count, std::memory_order_acq_rel);
+    RONDO_ASSERT(pending >= count);
+    return pending == count;
   }
   // After a core has reported tasks finished.
   void wake_submitter(const Core& core) {
@@ -144,17 +147,20 @@ class Scheduler {
     return runs_with_plans_.load(std::memory_order_relaxed) != 0;
   }
 
-  bool start_plain(Core& core);
-  bool start_planned(Core& core);
+  TaskSlotState* take_plain(Core& core);
+  void start_plain(Core& core, TaskSlotState* task);
+  bool start_planned(Core& core, TaskSlotState* held);
+  bool start_from_source(Core& core) { return source_ != nullptr && source_->start(core); }
   void start_block(Core& core, Claim claim);
-  void end_block(Core& core, TaskPlan& plan);
-  Gangs::Verdict consult_gangs(Core& core, int64_t board_priority);
+  bool end_block(Core& core, TaskSlotState& task, TaskPlan* plan);
+  Gangs::Verdict consult_gangs(Core& core, bool holds_plain_task);
   TaskSlotState* steal(Core& core);
   // Only a task that ends outside the cores can have edges that were met at its issue.
   template <bool kIsOutside>
   void retire(Core& core, TaskSlotState& task);
   template <bool kIsOutside>
   void release_successors(Core& core, const TaskSlotState& state, uint32_t count);
+  void release_by_priority(Core& core, const TaskSlotState& state, uint32_t count, bool is_outside);
   void apply_delayed_count(Core& core);
   void hand_back(Core& core);
   void wake(uint64_t count);
@@ -179,7 +185,7 @@ class Scheduler {
 
   alignas(kCacheLine) Boards boards_;
   alignas(kCacheLine) Gangs gangs_;
-  Watch watch_;
+  StallTimer stall_timer_;
 
   alignas(kCacheLine) Mutex outsider_mutex_;
   Allocator allocator_;

@@ -9,6 +9,7 @@
 #include <span>
 
 #include "base/allocator.h"
+#include "base/assert.h"
 #include "base/cpu.h"
 
 namespace rondo {

@@ -90,7 +90,9 @@ class CheckedGraph {
     body_ = std::move(body);
     runs.assign(edges_.size(), 0);
     run_.begin({}, {});
+    rondo::platform::begin_run(*chip_, nullptr);
     replayer_.replay_in_parallel(graph, run_, true);
+    rondo::platform::end_run(*chip_);
     CHECK(too_early_ == 0);
     return run_.status();
   }

@@ -1,5 +1,5 @@
 // When a replay in order gives way to a parallel one. The times are made up, not measured.
-#include "replay/pace.h"
+#include "replay/slowdown_detector.h"
 
 #include <vector>
 
@@ -7,19 +7,19 @@
 
 namespace {
 
-using rondo::Pace;
+using rondo::SlowdownDetector;
 
 constexpr uint32_t kNever = 0;
 constexpr uint64_t kCheapStretchNs = 1000;
 
 // The first stretch, from 1, that is judged slow. The last time given holds for all the rest.
 uint32_t gives_up_at(uint32_t task_count, uint64_t typical_ns, std::vector<uint64_t> stretch_ns) {
-  stretch_ns.resize(task_count / Pace::kStretch, uint64_t{stretch_ns.back()});
+  stretch_ns.resize(task_count / rondo::tuning::kTasksAStretch, uint64_t{stretch_ns.back()});
   uint64_t now = 0;
-  Pace pace(task_count, typical_ns, now);
+  SlowdownDetector slowdown(task_count, typical_ns, now);
   for (uint32_t stretch = 1; stretch <= stretch_ns.size(); ++stretch) {
     now += stretch_ns[stretch - 1];
-    if (pace.is_slow(stretch * Pace::kStretch, now)) return stretch;
+    if (slowdown.is_slow(stretch * rondo::tuning::kTasksAStretch, now)) return stretch;
   }
   return kNever;
 }

@@ -1,0 +1,208 @@
+// How a task ends, and how its successors become ready.
+#include "scheduler/prefetch.h"
+#include "scheduler/scheduler.h"
+
+namespace rondo {
+
+void Scheduler::finish(Core& core) {
+  TaskSlotState* task = core.active.task;
+  if (task == nullptr) return;  // It has run tasks of the source, and holds none of them.
+  TaskPlan* plan = std::exchange(core.active.plan, nullptr);
+  if (plan != nullptr || core.active.deferred) [[unlikely]] {
+    if (!end_block(core, *task, plan)) return;
+  }
+  retire<false>(core, *task);
+}
+
+// True if that was the last of the task's blocks and deferrals.
+bool Scheduler::end_block(Core& core, TaskSlotState& task, TaskPlan* plan) {
+  rondo_kernel_call& call = core.active.call;
+  call.block_index = call.member_index = 0;
+  call.block_count = call.member_count = 1;
+  ++core.ended_blocks;
+  if (plan != nullptr && plan->is_gang) {
+    gangs_.drop_from_barrier(*plan);
+  } else if (plan != nullptr && plan->block_count > 1) {
+    if (core.active.run().status() != RONDO_OK) {
+      core.ended_blocks += boards_.take_rest(*plan);
+    } else if (core.index != 0 && !gangs_.any_waiting() &&
+               boards_.best_offer(core.index).priority <= plan->priority && plan->priority >= 0) {
+      core.next_block = boards_.take_next(*plan);
+      // The task cannot end before that block does, so the shared count can wait until then.
+      if (core.next_block.plan != nullptr) return false;
+    }
+  }
+  const uint64_t ended = std::exchange(core.ended_blocks, 0);
+  const uint64_t holds = task.holds.fetch_sub(ended, std::memory_order_acq_rel);
+  RONDO_ASSERT(holds >= ended);
+  return holds == ended;
+}
+
+void Scheduler::finish_here() {
+  Core& core = cores_[0];
+  core.sample_ns = 0;
+  finish(core);
+  hand_back(core);
+}
+
+template <bool kIsOutside>
+void Scheduler::retire(Core& core, TaskSlotState& task) {
+  const TaskSet& set = *task.set;
+  if (set.is_recorded()) {
+    const uint32_t count = task.successor_count.load(std::memory_order_relaxed);
+    if (task.predecessor_count > 1)
+      task.pending.store(task.predecessor_count, std::memory_order_relaxed);
+    if (count != 0) {
+      release_successors<kIsOutside>(core, task, count);
+      return;
+    }
+    set.sinks[core.log].add(1);
+  } else {
+    FinishedLog& log = set.logs[core.log];
+    log.promise_entry();
+    const uint32_t count =
+        task.successor_count.fetch_add(TaskSlotState::kClosed, std::memory_order_acq_rel);
+    RONDO_ASSERT(count < TaskSlotState::kClosed);
+    if (count != 0) release_successors<kIsOutside>(core, task, count);
+    log.add({set.index_of(task), core.sample_ns});
+  }
+  wake_submitter(core);
+}
+
+namespace {
+
+// Many tasks that join in one would otherwise pass its counter from core to core, once each.
+inline bool delay_count(Core& core, TaskSlotState& task, Successor successor) {
+  if (successor.waits_for_no_other() || core.queue.staged_count() == 0) return false;
+  // Any delayed count is of this task, or start_plain() would have applied it.
+  if (core.delayed_count == 0 && task.pending.load(std::memory_order_relaxed) <= tuning::kWideJoin)
+    return false;
+  core.delayed_task = &task;
+  ++core.delayed_count;
+  return true;
+}
+
+}  // namespace
+
+template <bool kIsOutside>
+inline void Scheduler::release_successors(Core& core, const TaskSlotState& state, uint32_t count) {
+  const TaskSet& set = *state.set;
+  if (may_have_plans()) [[unlikely]]
+    return release_by_priority(core, state, count, kIsOutside);
+  bool may_keep_one = core.next == nullptr;
+  uint64_t queued = 0;
+  bool skip_first =
+      !kIsOutside && delay_count(core, set.states[state.successors[0].task()], state.successors[0]);
+  state.for_each_successor_span(count, [&](std::span<const Successor> successors) {
+    if (std::exchange(skip_first, false)) successors = successors.subspan(1);
+    if (queued >= tuning::kTasksAPublish) publish(core, std::exchange(queued, 0));
+    // Any that were fetched before a long kernel have gone to other cores since.
+    if (count > TaskSlotState::kInlineSuccessors || core.sample_ns > tuning::kLongTaskNs)
+      prefetch_counters(core, set, successors);
+    for (const Successor successor : successors) {
+      if (kIsOutside && successor.is_met_at_issue()) continue;
+      TaskSlotState& task = set.states[successor.task()];
+      uint32_t delayed = 0;
+      if (&task == core.delayed_task) {
+        delayed = std::exchange(core.delayed_count, 0);
+        core.delayed_task = nullptr;
+      }
+      if (!successor.waits_for_no_other() && !count_down(task, delayed + 1)) continue;
+      // A recorded task lists its most critical successor first.
+      if (std::exchange(may_keep_one, false)) {
+        const TaskSlotState* waiting = core.queue.peek(0);
+        if (waiting == nullptr || (set.has_recorded(waiting) && task.rank > waiting->rank)) {
+          core.next = &task;
+          continue;
+        }
+      }
+      core.queue.stage(&task);
+      ++queued;
+    }
+  });
+  if (queued != 0) publish(core, queued);
+}
+
+[[gnu::noinline]] void Scheduler::release_by_priority(Core& core, const TaskSlotState& state,
+                                                      uint32_t count, bool is_outside) {
+  const TaskSet& set = *state.set;
+  ReleasedTasks released;
+  if (core.delayed_count != 0) {
+    TaskSlotState& task = *std::exchange(core.delayed_task, nullptr);
+    if (count_down(task, std::exchange(core.delayed_count, 0))) released.add(task);
+  }
+  state.for_each_successor_span(count, [&](std::span<const Successor> successors) {
+    prefetch_counters(core, set, successors);
+    for (const Successor successor : successors) {
+      if (is_outside && successor.is_met_at_issue()) continue;
+      TaskSlotState& task = set.states[successor.task()];
+      if (successor.waits_for_no_other() || count_down(task, 1)) released.add(task);
+    }
+  });
+  make_ready(core, released);
+}
+
+void Scheduler::make_ready(Core& core, const ReleasedTasks& released) {
+  uint64_t queued = 0;
+  for (TaskSlotState* next = released.sorted(); next != nullptr;) {
+    TaskSlotState& task = *std::exchange(next, next->next_ready());
+    // Plain tasks have priority 0, and must be on offer before any of less.
+    if (queued != 0 && ReleasedTasks::priority_of(task) < 0)
+      publish(core, std::exchange(queued, 0));
+    queued += static_cast<uint64_t>(enqueue(core, task));
+  }
+  if (queued != 0) publish(core, queued);
+}
+
+void Scheduler::apply_delayed_count(Core& core) {
+  TaskSlotState& task = *std::exchange(core.delayed_task, nullptr);
+  if (count_down(task, std::exchange(core.delayed_count, 0)) && enqueue(core, task))
+    publish(core, 1);
+}
+
+// Lets other cores have what this one was keeping for its next task.
+void Scheduler::hand_back(Core& core) {
+  if (core.delayed_count != 0) apply_delayed_count(core);
+  if (core.next != nullptr && enqueue(core, *std::exchange(core.next, nullptr))) publish(core, 1);
+}
+
+bool Scheduler::enqueue(Core& core, TaskSlotState& task) {
+  TaskPlan* plan = may_have_plans() ? launch_of(task).plan : nullptr;
+  if (plan == nullptr) [[likely]] {
+    core.queue.stage(&task);
+    return true;
+  }
+  if (plan->executor != nullptr) {
+    plan->executor->post(*plan);
+    return false;
+  }
+  task.holds.store(plan->block_count, std::memory_order_relaxed);
+  if (plan->is_gang) {
+    gangs_.post(*plan);
+  } else {
+    boards_.post(*plan, core.index);
+    if (gangs_.any_waiting()) gangs_.wake_everyone();
+  }
+  return false;
+}
+
+void Scheduler::make_ready(TaskSlotState& task) {
+  if (enqueue(cores_[0], task)) publish(cores_[0], 1);
+}
+
+void Scheduler::publish(Core& core, uint64_t new_tasks) {
+  core.queue.publish();
+  std::atomic<uint64_t>& word = stocked_[core.index / 64];
+  const uint64_t bit = uint64_t{1} << core.index % 64;
+  if ((word.load() & bit) == 0) word.fetch_or(bit);
+  if (info_.sleeper_count->load() != 0) wake(new_tasks);
+}
+
+void Scheduler::retire_from_outside(TaskSlotState& task, uint32_t task_ns) {
+  const Lock lock(outsider_mutex_);
+  cores_.back().sample_ns = task_ns;
+  retire<true>(cores_.back(), task);
+  hand_back(cores_.back());
+}
+
+}  // namespace rondo

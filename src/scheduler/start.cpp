@@ -1,0 +1,156 @@
+// How a core finds its next task, and calls its kernel.
+#include "scheduler/prefetch.h"
+#include "scheduler/scheduler.h"
+
+namespace rondo {
+
+[[gnu::always_inline]] inline TaskSlotState* Scheduler::take_plain(Core& core) {
+  TaskSlotState* task = std::exchange(core.next, nullptr);
+  if (task == nullptr) task = core.queue.pop();
+  if (task == nullptr && core.delayed_count != 0) {
+    apply_delayed_count(core);
+    task = core.queue.pop();
+  }
+  return task != nullptr ? task : steal(core);
+}
+
+[[gnu::always_inline]] inline void Scheduler::start_plain(Core& core, TaskSlotState* task) {
+  TaskSet& set = *task->set;
+  if (core.delayed_count != 0) {
+    // Acquire pairs with the submitter's release of the entry.
+    const bool shares = task->successor_count.load(std::memory_order_acquire) != 0 &&
+                        &set.states[task->successors[0].task()] == core.delayed_task;
+    if (!shares) apply_delayed_count(core);
+  }
+
+  if (core.last_sample_ns > tuning::kLongTaskNs && set.is_recorded()) {
+    prefetch_recorded_after(core, set, set.index_of(*task));
+  } else {
+    prefetch_around(core, set, *task);
+  }
+  const TaskLaunch& launch = set.launch_of(*task);
+  RONDO_ASSERT(launch.plan == nullptr && core.active.plan == nullptr);
+  core.active.set = &set;
+  core.active.task = task;
+  call_and_sample(core, *launch.kernel, launch.args, launch.id, set.run->halted());
+}
+
+bool Scheduler::start(Core& core) {
+  if (has_plans()) return start_planned(core, nullptr);
+  TaskSlotState* task = take_plain(core);
+  if (task == nullptr) return start_from_source(core);
+  if (may_have_plans()) [[unlikely]]
+    return start_planned(core, task);
+  start_plain(core, task);
+  return true;
+}
+
+// The boards are read after the gangs, to see what was posted ahead of the gang that is found.
+Gangs::Verdict Scheduler::consult_gangs(Core& core, bool holds_plain_task) {
+  if (!gangs_.concern(core.index)) return Gangs::Verdict::kFree;
+  const int64_t priority = boards_.best_offer(core.index).priority;
+  return gangs_.consult(core.index,
+                        priority < 0 && (holds_plain_task || queues_hold_work()) ? 0 : priority);
+}
+
+// `held` is a plain task that the core has taken, or null. It starts only after one more look,
+// since more urgent tasks that were released with it may have been posted since the last.
+[[gnu::noinline]] bool Scheduler::start_planned(Core& core, TaskSlotState* held) {
+  hand_back(core);
+  Claim claim = std::exchange(core.next_block, {});
+  RONDO_ASSERT(claim.plan == nullptr || held == nullptr);
+  while (claim.plan == nullptr) {
+    const Boards::Offer offer = boards_.best_offer(core.index);
+    const auto verdict = consult_gangs(core, held != nullptr);
+    if (held != nullptr && verdict == Gangs::Verdict::kFree && offer.priority <= 0) {
+      pass_on(core);
+      start_plain(core, held);
+      return true;
+    }
+    if (held != nullptr) {
+      core.queue.stage(std::exchange(held, nullptr));
+      publish(core, 1);
+    }
+    if (verdict == Gangs::Verdict::kStandBy) return false;
+    if (verdict == Gangs::Verdict::kSeated) {
+      claim = gangs_.take_seat(core.index);
+      break;
+    }
+    if (offer.priority < 0) {
+      held = take_plain(core);
+      if (held != nullptr) continue;
+      if (start_from_source(core)) return true;
+    }
+    if (offer.priority == Boards::kNoPriority) return false;
+    claim = boards_.take(offer);
+    if (claim.plan != nullptr) pass_on(core);
+  }
+  start_block(core, claim);
+  return true;
+}
+
+void Scheduler::start_block(Core& core, Claim claim) {
+  const Member& member = claim.plan->members[claim.member];
+  RONDO_ASSERT(claim.block < member.block_count && member.runs_on(info_.cores[core.index]));
+  rondo_kernel_call& call = core.active.call;
+  core.active.task = claim.plan->task;
+  core.active.set = claim.plan->task->set;
+  core.active.plan = claim.plan;
+  call.block_index = claim.block;
+  call.block_count = member.block_count;
+  call.member_index = claim.member;
+  call.member_count = static_cast<uint32_t>(claim.plan->members.size());
+  bool skip = core.active.run().halted();
+  if (claim.plan->is_gang) {
+    auto first = TaskPlan::Verdict::kOpen;
+    const auto own = skip ? TaskPlan::Verdict::kSkip : TaskPlan::Verdict::kRun;
+    if (!claim.plan->verdict.compare_exchange_strong(first, own, std::memory_order_relaxed))
+      skip = first == TaskPlan::Verdict::kSkip;
+  }
+  // Its times on cores and on devices decide where its later tasks go.
+  if (member.kernel->stream != nullptr) core.until_sample = 0;
+  call_and_sample(core, *member.kernel, member.args, claim.plan->id, skip);
+}
+
+void Scheduler::call_and_sample(Core& core, const Kernel& kernel, const rondo_args& args,
+                                rondo_task_id id, bool skip) {
+  core.sample_ns = 0;
+  core.active.slot_is_blank = false;
+  if (skip) [[unlikely]] {
+    core.active.deferred = false;
+  } else if (core.until_sample != 0) {
+    --core.until_sample;
+    call_kernel(core.active, kernel, args, id);
+  } else {
+    const uint64_t began = platform::now_ns();
+    call_kernel(core.active, kernel, args, id);
+    core.note_sample(platform::now_ns() - began);
+  }
+}
+
+TaskSlotState* Scheduler::steal(Core& core) {
+  // Each thief begins somewhere else, and goes back first to where it last found work.
+  const auto words = static_cast<uint32_t>(stocked_.size());
+  const uint32_t from = core.next_victim;
+  for (uint32_t turn = 0; turn < words; ++turn) {
+    const uint32_t word = (from / 64 + turn) % words;
+    const int shift = static_cast<int>(from % 64);
+    for (uint64_t bits = std::rotr(stocked_[word].load(), shift); bits != 0; bits &= bits - 1) {
+      const uint32_t victim =
+          word * 64 + static_cast<uint32_t>(std::countr_zero(bits) + shift) % 64;
+      ReadyQueue& queue = cores_[victim].queue;
+      TaskSlotState* task = core.queue.steal_from(queue);
+      if (task == nullptr) continue;
+      core.next_victim = victim;
+      if (core.queue.staged_count() != 0) {
+        publish(core, 2);
+      } else if (info_.sleeper_count->load() != 0 && !queue.empty()) {
+        wake(1);
+      }
+      return task;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace rondo

@@ -50,4 +50,5 @@ def cuda_capsule(array, ordinal):
 def merge_reference_counts():
     """Without a GIL, what one thread made and another dropped waits for its maker, or for this."""
     if "free-threading" in sys.version:
-        gc.collect()
+        for _ in range(3):  # What that frees may drop more of the kind.
+            gc.collect()

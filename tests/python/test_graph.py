@@ -149,6 +149,25 @@ def test_every_array_is_a_view_like_any_other(graph, target, value):
     np.testing.assert_array_equal(seen.result(), np.asarray(expected[1:4]), strict=True)
 
 
+def test_a_record_of_a_structured_array_is_a_view(graph):
+    records = np.zeros(2, [("when", "M8[s]"), ("count", int)])
+    with graph():
+        assign(records["count"], 4)
+        count = call(lambda record: int(record["count"]), records[1])
+    assert count.result() == 4
+
+
+def test_annotations_may_name_what_only_a_type_checker_imports():
+    source = "def fill(x: Annotated[Missing, rondo.In]): x.fill(1)"
+    names = {"rondo": rondo, "Annotated": Annotated}
+    exec(
+        ("" if sys.version_info >= (3, 14) else "from __future__ import annotations\n") + source,
+        names,
+    )
+    with pytest.raises(ValueError, match="read-only"), rondo.graph():
+        rondo.task(names["fill"])(np.zeros(1))
+
+
 def test_a_masked_array_keeps_its_mask(graph):
     values = np.ma.array([1, 2, 4], mask=[0, 1, 0])
     with graph():
@@ -291,8 +310,8 @@ def test_an_exception_in_the_block_cancels_what_has_not_started():
         rest[1].result()
 
 
-def endless_chain(first):
-    last = call(first)
+def endless_chain():
+    last = None
     for _ in range(1000):
         last = call(lambda _: time.sleep(0.1), last)
     return last
@@ -301,15 +320,17 @@ def endless_chain(first):
 @pytest.mark.parametrize("in_result", [False, True])
 def test_ctrl_c_cancels_a_graph(in_result):
     with pytest.raises(KeyboardInterrupt), rondo.graph():
-        last = endless_chain(threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT]).start)
+        last = endless_chain()
+        threading.Timer(0.05, os.kill, [os.getpid(), signal.SIGINT]).start()
         if in_result:
             last.result()
-    assert last.done()
+    with pytest.raises(rondo.CancelledError):
+        last.result()
 
 
 def test_a_timeout_ends_a_graph():
     with pytest.raises(rondo.TimedOutError), rondo.graph(config=rondo.CallConfig(timeout_ms=30)):
-        endless_chain(int).result()
+        endless_chain().result()
 
 
 def test_a_task_has_the_context_of_its_call(graph):

@@ -46,6 +46,11 @@ def test_an_njit_task_takes_strided_and_read_only_arrays():
     assert [total.result() for total in totals] == [19, 23, 27]
 
 
+def test_compiled_code_can_call_an_njit_task():
+    twice = numba.njit(lambda x, y: 2 * running_sum(x, y, 0.0))
+    assert twice(np.ones(3), np.zeros(3)) == 6
+
+
 @pytest.mark.parametrize("signature", [None, "void(int32[:])"])
 def test_an_njit_function_runs_without_the_gil(onboard, signature):
     """It waits for a word that only Python code will set."""

@@ -86,6 +86,17 @@ def test_an_array_from_before_is_captured_and_replayed(worker, wrap):
     assert three_results(worker, orchestrate) == [(False, 1), (True, 2), (True, 3)]
 
 
+def test_verifying_finds_a_store_in_a_captured_array(worker):
+    total = np.zeros(1)
+
+    def orchestrate(orch, x, y):
+        total[...] = 0
+        orch.submit(add, x, total)
+
+    with pytest.raises(rondo.OrchestrationFailedError):
+        three_results(worker, orchestrate, verify_graph=True)
+
+
 def test_a_view_of_run_data_follows_it(worker):
     bound = worker.bind(
         lambda orch, x: orch.submit(add, x, orch.run_data), [add], static_graph=True

@@ -23,9 +23,13 @@ class Maker:
         array = np.zeros(BYTES, np.uint8)
         array[-1] = value
         self.made.append(weakref.ref(array))
-        merge_reference_counts()
-        self.most_alive = max(self.most_alive, sum(made() is not None for made in self.made))
+        if self.count_alive() > self.most_alive:
+            merge_reference_counts()
+        self.most_alive = max(self.most_alive, self.count_alive())
         return array[-1:]
+
+    def count_alive(self):
+        return sum(made() is not None for made in self.made)
 
 
 def accumulate(part: In, total: InOut):
@@ -61,7 +65,7 @@ def test_a_graphs_temporaries_go(own_worker):
         futures = [add(make(value), total) for value in range(COUNT)]
         futures[-1].result()
         merge_reference_counts()
-        assert all(made() is None for made in make.made)
+        assert make.count_alive() == 0
     assert total[0] == sum(range(COUNT))
     assert make.most_alive <= 10
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextvars
+import functools
 import os
 import threading
 import time
@@ -223,13 +224,13 @@ class Graph:
     def _await_temporaries(self, run: GraphRun) -> None:
         while not run.feed.has_ended:
             finished = run.feed.finished_count
-            oldest = self._temporaries.excess(run.feed.is_finished)
-            if oldest is None:
+            older = self._temporaries.excess(run.feed.is_finished)
+            if not older:
                 return
             if run.must_drive:
-                self._await_task(run, oldest, None)
-            else:
-                run.wait(lambda count=finished + 1: run.feed.await_finished(count))  # type: ignore[misc]
+                self._await_task(run, older[-1], None)
+            else:  # Any tasks will do, so that one long task does not leave the other cores idle.
+                run.wait(functools.partial(run.feed.await_finished, finished + len(older)))
 
     def _await_task(self, run: GraphRun, task: int, timeout: float | None) -> None:
         if run.feed.is_finished(task):

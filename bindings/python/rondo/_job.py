@@ -137,6 +137,8 @@ class Job:
             if is_masked(value):
                 self._take_mask(value, access)
             return self._take_array(value, value, access, outer)
+        if isinstance(value, np.void):  # A record views its array.
+            return self._take_array(value, np.asarray(value), access, outer)
         if isinstance(value, np.generic):
             return value
         if (tensor := self._view(value)) is not None:

@@ -150,10 +150,10 @@ class Program:
     _: dataclasses.KW_ONLY
     name: str | None = None
     static_graph: bool = False
-    """A promise that the graph depends only on the scalars and the tensors' geometry, so that runs
-    may be recorded and replayed."""
+    """A promise that the graph depends only on the scalars and the tensors' geometry, and
+    that the orchestration stores in no array that it captured. Runs may then be replayed."""
     verify_graph: bool = False
-    """With `static_graph`: run the orchestration each time, and compare with the recording."""
+    """With `static_graph`: call the orchestration before each replay, to check the promise."""
     replay_cache_bytes: int = 0
     replay_cache_entries: int = 0
     library: str | os.PathLike[str] | None = None

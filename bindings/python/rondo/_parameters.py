@@ -1,7 +1,9 @@
 """The access that a function's annotations give its parameters."""
 
+import functools
 import inspect
 import re
+import sys
 import typing
 from typing import Any
 
@@ -24,7 +26,19 @@ _MARKS = {
 }
 
 
+if sys.version_info >= (3, 14):  # It evaluates annotations on demand, and they may name anything.
+    import annotationlib
+
+    _signature = functools.partial(
+        inspect.signature, annotation_format=annotationlib.Format.FORWARDREF
+    )
+else:
+    _signature = inspect.signature
+
+
 def _access(annotation: Any, names: dict[str, Any]) -> int:
+    if isinstance(annotation, typing.ForwardRef):
+        return _access(annotation.__forward_arg__, names)
     if isinstance(annotation, str):
         try:
             return _access(eval(annotation, names), names)
@@ -52,7 +66,7 @@ class Parameters:
         self.rest = self.other_names = UNMARKED
         self.defaults: list[tuple[str, int | None, Any]] = []  # Those that tasks could change.
         try:
-            parameters = inspect.signature(function).parameters
+            parameters = _signature(function).parameters
         except ValueError:  # Many built-in functions have none.
             return
         names = getattr(inspect.unwrap(function), "__globals__", {})

@@ -64,6 +64,11 @@ class TaskFunction:
     def _call_now(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         return self._function(*map(unwrap, args), **{key: unwrap(v) for key, v in kwargs.items()})
 
+    @property
+    def _numba_type_(self) -> object:
+        """Lets compiled code call an `njit` task, as the function that it wraps."""
+        return self._function._numba_type_  # type: ignore[attr-defined]
+
     def __get__(self, instance: object, owner: type | None = None) -> Any:
         return self if instance is None else types.MethodType(self, instance)
 

@@ -40,11 +40,11 @@ class Temporaries:
     def _is_too_much(self) -> bool:
         return self._total > _ALLOWED_BYTES and len(self._brought) > self._allowed_count
 
-    def excess(self, is_finished: Callable[[int], bool]) -> int | None:
-        """The oldest unfinished task that brought any, if too much is alive."""
+    def excess(self, is_finished: Callable[[int], bool]) -> list[int]:
+        """If too much is alive, the older half of the unfinished tasks that brought it."""
         for task in list(filter(is_finished, self._brought)):
             self._total -= self._brought.pop(task)
-        return next(iter(self._brought)) if self._is_too_much() else None
+        return list(self._brought)[: len(self._brought) // 2] if self._is_too_much() else []
 
     def clear(self) -> None:
         self._seen.clear()

@@ -8,6 +8,7 @@
 #include "../../src/api/cancel_token.cpp"
 #include "../../src/api/collective.cpp"
 #include "../../src/api/config_json.cpp"
+#include "../../src/api/device.cpp"
 #include "../../src/api/kernel.cpp"
 #include "../../src/api/layout.cpp"
 #include "../../src/api/layout_json.cpp"

@@ -4,6 +4,10 @@
 
 #include "core_settings.h"
 #include "../../src/memory/block_table.cpp"
+#include "../../src/memory/buffer_pool.cpp"
 #include "../../src/memory/overlap_index.cpp"
+#include "../../src/memory/piece_table.cpp"
+#include "../../src/memory/residency.cpp"
+#include "../../src/memory/residency_buffers.cpp"
 #include "../../src/memory/spaces.cpp"
 #include "../../src/memory/view_table.cpp"

@@ -3,5 +3,6 @@
 //go:build !rondo_installed
 
 #include "core_settings.h"
+#include "../../src/tensor/box.cpp"
 #include "../../src/tensor/overlap.cpp"
 #include "../../src/tensor/tensor.cpp"

@@ -14,3 +14,4 @@
 #include "../../src/trace/span_log.cpp"
 #include "../../src/trace/task_graph.cpp"
 #include "../../src/trace/tracer.cpp"
+#include "../../src/trace/write_all.cpp"

@@ -23,7 +23,7 @@ type Task struct {
 	Blocks    int      // The SPMD width; 0 means 1.
 	SyncStart bool     // All blocks hold a core at once, and may use [Call.Barrier].
 	Priority  int      // Among ready tasks, higher starts first.
-	Targets   []int    // The children (cubes, on a chip), any of which may run it; none means all.
+	Targets   []int    // The children, cubes or devices, any of which may run it; none means all.
 	Config    *Config  // For a kernel with a Child.
 }
 

@@ -83,3 +83,15 @@ func TestACostReachesNoElement(t *testing.T) {
 	}})
 	fails(t, panicOf(func() { _ = run(callable, InOut(Wrap([]int32{1}))) }), ErrInvalidState, "before the task's data")
 }
+
+func TestVerifyingFindsAStoreStraightIntoASlice(t *testing.T) {
+	step, values := &Kernel{Func: increment}, []int32{5}
+	view := Wrap(values)
+	callable := must(chip(t).Bind(Program{VerifyGraph: true, Kernels: []*Kernel{step},
+		Orchestration: func(orch *Orch, _ Args) error {
+			values[0] = 0
+			return errorOf(orch.Submit(step, InOut(view)))
+		}}))
+	equal(t, run(callable), nil)
+	fails(t, run(callable), ErrOrchestrationFailed, "")
+}

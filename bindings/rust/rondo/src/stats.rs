@@ -68,7 +68,7 @@ pub enum ReplayMiss {
     Verifying,
     /// The orchestration itself stores in heap memory.
     Filled,
-    /// Device memory was laid out anew, or kernels were timed since.
+    /// The buffers that the recording used on a device have been given up.
     Placement,
     /// A plugin's orchestration reads its `run_data`, and uses memory that is not an argument.
     RunData,

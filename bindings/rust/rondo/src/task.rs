@@ -86,7 +86,8 @@ impl<'t> Task<'t, '_> {
         Self { flags: self.flags | sys::RONDO_TASK_SYNC_START, ..self }
     }
 
-    /// The children (cubes, on a chip), any of which may run it.
+    /// The children, any of which may run it. On a chip they are cubes, or devices if the kernel
+    /// has code for nothing else.
     #[inline]
     pub fn targets(self, targets: &'t [u32]) -> Self {
         Self { targets, ..self }

@@ -301,3 +301,19 @@ fn a_copy_in_a_static_orchestration_is_over_when_it_returns() {
     (0..3).for_each(|_| _ = callable.run([Arg::inout(&mut [0])], &[]).unwrap());
     assert!(copies.lock().unwrap().iter().all(|copy| copy == &[0]));
 }
+
+/// While the runtime verifies, it runs no task, so a block that it lent would hold no values.
+#[test]
+fn verifying_lends_no_block_that_its_task_has_not_zeroed() {
+    let runs = AtomicUsize::new(0);
+    let definition = define(increment, |orch, _| {
+        let block = orch.alloc_zeroed::<i32>(&[1])?;
+        if runs.fetch_add(1, SeqCst) > 0 {
+            assert!(orch.read::<i32>(&block).is_err());
+        }
+        Ok(())
+    });
+    let callable = worker().bind(definition.verify_graph()).unwrap();
+    callable.run([], &[]).unwrap();
+    assert_eq!(callable.run([], &[]).unwrap_err().kind(), ErrorKind::OrchestrationFailed);
+}

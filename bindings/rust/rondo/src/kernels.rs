@@ -195,15 +195,15 @@ pub(crate) unsafe extern "C" fn call_device_closure(call: *const sys::rondo_kern
     let Some(body) = &settings.device_body else { return 0 };
     let lending = Lending::Refused("is on a device; pass its pointer to the device's code");
     // SAFETY: the block runs until this function returns.
-    unsafe { call_body(call, settings, lending, |call| body(DeviceCall(call))) }
+    unsafe { call_body(call, settings, lending, &|call| body(DeviceCall(call))) }
 }
 
-#[inline]
+#[inline(always)]
 unsafe fn call_body(
     call: *const sys::rondo_kernel_call,
     settings: &Settings<'_>,
     lending: Lending,
-    body: impl FnOnce(Call<'_>) -> Result<()>,
+    body: &impl Fn(Call<'_>) -> Result<()>,
 ) -> i32 {
     let deferral = Cell::new(None);
     // SAFETY: the caller is the block's kernel.

@@ -175,18 +175,28 @@ impl ScalarList<'_> {
 
     #[inline]
     pub(crate) fn read<T: FromScalar>(&self, what: &str, index: usize) -> Result<T> {
-        let (count, kinds) = self.kinds();
-        let scalar = if index < count {
-            let kind = kinds[index / KINDS_IN_WORD] >> (index % KINDS_IN_WORD * 2) & 3;
-            Scalar(self.0[index], KINDS[kind as usize])
-        } else {
-            let Some(&bits) = self.0.get(index.saturating_add(kinds.len())) else {
-                return Err(missing(what, index, self.len()));
-            };
-            Scalar(bits, if is_small_integer(bits) { Kind::Signed } else { Kind::Float })
+        let scalar = match self.0.get(index) {
+            Some(&bits) if self.kinds().1.is_empty() => as_bits_tell(bits),
+            _ => self.find(what, index)?,
         };
         T::from_scalar(scalar).ok_or_else(|| does_not_fit(what, index, scalar, type_name::<T>()))
     }
+
+    #[cold]
+    fn find(&self, what: &str, index: usize) -> Result<Scalar> {
+        let (count, kinds) = self.kinds();
+        if index < count {
+            let kind = kinds[index / KINDS_IN_WORD] >> (index % KINDS_IN_WORD * 2) & 3;
+            return Ok(Scalar(self.0[index], KINDS[kind as usize]));
+        }
+        let bits = self.0.get(index.saturating_add(kinds.len()));
+        bits.map(|&bits| as_bits_tell(bits)).ok_or_else(|| missing(what, index, self.len()))
+    }
+}
+
+#[inline]
+fn as_bits_tell(bits: u64) -> Scalar {
+    Scalar(bits, if is_small_integer(bits) { Kind::Signed } else { Kind::Float })
 }
 
 #[cold]

@@ -21,8 +21,11 @@ function(add_pytest name interpreter)
     TIMEOUT 280 LABELS unsanitized ENVIRONMENT "${environment}")
 endfunction()
 
-add_pytest(python.binding RONDO_PYTHON --ignore test_torch.py)
+add_pytest(python.binding RONDO_PYTHON --ignore test_torch.py --ignore test_cuda.py)
 add_pytest(python.torch RONDO_TORCH_PYTHON test_torch.py)
+add_pytest(python.cuda RONDO_PYTHON test_cuda.py)
+set_property(TEST python.cuda APPEND PROPERTY
+  ENVIRONMENT LD_LIBRARY_PATH=$<TARGET_FILE_DIR:rondo_cuda_stand_in>)
 
 if(RONDO_PYTHON)
   set(Python_EXECUTABLE ${RONDO_PYTHON})

@@ -105,8 +105,8 @@ nb::object make_ndarray(const rondo_tensor& view, nb::handle base);
 
 int get_buffer(PyObject* self, Py_buffer* buffer, int flags);
 void release_buffer(PyObject* self, Py_buffer* buffer);
-nb::object to_numpy(nb::pointer_and_handle<Tensor> tensor);
-nb::object to_dlpack(nb::pointer_and_handle<Tensor> tensor, const nb::kwargs& options);
+nb::object to_numpy(nb::pointer_and_handle<Tensor> self);
+nb::object to_dlpack(nb::pointer_and_handle<Tensor> self, const nb::kwargs& options);
 
 // What a kernel gets for one of its views: a NumPy array, unless NumPy cannot show it. `owner`
 // keeps the memory alive.

@@ -1,6 +1,7 @@
 // Lending a Tensor's memory to other libraries.
 #include <nanobind/ndarray.h>
 
+#include <algorithm>
 #include <memory>
 
 #include "tensor.h"

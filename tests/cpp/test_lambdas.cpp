@@ -61,11 +61,6 @@ TEST_CASE("an in() view cannot be written") {
   check_throws(RONDO_INVALID_ARGUMENT, "write to a read-only", [&] {
     worker.run([&](Orch& orch) { orch.submit([](View<int32_t>) {}, in(Tensor(values))); });
   });
-  Program program;
-  const Kernel writer = program.kernel("writer", increment);
-  program.orchestration([&](Orch& orch) { orch.submit(writer, {in(Tensor(values))}); });
-  check_throws(RONDO_INVALID_ARGUMENT, "write to a read-only", [&] { worker.bind(program).run(); });
-  CHECK(values[0] == 1);
 }
 
 TEST_CASE("a lambda's code, exception or misuse fails the run") {
@@ -135,8 +130,8 @@ TEST_CASE("what a lambda owns is released, whether or not it runs") {
 TEST_CASE("lambdas of many types replay, on the views of each run") {
   const auto steps =
       []<int... N>(Orch & orch, const View<int32_t>& view, std::integer_sequence<int, N...>) {
-    const char base = 2;
-    const int64_t one = 1;
+    char base = 2;  // With `one`, it leaves padding in the lambda.
+    int64_t one = 1;
     const auto step = [&](auto digit) {
       orch.submit(
           [base, one](View<int32_t> x) {

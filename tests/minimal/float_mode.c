@@ -8,14 +8,15 @@
 enum { CORES = 3 };
 
 typedef struct results {
-  double third, negative_third, below_normal;
+  uint64_t bits[3];
 } results;
 
 static results seen[CORES];
 
 static __attribute__((noinline)) void compute(results* out) {
   volatile double one = 1, smallest = DBL_MIN;
-  *out = (results){one / 3, -one / 3, smallest / 4};
+  const double values[] = {one / 3, -one / 3, smallest / 4};
+  memcpy(out->bits, values, sizeof values);
 }
 
 static void flush_to_zero(void) {

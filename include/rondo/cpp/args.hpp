@@ -113,12 +113,10 @@ class Args {
   /** The number of scalars. */
   uint32_t scalar_count() const { return detail::count_scalars(raw_.scalars, raw_.scalar_count); }
 
-  /** A view. In a kernel, one that was given with in() is read-only. */
+  /** A view. */
   Tensor tensor(size_t index) const {
     detail::check_index("tensor", index, raw_.tensor_count);
-    const rondo_arg& arg = raw_.tensors[index];
-    const bool is_input = guards_inputs_ && (arg.access & ~uint32_t{RONDO_NO_DEP}) == RONDO_IN;
-    return is_input ? Tensor(*arg.tensor).read_only() : Tensor(*arg.tensor);
+    return Tensor(*raw_.tensors[index].tensor);
   }
 
   /** A scalar, converted to `T`. Throws if `T` is an integer type that cannot hold it. */
@@ -133,11 +131,6 @@ class Args {
                                 std::is_floating_point<T>());
   }
 
- protected:
-  /** @cond */
-  Args(const rondo_args& raw, bool guards_inputs) : raw_(raw), guards_inputs_(guards_inputs) {}
-  /** @endcond */
-
  private:
   template <class T>
   RONDO_CPP_COLD T converted_scalar(size_t index) const {
@@ -151,7 +144,6 @@ class Args {
   }
 
   rondo_args raw_;
-  bool guards_inputs_ = false;
 };
 
 /** @cond */

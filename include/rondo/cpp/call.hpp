@@ -71,7 +71,7 @@ class Completion {
 class Call : public Args {
  public:
   /** Also for use inside a kernel of the C kind. */
-  explicit Call(const rondo_kernel_call& raw) : Args(raw.args, true), raw_(raw) {}
+  explicit Call(const rondo_kernel_call& raw) : Args(raw.args), raw_(raw) {}
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 

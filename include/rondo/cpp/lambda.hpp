@@ -53,7 +53,9 @@ struct IndicesBelow<0, Values...> {
 
 // What a lambda is given for an argument of each type.
 inline Tensor receive(const Arg* /*type*/, const Call& call, size_t index) {
-  return call.tensor(index);
+  const rondo_arg& arg = call.raw().args.tensors[index];
+  const bool is_input = (arg.access & ~uint32_t{RONDO_NO_DEP}) == RONDO_IN;
+  return is_input ? Tensor(*arg.tensor).read_only() : Tensor(*arg.tensor);
 }
 template <class T>
 View<T> receive(const ViewArg<T>* /*type*/, const Call& call, size_t index) {

@@ -83,8 +83,8 @@ T from_bits(uint64_t bits, Kind kind, const char* noun, size_t index, std::false
   bits = convert_scalar(bits, kind, Kind::integer, index);
   const T number = static_cast<T>(bits);
   // Where the kind is unknown, so is the sign.
-  const uint64_t high = bits >> (8 * sizeof(T) - 1);
-  const bool fits_either_sign = high <= 1 || high == UINT64_MAX >> (8 * sizeof(T) - 1);
+  const size_t sign_bit = 8 * sizeof(T) - 1;
+  const bool fits_either_sign = bits >> sign_bit <= 1 || ~bits >> sign_bit == 0;
   if (static_cast<uint64_t>(number) != bits && !std::is_same<T, bool>::value &&
       !(kind == Kind::unknown && fits_either_sign))
     refuse_scalar(noun, index, "does not fit the integer type that it is read as");

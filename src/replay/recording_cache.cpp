@@ -12,7 +12,7 @@ void RecordingCache::configure(uint32_t entries, uint64_t bytes, uint32_t flags)
   if (entries != 0) entry_limit_ = entries;
   if (bytes != 0) byte_limit_ = bytes;
   verifies_ = (flags & RONDO_CALLABLE_VERIFY_GRAPH) != 0;
-  has_private_run_data_ = true;
+  has_private_run_data_ = (flags & RONDO_CALLABLE_PRIVATE_RUN_DATA) != 0;
 }
 
 Recording* RecordingCache::find(const RunInputs& inputs, Membership membership, Rings rings,

@@ -11,11 +11,24 @@ constexpr rondo_runtime_env kSmallest = {{4, 4, 4, 4}, {1024, 1024, 1024, 1024},
 
 // What the tasks that may be unfinished hold at once.
 struct Demand {
-  explicit Demand(const TaskGraph& graph) {
+  Demand(const TaskGraph& graph, std::span<const DeviceWork> device_work) {
+    // A copy holds a slot as long as the task that it serves. Its edges are not in the graph: it
+    // may follow the last users of both its ends, and its task follows it.
+    constexpr uint64_t kEdgesACopy = 4;
+    std::vector<uint32_t> copies(graph.tasks.size() + 1);  // By the id that they serve.
+    for (const DeviceWork& work : device_work)
+      copies[work.task] += static_cast<uint32_t>(work.kernel == nullptr);
+    // Those that serve no task come at the end, or at a wait in any scope.
+    bool may_copy_back[RONDO_RING_COUNT] = {true};
+    for (const TaskGraph::Scope& scope : graph.scopes) may_copy_back[scope.ring()] = true;
+    for (uint32_t ring = 0; ring < RONDO_RING_COUNT; ++ring) {
+      windows[ring].take(may_copy_back[ring] ? copies[0] : 0);
+      pools[ring].take(may_copy_back[ring] ? kEdgesACopy * copies[0] : 0);
+    }
     std::vector<uint32_t> held_edges(graph.tasks.size());
     const auto for_each_share = [&](uint32_t task, void (Quota::*change)(uint64_t)) {
-      (windows[graph.ring_of(task)].*change)(1);
-      (pools[graph.ring_of(task)].*change)(held_edges[task]);
+      (windows[graph.ring_of(task)].*change)(1 + copies[task + 1]);
+      (pools[graph.ring_of(task)].*change)(held_edges[task] + kEdgesACopy * copies[task + 1]);
       (uses.*change)(graph.uses_of(task).size());
       if (const uint32_t bytes = graph.tasks[task].spill_bytes)
         (spill_blocks[SpillArena::order_of(bytes)].*change)(1);
@@ -143,8 +156,9 @@ class HeapNeed {
 
 }  // namespace
 
-rondo_runtime_env needed_rings(const TaskGraph& graph, uint32_t core_count, TimeLimit& limit) {
-  const Demand demand(graph);
+rondo_runtime_env needed_rings(const TaskGraph& graph, std::span<const DeviceWork> device_work,
+                               uint32_t core_count, TimeLimit& limit) {
+  const Demand demand(graph, device_work);
   rondo_runtime_env needed = kSmallest;
   for (uint32_t ring = 0; ring < RONDO_RING_COUNT; ++ring) {
     uint64_t& window = needed.ring_task_window[ring];

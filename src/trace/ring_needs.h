@@ -10,6 +10,7 @@
 namespace rondo::trace {
 
 // Throws std::bad_alloc or OutOfTime.
-rondo_runtime_env needed_rings(const TaskGraph& graph, uint32_t core_count, TimeLimit& limit);
+rondo_runtime_env needed_rings(const TaskGraph& graph, std::span<const DeviceWork> device_work,
+                               uint32_t core_count, TimeLimit& limit);
 
 }  // namespace rondo::trace

@@ -98,7 +98,8 @@ struct Tracer::State {
     if (graph.first_without_edges != TaskGraph::kNone)
       summary.omission = std::max(summary.omission, Omission::kEdges);
     rondo_runtime_env& needed = summary.needed =
-        needed_rings(graph, run.chip.core_count, run.limit);
+        needed_rings(graph, {run.records.device_work.data(), run.records.device_work.size()},
+                     run.chip.core_count, run.limit);
     for (uint32_t ring = 0; ring < RONDO_RING_COUNT; ++ring)
       needed.ring_heap[ring] =
           std::max(needed.ring_heap[ring], run.records.refused.ring_heap[ring]);

@@ -147,6 +147,54 @@ TEST_CASE("an argument's address in a scalar is not replayed for another address
   CHECK(graph.orchestration_count() == 3);
 }
 
+TEST_CASE("a view made from run_data follows it") {
+  const Chip chip;
+  int64_t x[4] = {};
+  rondo_call_config config = rings();
+  SECTION("where run_data points, and the graph comes to replay") {
+    Graph graph(chip, kStatic, [](Orch& orch) {
+      submit<increment>(orch, {inout(word(*static_cast<int64_t*>(rondo_orch_run_data(orch))))});
+    });
+    for (const int index : {0, 0, 1, 2, 3}) {
+      config.run_data = &x[index];
+      CHECK_OK(graph.run({}, config));
+    }
+    CHECK(graph.orchestration_count() == 2);
+  }
+  SECTION("through a pointer that is stored there, and changes") {
+    Graph graph(chip, kStatic, [](Orch& orch) {
+      submit<increment>(orch, {inout(word(**static_cast<int64_t**>(rondo_orch_run_data(orch))))});
+    });
+    std::vector<int64_t*> target(1);
+    config.run_data = target.data();
+    for (const int index : {0, 0, 1, 2, 3}) {
+      target[0] = &x[index];
+      CHECK(graph.run({}, config).stats.replay_miss == RONDO_MISS_RUN_DATA);
+    }
+  }
+  CHECK((x[0] == 2 && x[1] == 1 && x[2] == 1 && x[3] == 1));
+}
+
+TEST_CASE("a graph that reads run_data and makes nothing of it replays") {
+  const Chip chip;
+  const bool is_private = GENERATE(false, true);
+  int64_t x = 0, captured = 0;
+  int contexts[4] = {};
+  const uint32_t flag = is_private ? uint32_t{RONDO_CALLABLE_PRIVATE_RUN_DATA} : 0;
+  Graph graph(chip, {.flags = RONDO_CALLABLE_STATIC_GRAPH | flag}, [&](Orch& orch) {
+    rondo_orch_run_data(orch);
+    submit<increment>(orch, {inout(orch.tensor(0))});
+    if (is_private) submit<increment>(orch, {inout(word(captured))});
+  });
+  rondo_call_config config = rings();
+  for (int& context : contexts) {
+    config.run_data = &context;
+    CHECK_OK(graph.run({{inout(word(x))}}, config));
+  }
+  CHECK((x == 4 && captured == (is_private ? 4 : 0)));
+  CHECK(graph.orchestration_count() == (is_private ? 1 : 2));
+}
+
 TEST_CASE("random views of moving arguments replay as they stream") {
   constexpr int64_t kWords = 48, kLength = 4;
   for (uint64_t seed = 1; seed <= 150; ++seed) {

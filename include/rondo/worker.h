@@ -133,17 +133,19 @@ rondo_status rondo_worker_resolve_rings(const rondo_worker* worker, const rondo_
 rondo_status rondo_malloc(rondo_worker* worker, uint32_t space, uint32_t dtype, uint32_t ndim,
                           const int64_t* shape, rondo_tensor* out, rondo_error* error);
 
-/** Copies between views of one shape and dtype, which may be strided and may overlap. Waits for
- * the runs started before it, unless it is called from inside one.
- * @return as rondo_malloc, RONDO_STALE_TENSOR or RONDO_CHILD_LOST; RONDO_INVALID_STATE for a pod's
- * resident tensor from inside a run. */
+/** Copies between views of one shape and dtype, which may be strided and may overlap. It is over
+ * on return. An orchestration's copy first does as rondo_wait on both views, so its run is not
+ * recorded; a kernel's waits for nothing; any other waits for the runs started before it.
+ * @return as rondo_malloc, RONDO_STALE_TENSOR, RONDO_CHILD_LOST or RONDO_DEVICE_FAILED; the run's
+ * failure, in an orchestration; RONDO_INVALID_STATE for a pod's resident tensor from inside a run,
+ * and for a wait that might never end (see @ref concepts). */
 rondo_status rondo_copy(rondo_worker* worker, const rondo_tensor* to, const rondo_tensor* from,
                         rondo_error* error);
 
 /** Frees the rondo_malloc block that `tensor` views, once the runs started before have ended. All
  * views of it are then stale.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT, RONDO_STALE_TENSOR, or RONDO_INVALID_STATE from inside
- * a run. */
+ * a run and for a wait that might never end. */
 rondo_status rondo_free(rondo_worker* worker, const rondo_tensor* tensor, rondo_error* error);
 
 #ifdef __cplusplus

@@ -2,7 +2,50 @@
 
 namespace rondo {
 
+namespace {
+
+// Guarded by the list's lock.
+uint64_t table_count = 0;
+uint32_t tags_ever_used = 0;
+
+// Tags count from a number that the library's address gives, so that two copies of it in one
+// process keep apart. They are never 0.
+uint32_t place_of(uint16_t tag) {
+  constexpr uint64_t kSpread = 0x9E3779B97F4A7C15;
+  const auto first = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(&table_count) * kSpread >> 48);
+  return (tag + 2 * uint32_t{UINT16_MAX} - first) % UINT16_MAX;
+}
+
+uint16_t tag_at(uint32_t place) { return static_cast<uint16_t>((place + UINT16_MAX - place_of(1)) % UINT16_MAX + 1); }
+
+}  // namespace
+
+BlockTable::BlockTable(const Allocator& allocator) : allocator_(allocator) {
+  const ProcessList<BlockTable> tables;
+  BlockTable** link = &tables.first();
+  uint32_t place = 0;
+  for (; *link != nullptr && place_of((*link)->worker_tag_) == place; ++place) link = &(*link)->next_in_process;
+  worker_tag_ = tag_at(place);
+  tags_ever_used = std::max(tags_ever_used, place + 1);
+  constexpr uint64_t kSerialsApart = 0x9E3779B97;
+  first_serial_ = ++table_count * kSerialsApart;
+  next_in_process = *link;
+  *link = this;
+}
+
+bool BlockTable::is_live_elsewhere(Origin origin, Extent& extent) {
+  if (origin.worker() == 0) return true;
+  const ProcessList<BlockTable> tables;
+  for (BlockTable* table = tables.first(); table != nullptr; table = table->next_in_process) {
+    if (table->worker_tag_ != origin.worker()) continue;
+    // Only its own submitter knows which scopes are open.
+    return !origin.is_block() || table->has_block(origin, extent);
+  }
+  return place_of(origin.worker()) >= tags_ever_used;
+}
+
 BlockTable::~BlockTable() {
+  ProcessList<BlockTable>().remove(*this);
   for (uint32_t index = 0; index < size_.load(std::memory_order_relaxed); ++index) {
     at(index).source.deallocate(at(index).memory, at(index).bytes);
   }
@@ -15,8 +58,9 @@ bool BlockTable::allocate(const Allocator& source, uint64_t bytes, rondo_tensor&
     if (index == Origin::kMaxBlocks) return false;
     Array<Block>& page = pages_[page_of(index)];
     if (page.size() == 0 && !page.create(allocator_, kFirstPage << page_of(index))) return false;
-    at(index).next_free = std::exchange(first_free_, index);
-    size_.store(index + 1, std::memory_order_release);  // Pairs with the acquire in is_live().
+    at(index).generation = static_cast<uint32_t>(first_serial_);
+ at(index).next_free = std::exchange(first_free_, index);
+    size_.store(index + 1, std::memory_order_release);  // Pairs with the acquire in has_block().
   }
   Block& block = at(first_free_);
   block.bytes = align_up(std::max<uint64_t>(bytes, 1), RONDO_HEAP_ALIGN);

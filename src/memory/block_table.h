@@ -1,11 +1,15 @@
 // The blocks that rondo_malloc has given out. Entries never move, so a run can test a stamp without
 // the lock while another thread allocates.
+//
+// It also has its worker's tag, which is in every stamp. Views may pass between workers, so all
+// tables of a process are listed, and no two have one tag.
 #pragma once
 
 #include <bit>
 
 #include "base/array.h"
 #include "base/mutex.h"
+#include "base/process_list.h"
 #include "tensor/origin.h"
 #include "tensor/overlap.h"
 
@@ -13,43 +17,58 @@ namespace rondo {
 
 class BlockTable {
  public:
-  BlockTable(const Allocator& allocator, uint16_t worker_tag)
-      : allocator_(allocator), worker_tag_(worker_tag) {}
+  // Where a block lies, and what a view that bears its stamp does there.
+  struct Extent {
+    uint64_t begin = 0;
+    uint64_t end = 0;
+    uint32_t space = 0;
+
+    [[nodiscard]] bool holds(const Footprint& print) const { return print.empty() || (print.begin >= begin && print.end <= end); }
+    // A view that is wholly elsewhere was given other data, and only kept the stamp.
+    [[nodiscard]] bool is_left_by(const Footprint& print) const { return !holds(print) && print.begin < end && begin < print.end; }
+  };
+
+  explicit BlockTable(const Allocator& allocator);
   BlockTable(const BlockTable&) = delete;
   BlockTable& operator=(const BlockTable&) = delete;
   ~BlockTable();
 
   [[nodiscard]] uint16_t worker_tag() const { return worker_tag_; }
 
-  // Sets the data and origin of the view, which has its space.
+  // Tags are used again, so each worker's serial numbers begin somewhere else.
+ [[nodiscard]] uint64_t first_serial() const { return first_serial_; }
+
+ // Sets the data and origin of the view, which has its space.
   [[nodiscard]] bool allocate(const Allocator& source, uint64_t bytes, rondo_tensor& view);
   void free(Origin live);
   void free_space(uint32_t space);
 
-  [[nodiscard]] bool holds(Origin live, uint32_t space, const Footprint& print) const {
-    const Block& block = at(live.block_index());
-    const auto begin = reinterpret_cast<uintptr_t>(block.memory);
-    return block.space == space &&
-           (print.empty() || (print.begin >= begin && print.end <= begin + block.bytes));
+  // False if the stamp's block has been freed, or its worker destroyed, whichever worker that is.
+  // `extent` is left alone unless it is a block of this copy of the library.
+  [[nodiscard]] bool is_live(Origin origin, Extent& extent) const {
+    return origin.worker() == worker_tag_ ? has_block(origin, extent) : is_live_elsewhere(origin, extent);
   }
-
   [[nodiscard]] bool is_live(Origin origin) const {
-    // Acquire pairs with the release in allocate(), which publishes the page.
-    return origin.block_index() < size_.load(std::memory_order_acquire) &&
-           at(origin.block_index()).origin.load(std::memory_order_relaxed) == origin.bits();
+    Extent unwanted;
+    return is_live(origin, unwanted);
   }
 
-  // Calls `visit(origin, address, bytes)` for each live block.
+  // Calls `visit(origin, address, bytes)` for each live block of every worker.
   template <class Visit>
-  void for_each(Visit visit) {
-    const Lock lock(mutex_);
-    for (uint32_t index = 0; index < size_.load(std::memory_order_relaxed); ++index) {
-      const Block& block = at(index);
-      const uint64_t origin = block.origin.load(std::memory_order_relaxed);
-      if (origin != 0)
-        visit(Origin(origin), reinterpret_cast<uintptr_t>(block.memory), block.bytes);
+  static void for_each(Visit visit) {
+    const ProcessList<BlockTable> tables;
+    for (BlockTable* table = tables.first(); table != nullptr; table = table->next_in_process) {
+      if (table->epoch_ != platform::process_epoch()) continue;  // Its lock may be held for ever.
+      const Lock lock(table->mutex_);
+      for (uint32_t index = 0; index < table->size_.load(std::memory_order_relaxed); ++index) {
+        const Block& block = table->at(index);
+        const uint64_t origin = block.origin.load(std::memory_order_relaxed);
+        if (origin != 0) visit(Origin(origin), reinterpret_cast<uintptr_t>(block.memory), block.bytes);
+      }
     }
   }
+
+  BlockTable* next_in_process = nullptr;  // By tag, from the first on.
 
  private:
   static constexpr uint32_t kNoBlock = UINT32_MAX;
@@ -66,6 +85,16 @@ class BlockTable {
   };
 
   void free_locked(uint32_t index);
+  bool has_block(Origin origin, Extent& extent) const {
+    // Acquire pairs with the release in allocate(), which publishes the page.
+    if (origin.block_index() >= size_.load(std::memory_order_acquire)) return false;
+    const Block& block = at(origin.block_index());
+    if (block.origin.load(std::memory_order_relaxed) != origin.bits()) return false;
+    const auto begin = reinterpret_cast<uintptr_t>(block.memory);
+    extent = {begin, begin + block.bytes, block.space};
+    return true;
+  }
+  static bool is_live_elsewhere(Origin origin, Extent& extent);
 
   // Each page is twice the one before.
   static unsigned page_of(uint32_t index) {
@@ -76,7 +105,9 @@ class BlockTable {
   }
 
   Allocator allocator_;
-  uint16_t worker_tag_;
+  uint16_t worker_tag_ = 0;
+ uint32_t epoch_ = platform::process_epoch();
+ uint64_t first_serial_ = 0;
   Mutex mutex_;  // Guards every change.
   Array<Block> pages_[std::bit_width(Origin::kMaxBlocks / kFirstPage)];
   std::atomic<uint32_t> size_{0};

@@ -33,28 +33,58 @@ Status Orchestrator::check_view(const rondo_tensor* tensor, uint32_t access, boo
     return rondo::fail(error, RONDO_INVALID_ARGUMENT,
                        "the view is read-only, but its access writes");
   }
-  const Origin origin(tensor->origin);
-  if ((has_turn || origin.is_block()) && !is_live(origin)) {
-    return rondo::fail(error, RONDO_STALE_TENSOR, "the view is stale: %s",
-                       !origin.is_block() ? "the scope that allocated it has ended"
-                       : tensor->space == 0
-                           ? "rondo_free has freed its memory"
-                           : "its child was lost, or rondo_free has freed its memory");
-  }
-  return tensor->space == 0 ? RONDO_OK : check_space(*tensor, error);
+  return (tensor->origin | tensor->space) == 0 ? RONDO_OK : check_stamp(*tensor, has_turn, error);
 }
 
-Status Orchestrator::check_space(const rondo_tensor& tensor, rondo_error* error) const {
+Status Orchestrator::check_stamp(const rondo_tensor& tensor, bool has_turn, rondo_error* error) const {
   const Origin origin(tensor.origin);
-  // A device's memory may be the user's own.
-  if (placement_ != nullptr && origin.worker() != blocks_.worker_tag()) return RONDO_OK;
-  if (origin.worker() == blocks_.worker_tag() && origin.is_block() &&
-      blocks_.holds(origin, tensor.space, footprint_of(tensor))) {
-    return RONDO_OK;
+  const Footprint print = footprint_of(tensor);
+  const bool is_own = origin.worker() == blocks_.worker_tag();
+  const bool is_own_scope = is_own && !origin.is_block();
+  BlockTable::Extent extent;
+  if (is_own_scope ? has_turn && !run_.root.is_open(origin) : !blocks_.is_live(origin, extent)) {
+    return rondo::fail(error, RONDO_STALE_TENSOR, "the view is stale: %s",
+                       !origin.is_block() ? "the scope that allocated it has ended"
+                       : tensor.space == 0 || placement_ != nullptr
+                           ? "rondo_free has freed its memory, or its worker is gone"
+                           : "its child was lost, or rondo_free has freed its memory");
   }
-  return rondo::fail(error, RONDO_INVALID_ARGUMENT,
-                     "space is %u, but the view is not within a block that rondo_malloc made there",
-                     tensor.space);
+  // A device's memory may be the user's own, or another worker's.
+  const bool needs_block = tensor.space != 0 && (placement_ == nullptr || (is_own && extent.space != 0 && print.meets(footprint_of_range(extent.begin, extent.end - extent.begin))));
+  if (needs_block && !(is_own && extent.space == tensor.space && extent.holds(print))) {
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT,
+                       "space is %u, but the view is not within a block that rondo_malloc made there", tensor.space);
+  }
+  if (is_own_scope ? has_turn && run_.root.leaves_block(origin, print.begin, print.end) : extent.is_left_by(print)) {
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT, "the view reaches out of its %s block", origin.is_block() ? "rondo_malloc" : "rondo_alloc");
+  }
+  if (extent.space != tensor.space && extent.begin != extent.end && extent.holds(print) && !print.empty() && (is_own || tensor.space == 0)) {
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT, "space is %u, but rondo_malloc made the view's block in space %u", tensor.space, extent.space);
+  }
+  if (!is_own && has_turn) foreign_stamps_[origin.block_index() % std::size(foreign_stamps_)] = {origin.bits(), extent};
+  return RONDO_OK;
+}
+
+// For a plainly valid view, whose strides are not negative. If false, check_stamp() decides.
+bool Orchestrator::plainly_fits_stamp(const rondo_tensor& tensor) const {
+  const Origin origin(tensor.origin);
+  if (origin.worker() == 0) return true;
+  int64_t last = (tensor.shape[0] - 1) * tensor.strides[0];
+  if (tensor.ndim == 2) last += (tensor.shape[1] - 1) * tensor.strides[1];
+  const uint64_t begin = address_of(tensor);
+  const uint64_t end = begin + static_cast<uint64_t>((last + 1) * element_bytes(tensor.dtype));
+  BlockTable::Extent extent;
+  if (origin.worker() != blocks_.worker_tag()) {
+    const ForeignStamp& known = foreign_stamps_[origin.block_index() % std::size(foreign_stamps_)];
+    if (known.origin != origin.bits()) return false;
+    extent = known.extent;
+    if (extent.begin == extent.end) return true;
+  } else if (!origin.is_block()) {
+    return run_.root.is_open(origin) && !run_.root.leaves_block(origin, begin, end);
+  } else if (!blocks_.is_live(origin, extent)) {
+    return false;
+  }
+  return extent.space == 0 && begin >= extent.begin && end <= extent.end;
 }
 
 Status Orchestrator::check_args(const rondo_args& args, bool has_turn, rondo_error* error) const {

@@ -12,14 +12,14 @@ namespace rondo {
 class Domain {
  public:
   Domain(Scheduler& scheduler, RunState& run, std::span<Ring, RONDO_RING_COUNT> rings,
-         uint16_t worker_tag)
+         uint16_t worker_tag, uint64_t first_serial)
       : scheduler_(scheduler),
         run_(run),
         rings_(rings),
         window_(scheduler, run),
         inline_(scheduler, window_),
         backlog_(scheduler, window_),
-        worker_tag_(worker_tag) {}
+        scope_serial_(first_serial), worker_tag_(worker_tag) {}
 
   void configure(bool runs_inline) { inline_.configure(runs_inline); }
   [[nodiscard]] bool runs_inline() const { return inline_.enabled(); }
@@ -87,6 +87,10 @@ class Domain {
     return scope.depth() <= depth_ && scopes_[scope.depth()].origin == scope.bits();
   }
 
+ [[nodiscard]] bool leaves_block(Origin scope, uint64_t begin, uint64_t end) const {
+ return rings_[std::min<uint32_t>(scope.depth(), RONDO_RING_COUNT - 1)].heap.leaves_block(begin, end);
+}
+
  private:
   bool schedule(const Submission& submission);
   void note_submit(const Submission& submission);
@@ -103,7 +107,7 @@ class Domain {
   InlineRunner inline_;
   Backlog backlog_;
   Scope scopes_[RONDO_MAX_SCOPE_DEPTH + 1] = {};
-  uint64_t scope_serial_ = 0;
+  uint64_t scope_serial_;
   uint16_t worker_tag_;
 };
 

@@ -38,7 +38,10 @@ class Orchestrator {
   // Whether this thread runs the orchestration or was the last to use `orch`, and is in no kernel.
   [[nodiscard]] bool is_open_here() const { return is_user() && is_open(); }
 
-  // Stamps of scopes are judged only on the thread that has the turn; see `has_turn`.
+  // Whether an orchestration is running, and is in no call on `orch`.
+ [[nodiscard]] bool is_open() const { return is_open_.load(std::memory_order_relaxed); }
+
+ // Stamps of scopes are judged only on the thread that has the turn; see `has_turn`.
   Status check_args(const rondo_args& args, bool has_turn, rondo_error* error) const;
   Status check_view(const rondo_tensor* tensor, uint32_t access, bool has_turn,
                     rondo_error* error) const;
@@ -97,16 +100,11 @@ class Orchestrator {
   [[nodiscard]] bool is_user() const {
     return user_.load(std::memory_order_relaxed) == thread_pointer();
   }
-  [[nodiscard]] bool is_open() const { return is_open_.load(std::memory_order_relaxed); }
   void set_open(bool open) { is_open_.store(open, std::memory_order_relaxed); }
 
-  [[nodiscard]] bool is_live(Origin origin) const {
-    if (origin.worker() != blocks_.worker_tag()) return true;
-    if (origin.is_block()) return blocks_.is_live(origin);
-    return run_.root.is_open(origin);
-  }
+  [[nodiscard]] bool plainly_fits_stamp(const rondo_tensor& tensor) const;
 
-  // True for most valid plain tasks, and for no other.
+// True for most valid plain tasks, and for no other.
   [[nodiscard]] bool is_plainly_valid(const rondo_task* task) const {
     if (task == nullptr || task->struct_size != sizeof(rondo_task) ||
         task->kernel >= table_.given_count)
@@ -126,7 +124,7 @@ class Orchestrator {
         return false;
       if ((tensor->flags | tensor->origin) == 0) [[likely]]
         continue;
-      if ((tensor->flags != 0 && writes(arg.access)) || !is_live(Origin(tensor->origin)))
+      if ((tensor->flags != 0 && writes(arg.access)) || (tensor->origin != 0 && !plainly_fits_stamp(*tensor)))
         return false;
     }
     return true;
@@ -150,7 +148,7 @@ class Orchestrator {
   Status place_and_add(const Submission& submission, rondo_task_id* out_id);
   [[gnu::cold]] Status refuse_gang(const Submission& submission, rondo_task_id* out_id);
   Status admit(const Submission& submission, std::span<rondo_task> members, rondo_error* error);
-  Status check_space(const rondo_tensor& tensor, rondo_error* error) const;
+  Status check_stamp(const rondo_tensor& tensor, bool has_turn, rondo_error* error) const;
   Status check_task(const rondo_task& task, bool is_group, rondo_error* error) const;
   Status check_device_task(const rondo_task& task, bool is_group, rondo_error* error) const;
   Status check_placement(const rondo_task& task, rondo_error* error) const;
@@ -170,6 +168,12 @@ class Orchestrator {
   std::atomic<bool> is_open_{false};
   std::atomic<bool> is_in_run_{false};  // Relaxed: it only chooses between two refusals.
   std::atomic<void*> user_{nullptr};    // The thread that used `orch` last.
+  // Other workers' stamps that were live in this run, since asking takes a lock that all share.
+  struct ForeignStamp {
+    uint64_t origin = 0;
+    BlockTable::Extent extent;
+  };
+  mutable ForeignStamp foreign_stamps_[4];
   Array<rondo_task> members_;           // Of the node being checked, at this release's size.
 };
 

@@ -1,4 +1,6 @@
 // Runs that are started now and waited for later.
+#include <optional>
+
 #include "config/diagnostics.h"
 #include "worker/worker.h"
 
@@ -69,6 +71,7 @@ Status Worker::start_run(BoundCallable& callable, const rondo_args* args,
   run->stats = {};
   run->state = AsyncRun::State::kQueued;
   run->orphaned = false;
+ run->starting_thread = platform::thread_id();
   run->waiter.run = run;
   enqueue(run->waiter);
   signal_change();
@@ -86,8 +89,9 @@ void Worker::drive() {
 // False if the turn is taken, or a blocked thread is next.
 bool Worker::run_first_in_queue() {
   if (turn_holder_ != 0 || first_ == nullptr || first_->run == nullptr) return false;
-  turn_holder_ = platform::thread_id();
-  end_async_run(*first_->run, true);
+  running_ = first_->run;
+ begin_turn(running_->request.interrupts);
+ end_async_run(*first_->run, true);
   return true;
 }
 
@@ -101,7 +105,10 @@ void Worker::end_async_run(AsyncRun& run, bool has_turn) {
   release(run.request.config.cancel);
   run.callable->drop();
   mutex_.lock();
-  if (has_turn) turn_holder_ = 0;
+  if (has_turn) {
+ turn_holder_ = 0;
+ running_ = nullptr;
+}
   run.state = AsyncRun::State::kDone;
   if (run.orphaned) recycle(run);
   signal_change();
@@ -114,12 +121,19 @@ Status Worker::wait_for_run(AsyncRun& run, uint64_t patience_ns, rondo_run_stats
   RONDO_TRY(check_process(error));
   const uint64_t deadline_ns = saturating_add(platform::now_ns(), patience_ns);
   const Lock lock(mutex_);
-  while (run.state != AsyncRun::State::kDone) {
-    if (is_inside_run())
+  std::optional<Blocked> blocked;
+ while (run.state != AsyncRun::State::kDone) {
+ if (is_inside_run())
       return fail(error, RONDO_INVALID_STATE,
                   "a run cannot be waited for from inside a run of the same worker");
-    const Interrupts interrupts =
-        run.state == AsyncRun::State::kQueued ? run.request.interrupts : Interrupts{};
+    if (deadline_ns == platform::kForever && !blocked) {
+      blocked.emplace(*this);
+      // The run may have ended while the lock was let go.
+      const Status status = check_for_cycle(error);
+      if (status != RONDO_OK && run.state != AsyncRun::State::kDone) return status;
+      continue;
+    }
+    const Interrupts interrupts = run.state == AsyncRun::State::kQueued ? run.request.interrupts : Interrupts{};
     if (interrupts.any() && interrupts.check(&run.error) != RONDO_OK) {
       end_async_run(run, false);
     } else if (has_driver_ || !run_first_in_queue()) {

@@ -7,20 +7,9 @@
 #include "replay/static_run.h"
 
 namespace rondo {
-namespace {
-
-// Never 0. The address keeps two copies of the library in one process from counting alike.
-uint16_t new_worker_tag() {
-  static std::atomic<uint32_t> count{0};
-  const uint64_t first = reinterpret_cast<uintptr_t>(&count) * kHashFactor >> 48;
-  return static_cast<uint16_t>(
-      (first + count.fetch_add(1, std::memory_order_relaxed)) % UINT16_MAX + 1);
-}
-
-}  // namespace
 
 Engine::Engine(const Allocator& allocator)
-    : allocator_(allocator), spaces_(allocator), blocks_(allocator, new_worker_tag()) {}
+    : allocator_(allocator), spaces_(allocator), blocks_(allocator) {}
 
 Engine::~Engine() {
   if (children_) children_->stop();

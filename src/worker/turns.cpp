@@ -3,6 +3,33 @@
 
 namespace rondo {
 
+namespace {
+
+// The thread that is to complete a deferred task, or one that a kernel has started, looks like any
+// other. Were it to wait for the run, neither would end. All that shows is that nothing happens.
+class StallCheck {
+ public:
+  static constexpr uint64_t kPeriodNs = 100'000'000;
+
+  Status check(const RunState& run, uint64_t deadline_ns, rondo_error* error) {
+    constexpr uint64_t kGraceNs = 2'000'000'000;
+    const uint64_t now_ns = platform::now_ns();
+    const uint32_t ended = run.deferrals_ended.load(std::memory_order_relaxed);
+    const bool is_open = run.deferrals_begun.load(std::memory_order_relaxed) != ended;
+    if (std::exchange(ended_, ended) != ended || (!is_open && now_ns < deadline_ns)) since_ns_ = now_ns;
+    if (now_ns - since_ns_ < kGraceNs) return RONDO_OK;
+    return fail(error, RONDO_INVALID_STATE,
+                "the run in progress has %s for 2 s, and may be waiting for this thread; a deferred task's thread must not wait for its worker",
+                is_open ? "had a deferred task open" : "outlasted its timeout");
+  }
+
+ private:
+  uint64_t since_ns_ = platform::now_ns();
+  uint32_t ended_ = 0;
+};
+
+}  // namespace
+
 bool Worker::is_inside_run() const {
   if (turn_holder_ == 0) return false;
   const uintptr_t self = platform::thread_id();
@@ -44,19 +71,40 @@ void Worker::await_change(const Interrupts& interrupts, uint64_t deadline_ns) {
   --sleeper_count_;
 }
 
-Status Worker::take_turn(const Interrupts& interrupts, rondo_error* error) {
+bool Worker::has_started_a_run() const {
+  const uintptr_t self = platform::thread_id();
+  if (running_ != nullptr && running_->starting_thread == self) return true;
+  for (const Waiter* waiter = first_; waiter != nullptr; waiter = waiter->next) {
+    if (waiter->run != nullptr && waiter->run->starting_thread == self) return true;
+  }
+  return false;
+}
+
+void Worker::begin_turn(const Interrupts& interrupts) {
+  turn_holder_ = platform::thread_id();
+  turn_began_ns_ = platform::now_ns();
+  turn_deadline_ns_ = interrupts.deadline_ns;
+}
+
+Status Worker::take_turn(const Interrupts& interrupts, rondo_error* error, bool may_be_awaited) {
   Status status = RONDO_OK;
   if (turn_holder_ != 0 || first_ != nullptr) {
     Waiter self;
     enqueue(self);
-    while ((turn_holder_ != 0 || first_ != &self) &&
-           (status = interrupts.check(error)) == RONDO_OK) {
-      if (has_driver_ || !run_first_in_queue()) await_change(interrupts, platform::kForever);
+    const Blocked blocked(*this);
+    // A thread that has started a run means to wait for it.
+    may_be_awaited = may_be_awaited && !has_started_a_run();
+    StallCheck stall;
+    status = check_for_cycle(error);
+    while (status == RONDO_OK && (turn_holder_ != 0 || first_ != &self) && (status = interrupts.check(error)) == RONDO_OK) {
+      if (may_be_awaited && (status = stall.check(engine_->run_state(), turn_deadline_ns_, error)) != RONDO_OK) break;
+      if (has_driver_ || !run_first_in_queue())
+        await_change(interrupts, may_be_awaited ? platform::now_ns() + StallCheck::kPeriodNs : platform::kForever);
     }
     dequeue(self);
   }
   if (status == RONDO_OK) {
-    turn_holder_ = platform::thread_id();
+    begin_turn(interrupts);
   } else {
     signal_change();
   }

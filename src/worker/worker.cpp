@@ -72,6 +72,9 @@ Status Worker::create(const rondo_worker_options* given, MakeChildren make_child
     return status;
   }
   worker->epoch_ = platform::process_epoch();
+  const ProcessList<Worker> workers;
+  worker->next_in_process = workers.first();
+  workers.first() = worker;
   out = worker;
   return succeed(error);
 }
@@ -91,14 +94,17 @@ Status Worker::destroy() {
   if (!is_inherited()) {
     const Lock lock(mutex_);
     if (closed_ || is_inside_run()) return RONDO_INVALID_STATE;
+    const Blocked blocked(*this);
+    if (turn_holder_ != 0) RONDO_TRY(check_for_cycle(nullptr));
     closed_ = true;
     signal_change();
     while (turn_holder_ != 0 || first_ != nullptr) {
       if (has_driver_ || !run_first_in_queue()) await_change({}, platform::kForever);
     }
   }
-  allocator_.destroy(engine_);
-  engine_ = nullptr;
+  ProcessList<Worker>().remove(*this);
+ allocator_.destroy(engine_);
+ engine_ = nullptr;
   drop();
   return RONDO_OK;
 }
@@ -119,12 +125,12 @@ Status Worker::check_usable(rondo_error* error) const {
 }
 
 template <class Body>
-Status Worker::in_turn(rondo_error* error, Body body) {
+Status Worker::in_turn(rondo_error* error, Body body, bool may_be_awaited) {
   RONDO_TRY(check_process(error));
   {
     const Lock lock(mutex_);
     RONDO_TRY(check_usable(error));
-    RONDO_TRY(take_turn({}, error));
+    RONDO_TRY(take_turn({}, error, may_be_awaited));
   }
   const Status status = body();
   end_turn();
@@ -179,20 +185,23 @@ Status Worker::prewarm(const Callable* callable, const rondo_call_config* config
 Status Worker::copy(const rondo_tensor* to, const rondo_tensor* from, rondo_error* error) {
   RONDO_TRY(check_process(error));
   mutex_.lock();
-  const bool inside = is_inside_run();
-
+  const Orchestrator& orchestrator = engine_->orchestrator();
+  const bool orchestrates = orchestrator.is_open_here() || (turn_holder_ == platform::thread_id() && orchestrator.is_open());
+  const bool inside = orchestrates || is_inside_run();
   mutex_.unlock();
   const bool is_resident = to != nullptr && from != nullptr && (to->space | from->space) != 0;
   if (inside && is_resident && engine_->is_pod()) {
     return fail(error, RONDO_INVALID_STATE,
                 "a pod's resident tensors cannot be copied from inside a run; submit a broadcast");
   }
-  if (inside) return engine_->copy(to, from, engine_->orchestrator().is_open_here(), error);
-  return in_turn(error, [&] {
+  if (orchestrates) return engine_->copy_in_order(to, from, error);
+  if (inside) return engine_->copy(to, from, false, error);
+  const auto copy_between_runs = [&] {
     if (is_resident && engine_->children() != nullptr)
       RONDO_TRY(engine_->children()->report_losses(error));
     return engine_->copy(to, from, true, error);
-  });
+  };
+  return in_turn(error, copy_between_runs, true);
 }
 
 Status Worker::allocate(uint32_t space, uint32_t dtype, uint32_t ndim, const int64_t* shape,
@@ -208,7 +217,7 @@ Status Worker::allocate(uint32_t space, uint32_t dtype, uint32_t ndim, const int
 }
 
 Status Worker::free(const rondo_tensor* tensor, rondo_error* error) {
-  return in_turn(error, [&] { return engine_->free(tensor, error); });
+  return in_turn(error, [&] { return engine_->free(tensor, error); }, true);
 }
 
 Status Worker::run(BoundCallable& callable, const rondo_args* args, const rondo_call_config* config,

@@ -42,7 +42,8 @@ struct AsyncRun {
   // Guarded by the worker's lock.
   Waiter waiter;
   State state = State::kDone;
-  bool orphaned = false;  // Released before its end.
+  uintptr_t starting_thread = 0;
+ bool orphaned = false;  // Released before its end.
 };
 
 class Worker {
@@ -79,13 +80,21 @@ class Worker {
   [[nodiscard]] const Allocator& allocator() const { return allocator_; }
   void drop();
 
+  Worker* next_in_process = nullptr;  // For as long as it has its Engine.
+
  private:
+ class Blocked;
   [[nodiscard]] bool is_inherited() const { return epoch_ != platform::process_epoch(); }
 
   // These are called with the lock held, though those that wait or run let go of it meanwhile.
   Status check_usable(rondo_error* error) const;
   [[nodiscard]] bool is_inside_run() const;
-  Status take_turn(const Interrupts& interrupts, rondo_error* error);
+  // With `may_be_awaited`, it gives up if the run in progress seems to wait for this very thread.
+  Status take_turn(const Interrupts& interrupts, rondo_error* error, bool may_be_awaited = false);
+  void begin_turn(const Interrupts& interrupts);
+  [[nodiscard]] bool has_started_a_run() const;
+  Status check_for_cycle(rondo_error* error);
+  [[nodiscard]] bool waits_for(const Worker& other) const;
   void enqueue(Waiter& waiter);
   void dequeue(Waiter& waiter);
   void signal_change();
@@ -97,15 +106,20 @@ class Worker {
   void end_turn();
   void drive();
   template <class Body>
-  Status in_turn(rondo_error* error, Body body);
+  Status in_turn(rondo_error* error, Body body, bool may_be_awaited = false);
 
   Allocator allocator_;
   References references_;  // The user's, and one for each callable and run handle.
   uint32_t epoch_ = 0;
   Engine* engine_ = nullptr;
+ bool is_held_up_ = false;  // Scratch of check_for_cycle(), under the lock of the list.
 
   Mutex mutex_;  // Guards all that follows.
   uintptr_t turn_holder_ = 0;
+ uint64_t turn_began_ns_ = 0;
+ uint64_t turn_deadline_ns_ = 0;
+ const AsyncRun* running_ = nullptr;
+ Blocked* first_blocked_ = nullptr;
   Waiter* first_ = nullptr;
   Waiter* last_ = nullptr;
   Waiter* spare_runs_ = nullptr;
@@ -113,6 +127,28 @@ class Worker {
   bool has_driver_ = false;  // Without one, whoever waits carries out the asynchronous runs.
   uint32_t sleeper_count_ = 0;
   std::atomic<uint32_t> changes_{0};  // What they sleep on; relaxed, since the lock orders it.
+};
+
+// Lists the calling thread, which has the worker's lock, as one that waits for the worker.
+class Worker::Blocked {
+ public:
+  explicit Blocked(Worker& worker) : link_(&worker.first_blocked_), next_(std::exchange(worker.first_blocked_, this)) {
+    if (next_ != nullptr) next_->link_ = &next_;
+  }
+  Blocked(const Blocked&) = delete;
+  Blocked& operator=(const Blocked&) = delete;
+  ~Blocked() {
+    *link_ = next_;
+    if (next_ != nullptr) next_->link_ = link_;
+  }
+
+  [[nodiscard]] uintptr_t thread() const { return thread_; }
+  [[nodiscard]] const Blocked* next() const { return next_; }
+
+ private:
+  uintptr_t thread_ = platform::thread_id();
+  Blocked** link_;
+  Blocked* next_;
 };
 
 // Fills in what Engine::run() leaves out.

@@ -32,6 +32,7 @@ struct DeviceCall {
   Block block;
   Thrown* thrown;
   bool runs_on_cores_too;  // If so, `block.cost_ns` is the time that a core would take.
+  Caller caller{};         // The run's. A thread of the port's own takes it on for the kernel.
 };
 
 // The core, as the port's devices see it.

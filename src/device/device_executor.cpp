@@ -10,6 +10,16 @@ namespace {
 
 RunState& run_of(const TaskPlan& plan) { return *plan.task->set->run; }
 
+enum Queue : uint32_t { kComputing, kInbound, kOutbound, kQueuesADevice };
+
+Queue queue_of(const TaskPlan& plan) {
+  if (plan.issue->kind != Issue::Kind::kCopy) return kComputing;
+  const Member& member = plan.members[0];
+  const uint32_t space = member.cubes[0] + 1;
+  if (member.args.tensors[0].tensor->space != space) return kOutbound;
+  return member.args.tensors[1].tensor->space != space ? kInbound : kComputing;
+}
+
 void follow(TaskPlan& later, const Issue& earlier) {
   uint64_t& awaited = later.issue->awaited[earlier.stream];
   awaited = std::max(awaited, earlier.position);
@@ -33,11 +43,14 @@ bool DeviceExecutor::create(const Allocator& allocator, platform::Devices& port,
   stream_count_ = device_count * platform::kStreamsADevice;
   call_.call.struct_size = sizeof call_.call;
   call_.call.member_count = 1;
-  return ready_.create(allocator, device_count) && streams_.create(allocator, port, device_count);
+  return ready_.create(allocator, device_count * kQueuesADevice) &&
+         streams_.create(allocator, port, device_count);
 }
 
 void DeviceExecutor::begin_run(RunState& /*run*/, const rondo_call_config& /*config*/) {
+  const platform::Caller caller = platform::describe_caller();
   const Lock lock(mutex_);
+  caller_ = caller;
   work_ = {};
 }
 
@@ -66,7 +79,7 @@ bool DeviceExecutor::follow_if_issued(TaskPlan& later, const TaskPlan& earlier) 
 
 void DeviceExecutor::add_ready(TaskPlan& plan) {
   plan.order = ++post_count_;
-  ready_[plan.members[0].cubes[0]].insert(plan.tickets[0]);
+  ready_[plan.members[0].cubes[0] * kQueuesADevice + queue_of(plan)].insert(plan.tickets[0]);
   ++task_count_;
   has_tasks_.store(true, std::memory_order_relaxed);
 }
@@ -137,29 +150,30 @@ void DeviceExecutor::issue_ready() {
   }
 }
 
+// The most urgent, and then the oldest, of the tasks whose streams have room.
 TaskPlan* DeviceExecutor::take_ready() {
+  TicketHeap* best = nullptr;
   for (TicketHeap& ready : ready_) {
-    if (ready.first() == nullptr) continue;
-    TaskPlan& plan = *ready.first();
-    plan.issue->stream = choose_stream(plan);
-    if (!streams_.has_room(plan.issue->stream) && run_of(plan).status() == RONDO_OK) continue;
-    ready.remove(plan.tickets[0]);
-    return &plan;
+    TaskPlan* plan = ready.first();
+    if (plan == nullptr) continue;
+    if (best != nullptr && std::pair(best->first()->priority, plan->order) >
+                               std::pair(plan->priority, best->first()->order))
+      continue;
+    plan->issue->stream = choose_stream(*plan);
+    if (streams_.has_room(plan->issue->stream) || run_of(*plan).status() != RONDO_OK) best = &ready;
   }
-  return nullptr;
+  if (best == nullptr) return nullptr;
+  TaskPlan* plan = best->first();
+  best->remove(plan->tickets[0]);
+  return plan;
 }
 
 uint32_t DeviceExecutor::choose_stream(const TaskPlan& plan) const {
-  const Member& member = plan.members[0];
-  const uint32_t device = member.cubes[0];
-  if (plan.issue->kind == Issue::Kind::kCopy) {
-    const bool comes_here = member.args.tensors[0].tensor->space == device + 1;
-    const bool was_here = member.args.tensors[1].tensor->space == device + 1;
-    if (!comes_here || !was_here)
-      return device * platform::kStreamsADevice +
-             (comes_here ? platform::kInboundStream : platform::kOutboundStream);
-  }
-  return streams_.choose_compute_stream(device, *plan.issue);
+  const uint32_t device = plan.members[0].cubes[0];
+  const Queue queue = queue_of(plan);
+  if (queue == kComputing) return streams_.choose_compute_stream(device, *plan.issue);
+  return device * platform::kStreamsADevice +
+         (queue == kInbound ? platform::kInboundStream : platform::kOutboundStream);
 }
 
 void DeviceExecutor::issue(TaskPlan& plan) {

@@ -73,12 +73,15 @@ class DeviceExecutor final : public InOrderExecutor {
   platform::DeviceCosts costs_{};
 
   // Guarded by the lock.
-  Array<TicketHeap> ready_;  // By device.
+  // For each device: its kernels, its inbound copies and its outbound copies. They queue apart, so
+  // that one kind which is far ahead does not hold up another.
+  Array<TicketHeap> ready_;
   uint64_t post_count_ = 0;
   uint64_t task_count_ = 0;  // Posted, and not yet retired.
   bool is_stepping_ = false;
   bool must_step_again_ = false;
   bool is_port_watching_ = false;
+  platform::Caller caller_;  // It changes only between runs, so a step reads it freely.
 
   // With the streams.
   Streams streams_;

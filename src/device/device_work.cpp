@@ -151,7 +151,8 @@ platform::DeviceCall DeviceExecutor::prepare_call(TaskPlan& plan, uint32_t block
   return {call_.run().halted() ? nullptr : kernel.stream->fn,
           {&call, kernel.name, kernel.cost_ns, kernel.cost_user_data, member.block_count, 1, false},
           &call_.thrown,
-          kernel.stream->runs_on_cores_too};
+          kernel.stream->runs_on_cores_too,
+          caller_};
 }
 
 void DeviceExecutor::end_call(int32_t code) {

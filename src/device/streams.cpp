@@ -30,9 +30,13 @@ bool Streams::has_room(uint32_t stream) const {
   if (streams_[stream].marks_placed - streams_[stream].marks_reached + kMarksATask >
       platform::kMarksAStream)
     return false;
+  // The compute streams share the device's processors. Each copy stream has an engine to itself.
+  const uint32_t place = stream % kStreamsADevice;
+  const std::span sharing = place < platform::kComputeStreams
+                                ? std::span(&streams_[stream - place], platform::kComputeStreams)
+                                : std::span(&streams_[stream], 1);
   uint64_t backlog_ns = 0;
-  for (const Stream& one : std::span(&streams_[stream - stream % kStreamsADevice], kStreamsADevice))
-    backlog_ns += one.backlog_ns;
+  for (const Stream& one : sharing) backlog_ns += one.backlog_ns;
   // An idle stream always takes one task, so that long tasks still run side by side.
   return backlog_ns < tuning::kDeviceBacklogNs || streams_[stream].backlog_ns == 0;
 }

@@ -145,26 +145,57 @@ TEST_CASE("a worker does not spoil a capture that another thread has begun") {
 }
 
 TEST_CASE("a stream function sees the caller's rounding and signal mask on any thread") {
-  Rig rig;
-  auto bytes = pattern(64);
-  std::atomic<int> launches = 0;
-  int matches = 0;
-  const gpu::BeforeLaunch look([&](Call) {
+  struct Seen {
+    std::atomic<int> launches = 0;
+    std::atomic<int> matches = 0;
+    int64_t cell = 0;
+  } seen;
+  const auto look = [](Call call) {
+    Seen& own = *static_cast<Seen*>(call->run_data);
     sigset_t mask;
     pthread_sigmask(SIG_BLOCK, nullptr, &mask);
-    matches += std::fegetround() == FE_UPWARD && sigismember(&mask, SIGUSR1) == 0 ? 1 : 0;
-    return ++launches, 0;
-  });
-  std::fesetround(FE_UPWARD);
-  const Outcome outcome = rig.run([&](rondo_orch* orch, const rondo_args&) {
-    for (const Where where : {kDevice, kCore, kDevice})
-      submit(orch, where, {inout(whole(bytes))}, 1);
+    own.matches += std::fegetround() == FE_UPWARD && sigismember(&mask, SIGUSR1) == 0 ? 1 : 0;
+    return ++own.launches, 0;
+  };
+  constexpr uint32_t kSize = sizeof(rondo_kernel_desc);
+  const rondo_kernel_desc kernels[] = {{.struct_size = kSize, .stream_fn = look},
+                                       {.struct_size = kSize, .fn = [](Call) { return 0; }}};
+  auto desc = sized<rondo_callable_desc>();
+  desc.kernels = kernels;
+  desc.kernel_count = 2;
+  desc.user_data = &seen;
+  desc.orchestration = [](rondo_orch* orch, const rondo_args*, void* user_data) {
+    Seen& own = *static_cast<Seen*>(user_data);
+    const Arguments arguments({inout(word(own.cell))});
+    for (const uint32_t kernel : {0, 1, 0}) {
+      const rondo_task task{.struct_size = sizeof task, .kernel = kernel, .args = *arguments.get()};
+      rondo_submit(orch, &task, nullptr);
+    }
     // This thread stays away, so another must issue the last task.
-    while (launches < 2) std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  });
-  std::fesetround(FE_TONEAREST);
-  CHECK_OK(outcome);
-  CHECK(matches == 2);
+    while (own.launches < 2) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    return 0;
+  };
+  const Rig rig;
+  rondo_callable* callable = nullptr;
+  REQUIRE(rondo_bind_callable(rig, &desc, &callable, nullptr) == RONDO_OK);
+  rondo_call_config config = rings();
+  config.run_data = &seen;
+  // The thread that carries out started runs would otherwise inherit the mode.
+  CHECK_OK(Started(callable, {}, config).wait());
+  for (const bool is_started : {false, true}) {
+    seen.launches = seen.matches = 0;
+    std::fesetround(FE_UPWARD);
+    if (is_started) {
+      Started run(callable, {}, config);
+      while (seen.launches < 2) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      CHECK_OK(run.wait());
+    } else {
+      CHECK(rondo_run_prepared(callable, nullptr, &config, nullptr, nullptr) == RONDO_OK);
+    }
+    std::fesetround(FE_TONEAREST);
+    CHECK(seen.matches == 2);
+  }
+  rondo_unbind_callable(callable);
 }
 
 TEST_CASE("a forked child is told that it cannot use CUDA, and leaves the parent's alone") {

@@ -44,16 +44,8 @@ void Poller::request_step() {
   if (state_.load() != kRequested && state_.exchange(kRequested) == kAsleep) wake_all(state_);
 }
 
-void Poller::note_caller() {
-  const Caller caller = describe_caller();
-  const Lock lock(caller_mutex_);
-  caller_ = caller;
-}
-
-void Poller::act_as_caller() {
-  if (!is_this_thread() || std::exchange(is_acting_, true)) return;
-  const Lock lock(caller_mutex_);
-  act_as(caller_);
+void Poller::act_as_caller(const Caller& caller) {
+  if (is_this_thread() && !std::exchange(is_acting_, true)) act_as(caller);
 }
 
 void Poller::stop_acting() {

@@ -6,7 +6,6 @@
 
 #include <pthread.h>
 
-#include "base/mutex.h"
 #include "devices.h"
 #include "onboard/cuda/driver.h"
 
@@ -22,9 +21,8 @@ class Poller {
   [[nodiscard]] bool is_this_thread() const { return thread_.load() == thread_id(); }
 
   // Kernels that this thread calls see the floating-point mode and signal mask of the run's caller.
-  void note_caller();  // On a thread that has them.
   // These two do nothing on other threads, which have them already.
-  void act_as_caller();
+  void act_as_caller(const Caller& caller);
   void stop_acting();
 
  private:
@@ -36,8 +34,6 @@ class Poller {
   DeviceProgram program_{};
   Context context_ = nullptr;
   pthread_t handle_{};
-  Mutex caller_mutex_;
-  Caller caller_;           // Guarded by `caller_mutex_`.
   bool is_acting_ = false;  // The thread's own.
   // All sequentially consistent.
   std::atomic<uintptr_t> thread_{0};

@@ -69,7 +69,6 @@ Result follow(Device& device, Stream leader, std::span<const Stream> followers) 
 }  // namespace cuda
 
 Status follow_stream(Devices& devices, void* caller_stream, rondo_error* error) {
-  devices.poller.note_caller();
   cuda::Stream handles[kMaxDevices * kStreamsADevice];
   const std::span followers(handles, devices.count * kStreamsADevice);
   for (uint32_t stream = 0; stream < followers.size(); ++stream)
@@ -95,13 +94,13 @@ Status launch_on_stream(Devices& devices, uint32_t stream, void* task, uint32_t 
   cuda::CurrentContext current(device.context);
   RONDO_TRY(cuda::check(current.result(), "make a GPU current", error));
   current.expect_change();
-  devices.poller.act_as_caller();
 
   const bool is_captured = stream == kCaptureStream;
   const DeviceProgram& program = devices.program;
   const DeviceCall call =
       program.prepare(program.context, task, block,
                       is_captured ? device.capture_stream : devices.stream_at(stream).handle);
+  devices.poller.act_as_caller(call.caller);
   const auto run = [&] {
     if (call.kernel == nullptr) return 0;
     return guarded(*call.thrown, [&] { return call.kernel(call.block.call); });

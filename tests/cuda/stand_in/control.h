@@ -24,7 +24,7 @@ struct Settings {
   int max_pitch = INT32_MAX;
 
   // Each of these counts from 1, and from the call of configure().
-  uint64_t dropped_wait = 0;  // Only waits for work that has yet to run are counted.
+  uint64_t dropped_wait = 0;  // Those that no other implies are counted, during `holds_all`.
   uint64_t dropped_copy = 0;  // Host functions are counted too.
   uint64_t failing_call = 0;
   const char* failing_symbol = nullptr;  // If set, only its calls are counted.

@@ -72,6 +72,7 @@ struct StreamObject {
   bool is_blocking = false;  // Ordered with the default stream.
   bool is_favoured = false;
   stand_in::Operations last;
+  stand_in::Operations awaited;  // By the next operation.
 
   std::unique_ptr<GraphObject> capture;
   std::vector<Node> capture_last;
@@ -180,7 +181,8 @@ Object& find(const Handles<Object>& handles, Object* handle) {
 
 void start_executing();
 std::shared_ptr<Operation> add_operation(Context context, Work work, const Operations& earlier);
-bool has_work_left(const std::shared_ptr<Operation>& operation);  // It, or what it waits for.
+// Whether waiting for it would add any work to what waiting for `others` does.
+bool adds_work(const std::shared_ptr<Operation>& operation, const Operations& others);
 void want(const Operations& operations);
 void await(const Operations& operations);
 // Has it and what it waits for run before everything not yet favoured.

@@ -101,12 +101,14 @@ std::shared_ptr<Operation> add_operation(Context context, Work work, const Opera
   return operation;
 }
 
-bool has_work_left(const std::shared_ptr<Operation>& operation) {
+bool adds_work(const std::shared_ptr<Operation>& operation, const Operations& others) {
   std::set<const Operation*> seen;
+  walk_back(others, [&](const Operation& each) { return seen.insert(&each).second; });
   bool found = false;
   walk_back({operation}, [&](const Operation& each) {
-    found = found || each.work.run;
-    return !found && seen.insert(&each).second;
+    const bool is_new = seen.insert(&each).second;
+    found = found || (is_new && each.work.run);
+    return is_new;
   });
   return found;
 }

@@ -8,6 +8,7 @@ namespace {
 // context wait for each other.
 Operations predecessors(const StreamObject& stream) {
   Operations earlier = stream.last;
+  earlier.insert(earlier.end(), stream.awaited.begin(), stream.awaited.end());
   const auto include = [&](const StreamObject& other) {
     earlier.insert(earlier.end(), other.last.begin(), other.last.end());
   };
@@ -18,6 +19,23 @@ Operations predecessors(const StreamObject& stream) {
     }
   }
   return earlier;
+}
+
+// Counts the waits that no other implies, and drops the chosen one.
+void count_waits(StreamObject& stream) {
+  Operations pending = std::exchange(stream.awaited, {});
+  while (!pending.empty()) {
+    const auto wait = pending.back();
+    pending.pop_back();
+    Operations others = predecessors(stream);
+    others.insert(others.end(), pending.begin(), pending.end());
+    if (!adds_work(wait, others)) continue;
+    if (++machine().counts.waits == machine().settings.dropped_wait) {
+      stream.is_favoured = true;  // So that it overtakes what it should have waited for.
+    } else {
+      stream.awaited.push_back(wait);
+    }
+  }
 }
 
 Operation& finished_time(Event handle) {
@@ -39,7 +57,9 @@ StreamObject& find_stream(Stream handle) {
 void enqueue(StreamObject& stream, Work work) {
   healthy(stream.context);
   if (stream.capture) return capture(stream, std::move(work));
+  if (machine().settings.holds_all) count_waits(stream);
   stream.last = {add_operation(stream.context, std::move(work), predecessors(stream))};
+  stream.awaited.clear();
   if (stream.is_favoured) favour(stream.last[0]);
 }
 
@@ -97,12 +117,8 @@ Result cuStreamWaitEvent(Stream handle, Event event, unsigned flags) {
     require(flags == 0, kInvalidValue, "the flags are 0 outside a capture");
     refuse_if_capturing(stream);
     healthy(stream.context);
-    if (!recorded || !has_work_left(recorded)) return;
-    if (++machine().counts.waits == machine().settings.dropped_wait) {
-      stream.is_favoured = true;  // So that it overtakes what it should have waited for.
-    } else {
-      stream.last.push_back(recorded);
-    }
+    std::erase_if(stream.awaited, [](const auto& each) { return each->is_done; });
+    if (recorded) stream.awaited.push_back(recorded);
   });
 }
 

@@ -159,3 +159,24 @@ def test_numpys_error_settings_reach_a_child(host):
         with np.errstate(divide=mode):
             bound.run(x)
         assert x[0] == index
+
+
+@pytest.mark.parametrize("own_config", [False, True])
+def test_run_scalars_keep_their_types_in_a_child(host, own_config):
+    @rondo.kernel(takes_call=True)
+    def note(call, text):
+        text[:] = list(repr(call.run_scalars).encode().ljust(len(text)))
+
+    chip, text = in_child(note, static_graph=True), np.zeros(200, np.uint8)
+
+    def on_host(orch, text):
+        orch.submit(chip, text, targets=0, config=config if own_config else None)
+
+    bound = host.bind(on_host, [chip], static_graph=not own_config)
+    for scalars in [(0.5, -2, 1 << 63), (-1, 2.0, *[1] * 29, 0.25, 7)] * 2:
+        config = CallConfig(run_scalars=scalars)
+        bound.run(text, config=CallConfig(run_scalars=[9.0]) if own_config else config)
+        assert text.tobytes().decode().strip() == repr(scalars)
+    config = CallConfig(run_scalars=[0] * 32 + [0.5])
+    with pytest.raises(rondo.InvalidArgumentError, match="first 32"):
+        bound.run(text, config=config)

@@ -1,6 +1,7 @@
 import asyncio
 import ctypes
 import gc
+import threading
 
 import numpy as np
 import pytest
@@ -23,6 +24,19 @@ def test_a_plugin_gets_run_data_and_run_scalars(worker, plugin):
     result = np.zeros(1)
     config = rondo.CallConfig(run_data=np.array([3.0]), run_scalars=[0.5])
     worker.bind(plugin["one"]).run(result, REPORT, config=config)
+    assert result[0] == 1.5
+
+
+def test_a_native_kernel_under_python_gets_run_data(onboard, plugin):
+    result, gate = np.zeros(1), threading.Event()
+    report = plugin.kernel("report")
+    bound = onboard.bind(lambda orch, x: (gate.wait(), orch.submit(report, x)), [report])
+    config = rondo.CallConfig(run_data=np.array([3.0]), run_scalars=[0.5])
+    run = bound.start(result, config=config)
+    with pytest.raises(rondo.InvalidStateError, match="same run_data"):
+        bound.start(result, config=config)
+    gate.set()
+    run.wait()
     assert result[0] == 1.5
 
 

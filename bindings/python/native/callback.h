@@ -17,14 +17,13 @@ struct Callback {
   bool is_static;
   uint32_t executor_count;
   Devices devices;
-  // A dict that holds, under 0, the RunState of _run_state.py whose `run_data` is null. In a child,
-  // where `run_data` is not the binding's, that one serves every run.
-  nb::handle unnamed_state;
+  // A dict of the RunStates of _run_state.py, by their runs' `run_data`. In a child, where that is
+  // not the binding's, the one under 0 serves every run.
+  nb::handle states;
   bool is_in_child;
 
   [[nodiscard]] nb::object state(void* run_data) const {
-    if (run_data == nullptr || is_in_child) return unnamed_state[nb::int_(0)];
-    return nb::borrow(static_cast<PyObject*>(run_data));
+    return states[nb::int_(is_in_child ? 0 : address_of(run_data))];
   }
 };
 

@@ -217,8 +217,7 @@ void define_kernel_call(nb::module_& module) {
             for (uint32_t i = 0; i < call->run_scalar_count; ++i) bits.append(call->run_scalars[i]);
             return self.state.attr("run_scalars")(bits);
           },
-          nb::sig("def run_scalars(self) -> tuple[int | float, ...]"),
-          "The config's. In a child process they are the raw bits.")
+          nb::sig("def run_scalars(self) -> tuple[int | float, ...]"), "The config's.")
       .def_prop_ro("scratch", &KernelCall::scratch,
                    nb::sig("def scratch(self) -> numpy.typing.NDArray[typing.Any]"),
                    "The kernel's `scratch_bytes`, private to this core.")

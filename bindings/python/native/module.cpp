@@ -16,7 +16,7 @@ void define_callbacks(nb::module_& module) {
   nb::class_<Callback>(module, "Callback")
       .def(
           "__init__",
-          [](Callback* self, uintptr_t api, const Devices& devices, nb::handle unnamed_state,
+          [](Callback* self, uintptr_t api, const Devices& devices, nb::handle states,
              bool is_in_child, nb::handle function, nb::handle device_function, bool takes_call,
              int64_t scratch_bytes, nb::handle kernels, bool is_static, uint32_t executor_count) {
             new (self) Callback{pointer_at<const rondo_api>(api),
@@ -28,10 +28,10 @@ void define_callbacks(nb::module_& module) {
                                 is_static,
                                 executor_count,
                                 devices,
-                                unnamed_state,
+                                states,
                                 is_in_child};
           },
-          "api"_a, "devices"_a, "unnamed_state"_a, "is_in_child"_a, "function"_a = nb::none(),
+          "api"_a, "devices"_a, "states"_a, "is_in_child"_a, "function"_a = nb::none(),
           "device_function"_a = nb::none(), "takes_call"_a = false, "scratch_bytes"_a = 0,
           "kernels"_a = nb::none(), "is_static"_a = false, "executor_count"_a = 1)
       .def_prop_ro("address", [](const Callback& self) { return address_of(&self); });

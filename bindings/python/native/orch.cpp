@@ -78,7 +78,14 @@ void Orch::prepare(Task& out, nb::handle kernel, const nb::args& values,
                    const TaskOptions& options) {
   const Turn turn(*this);
   const KernelEntry& entry = find(kernel);
-  out.arguments.read(values, entry.parameters, callback_.devices, context_word(entry));
+  uint64_t word = context_word(entry);
+  if (!options.config.is_none()) {
+    if (!nb::hasattr(options.config, "_pointees"))
+      throw nb::type_error("config must be a CallConfig");
+    if (entry.is_child && word != 0)
+      word = nb::cast<uint64_t>(state_.attr("task_word")(word, options.config));
+  }
+  out.arguments.read(values, entry.parameters, callback_.devices, word);
   rondo_task& task = out.task = {};
   task.args = out.arguments.args();
   for (uint32_t i = 0; i < task.args.tensor_count; ++i)
@@ -96,8 +103,6 @@ void Orch::prepare(Task& out, nb::handle kernel, const nb::args& values,
   task.targets = out.targets.data();
   task.target_count = out.targets.size();
   if (options.config.is_none()) return;
-  if (!nb::hasattr(options.config, "_pointees"))
-    throw nb::type_error("config must be a CallConfig");
   const nb::tuple raw_and_pointees(state_.attr("task_config")(
       options.config, entry.parameters.is_python, entry.run_scalar_types));
   out.config = read_config(raw_and_pointees[0]);

@@ -51,7 +51,7 @@ class Bound(Binding):
     def _callback(self, child: ChildState | None, **settings: Any) -> int:
         self._keep((child, settings))
         devices = self.handle.devices
-        states = self.unnamed_state if child is None else self._keep({0: child})
+        states = self.states if child is None else self._keep({0: child})
         callback = _native.Callback(
             self.handle.library.api, devices, states, child is not None, **settings
         )
@@ -142,6 +142,9 @@ class Bound(Binding):
             may_capture = address is not None if kernel.capture is None else kernel.capture
             desc.flags = 0 if may_capture else _abi.KERNEL_NO_CAPTURE
         if address is not None:
+            self.shows_run_data |= child is None and (
+                kernel.signature is None or bool(kernel.device)
+            )
             desc.user_data = self._keep(address_of_data(kernel.user_data))[0]
             if kernel.signature is None:
                 desc.fn = None if kernel.device is True else address
@@ -165,15 +168,13 @@ class Bound(Binding):
             if program not in self._plugins:
                 self._plugins[program] = Bound(self.handle, program)
         if kernel.cost_ns is not None:
-            model = self._keep(
-                _CostFunction(_cost_model(kernel.cost_ns, child, self.unnamed_state))
-            )
+            model = self._keep(_CostFunction(_cost_model(kernel.cost_ns, child, self.states)))
             desc.cost_ns = ctypes.cast(model, ctypes.c_void_p)
         return self._keep(desc)
 
 
 def _cost_model(
-    cost: int | Callable[..., int], child: ChildState | None, unnamed_state: dict[int, RunState]
+    cost: int | Callable[..., int], child: ChildState | None, states: dict[int, RunState]
 ) -> Callable[[Any], int]:
     if not callable(cost):
         constant = _checks.unsigned("cost_ns", cost, 64)
@@ -187,8 +188,7 @@ def _cost_model(
         except BaseException as exception:
             if child is not None:
                 raise
-            data = call.run_data
-            state = ctypes.cast(data, ctypes.py_object).value if data else unnamed_state[0]
+            state = states[call.run_data or 0]
             state.fail(exception, COST_MODEL)
             state.launch.cancel()
             return 0

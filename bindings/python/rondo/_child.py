@@ -10,7 +10,7 @@ import traceback
 from typing import NoReturn
 
 from rondo import _random
-from rondo._contexts import Contexts
+from rondo._contexts import Contexts, run_scalars_in_child
 from rondo._errors import InvalidArgumentError
 from rondo._library import Library
 from rondo._run_state import describe
@@ -78,5 +78,5 @@ class ChildState:
         places = (f" ({os.path.basename(frame.filename)}:{frame.lineno})" for frame in frames)
         return describe(exception) + os.fsencode("".join(places))
 
-    def run_scalars(self, bits: list[int]) -> tuple[int, ...]:
-        return tuple(bits)
+    def run_scalars(self, bits: list[int]) -> tuple[int | float, ...]:
+        return run_scalars_in_child(bits)

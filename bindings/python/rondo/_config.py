@@ -46,7 +46,7 @@ class CallConfig:
     __slots__ = ("_cancel", "_pointees", "_raw", "_run_scalars", "run_data")
 
     run_data: Any
-    """Any object, for Python code. A plugin's callable gets an address, as for `user_data`."""
+    """Any object, for Python code. Native code gets an address, as for `user_data`."""
 
     def __init__(
         self,

@@ -1,21 +1,30 @@
 """The context variables that a kernel sees, `np.errstate` among them: those of its submit.
 
 A call to Python code carries a word that names its context in the run's `Contexts`. The word 0 is
-the context of the run's caller. Other even words are contexts that the orchestration has made. An
-odd word spells out NumPy's error settings, since a child process cannot be given objects.
+the context of the run's caller. Other even words are contexts that the orchestration has made. A
+child process cannot be given objects, so an odd word spells out NumPy's error settings, and above
+them the kinds of the run scalars, as digits in base 3.
 """
 
 import contextvars
 import functools
+import struct
 from collections.abc import Callable
 from contextvars import Context, ContextVar
 from typing import Any
 
 import numpy as np
 
+from rondo._errors import InvalidArgumentError
+
 _ERRORS = ("divide", "over", "under", "invalid")
 _MODES = ("ignore", "warn", "raise", "call", "print", "log")
 _BITS_A_MODE = 3
+_SETTINGS_BITS = 1 + len(_ERRORS) * _BITS_A_MODE
+_UNSIGNED, _SIGNED, _FLOAT = range(3)
+_MOST_KINDS = 32  # So many digits fit in the rest of the word.
+
+_kinds = ContextVar("rondo_run_scalar_kinds", default=0)
 
 span_depth = ContextVar("rondo_span_depth", default=0)
 """Only for diagnostics, which must not keep a run from being recorded."""
@@ -53,7 +62,23 @@ def error_settings_word() -> int:
     return 1 + 2 * sum(mode << _BITS_A_MODE * i for i, mode in enumerate(modes))
 
 
+def with_run_scalars(word: int, scalars: tuple[int | float, ...]) -> int:
+    kinds = [_FLOAT if isinstance(n, float) else _SIGNED if n < 0 else _UNSIGNED for n in scalars]
+    if any(kinds[_MOST_KINDS:]):
+        raise InvalidArgumentError(
+            f"a child's floats and negative numbers must be the first {_MOST_KINDS} run scalars"
+        )
+    digits: int = sum(kind * 3**i for i, kind in enumerate(kinds))
+    return word % (1 << _SETTINGS_BITS) | digits << _SETTINGS_BITS
+
+
+def run_scalars_in_child(bits: list[int]) -> tuple[int | float, ...]:
+    formats = ("Qqd"[_kinds.get() // 3**i % 3] for i in range(len(bits)))
+    return struct.unpack("".join(formats), struct.pack(f"{len(bits)}Q", *bits))
+
+
 def _follow_word(word: int) -> None:
+    _kinds.set(word >> _SETTINGS_BITS)
     modes = (word >> 1 + _BITS_A_MODE * i & (1 << _BITS_A_MODE) - 1 for i in range(len(_ERRORS)))
     settings: Any = {error: _MODES[mode] for error, mode in zip(_ERRORS, modes, strict=True)}
     if SETTINGS_ARE_THREADS:
@@ -73,6 +98,7 @@ class Contexts(dict[int, Context]):
 
     def __init__(self, has_python_children: bool) -> None:
         self._has_python_children = has_python_children
+        self.run_scalars: tuple[int | float, ...] = ()
         self.first_word = 0  # That of the context which the orchestration began in.
 
     def __missing__(self, word: int) -> Context:
@@ -82,7 +108,9 @@ class Contexts(dict[int, Context]):
 
     def words_for(self, first: Context, now: Context) -> tuple[int, int, bool]:
         """The words for a kernel and for a child, and whether the orchestration made `now`."""
-        child_word = error_settings_word() if self._has_python_children else 0
+        child_word = 0
+        if self._has_python_children:
+            child_word = with_run_scalars(error_settings_word(), self.run_scalars)
         if _holds_the_same(first, now):
             return self.first_word, child_word, False
         word = 2 * len(self) + 2

@@ -268,7 +268,7 @@ class KernelCall:
 
     @property
     def run_scalars(self) -> tuple[int | float, ...]:
-        """The config's. In a child process they are the raw bits."""
+        """The config's."""
 
     @property
     def scratch(self) -> numpy.typing.NDArray[Any]:
@@ -284,7 +284,7 @@ class KernelCall:
     def _address(self) -> int: ...
 
 class Callback:
-    def __init__(self, api: int, devices: Devices, unnamed_state: object, is_in_child: bool, function: object | None = None, device_function: object | None = None, takes_call: bool = False, scratch_bytes: int = 0, kernels: object | None = None, is_static: bool = False, executor_count: int = 1) -> None: ...
+    def __init__(self, api: int, devices: Devices, states: object, is_in_child: bool, function: object | None = None, device_function: object | None = None, takes_call: bool = False, scratch_bytes: int = 0, kernels: object | None = None, is_static: bool = False, executor_count: int = 1) -> None: ...
 
     @property
     def address(self) -> int: ...

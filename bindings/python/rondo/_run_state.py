@@ -17,7 +17,13 @@ from rondo import _abi
 from rondo._arrays import DeviceArray
 from rondo._cancel import CancelToken
 from rondo._config import CallConfig
-from rondo._contexts import SETTINGS_ARE_THREADS, Contexts, error_settings_word, snapshot
+from rondo._contexts import (
+    SETTINGS_ARE_THREADS,
+    Contexts,
+    error_settings_word,
+    snapshot,
+    with_run_scalars,
+)
 from rondo._errors import Error, InvalidArgumentError, InvalidStateError, Status, error_from
 from rondo._kernel import address_of_data
 from rondo._library import Library
@@ -51,6 +57,7 @@ class Binding:
 
     pointer = 0
     has_python_children = False
+    shows_run_data = False  # A native kernel may read it.
     run_scalar_types = ""
 
     def __init__(self, handle: WorkerHandle, is_python: bool) -> None:
@@ -58,9 +65,7 @@ class Binding:
         self.is_python = is_python
         self.captured: dict[int, object] = {}  # The memory that recordings refer to, by id.
         self.spare_states: list[RunState] = []
-        # The callbacks find their state by the run's `run_data`. But with any there, a replay must
-        # capture its device work anew, so one run at a time goes without, and is found here.
-        self.unnamed_state: dict[int, RunState] = {}
+        self.states: dict[int, RunState] = {}  # By `run_data`, which is all that a callback gets.
 
 
 class RunState:
@@ -71,12 +76,13 @@ class RunState:
 
     __slots__ = (
         "_bound",
-        "_claims",
         "_held",
+        "_keys",
         "_owners",
         "_raised",
         "_recordings_captured",
         "_run_scalars",
+        "_states",
         "_token",
         "callable",
         "captured",
@@ -93,7 +99,8 @@ class RunState:
         self._raised: dict[int, BaseException] = {}
         self.captured: dict[int, object] = {}  # By id.
         self.contexts = Contexts(bound.has_python_children)
-        self._claims: list[dict[int, RunState]] = []  # Popping it picks one of several threads.
+        self._states = bound.states
+        self._keys: list[int] = []  # Its key there. Popping it picks one of several threads.
         self.memory = RunMemory(bound.handle)
         self.launch = Launch(bound.handle.library.api, bound.handle.devices)
         self._owners: Sequence[object] = ()
@@ -132,13 +139,10 @@ class RunState:
                 self._held = self._held, data_owner
         if bound.is_python:
             self.contexts[0] = snapshot()
-            word = (
-                error_settings_word() if bound.has_python_children else 0
-            )  # For the replay's key.
-            if self.run_data is None and bound.unnamed_state.setdefault(0, self) is self:
-                self._claims.append(bound.unnamed_state)
-            else:
-                data = id(self)
+            if bound.has_python_children:  # The word is here only for the replay's key.
+                self.contexts.run_scalars = self._run_scalars
+                word = with_run_scalars(error_settings_word(), self._run_scalars)
+            data = self._register(bound)
         if handle.pins:
             handle.check_heaps_stay(raw)
         self._owners = self.launch.prepare(args, bound.is_python, raw, data, self.memory, word)
@@ -149,6 +153,29 @@ class RunState:
         handle.runs.add(self)
         if self._token is not None:
             self._token._attach(self.launch)
+
+    def _register(self, bound: Binding) -> int:
+        """Chooses the `run_data` by which callbacks find this state.
+
+        It is null if it can be, since otherwise a replay must capture its device work anew.
+        """
+        key, is_given = 0, False
+        if self.run_data is not None:
+            key = id(self)
+            if bound.shows_run_data:
+                with contextlib.suppress(TypeError, ValueError):  # It is for Python code alone.
+                    key, owner = address_of_data(self.run_data)
+                    self._held, is_given = (self._held, owner), True
+        if self._states.setdefault(key, self) is not self:
+            if is_given:
+                raise InvalidStateError(
+                    "another run of this callable has the same run_data for its native kernels; "
+                    "wait for that one first"
+                )
+            key = id(self)
+            self._states[key] = self
+        self._keys.append(key)
+        return key
 
     def recycle(self, spares: list[RunState]) -> None:
         """After a run that went well. Nothing may remain that could reach the next one."""
@@ -180,7 +207,7 @@ class RunState:
         if self.captured and self.launch.recorded:
             self._recordings_captured.update(self.captured)
         try:  # noqa: SIM105 (a `with` block costs a tenth of a small replay)
-            self._claims.pop().clear()
+            del self._states[self._keys.pop()]
         except IndexError:
             pass
         if self._token is not None:
@@ -223,6 +250,10 @@ class RunState:
         """The arguments' owners, and the context to enter unless this is the caller's own."""
         self.memory.is_exposed = True
         return self._owners, self.contexts[0] if self in _started or SETTINGS_ARE_THREADS else None
+
+    def task_word(self, word: int, config: CallConfig) -> int:
+        """The context word for a child whose task has its own config."""
+        return with_run_scalars(word, config._run_scalars) if config._run_scalars else word
 
     def note_streaming(self) -> None:
         """The runtime tells `end` whether the run was recorded."""

@@ -54,17 +54,19 @@ func TestClosuresAndDeviceTasksShareStridedViews(t *testing.T) {
 	equal(t, worker.DeviceCount() == 2 && info.Name != "" && info.MemoryBytes > 0, true)
 }
 
-func TestAKernelWithBothFormsRunsWithOrWithoutADevice(t *testing.T) {
+func TestAKernelWithBothFormsRunsWhereItsDataLies(t *testing.T) {
 	both := &Kernel{DeviceFunc: timesTen, Func: func(call *Call) error {
 		Data[int32](call.Tensor(0))[0] *= 10
 		return nil
 	}}
 	for count := range 2 {
-		callable, values, deviceTasks := bindKernel(withDevices(t, Options{DeviceCount: count}), both), []int32{1}, uint64(0)
-		for range 4 {
-			deviceTasks += must(callable.Run(background, nil, InOut(Wrap(values)))).DeviceTaskCount
-		}
-		equal(t, []any{values[0], deviceTasks > 0}, []any{int32(10000), count > 0})
+		worker, values := withDevices(t, Options{DeviceCount: count}), make([]int32, 1<<14)
+		values[0] = 1
+		block := must(worker.Malloc(count, I32, len(values)))
+		equal(t, worker.Copy(block, Wrap(values)), nil)
+		stats := must(bindKernel(worker, both).Run(background, nil, InOut(block)))
+		equal(t, worker.Copy(Wrap(values), block), nil)
+		equal(t, []int{int(values[0]), int(stats.DeviceTaskCount)}, []int{10, count})
 	}
 }
 

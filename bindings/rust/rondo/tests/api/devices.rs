@@ -80,21 +80,20 @@ mod modelled {
     }
 
     #[test]
-    fn a_kernel_with_both_forms_runs_with_or_without_a_device() -> Result<()> {
+    fn a_kernel_with_both_forms_runs_where_its_data_lies() -> Result<()> {
         for count in [0, 1] {
             let on_core = KernelDef::new("scale", |call| {
                 let factor: i32 = call.run_scalar(0)?;
                 call.write::<i32>(0)?.iter_mut().for_each(|value| *value *= factor);
                 Ok(())
             });
-            let (callable, mut data) =
-                (bind_one(&with_devices(count), on_core.or_on_device(scale)), [1]);
-            let mut device_tasks = 0;
-            for factor in 2..6 {
-                let stats = callable.run_with([Arg::inout(&mut data)], &[], &by(factor))?;
-                device_tasks += stats.device_task_count;
-            }
-            assert_eq!((data, device_tasks > 0), ([120], count > 0));
+            let (worker, mut data) = (with_devices(count), vec![1; 1 << 14]);
+            let mut buffer = worker.zeros_in::<i32>(count, &[data.len()])?;
+            worker.copy(&mut buffer, &data)?;
+            let callable = bind_one(&worker, on_core.or_on_device(scale));
+            let stats = callable.run_with([Arg::inout(&mut buffer)], &[], &by(3))?;
+            worker.copy(&mut data, &buffer)?;
+            assert_eq!((data, stats.device_task_count), (vec![3; 1 << 14], count as u64));
         }
         Ok(())
     }

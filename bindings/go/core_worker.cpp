@@ -4,6 +4,7 @@
 
 #include "core_settings.h"
 #include "../../src/worker/async_run.cpp"
+#include "../../src/worker/cycles.cpp"
 #include "../../src/worker/engine.cpp"
 #include "../../src/worker/memory.cpp"
 #include "../../src/worker/turns.cpp"

@@ -120,7 +120,8 @@ DeviceCosts device_costs(const Devices& devices);
 
 // ---- Graphs ----
 //
-// A graph holds launches and copies of one device, its steps, to be given to a stream all at once.
+// A graph holds launches on one device and copies within it, its steps, to be given to a stream all
+// at once. One thread makes all the calls of a capture.
 
 struct DeviceGraph;
 

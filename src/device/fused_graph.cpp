@@ -20,6 +20,11 @@ bool can_be_fused(const TaskLaunch& launch) {
          member.args.tensors[1].tensor->space == space;
 }
 
+uint64_t measured_ns(const TaskPlan& plan) {
+  if (plan.issue->kind == Issue::Kind::kCopy) return 0;
+  return plan.members[0].kernel->stream->device_ns.load(std::memory_order_relaxed);
+}
+
 // Whether it takes long enough, elsewhere, that device tasks should go on beside it.
 bool is_worth_overlapping(const TaskLaunch& launch) {
   const Issue* issue = issue_of(launch);
@@ -58,6 +63,7 @@ class FusedGraph::Builder {
     uint32_t seen_by;
     uint32_t successor_count;
     SuccessorCursor cursor;
+    uint64_t expected_ns;
   };
 
   struct Edge {
@@ -101,7 +107,7 @@ class FusedGraph::Builder {
       uint32_t group =
           own != nullptr && *own != kNoTask && slow_end <= groups_[*own].first ? *own : kNoTask;
       if (group == kNoTask) {
-        groups_[group = group_count_++] = {task, task, 0, 0, kNoTask, 0, {}};
+        groups_[group = group_count_++] = {task, task, 0, 0, kNoTask, 0, {}, 0};
       } else {
         tasks_[std::exchange(groups_[group].last, task)].next = task;
       }
@@ -112,7 +118,11 @@ class FusedGraph::Builder {
           std::ranges::replace(open, tasks_[earlier].group, kNoTask);
       }
       if (own == nullptr) continue;
-      *own = group;
+      groups_[group].expected_ns += measured_ns(*launch.plan);
+      // Each break makes the device drain, so even long tasks go several at a time.
+      const bool is_full = groups_[group].expected_ns >= tuning::kDeviceBacklogNs &&
+                           groups_[group].size >= tuning::kDeviceTasksAMark;
+      *own = is_full ? kNoTask : group;
       set_.states[task].for_each_recorded_successor([&](Successor successor) {
         if (is_worth_overlapping(set_.launches[successor.task()])) *own = kNoTask;
       });
@@ -174,12 +184,9 @@ class FusedGraph::Builder {
       *next_task_++ = {plan, {earlier, next_earlier_}};
       next_address_ += plan->members[0].args.tensor_count;
       node.plan.priority = std::max(node.plan.priority, plan->priority);
-      if (plan->issue->kind == Issue::Kind::kCopy) continue;
-      ++segment.kernel_count;
-      segment.expected_ns +=
-          plan->members[0].kernel->stream->device_ns.load(std::memory_order_relaxed);
+      if (plan->issue->kind == Issue::Kind::kKernel) ++segment.kernel_count;
     }
-    segment.expected_ns = std::max(segment.expected_ns, tuning::kDeviceTaskWorthAMarkNs);
+    segment.expected_ns = std::max(groups_[group].expected_ns, tuning::kDeviceTaskWorthAMarkNs);
     segment.addresses = {addresses, next_address_};
     node.member = first.members[0];
     node.ticket.plan = &node.plan;

@@ -2,7 +2,7 @@
 //
 // A segment starts only once all that its tasks follow has, and ends as a whole. So a stretch is
 // broken wherever that would cost overlap: at a task that waits for a core or a large copy, and
-// after one that these wait for.
+// after one that these wait for. A long stretch is broken too, so that a cancel can stop it.
 #pragma once
 
 #include "device/segment.h"

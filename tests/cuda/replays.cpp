@@ -152,3 +152,75 @@ TEST_CASE("another thread may allocate and wait while a replay is being captured
   CHECK(run_braid(a, b).device_launch_count == 1);
   CHECK(results == std::vector<gpu::Result>(4, gpu::kSuccess));
 }
+
+TEST_CASE("a long replay is several graphs, and a cancel stops those not yet launched",
+          "[stand_in]") {
+  static constexpr uint64_t kLongTasks = 64;
+  static const Token* token_to_trigger = nullptr;
+  Rig rig(kStaticRig);
+  Twin twin(rig);
+  const gpu::BeforeLaunch slow([](Call call) {
+    const auto dawdle = [](const void*) {
+      if (token_to_trigger != nullptr) token_to_trigger->trigger();
+      std::this_thread::sleep_for(std::chrono::milliseconds(3));
+    };
+    return cu().stand_in->launch(call->stream, dawdle, "", 1);
+  });
+  const Rig::Script chain = [&](rondo_orch* orch, const rondo_args&) {
+    for (uint64_t task = 0; task < kLongTasks; ++task)
+      submit(orch, kDevice, {inout(twin.there)}, 0);
+  };
+  const Token token;
+  CHECK_OK(rig.run(chain, {}, token.config()));
+  const Outcome whole_run = rig.run(chain, {}, token.config());
+  CHECK(whole_run.stats.device_launch_count > 1);
+  CHECK(whole_run.stats.device_launch_count <= 4);
+  token_to_trigger = &token;
+  const Outcome cut_short = rig.run(chain, {}, token.config());
+  token_to_trigger = nullptr;
+  CHECK_STATUS(cut_short, RONDO_CANCELLED);
+  CHECK(cut_short.stats.device_task_count < kLongTasks);
+}
+
+TEST_CASE("the kernels around one that stays out of graphs are still captured") {
+  const uint32_t flags = GENERATE(0U, uint32_t{RONDO_KERNEL_NO_CAPTURE});
+  static int captures;
+  captures = 0;
+  const auto mix = [](Call call) {
+    return gpu::launch_mix(call->stream, work_of({inout(tensor(call, 0))}, call->task));
+  };
+  const auto wait_and_mix = [](Call call) {
+    captures += is_capturing(call) ? 1 : 0;
+    const gpu::Result result = cu().cuStreamSynchronize(static_cast<gpu::Stream>(call->stream));
+    return result != 0 ? result : decltype(mix)()(call);
+  };
+  constexpr uint32_t kSize = sizeof(rondo_kernel_desc);
+  const rondo_kernel_desc kernels[] = {
+      {.struct_size = kSize, .stream_fn = mix},
+      {.struct_size = kSize, .stream_fn = wait_and_mix, .flags = flags}};
+  auto desc = sized<rondo_callable_desc>();
+  desc.flags = RONDO_CALLABLE_STATIC_GRAPH;
+  desc.kernels = kernels;
+  desc.kernel_count = 2;
+  desc.orchestration = [](rondo_orch* orch, const rondo_args* args, void*) {
+    for (const uint32_t kernel : {0, 0, 0, 1, 0, 0}) {
+      const rondo_task task{.struct_size = sizeof task, .kernel = kernel, .args = *args};
+      rondo_submit(orch, &task, nullptr);
+    }
+    return 0;
+  };
+  Rig rig;
+  Twin twin(rig);
+  rondo_callable* callable = nullptr;
+  REQUIRE(rondo_bind_callable(rig, &desc, &callable, nullptr) == RONDO_OK);
+  auto stats = sized<rondo_run_stats>();
+  for (int round = 0; round < 4; ++round) {
+    CHECK(rondo_run_prepared(callable, Arguments({inout(twin.there)}).get(), nullptr, &stats,
+                             nullptr) == RONDO_OK);
+    for (uint64_t task = 1; task <= 6; ++task) mix_serially({inout(twin.here())}, task);
+    CHECK(twin.is_right());
+  }
+  CHECK(stats.device_launch_count == 3);
+  CHECK(captures == (flags == 0 ? 1 : 0));
+  rondo_unbind_callable(callable);
+}

@@ -57,8 +57,7 @@ struct Copier {
   }
 
   Result by_host(const StridedCopy& copy) {
-    if (graph != nullptr) ++graph->host_node_count;
-    return staging.copy_on_host(stream, copy, device.fault);
+    return staging->copy_on_host(stream, copy, device.fault);
   }
 
   // The driver takes up to two dims in a call, and the others are looped over. Rows too go by its
@@ -77,7 +76,6 @@ struct Copier {
     });
     const auto width = static_cast<size_t>(copy.width);
     return copy.each_row([&](std::byte* to, std::byte* from) {
-      if (graph != nullptr && involves_host()) ++graph->host_node_count;
       if (rows.count == 1)
         return driver.cuMemcpyAsync(address_of(to), address_of(from), width, stream);
       Copy3D box{copy_side(from_device, from, rows.from_stride, slices.from_stride),
@@ -93,31 +91,18 @@ struct Copier {
 
   Result through_staging(const StridedCopy& copy) {
     std::byte* buffer = nullptr;
-    RONDO_CUDA_TRY(staging.buffer(buffer));
-    if (graph != nullptr) RONDO_CUDA_TRY(follow_last_staging());
-    const auto move = [&](const StridedCopy& piece) {
+    RONDO_CUDA_TRY(staging->buffer(buffer));
+    return copy.each_piece(kStagingBytes, [&](const StridedCopy& piece) {
       const StridedCopy in = piece.into_buffer(buffer);
       const StridedCopy out = piece.out_of_buffer(buffer);
       RONDO_CUDA_TRY(from_device == nullptr ? by_host(in) : by_driver(in));
       return from_device == nullptr ? by_driver(out) : by_host(out);
-    };
-    RONDO_CUDA_TRY(copy.each_piece(kStagingBytes, move));
-    if (graph != nullptr && !append_last_nodes(stream, graph->staging_nodes))
-      graph->is_spoiled = true;
-    return kSuccess;
-  }
-
-  // A graph's steps may run side by side, but they share one buffer.
-  Result follow_last_staging() {
-    Vector<Node>& nodes = graph->staging_nodes;
-    if (!append_last_nodes(stream, nodes)) graph->is_spoiled = true;
-    return follow_nodes(stream, nodes, graph->scratch);
+    });
   }
 
   Device& device;
   Stream stream;
-  Staging& staging;
-  DeviceGraph* graph = nullptr;  // If the stream is capturing.
+  Staging* staging;  // Null in a capture, whose copies stay on the device.
   const Device* to_device = nullptr;
   const Device* from_device = nullptr;
 };
@@ -130,7 +115,7 @@ Result copy_apart(Devices& devices, const rondo_tensor& to, const rondo_tensor& 
   for (Device* each : devices.all())
     RONDO_CUDA_TRY(follow(*each, nullptr, {&device.apart_stream, 1}));
   const Result result =
-      Copier{device, device.apart_stream, device.apart_staging}.enqueue(devices, to, from);
+      Copier{device, device.apart_stream, &device.apart_staging}.enqueue(devices, to, from);
   const Result drained = drain(device, device.apart_stream);
   // Another thread may have met a fault, after which host functions copy nothing.
   return result != kSuccess ? result : drained != kSuccess ? drained : device.fault.result.load();
@@ -143,13 +128,11 @@ Status copy_on_stream(Devices& devices, uint32_t stream, const rondo_tensor& to,
                       const rondo_tensor& from, rondo_error* error) {
   cuda::Device& device = devices.device_of(stream);
   const cuda::CurrentContext current(device.context);
-  DeviceGraph* graph = stream == kCaptureStream ? devices.capturing_graph : nullptr;
-  cuda::Copier copier = graph != nullptr
-                            ? cuda::Copier{device, device.capture_stream, graph->staging, graph}
-                            : cuda::Copier{device, devices.stream_at(stream).handle,
-                                           devices.stream_at(stream).staging};
+  cuda::DeviceStream* own = stream == kCaptureStream ? nullptr : &devices.stream_at(stream);
+  cuda::Copier copier{device, own ? own->handle : device.capture_stream,
+                      own ? &own->staging : nullptr};
   const cuda::Result result = copier.enqueue(devices, to, from);
-  if (result != cuda::kSuccess && graph != nullptr) graph->is_spoiled = true;
+  if (result != cuda::kSuccess && own == nullptr) devices.capturing_graph->is_spoiled = true;
   return cuda::check(result, "copy a view", error);
 }
 

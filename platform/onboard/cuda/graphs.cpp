@@ -14,26 +14,25 @@ bool is_on_device(const CopySide& side) {
 }
 
 // The driver captures a host function, or a copy of host memory, by its address. What a kernel has
-// there, such as a local variable, may be gone by the replay. So only this port's own may stay.
-bool has_only_our_host_nodes(DeviceGraph& graph, Graph captured) {
+// there, such as a local variable, may be gone by the replay.
+bool stays_on_device(DeviceGraph& graph, Graph captured) {
   size_t count = 0;
   if (driver.cuGraphGetNodes(captured, nullptr, &count) != kSuccess) return false;
   if (count == 0) return true;
   if (!graph.scratch.reserve(count) ||
       driver.cuGraphGetNodes(captured, graph.scratch.data(), &count) != kSuccess)
     return false;
-  size_t host_node_count = 0;
+
   for (const Node node : std::span(graph.scratch.data(), count)) {
     int type = 0;
-    if (driver.cuGraphNodeGetType(node, &type) != kSuccess) return false;
+    if (driver.cuGraphNodeGetType(node, &type) != kSuccess || type == kHostNode) return false;
     if (type == kCopyNode) {
       Copy3D copy{};
       if (driver.cuGraphMemcpyNodeGetParams(node, &copy) != kSuccess) return false;
-      if (!is_on_device(copy.from) || !is_on_device(copy.to)) ++host_node_count;
+      if (!is_on_device(copy.from) || !is_on_device(copy.to)) return false;
     }
-    if (type == kHostNode) ++host_node_count;
   }
-  return host_node_count == graph.host_node_count;
+  return true;
 }
 
 void destroy_executable(DeviceGraph& graph) {
@@ -63,8 +62,7 @@ DeviceGraph* create_graph(const Device& device) {
   return nullptr;
 }
 
-}  // namespace
-
+// Appends the nodes that whatever is captured next would follow. False if the capture is spoiled.
 bool append_last_nodes(Stream stream, Vector<Node>& nodes) {
   int status = kNotCapturing;
   const Node* last = nullptr;
@@ -74,6 +72,7 @@ bool append_last_nodes(Stream stream, Vector<Node>& nodes) {
          status == kCapturing && nodes.append({last, count});
 }
 
+// Has whatever is captured next follow these nodes alone.
 Result follow_nodes(Stream stream, Vector<Node>& nodes, Vector<Node>& scratch) {
   scratch.truncate(0);
   if (!scratch.append({nodes.data(), nodes.size()})) return kOutOfMemory;
@@ -85,11 +84,11 @@ Result follow_nodes(Stream stream, Vector<Node>& nodes, Vector<Node>& scratch) {
       end = std::remove(std::find(nodes.begin(), end, scratch[index]) + 1, end, scratch[index]);
   }
   const auto count = static_cast<size_t>(end - nodes.begin());
-  nodes.truncate(0);
   return driver.cuStreamUpdateCaptureDependencies(stream, count == 0 ? nullptr : nodes.data(),
                                                   count, kSetDependencies);
 }
 
+}  // namespace
 }  // namespace cuda
 
 bool begin_capture(Devices& devices, uint32_t device, DeviceGraph*& graph) {
@@ -104,9 +103,6 @@ bool begin_capture(Devices& devices, uint32_t device, DeviceGraph*& graph) {
     return false;
   graph->last_nodes.truncate(0);
   graph->step_ends.truncate(0);
-  graph->staging_nodes.truncate(0);
-  graph->staging.forget_copies();
-  graph->host_node_count = 0;
   graph->is_spoiled = false;
   devices.capturing_device = &owner;
   devices.capturing_graph = graph;
@@ -145,7 +141,7 @@ bool end_capture(Devices& devices, bool keep) {
   const cuda::Result result = cuda::driver.cuStreamEndCapture(device.capture_stream, &captured);
   const cuda::CaptureMode relaxed;
   const bool is_ready = keep && !graph.is_spoiled && result == cuda::kSuccess &&
-                        captured != nullptr && cuda::has_only_our_host_nodes(graph, captured) &&
+                        captured != nullptr && cuda::stays_on_device(graph, captured) &&
                         cuda::update_or_instantiate(graph, captured);
   if (captured != nullptr) cuda::driver.cuGraphDestroy(captured);
   if (!is_ready) cuda::destroy_executable(graph);
@@ -165,7 +161,6 @@ void destroy_graph(DeviceGraph* graph) {
       const cuda::CurrentContext current(graph->context);
       const cuda::CaptureMode relaxed;
       cuda::destroy_executable(*graph);
-      graph->staging.free_buffer();
     }
     cuda::driver.cuDevicePrimaryCtxRelease(graph->device_handle);
   }

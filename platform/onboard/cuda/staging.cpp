@@ -51,12 +51,6 @@ Result Staging::copy_on_host(Stream stream, const StridedCopy& copy, Fault& faul
   return result;
 }
 
-void Staging::forget_copies() {
-  for (JobBlock* block = blocks_; block != nullptr; block = block->next) {
-    for (Job& job : block->jobs) job.is_pending.store(false);
-  }
-}
-
 void Staging::run(void* pointer) {
   Job& job = *static_cast<Job*>(pointer);
   (void)job.is_pending.load(std::memory_order_acquire);  // Pairs with copy_on_host()'s release.

@@ -35,7 +35,6 @@ class Staging {
   void free_buffer();
 
   Result copy_on_host(Stream stream, const StridedCopy& copy, Fault& fault);
-  void forget_copies();  // None that was given will run any more.
 
  private:
   struct Job {

@@ -57,25 +57,16 @@ Result follow(Device& device, Stream leader, std::span<const Stream> followers);
 
 struct DeviceGraph {
   explicit DeviceGraph(const Allocator& allocator)
-      : last_nodes(allocator),
-        step_ends(allocator),
-        staging_nodes(allocator),
-        nodes(allocator),
-        scratch(allocator) {
-    staging.use(allocator);
-  }
+      : last_nodes(allocator), step_ends(allocator), nodes(allocator), scratch(allocator) {}
 
   int device_handle = 0;
   cuda::Context context = nullptr;  // Retained, since a graph may outlive its devices.
   cuda::Executable executable = nullptr;
-  cuda::Staging staging;
 
   // The rest is about the capture in progress.
-  Vector<cuda::Node> last_nodes;     // Those that end each step, one step after another.
-  Vector<size_t> step_ends;          // Into `last_nodes`.
-  Vector<cuda::Node> staging_nodes;  // What the next use of the staging buffer must follow.
+  Vector<cuda::Node> last_nodes;  // Those that end each step, one step after another.
+  Vector<size_t> step_ends;       // Into `last_nodes`.
   Vector<cuda::Node> nodes, scratch;
-  size_t host_node_count = 0;  // This port's host functions, and its copies from or to the host.
   bool is_spoiled = false;
 };
 
@@ -100,12 +91,4 @@ struct Devices {
   cuda::Poller poller;
 };
 
-namespace cuda {
-
-// Appends the nodes that whatever is captured next would follow. False if the capture is spoiled.
-[[nodiscard]] bool append_last_nodes(Stream stream, Vector<Node>& nodes);
-// Has whatever is captured next follow these nodes alone, and empties the list.
-Result follow_nodes(Stream stream, Vector<Node>& nodes, Vector<Node>& scratch);
-
-}  // namespace cuda
 }  // namespace rondo::platform

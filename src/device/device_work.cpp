@@ -121,8 +121,9 @@ bool DeviceExecutor::capture(Segment& segment, const RunState& run,
         const Status status = enqueue_work(*task.plan, platform::kCaptureStream, nullptr);
         if (platform::end_step(*port_) && status == RONDO_OK && !has_failed_in_capture_)
           return true;
-        // If the kernel has really failed, it will again when it is launched as usual.
-        keep_out_of_graphs(task);
+        // If the kernel has really failed, it will again when it is launched as usual. After a
+        // cancel it was not called at all.
+        if (run.status() == RONDO_OK) keep_out_of_graphs(task);
         return false;
       });
   is_capturing_ = false;

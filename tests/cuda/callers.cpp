@@ -81,6 +81,18 @@ TEST_CASE("a core's task follows the caller's stream too, if it reads a device's
   CHECK(twin.is_right());
 }
 
+TEST_CASE("rondo_copy inside a run follows the run's stream") {
+  Rig rig;
+  Twin twin(rig);
+  const gpu::On on(0);
+  const gpu::OwnStream own;
+  mix_often(twin, own);
+  rondo_call_config config = rings();
+  config.stream = own;
+  CHECK_OK(rig.run([&](rondo_orch*, const rondo_args&) { CHECK(twin.is_right()); }, {}, config));
+  gpu::must(cu().cuCtxSynchronize());
+}
+
 TEST_CASE("rondo_copy follows the default stream") {
   Rig rig;
   Twin twin(rig);

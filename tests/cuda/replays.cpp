@@ -224,3 +224,27 @@ TEST_CASE("the kernels around one that stays out of graphs are still captured") 
   CHECK(captures == (flags == 0 ? 1 : 0));
   rondo_unbind_callable(callable);
 }
+
+TEST_CASE("a cancel during a capture keeps no kernel out of later graphs") {
+  Rig rig(kStaticRig);
+  Twin twin(rig);
+  const Rig::Script chain = [&](rondo_orch* orch, const rondo_args&) {
+    for (int task = 0; task < 4; ++task) submit(orch, kDevice, {inout(twin.there)}, 0);
+  };
+  {
+    const Token token;
+    const gpu::BeforeLaunch cancel([&](Call call) {
+      if (is_capturing(call)) token.trigger();
+      return 0;
+    });
+    CHECK_OK(rig.run(chain, {}, token.config()));
+    CHECK_STATUS(rig.run(chain, {}, token.config()), RONDO_CANCELLED);
+  }
+  // New run scalars make each of these capture again.
+  for (uint64_t round = 0; round < 3; ++round) {
+    rondo_call_config config = rings();
+    config.run_scalars = &round;
+    config.run_scalar_count = 1;
+    CHECK(rig.run(chain, {}, config).stats.device_launch_count == 1);
+  }
+}

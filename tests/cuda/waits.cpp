@@ -128,7 +128,7 @@ TEST_CASE("a chain stays on one stream, and looks at its address at most once", 
     for (uint64_t task = 0; task < kTasks; ++task) submit(orch, kDevice, {inout(there)}, 1);
   }));
   // None between its tasks: these are the run's own, for the default stream.
-  CHECK(gpu::calls_of("cuStreamWaitEvent") == 6);
+  CHECK(gpu::calls_of("cuStreamWaitEvent") == 7);
   CHECK(gpu::calls_of("cuPointerGetAttributes") <= 1);
   CHECK(gpu::calls_of("cuLaunchKernel") == kTasks);
 }

@@ -69,10 +69,13 @@ Result follow(Device& device, Stream leader, std::span<const Stream> followers) 
 }  // namespace cuda
 
 Status follow_stream(Devices& devices, void* caller_stream, rondo_error* error) {
-  cuda::Stream handles[kMaxDevices * kStreamsADevice];
-  const std::span followers(handles, devices.count * kStreamsADevice);
-  for (uint32_t stream = 0; stream < followers.size(); ++stream)
-    handles[stream] = devices.stream_at(stream).handle;
+  cuda::Stream handles[kMaxDevices * (kStreamsADevice + 1)];
+  size_t count = 0;
+  for (const cuda::Device* device : devices.all()) {
+    for (const cuda::DeviceStream& stream : device->streams) handles[count++] = stream.handle;
+    handles[count++] = device->apart_stream;  // For a rondo_copy from inside the run.
+  }
+  const std::span followers(handles, count);
 
   const auto leader = static_cast<cuda::Stream>(caller_stream);
   if (cuda::address_of(leader) <= cuda::kLastDefaultStream) {

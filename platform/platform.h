@@ -122,6 +122,8 @@ struct ChipInfo {
   bool runs_inline;  // Whether core 0 may run cheap tasks without scheduling them.
   const std::atomic<uint32_t>* sleeper_count;  // While it is 0, wake_one has nothing to do.
   bool is_modelled = false;                    // Whether the last part of this file applies.
+  bool cores_take_turns = false;               // The steps of different cores never overlap.
+  bool is_seeded = false;                      // seeded_choice() may be other than 0.
 };
 
 // The scheduler, as the port sees it. Calls for one core never overlap.
@@ -166,6 +168,12 @@ void end_run(Chip& chip);
 // The clock of device_wall_ns.
 uint64_t device_now_ns(const Chip& chip);
 
+// The clock by which the core judges whether tasks are short, and how long it has waited for them.
+uint64_t pacing_now_ns(const Chip& chip);
+
+// Spins on `core` until the goal is reached, which it must be once enough of that time has passed.
+void spin_until(Chip& chip, uint32_t core, const Goal& goal);
+
 // Works as core 0 until the goal is reached.
 void serve(Chip& chip, const Goal& goal);
 
@@ -183,6 +191,8 @@ void signal_gang(Chip& chip, std::atomic<uint32_t>& word);
 //
 // The core uses none of this unless ChipInfo.is_modelled. There, the steps of all cores run one at
 // a time, and launch() only takes note of the kernel: the port calls it later, before finish().
+// Where the core goes on after launch() by itself, the call returns once the block's time is over.
+// Either way it returns 0, and the kernel's result comes through `returned`.
 
 // The block that start() has just launched.
 struct Block {
@@ -198,11 +208,15 @@ struct Block {
 // A run, and the further steps that the scheduler offers while it lasts.
 struct ModelledRun {
   void* context;
-  Block (*block)(void* context, uint32_t core);
+  // Whether the core's next start() may launch several blocks, or spin.
+  bool (*has_own_list)(void* context, uint32_t core);
+  Block (*block)(void* context, uint32_t core);  // As its time begins.
   rondo_args (*member_args)(void* context, uint32_t core, uint32_t member);
   const char* (*member_name)(void* context, uint32_t core, uint32_t member);
-  // Follows every start(), with the kernel's result or 0. True if the block has deferred.
+  // With the kernel's result or 0. True if the block has deferred.
   bool (*returned)(void* context, uint32_t core, int32_t code);
+  // As its time ends. Unless `sample_ns` is 0, the core takes it as that block's measured time.
+  void (*block_ends)(void* context, uint32_t core, uint64_t sample_ns);
   void (*fail)(void* context, const rondo_error& error);
   bool (*overlap)(const rondo_tensor& a, const rondo_tensor& b);  // Never a false "no".
   rondo_args args;

@@ -53,11 +53,16 @@ rondo_status rondo_kernel_barrier(const rondo_kernel_call* call);
 
 /** Keeps the task open past the kernel's return, holding no core, until rondo_complete is called
  * once, from any thread, before or after that return. The run waits for it even when failing.
- * @return RONDO_OK, RONDO_INVALID_ARGUMENT, or RONDO_INVALID_STATE if this block has deferred or is
- * a `stream_fn`. */
+ *
+ * If this very call of the kernel throws, nobody may have been given the completion. The
+ * run then waits only half a second, unless rondo_completion_cancelled has been called on it. It
+ * stays safe to complete at any later time, but the task's views do not stay valid.
+ * @return RONDO_OK, RONDO_INVALID_ARGUMENT, RONDO_OUT_OF_MEMORY, or RONDO_INVALID_STATE if this
+ * block has deferred or is a `stream_fn`. */
 rondo_status rondo_kernel_defer(const rondo_kernel_call* call, rondo_completion** out);
 
-/** 1 once the run has failed, timed out or been cancelled. Any thread, until rondo_complete. */
+/** 1 once the run has failed, timed out or been cancelled. Any thread, until rondo_complete. After
+ * a 0, the run is sure to wait for the completion. */
 int32_t rondo_completion_cancelled(const rondo_completion* completion);
 
 /** Ends the deferral and consumes `completion`; non-zero fails the run. Any thread. */

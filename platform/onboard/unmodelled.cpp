@@ -1,7 +1,15 @@
-// The calls for modelled chips, which a real chip must link but never gets.
+// The calls in which only a modelled chip has more to do. A real one never gets most of them.
+#include "base/cpu.h"
 #include "platform.h"
 
 namespace rondo::platform {
+
+uint64_t pacing_now_ns(const Chip& /*chip*/) { return now_ns(); }
+
+void spin_until(Chip& /*chip*/, uint32_t /*core*/, const Goal& goal) {
+  do relax();
+  while (!goal.reached(goal.context, true));
+}
 
 void begin_modelled_run(Chip& /*chip*/, const ModelledRun& /*run*/) {}
 void end_modelled_run(Chip& /*chip*/, rondo_run_stats* /*stats*/, rondo_error* /*failed*/) {}

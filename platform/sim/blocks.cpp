@@ -8,6 +8,7 @@ namespace {
 void charge(Chip& chip, uint32_t index, uint64_t cost_ns) {
   chip.cores[index].end_ns =
       saturating_add(std::max(chip.cores[index].end_ns, chip.now_ns), cost_ns);
+  chip.cores[index].cost_ns = saturating_add(chip.cores[index].cost_ns, cost_ns);
   uint64_t& busy_ns = chip.busy_ns[chip.core_infos[index].kind];
   busy_ns = saturating_add(busy_ns, cost_ns);
 }
@@ -24,14 +25,25 @@ void end_call(Chip& chip, uint32_t index) {
   plan(chip, index, Core::Step::kFinish, std::max(core.end_ns, chip.now_ns));
 }
 
-bool prepare_for_barriers(Chip& chip, Core& core) {
+void follow_list(Chip& chip, uint32_t index) {
+  if (chip.program.start(chip.program.context, index))
+    chip.program.finish(chip.program.context, index);
+  plan(chip, index, Core::Step::kLook, chip.now_ns);
+}
+
+// 0 or an errno.
+int prepare_coroutine(Chip& chip, Core& core) {
   const auto body = [](void* pointer) {
     Core& self = *static_cast<Core*>(pointer);
     take_the_stage(*self.chip);
+    if (self.is_on_own_list) return follow_list(*self.chip, self.index);
     call_kernel(self);
   };
-  const int failure =
-      core.coroutine.prepare(body, &core, chip.thread_options, core.block.call->core);
+  return core.coroutine.prepare(body, &core, chip.thread_options, core.index);
+}
+
+bool prepare_for_barriers(Chip& chip, Core& core) {
+  const int failure = prepare_coroutine(chip, core);
   if (failure == 0) return true;
   rondo_error error;
   fail(&error, RONDO_OUT_OF_MEMORY,
@@ -40,6 +52,29 @@ bool prepare_for_barriers(Chip& chip, Core& core) {
   error.task = core.block.call->task;
   chip.run.fail(chip.run.context, error);
   return false;
+}
+
+void begin_block(Chip& chip, uint32_t index) {
+  Core& core = chip.cores[index];
+  core.code = 0;
+  core.cost_ns = core.paced_ns = 0;
+  core.end_ns = chip.now_ns;
+  // The run has failed, and its tasks pass through unrun.
+  if (core.kernel == nullptr) return end_call(chip, index);
+
+  core.block = chip.run.block(chip.run.context, index);
+  if (core.block.call->task == 0) {  // A recording's own node, which only gathers edges.
+    call_kernel(core);
+    return end_call(chip, index);
+  }
+  core.end_ns = saturating_add(core.end_ns, chip.options.dispatch_ns);
+  if (!chip.options.measured_costs)
+    charge(chip, index, declared_cost_ns(chip.options, core.block, *core.thrown, core.code));
+  if (core.code != 0 || (core.block.is_gang && !prepare_for_barriers(chip, core)))
+    return end_call(chip, index);
+  core.paced_ns = chip.adversary.paced_block_ns();
+  core.drags_left = chip.adversary.drag_count();
+  drag_block(chip, index);
 }
 
 }  // namespace
@@ -60,38 +95,62 @@ uint64_t declared_cost_ns(const Options& options, const platform::Block& block,
 
 bool start_block(Chip& chip, uint32_t index) {
   Core& core = chip.cores[index];
+  if (chip.run.has_own_list(chip.run.context, index)) {
+    if (index == 0) {
+      follow_list(chip, index);
+      return true;
+    }
+    core.is_on_own_list = prepare_coroutine(chip, core) == 0;
+    if (!core.is_on_own_list) return false;
+    resume_list(chip, index);
+    return true;
+  }
   core.kernel = nullptr;
-  if (!chip.program.start(chip.program.context, index)) return false;
-  core.code = 0;
-  core.end_ns = chip.now_ns;
-  if (core.kernel == nullptr) {  // The run has failed, and its tasks pass through unrun.
-    end_call(chip, index);
-    return true;
-  }
+  core.is_stepped = true;
+  core.is_stepped = chip.program.start(chip.program.context, index);
+  if (core.is_stepped) begin_block(chip, index);
+  return core.is_stepped;
+}
 
-  core.block = chip.run.block(chip.run.context, index);
-  if (core.block.call->task == 0) {  // A recording's own node, which only gathers edges.
-    call_kernel(core);
-    end_call(chip, index);
-    return true;
-  }
-  core.end_ns = saturating_add(core.end_ns, chip.options.dispatch_ns);
-  if (!chip.options.measured_costs)
-    charge(chip, index, declared_cost_ns(chip.options, core.block, *core.thrown, core.code));
-  if (core.code != 0 || (core.block.is_gang && !prepare_for_barriers(chip, core))) {
-    end_call(chip, index);
-    return true;
+void resume_list(Chip& chip, uint32_t index) {
+  Core& core = chip.cores[index];
+  const bool has_returned = core.coroutine.resume();
+  take_the_stage(chip);
+  core.is_on_own_list = !has_returned;
+}
+
+void drag_block(Chip& chip, uint32_t index) {
+  Core& core = chip.cores[index];
+  if (core.drags_left != 0) {
+    --core.drags_left;
+    core.paced_ns += tuning::kStallPeriodNs;
+    advance_pacing(chip, tuning::kStallPeriodNs);
+    const uint64_t drag_ns = chip.adversary.drag_ns(core.cost_ns);
+    core.end_ns = saturating_add(core.end_ns, drag_ns);
+    plan(chip, index, Core::Step::kDrag, saturating_add(chip.now_ns, drag_ns));
+    return;
   }
   // A stall spoils the times, so it is kept for graphs that could lack an edge.
   const uint64_t stall_ns =
-      chip.is_hand_ordered ? chip.adversary.stall_ns(core.end_ns - chip.now_ns) : 0;
+      chip.is_hand_ordered
+          ? chip.adversary.stall_ns(core.end_ns - std::min(core.end_ns, chip.now_ns))
+          : 0;
   core.end_ns = saturating_add(core.end_ns, stall_ns);
   if (stall_ns != 0 || chip.adversary.acts_late()) {
     plan(chip, index, Core::Step::kCall, core.end_ns);
   } else {
     call_block(chip, index);
   }
-  return true;
+}
+
+void end_block(Chip& chip, uint32_t index) {
+  Core& core = chip.cores[index];
+  if (core.paced_ns != 0) advance_pacing(chip, chip.adversary.paced_block_ns());
+  // The choice between cores and devices needs true costs. A core that waits reads the clock
+  // itself.
+  const uint64_t sample_ns = chip.devices != nullptr ? core.cost_ns : core.paced_ns;
+  chip.run.block_ends(chip.run.context, index, core.is_stepped ? sample_ns : 0);
+  if (std::exchange(core.is_stepped, false)) chip.program.finish(chip.program.context, index);
 }
 
 void call_block(Chip& chip, uint32_t index) {
@@ -118,6 +177,9 @@ namespace rondo::platform {
 int32_t launch(Chip& chip, rondo_kernel_fn kernel, const rondo_kernel_call& call, Thrown& thrown) {
   chip.cores[call.core].kernel = kernel;
   chip.cores[call.core].thrown = &thrown;
+  if (chip.cores[call.core].is_stepped) return 0;
+  sim::begin_block(chip, call.core);
+  sim::wait_in_place(chip, call.core);
   return 0;
 }
 

@@ -23,15 +23,23 @@ bool lay_out(Chip& chip) {
           core % per_cube < options.matrix_cores_per_cube ? RONDO_CORE_MATRIX : RONDO_CORE_VECTOR;
     chip.cube_starts[info.cube + 1] = core + 1;
     chip.cores[core].chip = &chip;
+    chip.cores[core].index = core;
   }
-  chip.info = {count,         options.cubes, chip.core_infos.data(),
-               per_cube != 0, false,         &chip.sleeper_count,
-               true};
+  chip.info = {.core_count = count,
+               .cube_count = options.cubes,
+               .cores = chip.core_infos.data(),
+               .has_kinds = per_cube != 0,
+               .runs_inline = sim::Adversary::takes_shortcuts(options.seed),
+               .sleeper_count = &chip.sleeper_count,
+               .is_modelled = true,
+               .cores_take_turns = true,
+               .is_seeded = options.seed != 0};
   if (!chip.agenda.create(chip.allocator, count) ||
       !chip.sleepers.create(chip.allocator, {chip.core_infos.data(), count})) {
     return false;
   }
   for (uint32_t core = 1; core < count; ++core) chip.sleepers.add(core);
+  chip.sleeper_count.store(count - 1);
   return true;
 }
 

@@ -3,6 +3,10 @@
 // Whichever thread has the worker's turn plays all the cores, in the order of virtual time, inside
 // serve() and note_submit(). It is the *player*, and only it touches this state. Any other thread
 // can but ring the doorbell, which wakes every core.
+//
+// Mostly the player calls a core's start() and finish() itself. Code that launches kernels one
+// after another, or spins, is run as it is and *waits* inside the port instead: core 0 by playing
+// the others meanwhile, and any other core as a paused coroutine.
 #pragma once
 
 #include "onboard/caller.h"
@@ -18,20 +22,27 @@ namespace rondo::sim {
 
 struct Core {
   // What the core does at its next entry in the agenda.
-  enum class Step : uint8_t { kLook, kCall, kFinish };
+  enum class Step : uint8_t { kLook, kDrag, kCall, kFinish, kStopSpinning };
 
   Step step = Step::kLook;
   platform::Chip* chip = nullptr;
+  uint32_t index = 0;
+  bool is_stepped = false;      // The player has called start(), and will call finish().
+  bool is_on_own_list = false;  // Its coroutine is inside start().
+  const platform::Goal* spin_goal = nullptr;
 
   // The block in hand.
   rondo_kernel_fn kernel = nullptr;
   platform::Thrown* thrown = nullptr;
   platform::Block block{};
   int32_t code = 0;
+  uint64_t cost_ns = 0;
+  uint64_t paced_ns = 0;
+  uint32_t drags_left = 0;
   uint64_t end_ns = 0;                             // Grows as a kernel is measured.
   const std::atomic<uint32_t>* barrier = nullptr;  // Where it waits.
 
-  Coroutine coroutine;  // For the blocks of gangs.
+  Coroutine coroutine;  // For the blocks of gangs, and for a list of its own.
 };
 
 }  // namespace rondo::sim
@@ -58,6 +69,10 @@ struct Chip {
   // The run in progress.
   ModelledRun run{};
   uint64_t now_ns = 0;
+  uint64_t pacing_ns = 0;        // It stands still unless the seed takes shortcuts.
+  uint64_t alarm_ns = kForever;  // When on that clock `napper` wakes.
+  uint32_t napper = 0;
+  uint32_t spinner_count = 0;
   uint64_t entry_count = 0;
   uint64_t busy_ns[sim::kKindCount] = {};
   bool is_hand_ordered = false;  // A task has done without inference. It lasts through replays.
@@ -67,10 +82,10 @@ struct Chip {
   sim::AccessCheck access_check;
   sim::ScopeCheck scope_check;
 
-  // Sequentially consistent. The count is never 0, so that no outside thread skips the doorbell.
+  // Sequentially consistent, as onboard.
   std::atomic<uintptr_t> player{0};
   std::atomic<uint32_t> doorbell{0};
-  std::atomic<uint32_t> sleeper_count{1};
+  std::atomic<uint32_t> sleeper_count{0};
 
   void (*driver_body)(void*) = nullptr;  // Set once the driver runs.
   void* driver_context = nullptr;
@@ -97,8 +112,21 @@ bool ring_if_outside(Chip& chip);
 // Plays all but core 0 up to `time_ns`.
 void play_until(Chip& chip, uint64_t time_ns);
 
+// Moves the pacing clock on, which may wake a core.
+void advance_pacing(Chip& chip, uint64_t ns);
+
+// On the core's own stack: returns at its next kFinish or kStopSpinning.
+void wait_in_place(Chip& chip, uint32_t index);
+// Goes on with the coroutine of a core that has a list of its own.
+void resume_list(Chip& chip, uint32_t index);
+
 // Starts the core's next block, if there is one, and plans what follows.
 bool start_block(Chip& chip, uint32_t index);
+
+// Lets the block in hand drag on, or begins its time.
+void drag_block(Chip& chip, uint32_t index);
+// At the end of its time.
+void end_block(Chip& chip, uint32_t index);
 
 // What the options or the kernel say that a core would take. A cost function that throws sets
 // `code`.

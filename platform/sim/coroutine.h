@@ -1,5 +1,6 @@
-// A call that can pause, for a kernel that waits at a barrier. It has a thread, because kernels in
-// Go or Python need a thread's own stack, but that thread and its resumer never run together.
+// A call that can pause: a kernel that waits at a barrier, or a core that follows a lane. It has a
+// thread, because kernels in Go or Python need a thread's own stack, but that thread and its
+// resumer never run together.
 #pragma once
 
 #include <pthread.h>

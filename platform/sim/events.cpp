@@ -11,6 +11,7 @@ uint64_t draw_tie(Chip& chip) {
 void rouse(Chip& chip, uint32_t core) {
   if (!chip.sleepers.has(core)) return;
   chip.sleepers.remove(core);
+  chip.sleeper_count.fetch_sub(1);
   plan(chip, core, Core::Step::kLook, chip.now_ns);
 }
 
@@ -21,36 +22,77 @@ void answer_doorbell(Chip& chip) {
   if (chip.devices != nullptr) rouse_devices(*chip.devices);
 }
 
-void rest(Chip& chip, uint32_t core) {
+void count_as_sleeper(Chip& chip, uint32_t core) {
   chip.sleepers.add(core);
-  if (chip.program.idle(chip.program.context, core) == 0) rouse(chip, core);
+  chip.sleeper_count.fetch_add(1);
 }
 
-// Plays the first entry of the agenda. True if that leaves core 0 free, which is serve()'s
-// business.
-bool play_first(Chip& chip) {
-  const Agenda::Entry entry = chip.agenda.take_first();
-  chip.now_ns = std::max(chip.now_ns, entry.time_ns);
-  if (entry.actor >= chip.info.core_count) {
-    play_devices(*chip.devices, entry.actor - chip.info.core_count);
+// Core 0 naps only to poll an executor, and those of a modelled chip wake it.
+void rest(Chip& chip, uint32_t core) {
+  const uint64_t patience_ns = chip.program.idle(chip.program.context, core);
+  if (patience_ns == 0) {
+    rouse(chip, core);
+  } else if (patience_ns != platform::kForever && core != 0) {
+    chip.napper = core;
+    chip.alarm_ns = chip.pacing_ns + patience_ns;
+  }
+}
+
+void check_spinners(Chip& chip) {
+  for (Core& core : chip.cores) {
+    if (core.spin_goal == nullptr || !core.spin_goal->reached(core.spin_goal->context, true))
+      continue;
+    core.spin_goal = nullptr;
+    --chip.spinner_count;
+    plan(chip, core.index, Core::Step::kStopSpinning, chip.now_ns);
+  }
+}
+
+// True if that leaves core 0 free, which is the business of serve() or of its own code.
+bool play_core(Chip& chip, uint32_t index) {
+  Core& core = chip.cores[index];
+  if (core.step == Core::Step::kDrag || core.step == Core::Step::kCall) {
+    (core.step == Core::Step::kDrag ? drag_block : call_block)(chip, index);
     return false;
   }
-  const Core::Step step = chip.cores[entry.actor].step;
-  if (step == Core::Step::kCall) {
-    call_block(chip, entry.actor);
-    return false;
+  if (core.step == Core::Step::kFinish) end_block(chip, index);
+  if (index == 0) return true;
+  if (core.is_on_own_list) {
+    resume_list(chip, index);
+  } else if (!start_block(chip, index)) {
+    count_as_sleeper(chip, index);
+    // A core that cannot follow its list stays away, and the others take its tasks over.
+    if (!chip.run.has_own_list(chip.run.context, index)) rest(chip, index);
   }
-  if (step == Core::Step::kFinish) chip.program.finish(chip.program.context, entry.actor);
-  if (entry.actor == 0) return true;
-  if (!start_block(chip, entry.actor)) rest(chip, entry.actor);
   return false;
 }
 
-// With an empty agenda, only a deferred task's completion can come. Virtual time stands still.
+// The same for the first entry of the agenda.
+bool play_first(Chip& chip) {
+  const Agenda::Entry entry = chip.agenda.take_first();
+  chip.now_ns = std::max(chip.now_ns, entry.time_ns);
+  bool frees_core_0 = false;
+  if (entry.actor >= chip.info.core_count) {
+    play_devices(*chip.devices, entry.actor - chip.info.core_count);
+  } else {
+    frees_core_0 = play_core(chip, entry.actor);
+  }
+  if (chip.spinner_count != 0) check_spinners(chip);
+  return frees_core_0;
+}
+
+// With an empty agenda, only the end of a spinner's patience or a deferred task's completion can
+// come. Virtual time stands still.
 void play_until_core_0_is_free(Chip& chip) {
   do {
-    for (answer_doorbell(chip); chip.agenda.empty(); answer_doorbell(chip))
-      platform::sleep_on(chip.doorbell, 0, platform::kForever);
+    for (answer_doorbell(chip); chip.agenda.empty(); answer_doorbell(chip)) {
+      if (chip.spinner_count == 0) {
+        platform::sleep_on(chip.doorbell, 0, platform::kForever);
+      } else {
+        advance_pacing(chip, tuning::kDrainPatienceNs);
+        check_spinners(chip);
+      }
+    }
   } while (!play_first(chip));
 }
 
@@ -69,8 +111,23 @@ void plan_actor(Chip& chip, uint32_t actor, uint64_t time_ns) {
 void plan(Chip& chip, uint32_t core, Core::Step step, uint64_t time_ns) {
   chip.cores[core].step = step;
   const uint64_t tie = draw_tie(chip);
-  // Core 0 looks last, since a task that it takes holds up the orchestration.
-  chip.agenda.add({time_ns, core == 0 && step == Core::Step::kLook ? UINT64_MAX : tie, core});
+  // Core 0 looks last, since a task that it takes holds up the orchestration. A block drags on
+  // last, so that whoever its dragging has woken acts first.
+  const bool is_last = (core == 0 && step == Core::Step::kLook) || step == Core::Step::kDrag;
+  chip.agenda.add({time_ns, is_last ? UINT64_MAX - core : tie, core});
+}
+
+void advance_pacing(Chip& chip, uint64_t ns) {
+  chip.pacing_ns += ns;
+  if (chip.pacing_ns < chip.alarm_ns) return;
+  chip.alarm_ns = platform::kForever;
+  rouse(chip, chip.napper);
+}
+
+void wait_in_place(Chip& chip, uint32_t index) {
+  if (index == 0) return play_until_core_0_is_free(chip);
+  chip.cores[index].coroutine.pause();
+  take_the_stage(chip);
 }
 
 void play_until(Chip& chip, uint64_t time_ns) {
@@ -91,9 +148,21 @@ void serve(Chip& chip, const Goal& goal) {
     // Asking costs no virtual time, so it is always asked as if core 0 had time to spare.
     if (goal.reached(goal.context, true)) return;
     if (sim::start_block(chip, 0)) continue;
-    if (goal.reached(goal.context, true)) return;
+    // It counts as a sleeper before it asks, so that another thread that meets the goal rings.
+    chip.sleeper_count.fetch_add(1);
+    if (goal.reached(goal.context, true)) {
+      chip.sleeper_count.fetch_sub(1);
+      return;
+    }
+    chip.sleepers.add(0);
     sim::rest(chip, 0);
   }
+}
+
+void spin_until(Chip& chip, uint32_t core, const Goal& goal) {
+  chip.cores[core].spin_goal = &goal;
+  ++chip.spinner_count;
+  sim::wait_in_place(chip, core);
 }
 
 bool wake_one(Chip& chip, uint32_t cube, uint32_t kind) {

@@ -37,7 +37,8 @@ void report_utilisation(const Chip& chip, rondo_run_stats& stats) {
 void begin_modelled_run(Chip& chip, const ModelledRun& run) {
   sim::take_the_stage(chip);
   chip.run = run;
-  chip.now_ns = chip.entry_count = 0;
+  chip.now_ns = chip.pacing_ns = chip.entry_count = 0;
+  chip.alarm_ns = kForever;
   std::fill_n(chip.busy_ns, sim::kKindCount, 0);
   chip.doorbell.store(0);
   chip.adversary.begin_run(chip.options.seed);
@@ -62,6 +63,8 @@ void end_modelled_run(Chip& chip, rondo_run_stats* stats, rondo_error* failed) {
 
 uint64_t device_now_ns(const Chip& chip) { return chip.now_ns; }
 
+uint64_t pacing_now_ns(const Chip& chip) { return chip.pacing_ns; }
+
 void note_submit(Chip& chip, const Submitted& submitted) {
   sim::take_the_stage(chip);
   if (chip.adversary.is_seeded())
@@ -71,8 +74,10 @@ void note_submit(Chip& chip, const Submitted& submitted) {
     chip.access_check.note_submit(submitted);
     chip.scope_check.note_submit(submitted);
   }
-  const uint64_t end_ns = saturating_add(chip.now_ns, chip.options.submit_ns);
-  if (!chip.adversary.lags()) sim::play_until(chip, end_ns);
+  uint64_t end_ns = saturating_add(chip.now_ns, chip.options.submit_ns);
+  const bool dawdles = chip.adversary.dawdles() && !chip.agenda.empty();
+  if (dawdles) end_ns = std::max(end_ns, chip.agenda.first().time_ns);
+  if (dawdles || !chip.adversary.lags()) sim::play_until(chip, end_ns);
   chip.now_ns = end_ns;
 }
 

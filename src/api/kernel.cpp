@@ -25,16 +25,17 @@ rondo_status rondo_kernel_defer(const rondo_kernel_call* call, rondo_completion*
   ActiveCall& active = ActiveCall::of(call);
   // A stream function has no slot of its own here: its task ends when its work does.
   if (active.deferred || active.task == nullptr) return RONDO_INVALID_STATE;
-  *out = reinterpret_cast<rondo_completion*>(Scheduler::defer(active));
-  return RONDO_OK;
+  *out = Scheduler::defer(active);
+  return *out != nullptr ? RONDO_OK : RONDO_OUT_OF_MEMORY;
 }
 
 int32_t rondo_completion_cancelled(const rondo_completion* completion) {
-  const auto* task = reinterpret_cast<const TaskSlotState*>(completion);
-  return task != nullptr && task->set->run->halted() ? 1 : 0;
+  if (completion == nullptr) return 0;
+  const TaskSlotState* task = Completion::hold(completion);
+  return task == nullptr || task->set->run->halted() ? 1 : 0;
 }
 
 void rondo_complete(rondo_completion* completion, int32_t user_code) {
-  auto* task = reinterpret_cast<TaskSlotState*>(completion);
+  TaskSlotState* task = completion != nullptr ? Completion::close(completion) : nullptr;
   if (task != nullptr) launch_of(*task).kernel->scheduler->complete(*task, user_code);
 }

@@ -35,7 +35,7 @@ constexpr uint32_t kLogEntriesBeforeRewind = 512;
 // How many tasks ahead a replay of long tasks fetches descriptors, and of how many arguments. More
 // hide longer misses, but a long kernel evicts what was fetched too early.
 constexpr uint32_t kRecordedLead = 12, kMostArgsFetched = 8;
-// How long a failed run waits for word of a completion whose own kernel failed. Longer protects a
+// How long a failed run waits for word of a completion whose own kernel threw. Longer protects a
 // slow thread that was handed it; shorter ends the run sooner if there is no such thread.
 constexpr uint64_t kCompletionGraceNs = 500'000'000;
 
@@ -51,9 +51,9 @@ constexpr uint64_t kCostlyTaskNs = 700;
 // Fewer speed up short programs; more see better whether the kernel is ever slow.
 constexpr uint32_t kTasksBeforeInline = 256;
 // A costly task adds one such task for this many of its nanoseconds, which is about what scheduling
-// one costs, up to a limit. Lower keeps a kernel that is sometimes slow parallel for longer.
+// one costs, within limits. Lower keeps a kernel that is sometimes slow parallel for longer.
 constexpr uint64_t kNsToScheduleATask = 64;
-constexpr uint32_t kMostTasksBeforeInline = 1U << 20;
+constexpr uint32_t kFewestTasksBeforeInline = 64, kMostTasksBeforeInline = 1U << 20;
 // Inline tasks between two that are timed. With the sample it makes a prime, so that it keeps step
 // with no loop. Fewer cost clock reads; more miss a kernel that is only sometimes slow.
 constexpr uint32_t kInlineTasksBetweenSamples = 46;

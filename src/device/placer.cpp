@@ -148,7 +148,6 @@ const Submission* Placer::rewrite(const Submission& submission, uint32_t space) 
   }
   placed_ = submission;
   placed_.members = {tasks_.data(), submission.members.size()};
-  placed_.submitted = submission.members;
   placed_.is_plain = false;
   return &placed_;
 }

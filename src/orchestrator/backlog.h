@@ -11,12 +11,10 @@ namespace rondo {
 
 class Backlog {
  public:
-  static constexpr uint32_t kTasksBetweenTrims = 64;
-
   Backlog(Scheduler& scheduler, TaskWindow& window) : scheduler_(scheduler), window_(window) {}
 
-  // Never waits. `profiles` are those of the run's kernels.
-  void trim(std::span<const KernelProfile> profiles);
+  void begin_run() { trims_to_skip_ = 0; }
+  void trim();  // Never waits.
 
  private:
   Scheduler& scheduler_;

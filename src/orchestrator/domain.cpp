@@ -5,7 +5,7 @@
 namespace rondo {
 
 void Domain::begin(std::span<KernelProfile> profiles) {
-  profiles_ = profiles;
+  backlog_.begin_run();
   inline_.begin_run(profiles);
   last_id_ = 0;
   enter_scope(false);
@@ -18,15 +18,13 @@ void Domain::end() {
 }
 
 bool Domain::schedule(const Submission& submission) {
-  if (scheduler_.chip_info().is_modelled) [[unlikely]]
-    note_submit(submission);
   if (!window_.add(submission, last_id_, *ring_, scopes_[depth_].manual)) {
     --last_id_;
     return false;
   }
   if (Executor* other = scheduler_.attended()) [[unlikely]]
     other->poll(false);
-  if (last_id_ % Backlog::kTasksBetweenTrims == 0 && inline_.enabled()) backlog_.trim(profiles_);
+  if (last_id_ % tuning::kTasksBetweenTrims == 0 && inline_.enabled()) backlog_.trim();
   // A gang that needs this core would starve behind a stream of tasks that never fills a ring.
   Gangs& gangs = scheduler_.gangs();
   if (gangs.need_caller()) [[unlikely]] {
@@ -46,10 +44,9 @@ void Domain::note_submit(const Submission& submission) {
   uint64_t outer_manual = 0;
   for (uint32_t depth = 1; depth <= depth_ && outer_manual == 0; ++depth)
     outer_manual = scopes_[depth].manual;
-  platform::note_submit(scheduler_.chip(),
-                        {submission.submitted.empty() ? submission.members : submission.submitted,
-                         last_id_, submission.kernels[submission.members[0].kernel].name,
-                         scopes_[depth_].manual, outer_manual});
+  platform::note_submit(scheduler_.chip(), {submission.members, last_id_ + 1,
+                                            submission.kernels[submission.members[0].kernel].name,
+                                            scopes_[depth_].manual, outer_manual});
 }
 
 void Domain::wait_for(const rondo_tensor& tensor, uint32_t access) {

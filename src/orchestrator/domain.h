@@ -58,6 +58,8 @@ class Domain {
     return true;
   }
 
+  // Tells a modelled chip of the node that is about to get the next id.
+  void note_submit(const Submission& submission);
   // In place of add(), for a node that is not to run.
   rondo_task_id skip() { return ++last_id_; }
   // A copy between spaces, which stands outside any manual scope.
@@ -93,13 +95,13 @@ class Domain {
 
  private:
   bool schedule(const Submission& submission);
-  void note_submit(const Submission& submission);
+
   void enter_scope(bool manual);
 
   Scheduler& scheduler_;
   RunState& run_;
   std::span<Ring, RONDO_RING_COUNT> rings_;
-  std::span<KernelProfile> profiles_;
+
   Ring* ring_ = nullptr;  // The current scope's.
   rondo_task_id last_id_ = 0;
   uint32_t depth_ = 0;

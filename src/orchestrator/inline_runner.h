@@ -14,39 +14,46 @@ class InlineRunner {
   InlineRunner(Scheduler& scheduler, TaskWindow& window) : scheduler_(scheduler), window_(window) {}
 
   void configure(bool enabled) { enabled_ = enabled; }
-  void begin_run(std::span<KernelProfile> profiles) {
-    profiles_ = profiles;
-    alone_ = scheduler_.chip_info().core_count == 1;
-  }
+  void begin_run(std::span<KernelProfile> profiles);
   [[nodiscard]] bool enabled() const { return enabled_; }
 
   // Whether the next plain task may run inline. It may first help the tasks in flight to finish.
   bool accepts(const Kernel& kernel) {
-    if (!trusts(*kernel.profile)) {
-      cheap_streak_ = 0;
+    if (!is_cheap(*kernel.profile)) {
+      history_.cheap_streak = 0;
       return false;
     }
-    return window_.in_flight() == 0 || (++cheap_streak_ >= streak_wanted_ && catch_up());
+    return window_.in_flight() == 0 ||
+           (++history_.cheap_streak >= history_.streak_wanted && catch_up());
   }
 
   // True if the task deferred.
   bool run(const Kernel& kernel, const rondo_args& args, rondo_task_id id) {
     if (alone_) return call(kernel, args, id);
     const StallTimer& timer = scheduler_.stall_timer();
-    if (until_sample_ == 0 || !timer.is_fresh()) [[unlikely]]
+    if (history_.until_sample == 0 || !timer.is_fresh()) [[unlikely]]
       return run_timed(kernel, args, id);
-    --until_sample_;
+    --history_.until_sample;
     const bool deferred = call(kernel, args, id);
     if (timer.has_expired()) [[unlikely]]
-      observe(kernel, platform::now_ns() - stamp_ns_);
+      observe(kernel, scheduler_.now_ns() - history_.stamp_ns);
     return deferred;
   }
 
  private:
-  static constexpr uint32_t kShortestStreak = 32;
+  // What has been learnt about the tasks lately.
+  struct History {
+    uint32_t until_sample = 0;
+    uint32_t close_samples_left = 0;
+    uint32_t tasks_without_timer = 0;
+    uint32_t slow_samples = 0;
+    uint64_t stamp_ns = 0;  // The end of the last sample.
+    uint32_t cheap_streak = 0;
+    uint32_t streak_wanted = tuning::kShortestCheapStreak;
+  };
 
-  [[nodiscard]] bool trusts(const KernelProfile& profile) const {
-    return enabled_ && (profile.distrust == 0 || alone_);
+  [[nodiscard]] bool is_cheap(const KernelProfile& profile) const {
+    return enabled_ && (profile.tasks_before_inline == 0 || alone_);
   }
   bool call(const Kernel& kernel, const rondo_args& args, rondo_task_id id) {
     return scheduler_.run_here(kernel, args, id, window_.set(), window_.next_slot(), true);
@@ -54,19 +61,14 @@ class InlineRunner {
   bool run_timed(const Kernel& kernel, const rondo_args& args, rondo_task_id id);
   void observe(const Kernel& kernel, uint64_t ns);
   bool catch_up();
+  void start_from_seed();
 
   Scheduler& scheduler_;
   TaskWindow& window_;
   std::span<KernelProfile> profiles_;
   bool enabled_ = false;
   bool alone_ = false;
-  uint32_t until_sample_ = 0;
-  uint32_t close_samples_left_ = 0;
-  uint32_t unwatched_ = 0;
-  uint32_t slow_samples_ = 0;
-  uint64_t stamp_ns_ = 0;  // The end of the last sample.
-  uint32_t cheap_streak_ = 0;
-  uint32_t streak_wanted_ = kShortestStreak;
+  History history_;
 };
 
 }  // namespace rondo

@@ -16,7 +16,8 @@ void Orchestrator::stream(const Program& program, const rondo_args& args, CallLi
  std::ranges::fill(foreign_stamps_, ForeignStamp{});
   listener_ = listener;
   gave_run_data_.store(false, std::memory_order_relaxed);
-  is_watched_ = listener != nullptr || observer != nullptr || placement_ != nullptr;
+  is_watched_ = listener != nullptr || observer != nullptr || placement_ != nullptr ||
+                scheduler_.chip_info().is_modelled;
   run_.empty_rings(listener != nullptr);
   run_.root.begin(table_.profiles);
   if (placement_ != nullptr) placement_->begin(run_.root, table_);
@@ -113,6 +114,10 @@ Status Orchestrator::submit_checked(const rondo_task* const* members, uint32_t c
       if (out_id != nullptr) *out_id = id;
       return RONDO_OK;
     }
+  }
+  if (scheduler_.chip_info().is_modelled) {
+    const Busy busy(*this);
+    run_.root.note_submit(submission);
   }
   const Status status =
       placement_ != nullptr ? place_and_add(submission, out_id) : add(submission, out_id);

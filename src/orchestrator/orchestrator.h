@@ -163,7 +163,7 @@ class Orchestrator {
   Placement* placement_ = nullptr;  // Null without devices.
   KernelTable table_;
   CallListener* listener_ = nullptr;
-  bool is_watched_ = false;                         // By a listener, an observer or a placement.
+  bool is_watched_ = false;  // By a listener, an observer, a placement or a model.
   mutable std::atomic<bool> gave_run_data_{false};  // Relaxed, as for `user_`.
   std::atomic<bool> is_open_{false};
   std::atomic<bool> is_in_run_{false};  // Relaxed: it only chooses between two refusals.

@@ -27,7 +27,6 @@ struct Submission {
   bool is_group = false;
   bool same_cube = false;
   bool is_plain = true;
-  std::span<const rondo_task> submitted = {};  // What `members` were rewritten from, if they were.
 
   [[nodiscard]] bool is_for_device() const { return (members[0].flags & kTaskOnDevice) != 0; }
   [[nodiscard]] bool is_copy() const { return (members[0].flags & kTaskIsCopy) != 0; }

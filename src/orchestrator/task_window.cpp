@@ -72,6 +72,7 @@ void TaskWindow::end_run() {
   free_slots_.clear();
   free_chunks_.clear();
   map_.end_run();
+  kernels_.end_run();
   for (FinishedLog& log : logs_.all()) log.rewind_if_far();
 }
 
@@ -108,7 +109,7 @@ inline void TaskWindow::prefetch_slot(uint32_t ahead) {
                   use_count,    0,     kNoTask};
   if (indexes_ids_) slots_[task].next_by_id = std::exchange(id_bucket(id), task);
   states_[task].successor_count.store(0, std::memory_order_relaxed);
-  ++profile->in_flight;
+  kernels_.add_task(*profile);
   use_count_ += use_count;
   ring.task_window.take(1);
   spill = Carver(block);
@@ -307,10 +308,7 @@ void TaskWindow::free_slot(Finished finished) {
   }
   slot.id = 0;
 
-  KernelProfile& profile = *slot.profile;
-  --profile.in_flight;
-  profile.distrust -= static_cast<uint32_t>(profile.distrust != 0);
-  if (finished.kernel_ns != 0) profile.observe(finished.kernel_ns);
+  slot.profile->note_finished(finished.kernel_ns);
   free_slots_.give_back(finished.task);
 }
 

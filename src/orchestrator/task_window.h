@@ -33,6 +33,7 @@ class TaskWindow {
   void end_run();
 
   TensorMap& map() { return map_; }
+  KernelsInFlight& kernels() { return kernels_; }
   [[nodiscard]] uint32_t in_flight() const { return free_slots_.in_use(); }
   [[nodiscard]] TaskIndex next_slot() const { return free_slots_.peek(); }
 
@@ -142,6 +143,7 @@ class TaskWindow {
   uint64_t use_count_ = 0;
   TensorMap map_;
   SpillArena spill_;
+  KernelsInFlight kernels_;
 };
 
 }  // namespace rondo

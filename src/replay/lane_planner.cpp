@@ -19,8 +19,9 @@ class Planner {
         needs_(allocator),
         steps_(allocator) {}
 
-  bool plan(LanePlan& out) {
-    if (!sort_by_level() || !lanes_.create(allocator_, lane_count_) ||
+  bool plan(bool must_pay, LanePlan& out) {
+    if (graph_.has_plans || lane_count_ < 2 || lane_count_ > tuning::kMostLanes ||
+        !sort_by_level(must_pay) || !lanes_.create(allocator_, lane_count_) ||
         !awaited_.create(allocator_, uint64_t{lane_count_} * lane_count_) ||
         !steps_.reserve(size_t{graph_.task_count} + graph_.task_count / 4)) {
       return false;
@@ -28,7 +29,7 @@ class Planner {
     for (uint32_t level = 0; level < level_count_; ++level) deal(tasks_at(level));
     for (uint32_t level = 0; level < level_count_; ++level) write_level(tasks_at(level));
     write_ends();
-    return is_whole_ && pays() && gather(out);
+    return is_whole_ && (!must_pay || pays()) && gather(out);
   }
 
  private:
@@ -67,7 +68,7 @@ class Planner {
 
   uint32_t& awaited(uint32_t by, uint32_t lane) { return awaited_[by * lane_count_ + lane]; }
 
-  bool sort_by_level() {
+  bool sort_by_level(bool must_pay) {
     if (!places_.reserve(allocator_, graph_.task_count)) return false;
     std::fill(places_.begin(), places_.end(), Place{0, 0, kNoNeed});
     for (TaskIndex task = 0; task < graph_.task_count; ++task) {
@@ -78,7 +79,7 @@ class Planner {
         level = std::max(level, next_level);
       });
     }
-    if (uint64_t{level_count_} * lane_count_ > graph_.task_count ||
+    if ((must_pay && uint64_t{level_count_} * lane_count_ > graph_.task_count) ||
         !level_begin_.create(allocator_, level_count_ + 1) ||
         !by_level_.reserve(allocator_, graph_.task_count)) {
       return false;
@@ -235,11 +236,16 @@ class Planner {
 LanePlan plan_lanes(const Graph& graph, uint64_t typical_task_ns, uint32_t lane_count,
                     const Allocator& allocator) {
   LanePlan plan;
-  const bool suits = !graph.has_plans && lane_count > 1 && lane_count <= tuning::kMostLanes &&
-                     graph.task_count >= tuning::kFewestTasksALane * lane_count &&
+  const bool suits = graph.task_count >= tuning::kFewestTasksALane * lane_count &&
                      typical_task_ns > tuning::kShortestLaneTaskNs &&
                      typical_task_ns <= tuning::kLongestLaneTaskNs;
-  if (!suits || !Planner(graph, lane_count, allocator).plan(plan)) return {};
+  if (!suits || !Planner(graph, lane_count, allocator).plan(true, plan)) return {};
+  return plan;
+}
+
+LanePlan force_lanes(const Graph& graph, uint32_t lane_count, const Allocator& allocator) {
+  LanePlan plan;
+  if (!Planner(graph, lane_count, allocator).plan(false, plan)) return {};
   return plan;
 }
 

@@ -13,4 +13,7 @@ namespace rondo {
 LanePlan plan_lanes(const Graph& graph, uint64_t typical_task_ns, uint32_t lane_count,
                     const Allocator& allocator);
 
+// The same whether or not lanes would pay, for any graph of plain tasks.
+LanePlan force_lanes(const Graph& graph, uint32_t lane_count, const Allocator& allocator);
+
 }  // namespace rondo

@@ -11,24 +11,27 @@ using Kind = LaneStep::Kind;
 // How long a lane may still wait. No one wait is long, since a ready task may be held back.
 class Patience {
  public:
-  explicit Patience(uint64_t in_all_ns) : left_ns_(in_all_ns) {}
+  Patience(Scheduler& scheduler, uint32_t core, uint64_t in_all_ns)
+      : scheduler_(scheduler), core_(core), left_ns_(in_all_ns) {}
 
   // False if it ran out, or `own` was shut.
   bool await(const Lane& other, uint32_t levels, const Lane& own) {
     if (other.has_finished(levels)) return true;
-    const uint64_t began = platform::now_ns();
+    const uint64_t began = scheduler_.now_ns();
     uint64_t waited = 0;
-    do {
-      relax();
-      waited = platform::now_ns() - began;
-      if (own.is_shut()) return false;
-    } while (!other.has_finished(levels) &&
-             waited < std::min(left_ns_, tuning::kLongestLaneWaitNs));
+    scheduler_.spin_until(core_, [&](bool /*idle*/) {
+      waited = scheduler_.now_ns() - began;
+      return own.is_shut() || other.has_finished(levels) ||
+             waited >= std::min(left_ns_, tuning::kLongestLaneWaitNs);
+    });
+    if (own.is_shut()) return false;
     left_ns_ -= std::min(left_ns_, waited);
     return other.has_finished(levels);
   }
 
  private:
+  Scheduler& scheduler_;
+  uint32_t core_;
   uint64_t left_ns_;
 };
 
@@ -48,7 +51,7 @@ void Replayer::replay_in_lanes() {
 // Leaves in `core.active` the task that is still to be finished the ordinary way, if any.
 void Replayer::follow_lane(Core& core) {
   const std::span<const LaneStep> steps = graph_->lanes.steps_of(core.index);
-  Patience patience(graph_->lanes.patience_ns);
+  Patience patience(scheduler_, core.index, graph_->lanes.patience_ns);
   TaskSet& set = graph_->tasks;
   Lane& own = lanes_[core.index];
   core.active.set = &set;

@@ -1,4 +1,5 @@
 // Chooses how a recording is replayed: in order on core 0, in lanes, or through the cores' queues.
+// Measured times decide, unless the chip has a seed.
 #pragma once
 
 #include "replay/replayer.h"

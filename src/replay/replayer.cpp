@@ -65,7 +65,7 @@ bool Replayer::replay_in_order(Graph& graph, RunState& run, uint64_t typical_tas
     cursor_.store(0, std::memory_order_release);  // Pairs with the exchange in core_0_stalls().
     if (!timer.is_fresh()) timer.restart(scheduler_.chip());
   }
-  SlowdownDetector slowdown(graph.task_count, typical_task_ns, platform::now_ns());
+  SlowdownDetector slowdown(graph.task_count, typical_task_ns, scheduler_.now_ns());
 
   // Tasks below `done` have finished. If `open`, the one at `done` has returned but deferred.
   uint32_t done = 0;
@@ -79,7 +79,7 @@ bool Replayer::replay_in_order(Graph& graph, RunState& run, uint64_t typical_tas
     if (open) break;
     ++done;
     if (is_timed && (done % tuning::kTasksAStretch == 0 || !timer.is_fresh())) [[unlikely]] {
-      slow = slowdown.is_slow(done, platform::now_ns());
+      slow = slowdown.is_slow(done, scheduler_.now_ns());
       if (!timer.is_fresh()) timer.restart(scheduler_.chip());
     }
   }
@@ -97,7 +97,7 @@ bool Replayer::replay_in_order(Graph& graph, RunState& run, uint64_t typical_tas
     await_sinks(count_sinks(graph, done));
     return false;
   }
-  return !is_timed || !(slow || slowdown.is_slow(done, platform::now_ns()) ||
+  return !is_timed || !(slow || slowdown.is_slow(done, scheduler_.now_ns()) ||
                         (graph.task_count < 2 * tuning::kTasksAStretch && slowdown.was_slow()));
 }
 

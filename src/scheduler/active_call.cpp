@@ -12,7 +12,8 @@ void ActiveCall::set_message(const char* text) {
 
 void ActiveCall::fail_run(int32_t code) {
   rondo_error error;
-  if (std::exchange(thrown.happened, false)) {
+  const bool has_thrown = std::exchange(thrown.happened, false);
+  if (has_thrown) {
     fail(&error, RONDO_KERNEL_FAILED, "threw an exception: %s", thrown.text);
   } else if (refusal != RONDO_OK) {
     fail(&error, refusal, "was refused: %s", message);
@@ -27,6 +28,8 @@ void ActiveCall::fail_run(int32_t code) {
   error.user_code = code;
   refusal = RONDO_OK;
   run().fail(error);
+  // A kernel that returns a code could have completed first, and so means the run to wait.
+  if (deferred && has_thrown) give_up_completion();
 }
 
 int32_t refuse_call(const rondo_kernel_call* call, Status status, const char* message) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "platform.h"
+#include "scheduler/completion.h"
 #include "scheduler/task_plan.h"
 #include "scheduler/task_set.h"
 
@@ -18,6 +19,7 @@ struct ActiveCall {
   Status refusal = RONDO_OK;
   char message[sizeof(rondo_error::message)] = {};
   platform::Thrown thrown;
+  Completion::Receipt completion;  // If it has deferred.
 
   static ActiveCall& of(const rondo_kernel_call* call) {
     return *reinterpret_cast<ActiveCall*>(const_cast<rondo_kernel_call*>(call));
@@ -44,6 +46,9 @@ struct ActiveCall {
 
   // Fails the run for a kernel's non-zero result, and clears what the kernel left here.
   [[gnu::cold]] void fail_run(int32_t code);
+
+ private:
+  void give_up_completion();
 };
 
 // For a kernel of the runtime's own to return: fails the run with `status`, not

@@ -52,7 +52,7 @@ void Boards::post(TaskPlan& plan, uint32_t core) {
   const std::span<Ticket> tickets = plan.tickets;
   const uint64_t wanted_cores = std::min<uint64_t>(plan.block_count, info_.core_count);
   plan.next_block.store(0, std::memory_order_relaxed);
-  plan.order = plan.id + (info_.is_modelled ? platform::seeded_choice(*chip_, plan.id) : 0);
+  plan.order = plan.id + (info_.is_seeded ? platform::seeded_choice(*chip_, plan.id) : 0);
   // All locks are held at once, in ascending order, so no ticket is posted after its withdrawal.
   // The task cannot finish, and free its plan, before the last is released.
   for (size_t i = 0; i < tickets.size(); ++i) {

@@ -4,9 +4,22 @@
 #include "scheduler/scheduler.h"
 
 namespace rondo {
+namespace {
 
-TaskSlotState* Scheduler::defer(ActiveCall& active) {
+// True if the task has nothing else to wait for.
+bool end_deferral(TaskSlotState& task) {
+  RunState& run = *task.set->run;
+  run.deferrals_ended.fetch_add(1, std::memory_order_relaxed);
+  if (run.observer != nullptr) run.observer->completes(launch_of(task).id);
+  return task.holds.fetch_sub(1, std::memory_order_acq_rel) == 1;
+}
+
+}  // namespace
+
+rondo_completion* Scheduler::defer(ActiveCall& active) {
   TaskSlotState& task = *active.task;
+  active.completion = Completion::open(task, active.call.block_index + active.call.member_index);
+  if (active.completion.entry == nullptr) return nullptr;
   // Relaxed: the kernel's own hand-over of the completion publishes these.
   if (active.plan != nullptr) {
     task.holds.fetch_add(1, std::memory_order_relaxed);
@@ -21,7 +34,18 @@ TaskSlotState* Scheduler::defer(ActiveCall& active) {
   }
   active.deferred = true;
   active.run().deferrals_begun.fetch_add(1, std::memory_order_relaxed);
-  return &task;
+  return active.completion.handle();
+}
+
+// The kernel may have thrown before or after it handed the completion on. A thread that has it may
+// be using the task's views, so it gets time to show itself. This core has nothing better to do in
+// a run that has failed.
+void ActiveCall::give_up_completion() {
+  constexpr uint64_t kNapNs = 1'000'000;
+  const uint64_t deadline_ns = platform::now_ns() + tuning::kCompletionGraceNs;
+  while (completion.is_unheard_of() && platform::now_ns() < deadline_ns) platform::nap(kNapNs);
+  // The block itself still holds the task.
+  if (completion.give_up()) end_deferral(*task);
 }
 
 void Scheduler::complete(TaskSlotState& task, int32_t user_code) {
@@ -36,9 +60,7 @@ void Scheduler::complete(TaskSlotState& task, int32_t user_code) {
     error.user_code = user_code;
     run.fail(error);
   }
-  run.deferrals_ended.fetch_add(1, std::memory_order_relaxed);
-  if (run.observer != nullptr) run.observer->completes(launch.id);
-  if (task.holds.fetch_sub(1, std::memory_order_acq_rel) == 1) retire_from_outside(task);
+  if (end_deferral(task)) retire_from_outside(task);
 }
 
 }  // namespace rondo

@@ -45,7 +45,7 @@ uint64_t Scheduler::idle(Core& core) {
     if (verdict == Gangs::Verdict::kStandBy) return platform::kForever;
     if (verdict == Gangs::Verdict::kSeated || priority != Boards::kNoPriority) return 0;
   }
-  if (queues_hold_work() || (source_ != nullptr && source_->has_work_for(core))) return 0;
+  if (queues_hold_work() || source_has_work_for(core)) return 0;
   if (core.index == 0 && attended_ != nullptr) return attended_->rest();
   if (core.index != StallTimer::kCore) return platform::kForever;
   const uint64_t patience_ns = stall_timer_.look(*chip_);

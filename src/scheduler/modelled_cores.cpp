@@ -5,30 +5,44 @@ namespace rondo {
 platform::CoreProgram ModelledCores::program() {
   return {
       this, [](void* self, uint32_t index) { return of(self).start(index); },
-      [](void* self, uint32_t index) { of(self).finish(index); },
+      [](void* self, uint32_t index) { of(self).scheduler_.finish(of(self).core(index)); },
       [](void* self, uint32_t index) { return of(self).scheduler_.idle(of(self).core(index)); }};
 }
 
 bool ModelledCores::start(uint32_t index) {
   Core& own = core(index);
-  own.until_sample = 1;  // No kernel is timed.
+  own.until_sample = 1;  // The port says how long the block took.
   own.next_victim = 0;
   if (const uint64_t choice = platform::seeded_choice(scheduler_.chip(), ++choice_key_))
     scheduler_.put_first(own, choice);
-  if (run_->observer != nullptr) run_->observer->modelled_block_begins(index);
+
   return scheduler_.start(own);
 }
 
-void ModelledCores::finish(uint32_t index) {
+void ModelledCores::end_block(uint32_t index, uint64_t sample_ns) {
   if (run_->observer != nullptr) run_->observer->modelled_block_ends(index);
-  scheduler_.finish(core(index));
+  if (sample_ns != 0) core(index).note_sample(sample_ns);
+}
+
+// A seed must reproduce a run whatever ran before it.
+void ModelledCores::forget_times() {
+  scheduler_.stall_timer().reset();
+  for (Core& own : scheduler_.cores()) own.until_sample = own.last_sample_ns = own.next_victim = 0;
 }
 
 void ModelledCores::begin_run(RunState& run, platform::ModelledRun model) {
   run_ = &run;
   choice_key_ = uint64_t{1} << 63;  // Task ids are keys too.
+  if (scheduler_.chip_info().runs_inline) forget_times();
   model.context = this;
+  model.has_own_list = [](void* context, uint32_t core) {
+    return of(context).scheduler_.source_has_work_for(of(context).core(core));
+  };
+  model.block_ends = [](void* context, uint32_t core, uint64_t sample_ns) {
+    of(context).end_block(core, sample_ns);
+  };
   model.block = [](void* context, uint32_t core) -> platform::Block {
+    if (TaskObserver* observer = of(context).run_->observer) observer->modelled_block_begins(core);
     ActiveCall& active = of(context).core(core).active;
     const Kernel& kernel = *active.kernel;
     const TaskPlan* plan = active.plan;

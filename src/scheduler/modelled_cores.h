@@ -18,7 +18,8 @@ class ModelledCores {
   static ModelledCores& of(void* context) { return *static_cast<ModelledCores*>(context); }
   Core& core(uint32_t index) { return scheduler_.cores()[index]; }
   bool start(uint32_t index);
-  void finish(uint32_t index);
+  void end_block(uint32_t index, uint64_t sample_ns);
+  void forget_times();
 
   Scheduler& scheduler_;
   RunState* run_ = nullptr;

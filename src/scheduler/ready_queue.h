@@ -70,7 +70,7 @@ class ReadyQueue {
     }
   }
 
-  // Brings a published task to the front. Only on a modelled chip, where takers never overlap.
+  // Brings a published task to the front. Only where takers never overlap.
   void promote(uint64_t choice) {
     const uint64_t head = head_.load();
     const uint64_t tail = tail_.load();

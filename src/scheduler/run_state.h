@@ -37,6 +37,7 @@ class RunState {
  public:
   void begin(const rondo_call_config& config, const Interrupts& interrupts) {
     status_.store(RONDO_OK, std::memory_order_relaxed);
+
     polls_ = interrupts.any();
     interrupts_ = interrupts;
     run_data = config.run_data;

@@ -21,7 +21,7 @@ bool Scheduler::create(const Allocator& allocator, platform::Chip& chip, uint32_
     Core& core = cores_[index];
     core.index = core.next_victim = index;
     // Cores that take turns share a log, so that reading it costs the same for any number of them.
-    core.log = info_.is_modelled ? index / info_.core_count : index;
+    core.log = info_.cores_take_turns ? index / info_.core_count : index;
     rondo_kernel_call& call = core.active.call;
     call.struct_size = sizeof call;
     call.core = index;

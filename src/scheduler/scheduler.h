@@ -38,6 +38,8 @@ class Scheduler {
   platform::Chip& chip() { return *chip_; }
   std::span<Core> cores() { return cores_.first(info_.core_count); }
   [[nodiscard]] uint32_t log_count() const { return cores_.back().log + 1; }
+  // The clock of every choice that depends on how long tasks take.
+  [[nodiscard]] uint64_t now_ns() const { return platform::pacing_now_ns(*chip_); }
   Gangs& gangs() { return gangs_; }
   StallTimer& stall_timer() { return stall_timer_; }
   [[nodiscard]] Executor* attended() const { return attended_; }  // Or null.
@@ -48,7 +50,7 @@ class Scheduler {
     return info_.sleeper_count->load(std::memory_order_relaxed) != 0;
   }
 
-  static TaskSlotState* defer(ActiveCall& active);
+  static rondo_completion* defer(ActiveCall& active);  // Null if memory is out.
   void complete(TaskSlotState& task, int32_t user_code);
   // Ends a task that no core holds, and releases those of its successors that were not met at its
   // issue. `task_ns` is how long it took, or 0.
@@ -90,7 +92,7 @@ class Scheduler {
     while (true) {
       const bool idle = !try_one_task();
       if (!worthwhile(idle)) break;
-      if (idle) relax();
+      if (idle) spin_until(0, [](bool /*idle*/) { return true; });
     }
     stop_helping();
   }
@@ -104,6 +106,15 @@ class Scheduler {
   bool start(Core& core);
   void finish(Core& core);
   uint64_t idle(Core& core);
+  [[nodiscard]] bool source_has_work_for(const Core& core) const {
+    return source_ != nullptr && source_->has_work_for(core);
+  }
+
+  // Pauses at least once. `reached` must come true as now_ns() goes on.
+  template <class Predicate>
+  void spin_until(uint32_t core, Predicate reached) {
+    platform::spin_until(*chip_, core, goal_of(reached));
+  }
 
   // Calls the kernel of `core.active.task`, unless told to `skip` it, and times some of the calls.
   void call_and_sample(Core& core, const Kernel& kernel, const rondo_args& args, rondo_task_id id,

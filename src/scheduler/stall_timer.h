@@ -31,10 +31,10 @@ class StallTimer {
   }
 
   // For core 1: how long it may sleep, or 0 if the timer has just expired.
-  uint64_t look(const platform::Chip& /*chip*/) {
+  uint64_t look(const platform::Chip& chip) {
     uint32_t state = state_.load();
     if (state == kExpired) return platform::kForever;
-    const uint64_t now = platform::now_ns();
+    const uint64_t now = platform::pacing_now_ns(chip);
     if (now < next_look_ns_) return next_look_ns_ - now;
     next_look_ns_ = now + tuning::kStallPeriodNs;
     const bool was_aged = state == kAged;

@@ -122,9 +122,9 @@ void Scheduler::call_and_sample(Core& core, const Kernel& kernel, const rondo_ar
     --core.until_sample;
     call_kernel(core.active, kernel, args, id);
   } else {
-    const uint64_t began = platform::now_ns();
+    const uint64_t began = now_ns();
     call_kernel(core.active, kernel, args, id);
-    core.note_sample(platform::now_ns() - began);
+    core.note_sample(now_ns() - began);
   }
 }
 

@@ -50,6 +50,7 @@ struct Board {
                 nullptr);
     ModelledRun run{};
     run.context = this;
+    run.has_own_list = [](void* /*self*/, uint32_t /*core*/) { return false; };
     run.fail = [](void* self, const rondo_error& error) {
       static_cast<Board*>(self)->failure = error.message;
     };

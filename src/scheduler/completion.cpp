@@ -1,0 +1,105 @@
+#include "scheduler/completion.h"
+
+#include <memory>
+
+#include "platform.h"
+
+namespace rondo {
+namespace {
+
+// The generation also fills the low bits of a handle. An entry that has used them all is spent.
+constexpr uint32_t kGenerationMask = alignof(Completion) - 1;
+constexpr uint32_t kEntryFree = 0 << 4, kEntryOpen = 1 << 4, kEntryHeld = 2 << 4,
+                   kEntrySpent = 3 << 4;
+constexpr uint32_t kPhaseMask = 3 << 4;
+constexpr uint32_t kOneUse = 1 << 6;
+
+// Each part of the table is four times the one before, and is mapped when that one is crowded.
+constexpr size_t kFirstPartEntries = 1024;
+constexpr size_t kCompletionParts = 9;
+constexpr uint32_t kProbesAPart = 16;
+constexpr uint64_t kScatter = 0x9E3779B97F4A7C15;
+
+Completion first_completions[kFirstPartEntries];
+// Sequentially consistent.
+std::atomic<Completion*> completion_parts[kCompletionParts] = {first_completions};
+
+// Empty if memory is out.
+std::span<Completion> completion_part(size_t index) {
+  const size_t count = kFirstPartEntries << 2 * index;
+  Completion* part = completion_parts[index].load();
+  if (part != nullptr) return {part, count};
+  const Allocator pages = platform::page_allocator();
+  auto* made = static_cast<Completion*>(pages.allocate(count * sizeof(Completion)));
+  if (made == nullptr) return {};
+  std::uninitialized_value_construct_n(made, count);
+  if (completion_parts[index].compare_exchange_strong(part, made)) return {made, count};
+  pages.deallocate(made, count * sizeof(Completion));
+  return {part, count};
+}
+
+uint32_t generation_of(const rondo_completion* handle) {
+  return reinterpret_cast<uintptr_t>(handle) & kGenerationMask;
+}
+
+Completion& entry_of(const rondo_completion* handle) {
+  const auto* bytes = reinterpret_cast<const char*>(handle) - generation_of(handle);
+  return *reinterpret_cast<Completion*>(const_cast<char*>(bytes));
+}
+
+constexpr uint32_t in_phase(uint32_t state, uint32_t phase) {
+  return (state & ~kPhaseMask) | phase;
+}
+
+}  // namespace
+
+Completion::Receipt Completion::open(TaskSlotState& task, uint32_t salt) {
+  uint64_t hash = reinterpret_cast<uintptr_t>(&task) + (uint64_t{salt} << 40);
+  for (size_t index = 0; index < kCompletionParts; ++index) {
+    const std::span<Completion> part = completion_part(index);
+    for (uint32_t probe = 0; probe < kProbesAPart && !part.empty(); ++probe) {
+      hash = (hash ^ hash >> 29) * kScatter + 1;
+      Completion& entry = part[static_cast<size_t>(hash >> 32) % part.size()];
+      uint32_t state = entry.state_.load();
+      const uint32_t opened = in_phase(state + kOneUse, kEntryOpen);
+      if ((state & kPhaseMask) != kEntryFree ||
+          !entry.state_.compare_exchange_strong(state, opened))
+        continue;
+      entry.task_ = &task;
+      return {&entry, opened};
+    }
+    if (part.empty()) break;
+  }
+  return {};
+}
+
+rondo_completion* Completion::Receipt::handle() const {
+  return reinterpret_cast<rondo_completion*>(reinterpret_cast<char*>(entry) +
+                                             (state & kGenerationMask));
+}
+
+bool Completion::Receipt::give_up() const {
+  uint32_t expected = state;
+  const bool is_last = (state & kGenerationMask) == kGenerationMask;
+  return entry->state_.compare_exchange_strong(
+      expected, is_last ? in_phase(state, kEntrySpent) : in_phase(state + 1, kEntryFree));
+}
+
+TaskSlotState* Completion::hold(const rondo_completion* handle) {
+  Completion& entry = entry_of(handle);
+  for (uint32_t state = entry.state_.load(); (state & kGenerationMask) == generation_of(handle);) {
+    if ((state & kPhaseMask) == kEntryHeld) return entry.task_;
+    if ((state & kPhaseMask) != kEntryOpen) break;
+    if (entry.state_.compare_exchange_strong(state, in_phase(state, kEntryHeld)))
+      return entry.task_;
+  }
+  return nullptr;
+}
+
+TaskSlotState* Completion::close(rondo_completion* handle) {
+  TaskSlotState* task = hold(handle);
+  if (task != nullptr) entry_of(handle).state_.fetch_and(~kPhaseMask);
+  return task;
+}
+
+}  // namespace rondo

@@ -203,6 +203,7 @@ struct Block {
   uint64_t task_block_count;                      // Of all members together.
   uint32_t member_count;
   bool is_gang;
+  bool is_on_caller = false;  // Its kernel must be called on the thread that is core 0.
 };
 
 // A run, and the further steps that the scheduler offers while it lasts.

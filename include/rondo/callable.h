@@ -21,7 +21,11 @@ enum {
 enum {
   /** Call `stream_fn` in every replay, and keep its work out of device graphs: for one that takes
    * temporary memory, or enqueues different work for the same call. */
-  RONDO_KERNEL_NO_CAPTURE = 1
+  RONDO_KERNEL_NO_CAPTURE = 1,
+  /** Run its tasks only on core 0, the thread that runs the orchestration, whatever `core_kind`
+   * says: for code that must stay on one thread. A task that is ready runs in the next call on
+   * `orch` that returns a status, at the latest. Not with `stream_fn` or `child`. */
+  RONDO_KERNEL_ON_CALLER = 2
 };
 
 struct rondo_callable_desc;

@@ -17,6 +17,20 @@ void call_kernel(Core& core) {
   core.code = platform::guarded(*core.thrown, [&] { return core.kernel(core.block.call); });
 }
 
+// A block that must stay on core 0's thread waits at a barrier in place.
+bool needs_coroutine(const Core& core) { return core.block.is_gang && !core.block.is_on_caller; }
+
+// Around a kernel's running: the whole call, or from one barrier to the next.
+void begin_stretch(Chip& chip, Core& core) {
+  if (chip.options.check) chip.access_check.before_call(core.index, core.block);
+  if (chip.options.measured_costs) core.began_ns = platform::now_ns();
+}
+
+void end_stretch(Chip& chip, const Core& core) {
+  if (chip.options.measured_costs) charge(chip, core.index, platform::now_ns() - core.began_ns);
+  if (chip.options.check) chip.access_check.after_call(core.block, core.code != 0);
+}
+
 void end_call(Chip& chip, uint32_t index) {
   const Core& core = chip.cores[index];
   const bool has_deferred = chip.run.returned(chip.run.context, index, core.code);
@@ -70,7 +84,7 @@ void begin_block(Chip& chip, uint32_t index) {
   core.end_ns = saturating_add(core.end_ns, chip.options.dispatch_ns);
   if (!chip.options.measured_costs)
     charge(chip, index, declared_cost_ns(chip.options, core.block, *core.thrown, core.code));
-  if (core.code != 0 || (core.block.is_gang && !prepare_for_barriers(chip, core)))
+  if (core.code != 0 || (needs_coroutine(core) && !prepare_for_barriers(chip, core)))
     return end_call(chip, index);
   core.paced_ns = chip.adversary.paced_block_ns();
   core.drags_left = chip.adversary.drag_count();
@@ -155,18 +169,15 @@ void end_block(Chip& chip, uint32_t index) {
 
 void call_block(Chip& chip, uint32_t index) {
   Core& core = chip.cores[index];
-  if (chip.options.check) chip.access_check.before_call(index, core.block);
-  const bool is_measured = chip.options.measured_costs;
-  const uint64_t began_ns = is_measured ? platform::now_ns() : 0;
+  begin_stretch(chip, core);
   bool has_returned = true;
-  if (core.block.is_gang) {
+  if (needs_coroutine(core)) {
     has_returned = core.coroutine.resume();
     take_the_stage(chip);
   } else {
     call_kernel(core);
   }
-  if (is_measured) charge(chip, index, platform::now_ns() - began_ns);
-  if (chip.options.check) chip.access_check.after_call(core.block, core.code != 0);
+  end_stretch(chip, core);
   if (has_returned) end_call(chip, index);
 }
 
@@ -184,10 +195,17 @@ int32_t launch(Chip& chip, rondo_kernel_fn kernel, const rondo_kernel_call& call
 }
 
 void await_gang(Chip& chip, uint32_t core, std::atomic<uint32_t>& word, uint32_t expected) {
+  sim::Core& own = chip.cores[core];
   while (word.load() == expected) {
-    chip.cores[core].barrier = &word;
-    chip.cores[core].coroutine.pause();
-    sim::take_the_stage(chip);
+    own.barrier = &word;
+    if (sim::needs_coroutine(own)) {
+      own.coroutine.pause();
+      sim::take_the_stage(chip);
+    } else {
+      sim::end_stretch(chip, own);
+      sim::wait_in_place(chip, core);
+      sim::begin_stretch(chip, own);
+    }
   }
 }
 
@@ -195,7 +213,9 @@ void signal_gang(Chip& chip, std::atomic<uint32_t>& word) {
   for (uint32_t core = 0; core < chip.info.core_count; ++core) {
     if (chip.cores[core].barrier != &word) continue;
     chip.cores[core].barrier = nullptr;
-    sim::plan(chip, core, sim::Core::Step::kCall, chip.now_ns);
+    using Step = sim::Core::Step;
+    sim::plan(chip, core, sim::needs_coroutine(chip.cores[core]) ? Step::kCall : Step::kGoOn,
+              chip.now_ns);
   }
 }
 

@@ -22,7 +22,7 @@ namespace rondo::sim {
 
 struct Core {
   // What the core does at its next entry in the agenda.
-  enum class Step : uint8_t { kLook, kDrag, kCall, kFinish, kStopSpinning };
+  enum class Step : uint8_t { kLook, kDrag, kCall, kFinish, kGoOn };
 
   Step step = Step::kLook;
   platform::Chip* chip = nullptr;
@@ -39,6 +39,7 @@ struct Core {
   uint64_t cost_ns = 0;
   uint64_t paced_ns = 0;
   uint32_t drags_left = 0;
+  uint64_t began_ns = 0;                           // In wall time, if its kernel is being measured.
   uint64_t end_ns = 0;                             // Grows as a kernel is measured.
   const std::atomic<uint32_t>* barrier = nullptr;  // Where it waits.
 
@@ -115,7 +116,7 @@ void play_until(Chip& chip, uint64_t time_ns);
 // Moves the pacing clock on, which may wake a core.
 void advance_pacing(Chip& chip, uint64_t ns);
 
-// On the core's own stack: returns at its next kFinish or kStopSpinning.
+// On the core's own stack: returns at its next kFinish or kGoOn.
 void wait_in_place(Chip& chip, uint32_t index);
 // Goes on with the coroutine of a core that has a list of its own.
 void resume_list(Chip& chip, uint32_t index);

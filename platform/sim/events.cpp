@@ -44,7 +44,7 @@ void check_spinners(Chip& chip) {
       continue;
     core.spin_goal = nullptr;
     --chip.spinner_count;
-    plan(chip, core.index, Core::Step::kStopSpinning, chip.now_ns);
+    plan(chip, core.index, Core::Step::kGoOn, chip.now_ns);
   }
 }
 

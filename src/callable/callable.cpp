@@ -228,7 +228,7 @@ Status Callable::load_kernel(const rondo_kernel_desc& desc, const Site& site, Ke
                              rondo_error* error) {
   if (desc.core_kind > RONDO_CORE_VECTOR)
     return fail(error, RONDO_INVALID_ARGUMENT, "core_kind %u is unknown", desc.core_kind);
-  uint32_t unknown = desc.flags & ~uint32_t{RONDO_KERNEL_NO_CAPTURE};
+  uint32_t unknown = desc.flags & ~uint32_t{RONDO_KERNEL_NO_CAPTURE | RONDO_KERNEL_ON_CALLER};
 #if UINTPTR_MAX != UINT32_MAX
   unknown |= desc.reserved;
 #endif
@@ -240,6 +240,12 @@ Status Callable::load_kernel(const rondo_kernel_desc& desc, const Site& site, Ke
   if (forms > 1 || (forms == 0 && desc.stream_fn == nullptr)) {
     return fail(error, RONDO_INVALID_ARGUMENT,
                 "exactly one of fn, foreign_fn and child must be set, or else stream_fn");
+  }
+  if ((desc.flags & RONDO_KERNEL_ON_CALLER) != 0) {
+    if (desc.stream_fn != nullptr || desc.child != nullptr)
+      return fail(error, RONDO_INVALID_ARGUMENT,
+                  "RONDO_KERNEL_ON_CALLER cannot stand beside stream_fn or child");
+    kernel.core_kind = kCallerKind;
   }
   if (desc.stream_fn != nullptr) RONDO_TRY(load_stream_kernel(desc, site, kernel, error));
   if ((desc.signature != nullptr) != (desc.foreign_fn != nullptr)) {

@@ -179,6 +179,12 @@ Status Orchestrator::check_placement(const rondo_task& task, rondo_error* error)
                        task.targets[index], chip.cube_count);
   }
   const uint32_t kind = table_.kernels[task.kernel].core_kind;
+  if (kind == kCallerKind) {
+    const std::span targets(task.targets, task.target_count);
+    if (targets.empty() || std::ranges::count(targets, chip.cores[0].cube) != 0) return RONDO_OK;
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT,
+                       "RONDO_KERNEL_ON_CALLER asks for core 0, whose cube is not in its targets");
+  }
   if (kind != RONDO_CORE_ANY && !some_core_serves(chip, task, kind)) {
     return rondo::fail(error, RONDO_INVALID_ARGUMENT,
                        "core_kind asks for a %s core, and there is none in %s",

@@ -15,6 +15,7 @@ void Orchestrator::stream(const Program& program, const rondo_args& args, CallLi
   table_ = program.table;
  std::ranges::fill(foreign_stamps_, ForeignStamp{});
   listener_ = listener;
+  has_callers_tasks_ = false;
   gave_run_data_.store(false, std::memory_order_relaxed);
   is_watched_ = listener != nullptr || observer != nullptr || placement_ != nullptr ||
                 scheduler_.chip_info().is_modelled;
@@ -55,6 +56,7 @@ Status Orchestrator::enter() {
   if (is_open() &&
       (is_user() || !platform::is_core_thread(scheduler_.chip(), platform::thread_id()))) {
     user_.store(thread_pointer(), std::memory_order_relaxed);
+    if (has_callers_tasks_) run_callers_tasks();
     return run_.state.halted() ? run_.state.status() : RONDO_OK;
   }
   if (!is_in_run_.load(std::memory_order_relaxed)) return RONDO_INVALID_STATE;
@@ -62,6 +64,11 @@ Status Orchestrator::enter() {
   rondo::fail(&error, RONDO_INVALID_STATE,
               "a kernel called into the orchestration; only the orchestration may use `orch`");
   return run_.state.fail(error);
+}
+
+void Orchestrator::run_callers_tasks() {
+  const Busy busy(*this);
+  scheduler_.run_callers_tasks();
 }
 
 Status Orchestrator::refuse(rondo_error& error, const char* call) {
@@ -90,6 +97,10 @@ Status Orchestrator::submit_checked(const rondo_task* const* members, uint32_t c
       status = read_members(members, count, is_group, &error);
     }
     if (status == RONDO_OK) {
+      for (const rondo_task& member : std::span(members_.data(), count)) {
+        if (table_.kernels[member.kernel].core_kind == kCallerKind)
+          has_callers_tasks_ = is_watched_ = true;
+      }
       const bool plain = !is_group && is_plain(members_[0], table_.kernels[members_[0].kernel]);
       const Submission submission{
           {members_.data(), count}, table_.kernels.data(), is_group, flags != 0, plain};
@@ -121,6 +132,7 @@ Status Orchestrator::submit_checked(const rondo_task* const* members, uint32_t c
   }
   const Status status =
       placement_ != nullptr ? place_and_add(submission, out_id) : add(submission, out_id);
+  if (has_callers_tasks_) run_callers_tasks();
   if (observer != nullptr) observer->submit_ends();
   return status;
 }

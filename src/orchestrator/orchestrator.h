@@ -135,6 +135,7 @@ class Orchestrator {
       return dispatch_watched(submission, out_id);
     return add(submission, out_id);
   }
+  void run_callers_tasks();
   Status dispatch_watched(const Submission& submission, rondo_task_id* out_id);
 
   [[gnu::always_inline]] Status add(const Submission& submission, rondo_task_id* out_id) {
@@ -163,7 +164,8 @@ class Orchestrator {
   Placement* placement_ = nullptr;  // Null without devices.
   KernelTable table_;
   CallListener* listener_ = nullptr;
-  bool is_watched_ = false;  // By a listener, an observer, a placement or a model.
+  bool has_callers_tasks_ = false;  // This run has submitted some. It is then watched too.
+  bool is_watched_ = false;         // By a listener, an observer, a placement or a model.
   mutable std::atomic<bool> gave_run_data_{false};  // Relaxed, as for `user_`.
   std::atomic<bool> is_open_{false};
   std::atomic<bool> is_in_run_{false};  // Relaxed: it only chooses between two refusals.

@@ -24,9 +24,9 @@ bool Boards::create(const Allocator& allocator, platform::Chip& chip) {
   shared_places_ =
       std::min((info_.core_count - 1) / tuning::kCoresABoard + 1, tuning::kMostSharedBoards);
   kind_count_ = info_.has_kinds ? RONDO_CORE_VECTOR + 1 : 1;
-  if (!boards_.create(allocator, uint64_t{shared_places_ + info_.cube_count} * kind_count_))
+  if (!boards_.create(allocator, uint64_t{shared_places_ + info_.cube_count} * kind_count_ + 1))
     return false;
-  for (uint32_t index = 0; index < boards_.size(); ++index) {
+  for (uint32_t index = 0; index < callers_board(); ++index) {
     const uint32_t place = index / kind_count_;
     if (place >= shared_places_) boards_[index].cube = place - shared_places_;
     boards_[index].kind = index % kind_count_;
@@ -53,6 +53,16 @@ void Boards::post(TaskPlan& plan, uint32_t core) {
   const uint64_t wanted_cores = std::min<uint64_t>(plan.block_count, info_.core_count);
   plan.next_block.store(0, std::memory_order_relaxed);
   plan.order = plan.id + (info_.is_seeded ? platform::seeded_choice(*chip_, plan.id) : 0);
+  if (member.kernel->core_kind == kCallerKind) {
+    plan.tickets = tickets.first(1);  // Its cubes say nothing more.
+    tickets[0].board = callers_board();
+    {
+      const Lock lock(boards_[callers_board()].mutex);
+      insert(tickets[0]);
+    }
+    if (info_.sleeper_count->load() != 0) platform::wake_core(*chip_, 0);
+    return;
+  }
   // All locks are held at once, in ascending order, so no ticket is posted after its withdrawal.
   // The task cannot finish, and free its plan, before the last is released.
   for (size_t i = 0; i < tickets.size(); ++i) {
@@ -72,7 +82,7 @@ void Boards::post(TaskPlan& plan, uint32_t core) {
 }
 
 Boards::Offer Boards::scan(uint32_t core) const {
-  Offer best;
+  Offer best = core == 0 ? callers_offer() : Offer{};
   for_each_board_of(core, [&](uint32_t index) {
     const int64_t priority = boards_[index].priority.load();
     if (priority > best.priority) best = {priority, index};

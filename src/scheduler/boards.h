@@ -3,6 +3,7 @@
 // A board is a locked heap. There is one for each cube, and a few for the whole chip so that cores
 // post to different locks; where cores differ in kind, each of these comes once for every kind. A
 // task that names several cubes has a ticket on each one's board, until its last block is claimed.
+// One more board is for the tasks that only core 0 may run.
 #pragma once
 
 #include "base/array.h"
@@ -27,6 +28,11 @@ class Boards {
 
   // The most urgent board that `core` may take from.
   [[nodiscard]] Offer best_offer(uint32_t core) const;
+
+  // Of the tasks that only core 0 may run.
+  [[nodiscard]] Offer callers_offer() const {
+    return {boards_[callers_board()].priority.load(), callers_board()};
+  }
 
   // Empty if another core was quicker, and has left nothing as urgent on that board.
   Claim take(Offer offer);
@@ -60,6 +66,7 @@ class Boards {
   template <class Visit>
   void for_each_board_of(uint32_t core, Visit visit) const;
   void withdraw(TaskPlan& plan);
+  [[nodiscard]] uint32_t callers_board() const { return static_cast<uint32_t>(boards_.size() - 1); }
 
   Array<Board> boards_;  // Indexed by place * kind_count_ + kind; cubes follow the shared places.
   platform::Chip* chip_ = nullptr;

@@ -40,7 +40,7 @@ void Gangs::post(TaskPlan& plan) {
 bool Gangs::wants(const TaskPlan& plan, uint32_t core) const {
   if (plan.needs_caller && core != 0 && !seats_[0].standing) return false;
   return std::any_of(plan.members.begin(), plan.members.end(),
-                     [&](const Member& member) { return member.runs_on(info_.cores[core]); });
+                     [&](const Member& member) { return member.runs_on(info_, core); });
 }
 
 Gangs::Verdict Gangs::consult(uint32_t core, int64_t other_priority) {
@@ -160,7 +160,7 @@ bool Gangs::find_core(const TaskPlan& plan, uint32_t member, uint32_t first,
     for (uint32_t core = end; core-- > first;) {
       Seat& seat = seats_[core];
       if (!seat.available || (seat.member != kNoMember) != displacing) continue;
-      if (!plan.members[member].runs_on(info_.cores[core])) continue;
+      if (!plan.members[member].runs_on(info_, core)) continue;
       if (displacing &&
           (seats_[seat.member].member_visited || !find_core(plan, seat.member, first, end)))
         continue;

@@ -77,6 +77,22 @@ bool Scheduler::has_seat_in_gang() {
   return has_plans() && gangs_.concern(0) && gangs_.leave(0) == Gangs::Verdict::kSeated;
 }
 
+void Scheduler::run_callers_tasks() {
+  Core& core = cores_[0];
+  while (true) {
+    if (const Boards::Offer offer = boards_.callers_offer();
+        offer.priority != Boards::kNoPriority) {
+      start_block(core, boards_.take(offer));
+      finish(core);
+      hand_back(core);
+    } else if (gangs_.need_caller()) {
+      help_until([&](bool /*idle*/) { return !gangs_.need_caller(); });
+    } else {
+      return;
+    }
+  }
+}
+
 bool Scheduler::try_one_task() {
   if (!start(cores_[0])) return false;
   finish(cores_[0]);

@@ -95,6 +95,8 @@ class KernelsInFlight {
 constexpr uint32_t kChildKind = 3;
 // Another: the kernel has only a stream function.
 constexpr uint32_t kDeviceKind = 4;
+// Another: only core 0 runs it.
+constexpr uint32_t kCallerKind = 5;
 
 // Never changes during a run, so every core keeps it in its cache.
 struct Kernel {

@@ -52,7 +52,8 @@ void ModelledCores::begin_run(RunState& run, platform::ModelledRun model) {
             kernel.cost_user_data,
             plan != nullptr ? plan->block_count : 1,
             active.call.member_count,
-            plan != nullptr && plan->is_gang};
+            plan != nullptr && plan->is_gang,
+            kernel.core_kind == kCallerKind};
   };
   model.member_args = [](void* context, uint32_t core, uint32_t member) {
     const ActiveCall& active = of(context).core(core).active;

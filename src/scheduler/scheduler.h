@@ -80,6 +80,8 @@ class Scheduler {
     return active.deferred;
   }
   void finish_here();
+  // Runs every ready task that no other core may, and joins the gangs that need this one.
+  void run_callers_tasks();
 
   // Runs tasks until `reached(idle)`, which is asked after each and whenever there is none.
   template <class Predicate>

@@ -91,7 +91,7 @@ Gangs::Verdict Scheduler::consult_gangs(Core& core, bool holds_plain_task) {
 
 void Scheduler::start_block(Core& core, Claim claim) {
   const Member& member = claim.plan->members[claim.member];
-  RONDO_ASSERT(claim.block < member.block_count && member.runs_on(info_.cores[core.index]));
+  RONDO_ASSERT(claim.block < member.block_count && member.runs_on(info_, core.index));
   rondo_kernel_call& call = core.active.call;
   core.active.task = claim.plan->task;
   core.active.set = claim.plan->task->set;

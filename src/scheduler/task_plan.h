@@ -15,8 +15,10 @@ struct Member {
   std::span<uint32_t> cubes;  // Ascending; empty for all.
   uint32_t block_count;
 
-  [[nodiscard]] bool runs_on(platform::CoreInfo core) const {
+  [[nodiscard]] bool runs_on(const platform::ChipInfo& chip, uint32_t index) const {
+    const platform::CoreInfo core = chip.cores[index];
     const uint32_t kind = kernel->core_kind;
+    if (kind == kCallerKind) return index == 0;
     return (kind == RONDO_CORE_ANY || core.kind == RONDO_CORE_ANY || kind == core.kind) &&
            (cubes.empty() || std::binary_search(cubes.begin(), cubes.end(), core.cube));
   }

@@ -25,6 +25,15 @@ function(rondo_test_example_refuses name case pattern)
   endif()
 endfunction()
 
+# Tests an example whose `run` needs only the shared library. No sanitizer is loaded into it.
+function(rondo_test_script_example name)
+  if(BUILD_TESTING AND NOT RONDO_SANITIZER)
+    add_test(NAME example.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run)
+    set_tests_properties(example.${name} PROPERTIES
+      LABELS examples TIMEOUT 240 ENVIRONMENT RONDO_LIBRARY=$<TARGET_FILE:rondo::onboard>)
+  endif()
+endfunction()
+
 file(GLOB lists RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS */CMakeLists.txt)
 foreach(list IN LISTS lists)
   cmake_path(GET list PARENT_PATH folder)

@@ -12,11 +12,14 @@ uint32_t tags_ever_used = 0;
 // process keep apart. They are never 0.
 uint32_t place_of(uint16_t tag) {
   constexpr uint64_t kSpread = 0x9E3779B97F4A7C15;
-  const auto first = static_cast<uint32_t>(reinterpret_cast<uintptr_t>(&table_count) * kSpread >> 48);
+  const auto first =
+      static_cast<uint32_t>(reinterpret_cast<uintptr_t>(&table_count) * kSpread >> 48);
   return (tag + 2 * uint32_t{UINT16_MAX} - first) % UINT16_MAX;
 }
 
-uint16_t tag_at(uint32_t place) { return static_cast<uint16_t>((place + UINT16_MAX - place_of(1)) % UINT16_MAX + 1); }
+uint16_t tag_at(uint32_t place) {
+  return static_cast<uint16_t>((place + UINT16_MAX - place_of(1)) % UINT16_MAX + 1);
+}
 
 }  // namespace
 
@@ -24,7 +27,8 @@ BlockTable::BlockTable(const Allocator& allocator) : allocator_(allocator) {
   const ProcessList<BlockTable> tables;
   BlockTable** link = &tables.first();
   uint32_t place = 0;
-  for (; *link != nullptr && place_of((*link)->worker_tag_) == place; ++place) link = &(*link)->next_in_process;
+  for (; *link != nullptr && place_of((*link)->worker_tag_) == place; ++place)
+    link = &(*link)->next_in_process;
   worker_tag_ = tag_at(place);
   tags_ever_used = std::max(tags_ever_used, place + 1);
   constexpr uint64_t kSerialsApart = 0x9E3779B97;
@@ -59,7 +63,7 @@ bool BlockTable::allocate(const Allocator& source, uint64_t bytes, rondo_tensor&
     Array<Block>& page = pages_[page_of(index)];
     if (page.size() == 0 && !page.create(allocator_, kFirstPage << page_of(index))) return false;
     at(index).generation = static_cast<uint32_t>(first_serial_);
- at(index).next_free = std::exchange(first_free_, index);
+    at(index).next_free = std::exchange(first_free_, index);
     size_.store(index + 1, std::memory_order_release);  // Pairs with the acquire in has_block().
   }
   Block& block = at(first_free_);

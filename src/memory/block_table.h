@@ -23,9 +23,13 @@ class BlockTable {
     uint64_t end = 0;
     uint32_t space = 0;
 
-    [[nodiscard]] bool holds(const Footprint& print) const { return print.empty() || (print.begin >= begin && print.end <= end); }
+    [[nodiscard]] bool holds(const Footprint& print) const {
+      return print.empty() || (print.begin >= begin && print.end <= end);
+    }
     // A view that is wholly elsewhere was given other data, and only kept the stamp.
-    [[nodiscard]] bool is_left_by(const Footprint& print) const { return !holds(print) && print.begin < end && begin < print.end; }
+    [[nodiscard]] bool is_left_by(const Footprint& print) const {
+      return !holds(print) && print.begin < end && begin < print.end;
+    }
   };
 
   explicit BlockTable(const Allocator& allocator);
@@ -36,9 +40,9 @@ class BlockTable {
   [[nodiscard]] uint16_t worker_tag() const { return worker_tag_; }
 
   // Tags are used again, so each worker's serial numbers begin somewhere else.
- [[nodiscard]] uint64_t first_serial() const { return first_serial_; }
+  [[nodiscard]] uint64_t first_serial() const { return first_serial_; }
 
- // Sets the data and origin of the view, which has its space.
+  // Sets the data and origin of the view, which has its space.
   [[nodiscard]] bool allocate(const Allocator& source, uint64_t bytes, rondo_tensor& view);
   void free(Origin live);
   void free_space(uint32_t space);
@@ -46,7 +50,8 @@ class BlockTable {
   // False if the stamp's block has been freed, or its worker destroyed, whichever worker that is.
   // `extent` is left alone unless it is a block of this copy of the library.
   [[nodiscard]] bool is_live(Origin origin, Extent& extent) const {
-    return origin.worker() == worker_tag_ ? has_block(origin, extent) : is_live_elsewhere(origin, extent);
+    return origin.worker() == worker_tag_ ? has_block(origin, extent)
+                                          : is_live_elsewhere(origin, extent);
   }
   [[nodiscard]] bool is_live(Origin origin) const {
     Extent unwanted;
@@ -63,7 +68,8 @@ class BlockTable {
       for (uint32_t index = 0; index < table->size_.load(std::memory_order_relaxed); ++index) {
         const Block& block = table->at(index);
         const uint64_t origin = block.origin.load(std::memory_order_relaxed);
-        if (origin != 0) visit(Origin(origin), reinterpret_cast<uintptr_t>(block.memory), block.bytes);
+        if (origin != 0)
+          visit(Origin(origin), reinterpret_cast<uintptr_t>(block.memory), block.bytes);
       }
     }
   }
@@ -106,8 +112,8 @@ class BlockTable {
 
   Allocator allocator_;
   uint16_t worker_tag_ = 0;
- uint32_t epoch_ = platform::process_epoch();
- uint64_t first_serial_ = 0;
+  uint32_t epoch_ = platform::process_epoch();
+  uint64_t first_serial_ = 0;
   Mutex mutex_;  // Guards every change.
   Array<Block> pages_[std::bit_width(Origin::kMaxBlocks / kFirstPage)];
   std::atomic<uint32_t> size_{0};

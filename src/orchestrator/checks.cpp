@@ -36,7 +36,8 @@ Status Orchestrator::check_view(const rondo_tensor* tensor, uint32_t access, boo
   return (tensor->origin | tensor->space) == 0 ? RONDO_OK : check_stamp(*tensor, has_turn, error);
 }
 
-Status Orchestrator::check_stamp(const rondo_tensor& tensor, bool has_turn, rondo_error* error) const {
+Status Orchestrator::check_stamp(const rondo_tensor& tensor, bool has_turn,
+                                 rondo_error* error) const {
   const Origin origin(tensor.origin);
   const Footprint print = footprint_of(tensor);
   const bool is_own = origin.worker() == blocks_.worker_tag();
@@ -50,18 +51,30 @@ Status Orchestrator::check_stamp(const rondo_tensor& tensor, bool has_turn, rond
                            : "its child was lost, or rondo_free has freed its memory");
   }
   // A device's memory may be the user's own, or another worker's.
-  const bool needs_block = tensor.space != 0 && (placement_ == nullptr || (is_own && extent.space != 0 && print.meets(footprint_of_range(extent.begin, extent.end - extent.begin))));
+  const bool needs_block =
+      tensor.space != 0 &&
+      (placement_ == nullptr ||
+       (is_own && extent.space != 0 &&
+        print.meets(footprint_of_range(extent.begin, extent.end - extent.begin))));
   if (needs_block && !(is_own && extent.space == tensor.space && extent.holds(print))) {
+    return rondo::fail(
+        error, RONDO_INVALID_ARGUMENT,
+        "space is %u, but the view is not within a block that rondo_malloc made there",
+        tensor.space);
+  }
+  if (is_own_scope ? has_turn && run_.root.leaves_block(origin, print.begin, print.end)
+                   : extent.is_left_by(print)) {
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT, "the view reaches out of its %s block",
+                       origin.is_block() ? "rondo_malloc" : "rondo_alloc");
+  }
+  if (extent.space != tensor.space && extent.begin != extent.end && extent.holds(print) &&
+      !print.empty() && (is_own || tensor.space == 0)) {
     return rondo::fail(error, RONDO_INVALID_ARGUMENT,
-                       "space is %u, but the view is not within a block that rondo_malloc made there", tensor.space);
+                       "space is %u, but rondo_malloc made the view's block in space %u",
+                       tensor.space, extent.space);
   }
-  if (is_own_scope ? has_turn && run_.root.leaves_block(origin, print.begin, print.end) : extent.is_left_by(print)) {
-    return rondo::fail(error, RONDO_INVALID_ARGUMENT, "the view reaches out of its %s block", origin.is_block() ? "rondo_malloc" : "rondo_alloc");
-  }
-  if (extent.space != tensor.space && extent.begin != extent.end && extent.holds(print) && !print.empty() && (is_own || tensor.space == 0)) {
-    return rondo::fail(error, RONDO_INVALID_ARGUMENT, "space is %u, but rondo_malloc made the view's block in space %u", tensor.space, extent.space);
-  }
-  if (!is_own && has_turn) foreign_stamps_[origin.block_index() % std::size(foreign_stamps_)] = {origin.bits(), extent};
+  if (!is_own && has_turn)
+    foreign_stamps_[origin.block_index() % std::size(foreign_stamps_)] = {origin.bits(), extent};
   return RONDO_OK;
 }
 

@@ -19,7 +19,8 @@ class Domain {
         window_(scheduler, run),
         inline_(scheduler, window_),
         backlog_(scheduler, window_),
-        scope_serial_(first_serial), worker_tag_(worker_tag) {}
+        scope_serial_(first_serial),
+        worker_tag_(worker_tag) {}
 
   void configure(bool runs_inline) { inline_.configure(runs_inline); }
   [[nodiscard]] bool runs_inline() const { return inline_.enabled(); }
@@ -89,9 +90,10 @@ class Domain {
     return scope.depth() <= depth_ && scopes_[scope.depth()].origin == scope.bits();
   }
 
- [[nodiscard]] bool leaves_block(Origin scope, uint64_t begin, uint64_t end) const {
- return rings_[std::min<uint32_t>(scope.depth(), RONDO_RING_COUNT - 1)].heap.leaves_block(begin, end);
-}
+  [[nodiscard]] bool leaves_block(Origin scope, uint64_t begin, uint64_t end) const {
+    return rings_[std::min<uint32_t>(scope.depth(), RONDO_RING_COUNT - 1)].heap.leaves_block(begin,
+                                                                                             end);
+  }
 
  private:
   bool schedule(const Submission& submission);

@@ -13,7 +13,7 @@ bool Orchestrator::create(const Allocator& allocator, Children* children, Placem
 void Orchestrator::stream(const Program& program, const rondo_args& args, CallListener* listener) {
   RunObserver* const observer = run_.observer();
   table_ = program.table;
- std::ranges::fill(foreign_stamps_, ForeignStamp{});
+  std::ranges::fill(foreign_stamps_, ForeignStamp{});
   listener_ = listener;
   has_callers_tasks_ = false;
   gave_run_data_.store(false, std::memory_order_relaxed);

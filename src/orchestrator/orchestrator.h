@@ -39,9 +39,9 @@ class Orchestrator {
   [[nodiscard]] bool is_open_here() const { return is_user() && is_open(); }
 
   // Whether an orchestration is running, and is in no call on `orch`.
- [[nodiscard]] bool is_open() const { return is_open_.load(std::memory_order_relaxed); }
+  [[nodiscard]] bool is_open() const { return is_open_.load(std::memory_order_relaxed); }
 
- // Stamps of scopes are judged only on the thread that has the turn; see `has_turn`.
+  // Stamps of scopes are judged only on the thread that has the turn; see `has_turn`.
   Status check_args(const rondo_args& args, bool has_turn, rondo_error* error) const;
   Status check_view(const rondo_tensor* tensor, uint32_t access, bool has_turn,
                     rondo_error* error) const;
@@ -104,7 +104,7 @@ class Orchestrator {
 
   [[nodiscard]] bool plainly_fits_stamp(const rondo_tensor& tensor) const;
 
-// True for most valid plain tasks, and for no other.
+  // True for most valid plain tasks, and for no other.
   [[nodiscard]] bool is_plainly_valid(const rondo_task* task) const {
     if (task == nullptr || task->struct_size != sizeof(rondo_task) ||
         task->kernel >= table_.given_count)
@@ -124,7 +124,8 @@ class Orchestrator {
         return false;
       if ((tensor->flags | tensor->origin) == 0) [[likely]]
         continue;
-      if ((tensor->flags != 0 && writes(arg.access)) || (tensor->origin != 0 && !plainly_fits_stamp(*tensor)))
+      if ((tensor->flags != 0 && writes(arg.access)) ||
+          (tensor->origin != 0 && !plainly_fits_stamp(*tensor)))
         return false;
     }
     return true;
@@ -176,7 +177,7 @@ class Orchestrator {
     BlockTable::Extent extent;
   };
   mutable ForeignStamp foreign_stamps_[4];
-  Array<rondo_task> members_;           // Of the node being checked, at this release's size.
+  Array<rondo_task> members_;  // Of the node being checked, at this release's size.
 };
 
 }  // namespace rondo

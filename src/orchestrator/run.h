@@ -9,7 +9,8 @@ namespace rondo {
 
 class Run {
  public:
-  Run(Scheduler& scheduler, const BlockTable& blocks) : root(scheduler, state, rings_, blocks.worker_tag(), blocks.first_serial()) {}
+  Run(Scheduler& scheduler, const BlockTable& blocks)
+      : root(scheduler, state, rings_, blocks.worker_tag(), blocks.first_serial()) {}
 
   // Tables come from `allocator`, and heaps from `heap_source`.
   Status size_rings(const rondo_runtime_env& sizes, const Allocator& allocator,

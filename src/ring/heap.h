@@ -29,7 +29,8 @@ class Heap {
   [[nodiscard]] bool reserve(const Allocator& allocator, const Allocator& source, uint64_t budget) {
     if (reservation_for(budget) > memory_.size()) {
       if (!memory_.reserve(source, reservation_for(budget)) ||
-          !block_starts_.reserve(allocator, memory_.size() / kBytesAWord + 1) || !block_ends_.reserve(allocator, block_starts_.size())) {
+          !block_starts_.reserve(allocator, memory_.size() / kBytesAWord + 1) ||
+          !block_ends_.reserve(allocator, block_starts_.size())) {
         memory_ = {};
         return false;
       }
@@ -106,8 +107,11 @@ class Heap {
     const uint64_t offset = begin - base();
     if (offset >= floor_) return true;
     const uint64_t later_starts = block_starts_[offset / kBytesAWord] >> bit_of(offset) >> 1;
-    return end - base() > (later_starts == 0 ? block_ends_[offset / kBytesAWord]
-                                             : (offset / RONDO_HEAP_ALIGN + 1 + static_cast<uint64_t>(std::countr_zero(later_starts))) * RONDO_HEAP_ALIGN);
+    return end - base() > (later_starts == 0
+                               ? block_ends_[offset / kBytesAWord]
+                               : (offset / RONDO_HEAP_ALIGN + 1 +
+                                  static_cast<uint64_t>(std::countr_zero(later_starts))) *
+                                     RONDO_HEAP_ALIGN);
   }
 
   [[nodiscard]] Mark mark() const { return {held_, floor_}; }
@@ -136,7 +140,7 @@ class Heap {
   SparseArray<std::byte> memory_;
   SparseArray<uint64_t> block_starts_;  // A bit for each aligned offset below `reach_`.
   SparseArray<uint64_t> block_ends_;  // For each of its words, of the block that has the last byte.
- uint64_t budget_ = 0;
+  uint64_t budget_ = 0;
   uint64_t held_ = 0;   // By open scopes.
   uint64_t floor_ = 0;  // The end of their last block.
   uint64_t top_ = 0;

@@ -7,7 +7,7 @@
 namespace rondo {
 
 // Bits 63..48 name the worker, bit 47 is set for rondo_malloc memory, and bits 42..0 name the scope
-// or block. 
+// or block.
 //
 // A run that is being recorded also stamps its arguments, to tell which views are copied from each.
 // One that has no stamp gets one of worker 0. One that has a stamp keeps it, and gets a mark in

@@ -71,7 +71,7 @@ Status Worker::start_run(BoundCallable& callable, const rondo_args* args,
   run->stats = {};
   run->state = AsyncRun::State::kQueued;
   run->orphaned = false;
- run->starting_thread = platform::thread_id();
+  run->starting_thread = platform::thread_id();
   run->waiter.run = run;
   enqueue(run->waiter);
   signal_change();
@@ -90,8 +90,8 @@ void Worker::drive() {
 bool Worker::run_first_in_queue() {
   if (turn_holder_ != 0 || first_ == nullptr || first_->run == nullptr) return false;
   running_ = first_->run;
- begin_turn(running_->request.interrupts);
- end_async_run(*first_->run, true);
+  begin_turn(running_->request.interrupts);
+  end_async_run(*first_->run, true);
   return true;
 }
 
@@ -106,9 +106,9 @@ void Worker::end_async_run(AsyncRun& run, bool has_turn) {
   run.callable->drop();
   mutex_.lock();
   if (has_turn) {
- turn_holder_ = 0;
- running_ = nullptr;
-}
+    turn_holder_ = 0;
+    running_ = nullptr;
+  }
   run.state = AsyncRun::State::kDone;
   if (run.orphaned) recycle(run);
   signal_change();
@@ -122,8 +122,8 @@ Status Worker::wait_for_run(AsyncRun& run, uint64_t patience_ns, rondo_run_stats
   const uint64_t deadline_ns = saturating_add(platform::now_ns(), patience_ns);
   const Lock lock(mutex_);
   std::optional<Blocked> blocked;
- while (run.state != AsyncRun::State::kDone) {
- if (is_inside_run())
+  while (run.state != AsyncRun::State::kDone) {
+    if (is_inside_run())
       return fail(error, RONDO_INVALID_STATE,
                   "a run cannot be waited for from inside a run of the same worker");
     if (deadline_ns == platform::kForever && !blocked) {
@@ -133,7 +133,8 @@ Status Worker::wait_for_run(AsyncRun& run, uint64_t patience_ns, rondo_run_stats
       if (status != RONDO_OK && run.state != AsyncRun::State::kDone) return status;
       continue;
     }
-    const Interrupts interrupts = run.state == AsyncRun::State::kQueued ? run.request.interrupts : Interrupts{};
+    const Interrupts interrupts =
+        run.state == AsyncRun::State::kQueued ? run.request.interrupts : Interrupts{};
     if (interrupts.any() && interrupts.check(&run.error) != RONDO_OK) {
       end_async_run(run, false);
     } else if (has_driver_ || !run_first_in_queue()) {

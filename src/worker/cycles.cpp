@@ -4,14 +4,20 @@
 
 namespace rondo {
 
-// Whether a thread inside this worker's run is in a call that `other` must finish. It has both locks.
+// Whether a thread inside this worker's run is in a call that `other` must finish. It has both
+// locks.
 bool Worker::waits_for(const Worker& other) const {
   if (turn_holder_ == 0) return false;
-  const auto is_core = [&](uintptr_t thread) { return platform::is_core_thread(engine_->chip(), thread); };
+  const auto is_core = [&](uintptr_t thread) {
+    return platform::is_core_thread(engine_->chip(), thread);
+  };
   // Of two turns that one thread has, the later is inside the earlier.
-  if (other.turn_holder_ != 0 && (other.turn_holder_ == turn_holder_ ? other.turn_began_ns_ > turn_began_ns_ : is_core(other.turn_holder_)))
+  if (other.turn_holder_ != 0 &&
+      (other.turn_holder_ == turn_holder_ ? other.turn_began_ns_ > turn_began_ns_
+                                          : is_core(other.turn_holder_)))
     return true;
-  for (const Blocked* blocked = other.first_blocked_; blocked != nullptr; blocked = blocked->next()) {
+  for (const Blocked* blocked = other.first_blocked_; blocked != nullptr;
+       blocked = blocked->next()) {
     if (blocked->thread() == turn_holder_ || is_core(blocked->thread())) return true;
   }
   return false;
@@ -45,8 +51,9 @@ Status Worker::check_for_cycle(rondo_error* error) {
   }
   mutex_.lock();
   if (!std::exchange(is_held_up_, false)) return RONDO_OK;
-  return fail(error, RONDO_INVALID_STATE,
-              "the worker's run waits, through another worker, for the run that this call is made from");
+  return fail(
+      error, RONDO_INVALID_STATE,
+      "the worker's run waits, through another worker, for the run that this call is made from");
 }
 
 }  // namespace rondo

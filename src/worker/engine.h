@@ -51,13 +51,13 @@ class Engine {
   Status copy(const rondo_tensor* to, const rondo_tensor* from, bool has_turn,
               rondo_error* error) const;
   // For the orchestration. It follows the tasks that use the views, as if it were one.
- Status copy_in_order(const rondo_tensor* to, const rondo_tensor* from, rondo_error* error);
- Status free(const rondo_tensor* tensor, rondo_error* error);
+  Status copy_in_order(const rondo_tensor* to, const rondo_tensor* from, rondo_error* error);
+  Status free(const rondo_tensor* tensor, rondo_error* error);
 
   [[nodiscard]] platform::Chip& chip() const { return *chip_; }
   [[nodiscard]] const platform::ChipInfo& chip_info() const { return scheduler_.chip_info(); }
   [[nodiscard]] const Orchestrator& orchestrator() const { return orchestrator_; }
-[[nodiscard]] const RunState& run_state() const { return run_.state; }
+  [[nodiscard]] const RunState& run_state() const { return run_.state; }
   Scheduler& scheduler() { return scheduler_; }
   [[nodiscard]] const Spaces& spaces() const { return spaces_; }
 
@@ -76,8 +76,9 @@ class Engine {
     }
   };
 
-  Status check_copy(const rondo_tensor* to, const rondo_tensor* from, bool has_turn, rondo_error* error) const;
- Status start_devices(const rondo_worker_options& options, rondo_error* error);
+  Status check_copy(const rondo_tensor* to, const rondo_tensor* from, bool has_turn,
+                    rondo_error* error) const;
+  Status start_devices(const rondo_worker_options& options, rondo_error* error);
   Status start_children(const rondo_worker_options& options, MakeChildren make_children,
                         rondo_error* error);
   Status run_traced(Callable& callable, const RunRequest& request, rondo_run_stats* stats,

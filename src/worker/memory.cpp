@@ -19,7 +19,7 @@ Status Engine::allocate(uint32_t space, uint32_t dtype, uint32_t ndim, const int
 }
 
 Status Engine::check_copy(const rondo_tensor* to, const rondo_tensor* from, bool has_turn,
-                    rondo_error* error) const {
+                          rondo_error* error) const {
   if (const Status status = orchestrator_.check_view(to, RONDO_OUT, has_turn, error))
     return prefix(error, status, "to: ");
   if (const Status status = orchestrator_.check_view(from, RONDO_IN, has_turn, error))
@@ -27,7 +27,8 @@ Status Engine::check_copy(const rondo_tensor* to, const rondo_tensor* from, bool
   return RONDO_OK;
 }
 
-Status Engine::copy(const rondo_tensor* to, const rondo_tensor* from, bool has_turn, rondo_error* error) const {
+Status Engine::copy(const rondo_tensor* to, const rondo_tensor* from, bool has_turn,
+                    rondo_error* error) const {
   RONDO_TRY(check_copy(to, from, has_turn, error));
   return spaces_.copy(*to, *from, error);
 }

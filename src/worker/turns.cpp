@@ -16,10 +16,12 @@ class StallCheck {
     const uint64_t now_ns = platform::now_ns();
     const uint32_t ended = run.deferrals_ended.load(std::memory_order_relaxed);
     const bool is_open = run.deferrals_begun.load(std::memory_order_relaxed) != ended;
-    if (std::exchange(ended_, ended) != ended || (!is_open && now_ns < deadline_ns)) since_ns_ = now_ns;
+    if (std::exchange(ended_, ended) != ended || (!is_open && now_ns < deadline_ns))
+      since_ns_ = now_ns;
     if (now_ns - since_ns_ < kGraceNs) return RONDO_OK;
     return fail(error, RONDO_INVALID_STATE,
-                "the run in progress has %s for 2 s, and may be waiting for this thread; a deferred task's thread must not wait for its worker",
+                "the run in progress has %s for 2 s, and may be waiting for this thread; a "
+                "deferred task's thread must not wait for its worker",
                 is_open ? "had a deferred task open" : "outlasted its timeout");
   }
 
@@ -96,10 +98,14 @@ Status Worker::take_turn(const Interrupts& interrupts, rondo_error* error, bool 
     may_be_awaited = may_be_awaited && !has_started_a_run();
     StallCheck stall;
     status = check_for_cycle(error);
-    while (status == RONDO_OK && (turn_holder_ != 0 || first_ != &self) && (status = interrupts.check(error)) == RONDO_OK) {
-      if (may_be_awaited && (status = stall.check(engine_->run_state(), turn_deadline_ns_, error)) != RONDO_OK) break;
+    while (status == RONDO_OK && (turn_holder_ != 0 || first_ != &self) &&
+           (status = interrupts.check(error)) == RONDO_OK) {
+      if (may_be_awaited &&
+          (status = stall.check(engine_->run_state(), turn_deadline_ns_, error)) != RONDO_OK)
+        break;
       if (has_driver_ || !run_first_in_queue())
-        await_change(interrupts, may_be_awaited ? platform::now_ns() + StallCheck::kPeriodNs : platform::kForever);
+        await_change(interrupts, may_be_awaited ? platform::now_ns() + StallCheck::kPeriodNs
+                                                : platform::kForever);
     }
     dequeue(self);
   }

@@ -103,8 +103,8 @@ Status Worker::destroy() {
     }
   }
   ProcessList<Worker>().remove(*this);
- allocator_.destroy(engine_);
- engine_ = nullptr;
+  allocator_.destroy(engine_);
+  engine_ = nullptr;
   drop();
   return RONDO_OK;
 }
@@ -186,7 +186,8 @@ Status Worker::copy(const rondo_tensor* to, const rondo_tensor* from, rondo_erro
   RONDO_TRY(check_process(error));
   mutex_.lock();
   const Orchestrator& orchestrator = engine_->orchestrator();
-  const bool orchestrates = orchestrator.is_open_here() || (turn_holder_ == platform::thread_id() && orchestrator.is_open());
+  const bool orchestrates = orchestrator.is_open_here() ||
+                            (turn_holder_ == platform::thread_id() && orchestrator.is_open());
   const bool inside = orchestrates || is_inside_run();
   mutex_.unlock();
   const bool is_resident = to != nullptr && from != nullptr && (to->space | from->space) != 0;
@@ -217,7 +218,8 @@ Status Worker::allocate(uint32_t space, uint32_t dtype, uint32_t ndim, const int
 }
 
 Status Worker::free(const rondo_tensor* tensor, rondo_error* error) {
-  return in_turn(error, [&] { return engine_->free(tensor, error); }, true);
+  return in_turn(
+      error, [&] { return engine_->free(tensor, error); }, true);
 }
 
 Status Worker::run(BoundCallable& callable, const rondo_args* args, const rondo_call_config* config,

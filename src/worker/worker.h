@@ -43,7 +43,7 @@ struct AsyncRun {
   Waiter waiter;
   State state = State::kDone;
   uintptr_t starting_thread = 0;
- bool orphaned = false;  // Released before its end.
+  bool orphaned = false;  // Released before its end.
 };
 
 class Worker {
@@ -83,7 +83,7 @@ class Worker {
   Worker* next_in_process = nullptr;  // For as long as it has its Engine.
 
  private:
- class Blocked;
+  class Blocked;
   [[nodiscard]] bool is_inherited() const { return epoch_ != platform::process_epoch(); }
 
   // These are called with the lock held, though those that wait or run let go of it meanwhile.
@@ -112,14 +112,14 @@ class Worker {
   References references_;  // The user's, and one for each callable and run handle.
   uint32_t epoch_ = 0;
   Engine* engine_ = nullptr;
- bool is_held_up_ = false;  // Scratch of check_for_cycle(), under the lock of the list.
+  bool is_held_up_ = false;  // Scratch of check_for_cycle(), under the lock of the list.
 
   Mutex mutex_;  // Guards all that follows.
   uintptr_t turn_holder_ = 0;
- uint64_t turn_began_ns_ = 0;
- uint64_t turn_deadline_ns_ = 0;
- const AsyncRun* running_ = nullptr;
- Blocked* first_blocked_ = nullptr;
+  uint64_t turn_began_ns_ = 0;
+  uint64_t turn_deadline_ns_ = 0;
+  const AsyncRun* running_ = nullptr;
+  Blocked* first_blocked_ = nullptr;
   Waiter* first_ = nullptr;
   Waiter* last_ = nullptr;
   Waiter* spare_runs_ = nullptr;
@@ -132,7 +132,8 @@ class Worker {
 // Lists the calling thread, which has the worker's lock, as one that waits for the worker.
 class Worker::Blocked {
  public:
-  explicit Blocked(Worker& worker) : link_(&worker.first_blocked_), next_(std::exchange(worker.first_blocked_, this)) {
+  explicit Blocked(Worker& worker)
+      : link_(&worker.first_blocked_), next_(std::exchange(worker.first_blocked_, this)) {
     if (next_ != nullptr) next_->link_ = &next_;
   }
   Blocked(const Blocked&) = delete;

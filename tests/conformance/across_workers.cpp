@@ -8,7 +8,10 @@ using namespace harness;
 namespace {
 
 rondo_status write_to(Chip& chip, const rondo_tensor& view) {
-  return chip.run([&](Orch& orch) { orch.submit({out(view)}, [](Call call) { at(tensor(call, 0)) = 7; }); }).status;
+  return chip
+      .run(
+          [&](Orch& orch) { orch.submit({out(view)}, [](Call call) { at(tensor(call, 0)) = 7; }); })
+      .status;
 }
 
 }  // namespace
@@ -70,21 +73,25 @@ TEST_CASE("a view that is edited to reach out of its block is refused") {
   const int64_t count = GENERATE(8, 512, 5000);
   const bool is_heap = GENERATE(false, true);
   const auto status_with = [&](const std::function<void(rondo_tensor&)>& edit) {
-    return chip.run([&](Orch& orch) {
-                 orch.alloc_words(3);
-                 rondo_tensor view = is_heap ? orch.alloc_words(count) : chip.malloc_words(count);
-                 orch.alloc_words(64);
-                 edit(view);
-                 orch.submit({out(view)});
-               }).status;
+    return chip
+        .run([&](Orch& orch) {
+          orch.alloc_words(3);
+          rondo_tensor view = is_heap ? orch.alloc_words(count) : chip.malloc_words(count);
+          orch.alloc_words(64);
+          edit(view);
+          orch.submit({out(view)});
+        })
+        .status;
   };
   int64_t elsewhere = 0;
   CHECK(status_with([](rondo_tensor&) {}) == RONDO_OK);
   CHECK(status_with([](rondo_tensor& view) { ++view.shape[0]; }) == RONDO_INVALID_ARGUMENT);
   CHECK(status_with([](rondo_tensor& view) { view.strides[0] = 2; }) == RONDO_INVALID_ARGUMENT);
   CHECK(status_with([](rondo_tensor& view) { view.strides[0] = -1; }) == RONDO_INVALID_ARGUMENT);
-  CHECK(status_with([](rondo_tensor& view) { view.data = &at(view) - 1; }) == RONDO_INVALID_ARGUMENT);
-  CHECK(status_with([&](rondo_tensor& view) { view.data = &elsewhere, view.shape[0] = 1; }) == RONDO_OK);
+  CHECK(status_with([](rondo_tensor& view) { view.data = &at(view) - 1; }) ==
+        RONDO_INVALID_ARGUMENT);
+  CHECK(status_with([&](rondo_tensor& view) { view.data = &elsewhere, view.shape[0] = 1; }) ==
+        RONDO_OK);
 }
 
 TEST_CASE("a kernel that submits is refused, on whichever core it runs") {
@@ -116,7 +123,8 @@ TEST_CASE("runs nested across workers in a circle are refused", "[onboard]") {
     while (inner == RONDO_PENDING) std::this_thread::yield();
   });
   const Outcome outcome = a.run([&](Orch& orch) {
-    orch.submit({}, [&] { return is_started ? middle.start().wait().status : middle.run().status; });
+    orch.submit({},
+                [&] { return is_started ? middle.start().wait().status : middle.run().status; });
   });
   CHECK(outcome.status == RONDO_OK);
   CHECK(inner == RONDO_INVALID_STATE);
@@ -129,9 +137,12 @@ TEST_CASE("several kernels of one worker may run on another", "[onboard]") {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
     ++count;
   });
-  CHECK(outer.run([&](Orch& orch) {
-               for (int task = 0; task < 30; ++task) orch.submit({}, [&] { return library.run().status; });
-             }).status == RONDO_OK);
+  CHECK(outer
+            .run([&](Orch& orch) {
+              for (int task = 0; task < 30; ++task)
+                orch.submit({}, [&] { return library.run().status; });
+            })
+            .status == RONDO_OK);
   CHECK(count == 30);
 }
 

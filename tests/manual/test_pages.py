@@ -21,6 +21,8 @@ SOURCES = {
     "rust": ("*.rs",),
     "go": ("*.go",),
     "fortran": ("*.f90",),
+    "js": ("*.js",),
+    "lua": ("*.lua",),
     "cmake": ("CMakeLists.txt",),
 }
 NOT_CODE = ("", "text", "sh", "json", "toml")
@@ -82,7 +84,7 @@ class PagesTest(unittest.TestCase):
             self.assertFalse(is_excerpt(shown, "a\nb\nc\nd\n"))
 
     def test_the_readme_shows_its_program_whole(self):
-        self.assertIn((ROOT / "examples/vector_add/main.c").read_text(), PAGES[0].read_text())
+        self.assertIn((ROOT / "examples/vector_add_cpp/main.cpp").read_text(), PAGES[0].read_text())
 
     def test_the_readme_lists_every_page(self):
         listed = set(re.findall(r"\]\(doxygen/(\w+\.md)\)", PAGES[0].read_text()))

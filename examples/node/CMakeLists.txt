@@ -1,0 +1,1 @@
+rondo_test_script_example(node)

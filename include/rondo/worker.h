@@ -143,9 +143,10 @@ rondo_status rondo_copy(rondo_worker* worker, const rondo_tensor* to, const rond
                         rondo_error* error);
 
 /** Frees the rondo_malloc block that `tensor` views, once the runs started before have ended. All
- * views of it are then stale.
+ * views of it are then stale. Where that wait might never end (see @ref concepts), it returns, and
+ * the block is freed once no run is left.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT, RONDO_STALE_TENSOR, or RONDO_INVALID_STATE from inside
- * a run and for a wait that might never end. */
+ * a run. */
 rondo_status rondo_free(rondo_worker* worker, const rondo_tensor* tensor, rondo_error* error);
 
 #ifdef __cplusplus

@@ -55,6 +55,9 @@ class ChipDevices final : public Devices,
   Executor& executor() override { return executor_; }
   Placement& placement() override { return *this; }
   GraphPlacement& graph_placement() override { return *this; }
+  Status check_address(const rondo_tensor& view, rondo_error* error) override {
+    return is_empty(view) ? RONDO_OK : check_device_address(*port_, view, error);
+  }
   Status follow(void* stream, rondo_error* error) override {
     return platform::follow_stream(*port_, stream, error);
   }

@@ -17,6 +17,8 @@ class Devices {
   virtual Placement& placement() = 0;
   virtual GraphPlacement& graph_placement() = 0;
 
+  // Refuses a view whose address is not in the device that its space names.
+  virtual Status check_address(const rondo_tensor& view, rondo_error* error) = 0;
   // The work of runs that have yet to begin follows what `stream` holds now. Any thread.
   virtual Status follow(void* stream, rondo_error* error) = 0;
   virtual void add_work(rondo_run_stats& stats) const = 0;  // Of the run that has just ended.

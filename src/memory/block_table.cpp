@@ -70,6 +70,7 @@ bool BlockTable::allocate(const Allocator& source, uint64_t bytes, rondo_tensor&
   block.bytes = align_up(std::max<uint64_t>(bytes, 1), RONDO_HEAP_ALIGN);
   block.source = source;
   block.space = view.space;
+  block.is_marked = false;
   block.memory = source.allocate(block.bytes);
   if (block.memory == nullptr) return false;
   view.data = block.memory;
@@ -85,11 +86,25 @@ void BlockTable::free(Origin live) {
   free_locked(live.block_index());
 }
 
-void BlockTable::free_space(uint32_t space) {
+template <class Predicate>
+void BlockTable::free_if(Predicate is_chosen) {
   const Lock lock(mutex_);
   for (uint32_t index = 0; index < size_.load(std::memory_order_relaxed); ++index) {
-    if (at(index).memory != nullptr && at(index).space == space) free_locked(index);
+    if (at(index).memory != nullptr && is_chosen(at(index))) free_locked(index);
   }
+}
+
+void BlockTable::free_space(uint32_t space) {
+  free_if([&](const Block& block) { return block.space == space; });
+}
+
+void BlockTable::mark(Origin origin) {
+  const Lock lock(mutex_);
+  if (is_live(origin)) at(origin.block_index()).is_marked = true;
+}
+
+void BlockTable::free_marked() {
+  free_if([](const Block& block) { return block.is_marked; });
 }
 
 void BlockTable::free_locked(uint32_t index) {

@@ -46,6 +46,8 @@ class BlockTable {
   [[nodiscard]] bool allocate(const Allocator& source, uint64_t bytes, rondo_tensor& view);
   void free(Origin live);
   void free_space(uint32_t space);
+  void mark(Origin origin);  // For free_marked(), if it is still live.
+  void free_marked();
 
   // False if the stamp's block has been freed, or its worker destroyed, whichever worker that is.
   // `extent` is left alone unless it is a block of this copy of the library.
@@ -87,9 +89,12 @@ class BlockTable {
     uint32_t generation;
     uint32_t next_free;
     uint32_t space;
+    bool is_marked;
     Allocator source;
   };
 
+  template <class Predicate>
+  void free_if(Predicate is_chosen);
   void free_locked(uint32_t index);
   bool has_block(Origin origin, Extent& extent) const {
     // Acquire pairs with the release in allocate(), which publishes the page.

@@ -1,6 +1,10 @@
 // Reads and writes, and the pieces that they leave.
 #include "memory/residency.h"
 
+#include <tuple>
+
+#include "tensor/cover.h"
+
 namespace rondo {
 namespace {
 
@@ -104,16 +108,43 @@ void Residency::read(const Box& box, Home home, BufferId place) {
     if (buffers_[piece.buffer].space == buffers_[place].space) return 1;
     return piece.written != 0 ? 2 : 3;
   };
-  for (int wanted = 0; wanted < 3; ++wanted) {
-    for (const PieceId piece : found_) {
-      if (missing_.empty()) return;
-      if (distance(pieces_[piece]) == wanted) take_from(piece, place, wanted != 0);
-    }
+  // Then the largest, which leaves the fewest parts.
+  std::ranges::sort(found_, {}, [&](PieceId piece) {
+    return std::tuple(distance(pieces_[piece]), ~bytes_in(pieces_[piece].box), piece);
+  });
+  bool has_copied = false;
+  for (const PieceId piece : found_) {
+    if (missing_.empty() || distance(pieces_[piece]) == 3) break;
+    has_copied |= pieces_[piece].buffer != place;
+    take_from(piece, place, pieces_[piece].buffer != place);
   }
   for (const Box& part : missing_) {
     copy(part, home, place, kHome);
     add_piece({part, 0, home, place, kNoEntry, kNoEntry});
   }
+  if (has_copied || !missing_.empty()) join_clean_pieces(box, home, place);
+}
+
+// After the buffer has been given all of the box. Without this, each of a row of growing views
+// would inherit every cut of the one before, and keep that one's buffer alive.
+void Residency::join_clean_pieces(const Box& box, Home home, BufferId place) {
+  find(box);
+  const bool joins = std::ranges::none_of(found_, [&](PieceId piece) {
+    return pieces_[piece].buffer == place &&
+           (pieces_[piece].written != 0 || !covers(box, pieces_[piece].box));
+  });
+  for (const PieceId piece : found_) {
+    const BufferId buffer = pieces_[piece].buffer;
+    const bool is_needless = buffer == place
+                                 ? joins
+                                 : pieces_[piece].written == 0 &&
+                                       buffers_[buffer].space == buffers_[place].space &&
+                                       covers(box, buffers_[buffer].box);
+    if (!is_needless) continue;
+    pieces_.remove(piece, buffers_[buffer].first_piece);
+    free_if_unused(buffer);
+  }
+  if (joins) add_piece({box, 0, home, place, kNoEntry, kNoEntry});
 }
 
 void Residency::write(const Box& box, Home home, BufferId place, uint64_t ready_ns) {

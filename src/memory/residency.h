@@ -112,6 +112,7 @@ class Residency {
   void add_piece(const Piece& piece);
   void replace_piece(PieceId piece, const Box& box, FunctionRef<bool(Piece&)> inside);
   void remove_from_pieces(const Box& box);
+  void join_clean_pieces(const Box& box, Home home, BufferId place);
   void take_from(PieceId source, BufferId place, bool copies);
   void copy(const Box& box, Home home, BufferId to, BufferId from);
 

@@ -45,7 +45,10 @@ bool TaskWindow::reserve(const Allocator& allocator, const rondo_runtime_env& si
   indexes_ids_ = false;
   // Every slot may have a part-filled chunk, and link() wants a spare for every predecessor.
   const uint64_t chunks = edges / SuccessorChunk::kCapacity + 2 * slots;
-  const auto [uses, spill] = argument_room(slots, scheduler_.chip_info().core_count);
+  // With its hidden views, a task placed on a device can be three times as wide.
+  const uint32_t widest_tasks = scheduler_.attended() != nullptr ? 3 : 1;
+  const auto [uses, spill] =
+      argument_room(slots, std::max(scheduler_.chip_info().core_count, widest_tasks));
   if (!states_.reserve(allocator, slots) || !launches_.reserve(allocator, slots) ||
       !inline_args_.reserve(allocator, slots) || !slots_.reserve(allocator, slots) ||
       !free_slots_.reserve(allocator, slots) || !chunks_.reserve(allocator, chunks) ||

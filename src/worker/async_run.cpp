@@ -105,10 +105,7 @@ void Worker::end_async_run(AsyncRun& run, bool has_turn) {
   release(run.request.config.cancel);
   run.callable->drop();
   mutex_.lock();
-  if (has_turn) {
-    turn_holder_ = 0;
-    running_ = nullptr;
-  }
+  if (has_turn) leave_turn();
   run.state = AsyncRun::State::kDone;
   if (run.orphaned) recycle(run);
   signal_change();
@@ -127,7 +124,7 @@ Status Worker::wait_for_run(AsyncRun& run, uint64_t patience_ns, rondo_run_stats
       return fail(error, RONDO_INVALID_STATE,
                   "a run cannot be waited for from inside a run of the same worker");
     if (deadline_ns == platform::kForever && !blocked) {
-      blocked.emplace(*this);
+      blocked.emplace(*this, &run);
       // The run may have ended while the lock was let go.
       const Status status = check_for_cycle(error);
       if (status != RONDO_OK && run.state != AsyncRun::State::kDone) return status;

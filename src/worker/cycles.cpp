@@ -18,7 +18,9 @@ bool Worker::waits_for(const Worker& other) const {
     return true;
   for (const Blocked* blocked = other.first_blocked_; blocked != nullptr;
        blocked = blocked->next()) {
-    if (blocked->thread() == turn_holder_ || is_core(blocked->thread())) return true;
+    if (!blocked->is_released() &&
+        (blocked->thread() == turn_holder_ || is_core(blocked->thread())))
+      return true;
   }
   return false;
 }

@@ -146,10 +146,12 @@ Status Engine::carry_out(Callable& callable, const RunRequest& request, rondo_ru
   if (children_) RONDO_TRY(children_->report_losses(error));
   for (uint32_t index = 0; index < request.args.tensor_count; ++index) {
     const rondo_arg& arg = request.args.tensors[index];
-    if (arg.tensor->origin == 0) continue;
-    if (const Status status = orchestrator_.check_view(arg.tensor, arg.access, true, error)) {
+    if ((arg.tensor->origin | arg.tensor->space) == 0) continue;
+    Status status = orchestrator_.check_view(arg.tensor, arg.access, true, error);
+    // A replay checks no task, so this is all that its moved views get.
+    if (status == RONDO_OK && devices_) status = devices_->check_address(*arg.tensor, error);
+    if (status != RONDO_OK)
       return prefix(error, status, "the run's arguments: tensors[%u]: ", index);
-    }
   }
   RONDO_TRY(prewarm(request.config, error));
   if (children_) RONDO_TRY(children_->replace_lost(request.interrupts, error));

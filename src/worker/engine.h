@@ -52,7 +52,12 @@ class Engine {
               rondo_error* error) const;
   // For the orchestration. It follows the tasks that use the views, as if it were one.
   Status copy_in_order(const rondo_tensor* to, const rondo_tensor* from, rondo_error* error);
+  Status check_own_block(const rondo_tensor* tensor, rondo_error* error) const;
   Status free(const rondo_tensor* tensor, rondo_error* error);
+  void free_later(const rondo_tensor& tensor) {
+    blocks_.mark(Origin(tensor.origin));
+  }  // Any thread.
+  void free_marked() { blocks_.free_marked(); }
 
   [[nodiscard]] platform::Chip& chip() const { return *chip_; }
   [[nodiscard]] const platform::ChipInfo& chip_info() const { return scheduler_.chip_info(); }

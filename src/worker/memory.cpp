@@ -42,14 +42,19 @@ Status Engine::copy_in_order(const rondo_tensor* to, const rondo_tensor* from, r
   return spaces_.copy(*to, *from, error);
 }
 
-Status Engine::free(const rondo_tensor* tensor, rondo_error* error) {
-  RONDO_TRY(orchestrator_.check_view(tensor, RONDO_IN, true, error));
+Status Engine::check_own_block(const rondo_tensor* tensor, rondo_error* error) const {
+  RONDO_TRY(orchestrator_.check_view(tensor, RONDO_IN, false, error));
   const Origin origin(tensor->origin);
   if (origin.worker() != blocks_.worker_tag() || !origin.is_block()) {
     return fail(error, RONDO_INVALID_ARGUMENT,
                 "the view is not of this worker's rondo_malloc memory");
   }
-  blocks_.free(origin);
+  return RONDO_OK;
+}
+
+Status Engine::free(const rondo_tensor* tensor, rondo_error* error) {
+  RONDO_TRY(check_own_block(tensor, error));
+  blocks_.free(Origin(tensor->origin));
   return succeed(error);
 }
 

@@ -11,13 +11,14 @@ class StallCheck {
  public:
   static constexpr uint64_t kPeriodNs = 100'000'000;
 
-  Status check(const RunState& run, uint64_t deadline_ns, rondo_error* error) {
+  // It takes an open deferral and a missed deadline, or with `is_wary` either one.
+  Status check(const RunState& run, uint64_t deadline_ns, bool is_wary, rondo_error* error) {
     constexpr uint64_t kGraceNs = 2'000'000'000;
     const uint64_t now_ns = platform::now_ns();
     const uint32_t ended = run.deferrals_ended.load(std::memory_order_relaxed);
     const bool is_open = run.deferrals_begun.load(std::memory_order_relaxed) != ended;
-    if (std::exchange(ended_, ended) != ended || (!is_open && now_ns < deadline_ns))
-      since_ns_ = now_ns;
+    const int signs = int{is_open} + int{now_ns >= deadline_ns};
+    if (std::exchange(ended_, ended) != ended || signs < (is_wary ? 1 : 2)) since_ns_ = now_ns;
     if (now_ns - since_ns_ < kGraceNs) return RONDO_OK;
     return fail(error, RONDO_INVALID_STATE,
                 "the run in progress has %s for 2 s, and may be waiting for this thread; a "
@@ -100,12 +101,13 @@ Status Worker::take_turn(const Interrupts& interrupts, rondo_error* error, bool 
     status = check_for_cycle(error);
     while (status == RONDO_OK && (turn_holder_ != 0 || first_ != &self) &&
            (status = interrupts.check(error)) == RONDO_OK) {
-      if (may_be_awaited &&
-          (status = stall.check(engine_->run_state(), turn_deadline_ns_, error)) != RONDO_OK)
+      const bool watches = may_be_awaited || turn_deadline_ns_ != platform::kForever;
+      if (watches && (status = stall.check(engine_->run_state(), turn_deadline_ns_, may_be_awaited,
+                                           error)) != RONDO_OK)
         break;
       if (has_driver_ || !run_first_in_queue())
-        await_change(interrupts, may_be_awaited ? platform::now_ns() + StallCheck::kPeriodNs
-                                                : platform::kForever);
+        await_change(interrupts,
+                     watches ? platform::now_ns() + StallCheck::kPeriodNs : platform::kForever);
     }
     dequeue(self);
   }
@@ -117,9 +119,15 @@ Status Worker::take_turn(const Interrupts& interrupts, rondo_error* error, bool 
   return status;
 }
 
+void Worker::leave_turn() {
+  if (first_ == nullptr && std::exchange(has_blocks_to_free_, false)) engine_->free_marked();
+  turn_holder_ = 0;
+  running_ = nullptr;
+}
+
 void Worker::end_turn() {
   const Lock lock(mutex_);
-  turn_holder_ = 0;
+  leave_turn();
   if (first_ != nullptr || closed_) signal_change();
 }
 

@@ -218,8 +218,21 @@ Status Worker::allocate(uint32_t space, uint32_t dtype, uint32_t ndim, const int
 }
 
 Status Worker::free(const rondo_tensor* tensor, rondo_error* error) {
-  return in_turn(
-      error, [&] { return engine_->free(tensor, error); }, true);
+  RONDO_TRY(check_process(error));
+  {
+    const Lock lock(mutex_);
+    RONDO_TRY(check_usable(error));
+    RONDO_TRY(engine_->check_own_block(tensor, error));
+    // Where it cannot wait, a later turn does it: a destructor or a finaliser could not try again.
+    if (take_turn({}, nullptr, true) != RONDO_OK) {
+      engine_->free_later(*tensor);
+      has_blocks_to_free_ = true;
+      return succeed(error);
+    }
+  }
+  const Status status = engine_->free(tensor, error);
+  end_turn();
+  return status;
 }
 
 Status Worker::run(BoundCallable& callable, const rondo_args* args, const rondo_call_config* config,

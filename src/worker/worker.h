@@ -93,6 +93,7 @@ class Worker {
   Status take_turn(const Interrupts& interrupts, rondo_error* error, bool may_be_awaited = false);
   void begin_turn(const Interrupts& interrupts);
   [[nodiscard]] bool has_started_a_run() const;
+  void leave_turn();
   Status check_for_cycle(rondo_error* error);
   [[nodiscard]] bool waits_for(const Worker& other) const;
   void enqueue(Waiter& waiter);
@@ -123,6 +124,7 @@ class Worker {
   Waiter* first_ = nullptr;
   Waiter* last_ = nullptr;
   Waiter* spare_runs_ = nullptr;
+  bool has_blocks_to_free_ = false;  // Once no run is left.
   bool closed_ = false;
   bool has_driver_ = false;  // Without one, whoever waits carries out the asynchronous runs.
   uint32_t sleeper_count_ = 0;
@@ -132,8 +134,10 @@ class Worker {
 // Lists the calling thread, which has the worker's lock, as one that waits for the worker.
 class Worker::Blocked {
  public:
-  explicit Blocked(Worker& worker)
-      : link_(&worker.first_blocked_), next_(std::exchange(worker.first_blocked_, this)) {
+  explicit Blocked(Worker& worker, const AsyncRun* awaited = nullptr)
+      : awaited_(awaited),
+        link_(&worker.first_blocked_),
+        next_(std::exchange(worker.first_blocked_, this)) {
     if (next_ != nullptr) next_->link_ = &next_;
   }
   Blocked(const Blocked&) = delete;
@@ -144,10 +148,15 @@ class Worker::Blocked {
   }
 
   [[nodiscard]] uintptr_t thread() const { return thread_; }
+  // It has only to wake up.
+  [[nodiscard]] bool is_released() const {
+    return awaited_ != nullptr && awaited_->state == AsyncRun::State::kDone;
+  }
   [[nodiscard]] const Blocked* next() const { return next_; }
 
  private:
   uintptr_t thread_ = platform::thread_id();
+  const AsyncRun* awaited_;
   Blocked** link_;
   Blocked* next_;
 };

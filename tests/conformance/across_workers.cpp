@@ -146,8 +146,10 @@ TEST_CASE("several kernels of one worker may run on another", "[onboard]") {
   CHECK(count == 30);
 }
 
-TEST_CASE("a copy from a deferred task's thread ends", "[onboard]") {
+TEST_CASE("a copy and a free from a deferred task's thread end", "[onboard]") {
   Chip chip;
+  const rondo_tensor block = chip.malloc_words(1);
+  rondo_status freed = RONDO_PENDING;
   int64_t x = 1, y = 0;
   rondo_error error{};
   std::thread outsider;
@@ -157,7 +159,9 @@ TEST_CASE("a copy from a deferred task's thread ends", "[onboard]") {
       rondo_kernel_defer(call, &completion);
       outsider = std::thread([&, completion] {
         const rondo_tensor to = word(y), from = word(x);
+        std::thread second([&] { freed = rondo_free(chip, &block, nullptr); });
         rondo_copy(chip, &to, &from, &error);
+        second.join();
         rondo_complete(completion, 0);
       });
     });
@@ -167,6 +171,8 @@ TEST_CASE("a copy from a deferred task's thread ends", "[onboard]") {
   CHECK(error.status == RONDO_INVALID_STATE);
   CHECK_THAT(error.message, contains("deferred task"));
   CHECK(y == 0);
+  CHECK(freed == RONDO_OK);
+  CHECK(write_to(chip, block) == RONDO_STALE_TENSOR);
 }
 
 TEST_CASE("rings that are refused memory give back what they took") {

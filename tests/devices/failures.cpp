@@ -99,3 +99,15 @@ TEST_CASE("a device's memory turns stale when it is freed") {
   CHECK(rig.run([&](rondo_orch* orch, const rondo_args&) { submit(orch, kDevice, {in(there)}, 0); })
             .status == RONDO_STALE_TENSOR);
 }
+
+TEST_CASE("the widest task fits the smallest rings") {
+  Rig rig({.cores = 1});
+  auto bytes = pattern(RONDO_MAX_TENSORS);
+  Uses uses;
+  for (int64_t at = 0; at < RONDO_MAX_TENSORS; ++at)
+    uses.push_back(no_dep(tile(whole(bytes), 1, at, 0, 1, 1)));
+  const Outcome outcome =
+      rig.run([&](rondo_orch* orch, const rondo_args&) { submit(orch, kFailing, uses, 0); }, {},
+              rings({4, 1024, 4}));
+  CHECK(outcome.error.user_code == 7);
+}

@@ -12,58 +12,69 @@
 
 namespace rondo {
 
-// A block of fixed size.
-template <class T>
-class Array {
-  static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= kCacheLine);
-
- public:
-  Array() = default;
-  Array(Array&& other) noexcept { swap(other); }
-  Array& operator=(Array&& other) noexcept {
-    Array(std::move(other)).swap(*this);
-    return *this;
+// The part of an Array that does not depend on its type, which keeps the code of each one small.
+class RawArray {
+ protected:
+  [[gnu::noinline]] void release(size_t element_bytes) {
+    allocator_.deallocate(std::exchange(data_, nullptr), std::exchange(size_, 0) * element_bytes);
   }
-  // NOLINTNEXTLINE(bugprone-sizeof-expression): T may be a pointer.
-  ~Array() { allocator_.deallocate(data_, size_ * sizeof(T)); }
 
-  // Replaces the block, leaving the new one untouched so that unused pages never become resident.
-  // On failure the array is empty.
-  [[nodiscard]] bool reserve(const Allocator& allocator, uint64_t size) {
-    *this = Array();
+  [[gnu::noinline]] bool replace(const Allocator& allocator, uint64_t size, size_t element_bytes) {
+    release(element_bytes);
     if (size == 0) return true;
     allocator_ = allocator;
-    // NOLINTNEXTLINE(bugprone-sizeof-expression)
-    data_ = static_cast<T*>(allocator.allocate(saturating_multiply(size, sizeof(T))));
+    data_ = allocator.allocate(saturating_multiply(size, element_bytes));
     size_ = data_ == nullptr ? 0 : static_cast<size_t>(size);
     return data_ != nullptr;
   }
 
-  // The same, with every element value-initialised.
-  [[nodiscard]] bool create(const Allocator& allocator, uint64_t size) {
-    if (!reserve(allocator, size)) return false;
-    std::uninitialized_value_construct_n(data_, size_);
-    return true;
+  [[gnu::noinline]] void take(RawArray& other, size_t element_bytes) {
+    if (&other == this) return;
+    release(element_bytes);
+    data_ = std::exchange(other.data_, nullptr);
+    size_ = std::exchange(other.size_, 0);
+    allocator_ = other.allocator_;
   }
 
-  [[nodiscard]] T* data() const { return data_; }
-  [[nodiscard]] size_t size() const { return size_; }
-  [[nodiscard]] size_t bytes() const { return size_ * sizeof(T); }
-  [[nodiscard]] T* begin() const { return data_; }
-  [[nodiscard]] T* end() const { return data_ + size_; }
-  T& operator[](size_t index) const { return data_[index]; }
-
- private:
-  void swap(Array& other) noexcept {
-    std::swap(data_, other.data_);
-    std::swap(size_, other.size_);
-    std::swap(allocator_, other.allocator_);
-  }
-
-  T* data_ = nullptr;
+  void* data_ = nullptr;
   size_t size_ = 0;
   Allocator allocator_;
 };
+
+// A block of fixed size.
+// NOLINTBEGIN(bugprone-sizeof-expression): T may be a pointer.
+template <class T>
+class Array : private RawArray {
+  static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= kCacheLine);
+
+ public:
+  Array() = default;
+  Array(Array&& other) noexcept { take(other, sizeof(T)); }
+  Array& operator=(Array&& other) noexcept {
+    take(other, sizeof(T));
+    return *this;
+  }
+  ~Array() { release(sizeof(T)); }
+
+  // Replaces the block, leaving the new one untouched so that unused pages never become resident.
+  // On failure the array is empty.
+  [[nodiscard]] bool reserve(const Allocator& allocator, uint64_t size) { return replace(allocator, size, sizeof(T)); }
+
+  // The same, with every element value-initialised.
+  [[nodiscard]] bool create(const Allocator& allocator, uint64_t size) {
+    if (!reserve(allocator, size)) return false;
+    std::uninitialized_value_construct_n(data(), size_);
+    return true;
+  }
+
+  [[nodiscard]] T* data() const { return static_cast<T*>(data_); }
+  [[nodiscard]] size_t size() const { return size_; }
+  [[nodiscard]] size_t bytes() const { return size_ * sizeof(T); }
+  [[nodiscard]] T* begin() const { return data(); }
+  [[nodiscard]] T* end() const { return data() + size_; }
+  T& operator[](size_t index) const { return data()[index]; }
+};
+// NOLINTEND(bugprone-sizeof-expression)
 
 // A list that grows by doubling. Not for use while a streamed run is under way.
 template <class T>

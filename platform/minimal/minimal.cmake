@@ -13,6 +13,7 @@ foreach(part core port)
   # Without unwind tables, an exception from users' code ends the program at once.
   target_compile_options(rondo_minimal_${part} PRIVATE -Os -U_GLIBCXX_ASSERTIONS -Wno-psabi
     -fno-exceptions -fno-rtti -fno-unwind-tables -fno-asynchronous-unwind-tables)
+  target_compile_definitions(rondo_minimal_${part} PRIVATE RONDO_MINIMAL_LIBRARY)
 endforeach()
 
 add_library(rondo_minimal STATIC

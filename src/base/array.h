@@ -58,7 +58,9 @@ class Array : private RawArray {
 
   // Replaces the block, leaving the new one untouched so that unused pages never become resident.
   // On failure the array is empty.
-  [[nodiscard]] bool reserve(const Allocator& allocator, uint64_t size) { return replace(allocator, size, sizeof(T)); }
+  [[nodiscard]] bool reserve(const Allocator& allocator, uint64_t size) {
+    return replace(allocator, size, sizeof(T));
+  }
 
   // The same, with every element value-initialised.
   [[nodiscard]] bool create(const Allocator& allocator, uint64_t size) {

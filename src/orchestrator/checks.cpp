@@ -46,14 +46,14 @@ Status Orchestrator::check_stamp(const rondo_tensor& tensor, bool has_turn,
   if (is_own_scope ? has_turn && !run_.root.is_open(origin) : !blocks_.is_live(origin, extent)) {
     return rondo::fail(error, RONDO_STALE_TENSOR, "the view is stale: %s",
                        !origin.is_block() ? "the scope that allocated it has ended"
-                       : tensor.space == 0 || placement_ != nullptr
+                       : tensor.space == 0 || placement() != nullptr
                            ? "rondo_free has freed its memory, or its worker is gone"
                            : "its child was lost, or rondo_free has freed its memory");
   }
   // A device's memory may be the user's own, or another worker's.
   const bool needs_block =
       tensor.space != 0 &&
-      (placement_ == nullptr ||
+      (placement() == nullptr ||
        (is_own && extent.space != 0 &&
         print.meets(footprint_of_range(extent.begin, extent.end - extent.begin))));
   if (needs_block && !(is_own && extent.space == tensor.space && extent.holds(print))) {
@@ -145,13 +145,13 @@ Status Orchestrator::check_task(const rondo_task& task, bool is_group, rondo_err
     return rondo::fail(error, RONDO_INVALID_ARGUMENT, "targets is null");
   const uint32_t kind = table_.kernels[task.kernel].core_kind;
   if (kind == kDeviceKind) return check_device_task(task, is_group, error);
-  return kind == kChildKind ? RONDO_OK : check_placement(task, error);
+  return !kIsMinimal && kind == kChildKind ? RONDO_OK : check_placement(task, error);
 }
 
 // Of a kernel that has only a stream function.
-Status Orchestrator::check_device_task(const rondo_task& task, bool is_group,
-                                       rondo_error* error) const {
-  if (placement_ == nullptr) {
+inline Status Orchestrator::check_device_task(const rondo_task& task, bool is_group,
+                                              rondo_error* error) const {
+  if (placement() == nullptr) {
     return rondo::fail(error, RONDO_UNSUPPORTED,
                        "it has only a stream_fn, and the worker has no device; %s",
                        children() != nullptr ? "make it a child callable" : "set device_count");

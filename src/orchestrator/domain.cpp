@@ -51,7 +51,7 @@ void Domain::note_submit(const Submission& submission) {
 
 void Domain::wait_for(const rondo_tensor& tensor, uint32_t access) {
   if (window_.in_flight() != 0) window_.wait_for(tensor, writes(access));
-  if (scheduler_.chip_info().is_modelled) platform::note_wait(scheduler_.chip(), tensor, access);
+  if (scheduler_.is_modelled()) platform::note_wait(scheduler_.chip(), tensor, access);
 }
 
 void Domain::enter_scope(bool manual) {
@@ -90,7 +90,7 @@ Status Domain::allocate(uint64_t bytes, CallListener* listener, rondo_tensor& vi
   }
   const bool is_marked =
       listener != nullptr && listener->add_alloc(ring_index(), heap, memory, bytes);
-  if (scheduler_.chip_info().is_modelled) [[unlikely]]
+  if (scheduler_.is_modelled()) [[unlikely]]
     platform::note_alloc(scheduler_.chip(), {memory, static_cast<size_t>(bytes)}, is_marked);
   heap.take(bytes);
   view.data = memory;

@@ -17,11 +17,11 @@ void Orchestrator::stream(const Program& program, const rondo_args& args, CallLi
   listener_ = listener;
   has_callers_tasks_ = false;
   gave_run_data_.store(false, std::memory_order_relaxed);
-  is_watched_ = listener != nullptr || observer != nullptr || placement_ != nullptr ||
-                scheduler_.chip_info().is_modelled;
+  is_watched_ = listener != nullptr || observer != nullptr || placement() != nullptr ||
+                scheduler_.is_modelled();
   run_.empty_rings(listener != nullptr);
   run_.root.begin(table_.profiles);
-  if (placement_ != nullptr) placement_->begin(run_.root, table_);
+  if (placement() != nullptr) placement()->begin(run_.root, table_);
   is_in_run_.store(true, std::memory_order_relaxed);
   user_.store(thread_pointer(), std::memory_order_relaxed);
   set_open(true);
@@ -41,8 +41,8 @@ void Orchestrator::stream(const Program& program, const rondo_args& args, CallLi
     fail(code, nullptr);
   }
 
-  if (rondo_error error; placement_ != nullptr && run_.state.status() == RONDO_OK &&
-                         placement_->finish(&error) != RONDO_OK)
+  if (rondo_error error; placement() != nullptr && run_.state.status() == RONDO_OK &&
+                         placement()->finish(&error) != RONDO_OK)
     run_.state.fail(error);
   if (observer != nullptr) observer->orchestration_ends();
   run_.root.wait_for_all();
@@ -126,12 +126,12 @@ Status Orchestrator::submit_checked(const rondo_task* const* members, uint32_t c
       return RONDO_OK;
     }
   }
-  if (scheduler_.chip_info().is_modelled) {
+  if (scheduler_.is_modelled()) {
     const Busy busy(*this);
     run_.root.note_submit(submission);
   }
   const Status status =
-      placement_ != nullptr ? place_and_add(submission, out_id) : add(submission, out_id);
+      placement() != nullptr ? place_and_add(submission, out_id) : add(submission, out_id);
   if (has_callers_tasks_) run_callers_tasks();
   if (observer != nullptr) observer->submit_ends();
   return status;
@@ -165,12 +165,12 @@ Status Orchestrator::submit_own(std::span<rondo_task> members) {
   return refuse(error, "rondo_submit_collective");
 }
 
-Status Orchestrator::place_and_add(const Submission& submission, rondo_task_id* out_id) {
+inline Status Orchestrator::place_and_add(const Submission& submission, rondo_task_id* out_id) {
   rondo_error error;
   const Submission* placed = nullptr;
   {
     const Busy busy(*this);
-    placed = placement_->place(submission, &error);
+    placed = placement()->place(submission, &error);
   }
   if (placed != nullptr && (placed == &submission || admit(*placed, {}, &error) == RONDO_OK))
     return add(*placed, out_id);
@@ -209,7 +209,7 @@ Status Orchestrator::scope_begin(uint32_t flags) {
     return refuse(error, "rondo_scope_begin");
   }
   run_.root.open_scope(flags != 0);
-  if (placement_ != nullptr) placement_->open_scope(flags != 0);
+  if (placement() != nullptr) placement()->open_scope(flags != 0);
   if (listener_ != nullptr) listener_->add_scope_begin(flags != 0);
   if (RunObserver* observer = run_.observer()) observer->scope_begins(flags != 0);
   return RONDO_OK;
@@ -223,7 +223,7 @@ Status Orchestrator::scope_end() {
     return refuse(error, "rondo_scope_end");
   }
   run_.root.close_scope();
-  if (placement_ != nullptr) placement_->close_scope();
+  if (placement() != nullptr) placement()->close_scope();
   if (listener_ != nullptr) listener_->add_scope_end();
   if (RunObserver* observer = run_.observer()) observer->scope_ends();
   return RONDO_OK;
@@ -248,7 +248,7 @@ Status Orchestrator::alloc(uint32_t dtype, uint32_t ndim, const int64_t* shape, 
 
   const Busy busy(*this);
   RONDO_TRY(run_.root.allocate(bytes, listener_, *out));
-  if (placement_ != nullptr) placement_->note_block(out->data, bytes);
+  if (placement() != nullptr) placement()->note_block(out->data, bytes);
   if (RunObserver* observer = run_.observer())
     observer->allocates(static_cast<std::byte*>(out->data), bytes);
   return RONDO_OK;
@@ -266,9 +266,9 @@ Status Orchestrator::wait(const rondo_tensor* tensor, uint32_t access) {
   if (RunObserver* observer = run_.observer()) observer->waits_for(*tensor, access);
   {
     const Busy busy(*this);
-    if (placement_ == nullptr) {
+    if (placement() == nullptr) {
       run_.root.wait_for(*tensor, access);
-    } else if (placement_->wait_for(*tensor, access, &error) != RONDO_OK) {
+    } else if (placement()->wait_for(*tensor, access, &error) != RONDO_OK) {
       return refuse(error, "rondo_wait");
     }
   }

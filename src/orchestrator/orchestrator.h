@@ -70,7 +70,7 @@ class Orchestrator {
 
   Status enter();  // Whether the orchestration may call in now.
   [[gnu::cold]] Status refuse(rondo_error& error, const char* call);  // Fails the run.
-  [[nodiscard]] Children* children() const { return children_; }
+  [[nodiscard]] Children* children() const { return unless_minimal(children_); }
   [[nodiscard]] uint32_t child_count() const {
     return children() != nullptr ? children()->count() : 0;
   }
@@ -102,6 +102,7 @@ class Orchestrator {
   }
   void set_open(bool open) { is_open_.store(open, std::memory_order_relaxed); }
 
+  [[nodiscard]] Placement* placement() const { return unless_minimal(placement_); }
   [[nodiscard]] bool plainly_fits_stamp(const rondo_tensor& tensor) const;
 
   // True for most valid plain tasks, and for no other.

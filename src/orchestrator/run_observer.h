@@ -12,7 +12,9 @@ enum class Resource : uint8_t { kTaskWindow, kHeap, kDepPool, kArguments, kWait,
 class RunObserver : public TaskObserver {
  public:
   // Null without diagnostics.
-  static RunObserver* of(const RunState& run) { return static_cast<RunObserver*>(run.observer); }
+  static RunObserver* of(const RunState& run) {
+    return unless_minimal(static_cast<RunObserver*>(run.observer));
+  }
 
   virtual void graph_begins() = 0;
   virtual void orchestration_ends() = 0;

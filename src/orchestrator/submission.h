@@ -28,12 +28,16 @@ struct Submission {
   bool same_cube = false;
   bool is_plain = true;
 
-  [[nodiscard]] bool is_for_device() const { return (members[0].flags & kTaskOnDevice) != 0; }
-  [[nodiscard]] bool is_copy() const { return (members[0].flags & kTaskIsCopy) != 0; }
+  [[nodiscard]] bool is_for_device() const {
+    return !kIsMinimal && (members[0].flags & kTaskOnDevice) != 0;
+  }
+  [[nodiscard]] bool is_copy() const {
+    return !kIsMinimal && (members[0].flags & kTaskIsCopy) != 0;
+  }
 
   [[nodiscard]] rondo_task_id served_id() const { return members[0].args.scalars[0]; }
   [[nodiscard]] bool is_for_children() const {
-    return kernels[members[0].kernel].core_kind == kChildKind;
+    return !kIsMinimal && kernels[members[0].kernel].core_kind == kChildKind;
   }
   [[nodiscard]] bool is_gang() const {
     return !is_for_children() && (is_group || (members[0].flags & RONDO_TASK_SYNC_START) != 0);

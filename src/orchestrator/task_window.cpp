@@ -144,7 +144,7 @@ bool TaskWindow::add(const Submission& submission, rondo_task_id id, Ring& ring,
     scheduler_.expect_plans(*set_.run);
   }
   add_explicit_edges(submission);
-  if (launch.plan != nullptr && launch.plan->issue != nullptr) [[unlikely]] {
+  if (!kIsMinimal && launch.plan != nullptr && launch.plan->issue != nullptr) [[unlikely]] {
     link_in_order(task, ring);
   } else {
     link(task, ring);

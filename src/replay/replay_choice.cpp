@@ -25,13 +25,17 @@ SeededBelief belief_of_seed(Scheduler& scheduler) {
 
 LanePlan ReplayChoice::lanes_for(const Graph& graph, uint64_t typical_task_ns, Scheduler& scheduler,
                                  const Allocator& allocator) {
-  const platform::ChipInfo& chip = scheduler.chip_info();
-  if (!chip.is_seeded) return plan_lanes(graph, typical_task_ns, chip.core_count, allocator);
-  const SeededBelief belief = belief_of_seed(scheduler);
-  if (!belief.has_lanes) return {};
-  LanePlan plan = force_lanes(graph, chip.core_count, allocator);
-  if (belief.lanes_are_patient) plan.patience_ns = UINT64_MAX;
-  return plan;
+  if constexpr (kIsMinimal) {
+    return {};
+  } else {
+    const platform::ChipInfo& chip = scheduler.chip_info();
+    if (!chip.is_seeded) return plan_lanes(graph, typical_task_ns, chip.core_count, allocator);
+    const SeededBelief belief = belief_of_seed(scheduler);
+    if (!belief.has_lanes) return {};
+    LanePlan plan = force_lanes(graph, chip.core_count, allocator);
+    if (belief.lanes_are_patient) plan.patience_ns = UINT64_MAX;
+    return plan;
+  }
 }
 
 void ReplayChoice::replay(Graph& graph, uint64_t& typical_task_ns, bool runs_inline, RunState& run,

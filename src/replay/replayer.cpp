@@ -41,7 +41,7 @@ uint64_t Replayer::replay_in_parallel(Graph& graph, RunState& run, bool in_lanes
   const uint64_t before = all_samples();
   if (graph.has_plans) scheduler_.expect_plans(run);
   if (in_lanes) {
-    replay_in_lanes();
+    if constexpr (!kIsMinimal) replay_in_lanes();
   } else if (graph.has_plans) {
     ReleasedTasks roots;
     for (const TaskIndex root : graph.roots) roots.add(graph.tasks.states[root]);

@@ -38,7 +38,13 @@ class Replayer final : public TaskSource {
 
   // ---- On a core's own thread ----
 
-  bool start(Core& core) override { return lanes_[core.index].join() && (follow_lane(core), true); }
+  bool start(Core& core) override {
+    if constexpr (kIsMinimal) {
+      return false;
+    } else {
+      return lanes_[core.index].join() && (follow_lane(core), true);
+    }
+  }
   [[nodiscard]] bool has_work_for(const Core& core) const override {
     return lanes_[core.index].is_offered();
   }

@@ -9,9 +9,6 @@ namespace rondo {
 struct Kernel;
 struct TaskPlan;
 
-// False in a build without diagnostics.
-extern const bool kHasObservers;
-
 class TaskObserver {
  public:
   // A launch or a copy that a device's stream has finished.

@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include "base/build.h"
 #include "base/status.h"
 #include "platform.h"
 #include "scheduler/observer.h"

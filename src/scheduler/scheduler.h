@@ -35,6 +35,7 @@ class Scheduler {
   // ---- For any thread ----
 
   [[nodiscard]] const platform::ChipInfo& chip_info() const { return info_; }
+  [[nodiscard]] bool is_modelled() const { return !kIsMinimal && info_.is_modelled; }
   platform::Chip& chip() { return *chip_; }
   std::span<Core> cores() { return cores_.first(info_.core_count); }
   [[nodiscard]] uint32_t log_count() const { return cores_.back().log + 1; }
@@ -42,7 +43,7 @@ class Scheduler {
   [[nodiscard]] uint64_t now_ns() const { return platform::pacing_now_ns(*chip_); }
   Gangs& gangs() { return gangs_; }
   StallTimer& stall_timer() { return stall_timer_; }
-  [[nodiscard]] Executor* attended() const { return attended_; }  // Or null.
+  [[nodiscard]] Executor* attended() const { return unless_minimal(attended_); }  // Or null.
   // Sequentially consistent, for the same reason as a queue's tail.
   [[nodiscard]] bool has_plans() const { return runs_with_plans_.load() != 0; }
   // Relaxed: a hint, on which no wake-up depends.

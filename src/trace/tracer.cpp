@@ -7,8 +7,6 @@
 #include "trace/span_log.h"
 #include "trace/writers.h"
 
-const bool rondo::kHasObservers = true;
-
 namespace rondo::trace {
 namespace {
 

@@ -1,8 +1,6 @@
 // Stands in for trace/tracer.cpp. The engine refuses diagnostics before any run begins.
 #include "trace/tracer.h"
 
-const bool rondo::kHasObservers = false;
-
 namespace rondo::trace {
 
 Tracer::~Tracer() = default;

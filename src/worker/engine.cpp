@@ -12,9 +12,9 @@ Engine::Engine(const Allocator& allocator)
     : allocator_(allocator), spaces_(allocator), blocks_(allocator) {}
 
 Engine::~Engine() {
-  if (children_) children_->stop();
+  if (children() != nullptr) children_->stop();
   if (chip_ == nullptr) return;
-  if (devices_) {
+  if (devices() != nullptr) {
     for (uint32_t space = 1; space <= spaces_.last(); ++space) blocks_.free_space(space);
     devices_.reset();
   }
@@ -42,13 +42,15 @@ Status Engine::start(const rondo_worker_options& options, MakeChildren make_chil
   if (options.level == RONDO_LEVEL_HOST) RONDO_TRY(start_children(options, make_children, error));
   if (options.level == RONDO_LEVEL_CHIP && options.device_count != 0)
     RONDO_TRY(start_devices(options, error));
-  if (!orchestrator_.create(allocator_, children_.get(),
-                            devices_ ? &devices_->placement() : nullptr))
+  if (!orchestrator_.create(allocator_, children(),
+                            devices() != nullptr ? &devices_->placement() : nullptr))
     return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the orchestrator");
-  if (chip_info().is_modelled)
-    return platform::start_cores(*chip_, modelled_cores_.program(), error);
+  if constexpr (!kIsMinimal) {
+    if (scheduler_.is_modelled())
+      return platform::start_cores(*chip_, modelled_cores_.program(), error);
+  }
   // Children keep real time, so a modelled core leaves them to their own thread.
-  if (children_) scheduler_.attend_to(*children_);
+  if (children() != nullptr) scheduler_.attend_to(*children());
   return platform::start_cores(*chip_, scheduler_.program(), error);
 }
 
@@ -99,7 +101,7 @@ Status Engine::read_request(const rondo_args* args, const rondo_call_config* con
   out.began_ns = timed ? platform::now_ns() : 0;
   RONDO_TRY(read_config(config, out.config, error));
   if ((out.config.diagnostics |= tracer_.bits_from_environment()) != 0) [[unlikely]] {
-    if (!kHasObservers)
+    if (kIsMinimal)
       return fail(error, RONDO_UNSUPPORTED, "diagnostics is set, but this build writes none");
     if (!timed) out.began_ns = platform::now_ns();
   }
@@ -143,36 +145,39 @@ Status Engine::run(Callable& callable, const RunRequest& request, rondo_run_stat
 Status Engine::carry_out(Callable& callable, const RunRequest& request, rondo_run_stats* stats,
                          rondo_error* error) {
   if (request.interrupts.any()) RONDO_TRY(request.interrupts.check(error));
-  if (children_) RONDO_TRY(children_->report_losses(error));
+  if (children() != nullptr) RONDO_TRY(children_->report_losses(error));
   for (uint32_t index = 0; index < request.args.tensor_count; ++index) {
     const rondo_arg& arg = request.args.tensors[index];
     if ((arg.tensor->origin | arg.tensor->space) == 0) continue;
     Status status = orchestrator_.check_view(arg.tensor, arg.access, true, error);
     // A replay checks no task, so this is all that its moved views get.
-    if (status == RONDO_OK && devices_) status = devices_->check_address(*arg.tensor, error);
+    if (status == RONDO_OK && devices() != nullptr)
+      status = devices_->check_address(*arg.tensor, error);
     if (status != RONDO_OK)
       return prefix(error, status, "the run's arguments: tensors[%u]: ", index);
   }
   RONDO_TRY(prewarm(request.config, error));
-  if (children_) RONDO_TRY(children_->replace_lost(request.interrupts, error));
+  if (children() != nullptr) RONDO_TRY(children_->replace_lost(request.interrupts, error));
 
-  if (devices_) RONDO_TRY(devices_->follow(request.config.stream, error));
+  if (devices() != nullptr) RONDO_TRY(devices_->follow(request.config.stream, error));
 
   platform::begin_run(*chip_, request.starter ? &*request.starter : nullptr);
   RunState& state = run_.state;
   state.begin(request.config, request.interrupts);
-  Executor* const other = devices_ ? &devices_->executor() : children_.get();
+  Executor* const other = devices() != nullptr ? &devices_->executor() : children();
   if (other != nullptr) other->begin_run(state, request.config);
-  const bool is_modelled = chip_info().is_modelled;
-  if (is_modelled) modelled_cores_.begin_run(state, run_.describe(request.args));
+  const bool is_modelled = scheduler_.is_modelled();
+  if constexpr (!kIsMinimal) {
+    if (is_modelled) modelled_cores_.begin_run(state, run_.describe(request.args));
+  }
   const uint64_t began_ns = stats != nullptr ? platform::device_now_ns(*chip_) : 0;
   RunObserver* const observer = run_.observer();
   if (observer != nullptr) observer->graph_begins();
   run_graph(callable, request, stats);
   if (other != nullptr) other->end_run();
   scheduler_.end_run(state);
-  if (devices_ && stats != nullptr) devices_->add_work(*stats);
-  if (children_ && stats != nullptr) children_->add_device_work(*stats);
+  if (devices() != nullptr && stats != nullptr) devices_->add_work(*stats);
+  if (children() != nullptr && stats != nullptr) children_->add_device_work(*stats);
   if (observer != nullptr) observer->graph_ends();
   if (stats != nullptr) stats->device_wall_ns = platform::device_now_ns(*chip_) - began_ns;
   const Status status = state.status();
@@ -187,11 +192,15 @@ void Engine::run_graph(Callable& callable, const RunRequest& request, rondo_run_
   const Recording* replayed = nullptr;
   if (callable.is_static()) {
     rondo_run_stats unwanted;
-    replayed =
-        StaticRun{program,       request.args, callable.recordings(),
-                  orchestrator_, replayer_,    devices_ ? &devices_->graph_placement() : nullptr,
-                  blocks_,       allocator_}
-            .carry_out(stats != nullptr ? *stats : unwanted);
+    replayed = StaticRun{program,
+                         request.args,
+                         callable.recordings(),
+                         orchestrator_,
+                         replayer_,
+                         devices() != nullptr ? &devices_->graph_placement() : nullptr,
+                         blocks_,
+                         allocator_}
+                   .carry_out(stats != nullptr ? *stats : unwanted);
   } else {
     orchestrator_.stream(program, request.args, nullptr);
     if (stats != nullptr) stats->replay_miss = RONDO_MISS_NOT_STATIC;

@@ -66,10 +66,16 @@ class Engine {
   Scheduler& scheduler() { return scheduler_; }
   [[nodiscard]] const Spaces& spaces() const { return spaces_; }
 
-  [[nodiscard]] Children* children() const { return children_.get(); }  // Null on a chip.
-  [[nodiscard]] Devices* devices() const { return devices_.get(); }     // Null without any.
-  [[nodiscard]] bool is_pod() const { return children_ && children_->are_remote(); }
-  [[nodiscard]] uint32_t own_rank() const { return children_ ? children_->own_rank() : 0; }
+  [[nodiscard]] Children* children() const {
+    return unless_minimal(children_.get());
+  }  // Null on a chip.
+  [[nodiscard]] Devices* devices() const {
+    return unless_minimal(devices_.get());
+  }  // Null without any.
+  [[nodiscard]] bool is_pod() const { return children() != nullptr && children()->are_remote(); }
+  [[nodiscard]] uint32_t own_rank() const {
+    return children() != nullptr ? children()->own_rank() : 0;
+  }
   Status check_rank(rondo_error* error) const;
   void set_membership(Membership membership) { run_.membership = membership; }
 

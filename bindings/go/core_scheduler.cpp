@@ -5,6 +5,7 @@
 #include "core_settings.h"
 #include "../../src/scheduler/active_call.cpp"
 #include "../../src/scheduler/boards.cpp"
+#include "../../src/scheduler/completion.cpp"
 #include "../../src/scheduler/deferral.cpp"
 #include "../../src/scheduler/finish.cpp"
 #include "../../src/scheduler/gangs.cpp"

@@ -1,16 +1,12 @@
 // Making the chip, and starting and joining its threads.
 #include "onboard/chip.h"
 
+#include "base/tuning.h"
 #include "onboard/placement.h"
 #include "onboard/topology.h"
 
 namespace rondo::platform {
 namespace {
-
-// A wake-up costs about 10 us, so a spin of several times that is cheap insurance. With more cores
-// than processors, a spinning thread keeps a working one waiting.
-constexpr uint64_t kSpinNs = 60'000;
-constexpr uint64_t kCrowdedSpinNs = 2'000;
 
 // This platform has no settings of its own, and must not ignore another's.
 Status check_platform_options(const char* text, rondo_error* error) {
@@ -77,7 +73,7 @@ Status create_chip(const rondo_worker_options& options, const Allocator& allocat
   }
   chip->allocator = allocator;
   chip->epoch = process_epoch();
-  chip->spin_ns = core_count > usable ? kCrowdedSpinNs : kSpinNs;
+  chip->spin_ns = core_count > usable ? tuning::kCrowdedIdleSpinNs : tuning::kIdleSpinNs;
   chip->thread_options = ThreadOptions::of(options);
   chip->allowed = allowed;
   chip->pins_core_zero = options.processors != nullptr;

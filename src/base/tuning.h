@@ -142,4 +142,51 @@ constexpr uint64_t kLargestBufferChunk = uint64_t{1} << 30;
 // ones. More gives fewer launches; less overlaps more copying with computing.
 constexpr uint64_t kCopyWorthOverlappingBytes = uint64_t{256} << 10;
 
+// ---- The window of tasks ----
+
+// Room for arguments is shared by all slots: so many views for each, and so many bytes for each
+// view. More lets wide tasks fill the window; less matters on small machines, where unused room is
+// not just address space. Rings with few slots are taken to be for those.
+constexpr uint64_t kMostSlotsOfSmallRings = 128;
+constexpr uint64_t kUsesASmallSlot = 4;
+constexpr uint64_t kUsesASlot = 16;
+constexpr uint64_t kSpillBytesAUse = 64;
+// A free slot is fetched this many submits before its use. More hides a slower miss; less fetches
+// fewer that the cores still hold.
+constexpr uint32_t kSlotsFetchedAhead = 10;
+// The logs of finished tasks are read once in so many submits, and once in so many tasks that core
+// 0 runs while it waits. Each read costs the other cores cache misses; fewer reads leave more
+// finished tasks to be given needless edges.
+constexpr uint64_t kSubmitsBetweenReclaims = 64;
+constexpr uint32_t kTasksBetweenReclaims = 32;
+// How many freed slots core 0 fetches after each task that it runs. More stalls it now; fewer
+// stalls its next submits.
+constexpr uint32_t kSlotsFetchedATask = 3;
+// A heap first reuses memory after this many bytes. Less stays in the cache; more makes fewer
+// scopes wait for earlier ones.
+constexpr uint64_t kFirstHeapLapBytes = 64 << 10;
+// A core's queue holds as many tasks as the first window, within these bounds. More costs memory on
+// every core; beyond it, tasks go to a locked list.
+constexpr uint64_t kSmallestQueue = 64;
+constexpr uint64_t kLargestQueue = 4096;
+
+// ---- Waiting ----
+
+// An idle core spins this long before it sleeps, since a wake-up costs about 10 us. Longer costs
+// power. With more cores than processors it spins far less, as it would keep a working one waiting.
+constexpr uint64_t kIdleSpinNs = 60'000;
+constexpr uint64_t kCrowdedIdleSpinNs = 2'000;
+// A trigger must be safe in a signal handler, so it wakes nobody, and a queued run looks at its
+// token this often. More often costs wake-ups; less often delays a cancel.
+constexpr uint64_t kTokenPollNs = 2'000'000;
+// The children's monitor naps this long while replies keep coming and for a while after, and looks
+// at tokens and deadlines once a tick. Shorter times cost wake-ups; longer ones delay a reply that
+// core 0 does not collect, or a cancel.
+constexpr uint64_t kMonitorNapNs = 500'000;
+constexpr uint64_t kMonitorWakefulNs = 50'000'000;
+constexpr uint64_t kMonitorTickNs = 5'000'000;
+// An idle core 0 looks for a child's reply this many times in a row. More answers sooner; fewer
+// gets back to the cores' tasks sooner.
+constexpr int kLooksForAReply = 64;
+
 }  // namespace rondo::tuning

@@ -3,6 +3,8 @@
 
 #include "hierarchical/worker_manager.h"
 
+#include "base/tuning.h"
+
 namespace rondo {
 
 Status WorkerManager::start(const rondo_worker_options& options, rondo_error* error) {
@@ -80,9 +82,6 @@ void WorkerManager::monitor() {
 
 // Returns how long to sleep afterwards, or 0 to stop.
 uint64_t WorkerManager::look_round(bool may_have_losses, bool is_attended) {
-  constexpr uint64_t kNapNs = 500'000;
-  constexpr uint64_t kTickNs = 5'000'000;  // Tokens and deadlines wake nobody.
-  constexpr uint64_t kWakefulNs = 50'000'000;
   const Lock lock(mutex_);
   if (is_stopping_) return 0;
   is_dormant_ = false;
@@ -90,11 +89,13 @@ uint64_t WorkerManager::look_round(bool may_have_losses, bool is_attended) {
   if (std::exchange(errands_at_look_, errand_count_) != errand_count_)
     active_ns_ = platform::now_ns();
   kill_the_overdue();
-  if (is_attended) return kNapNs;
+  if (is_attended) return tuning::kMonitorNapNs;
   const bool is_armed = transport_.arm();
-  if (busy_count_ != 0 || !waiting_.empty()) return is_armed ? kTickNs : polling_gap_ns();
+  if (busy_count_ != 0 || !waiting_.empty())
+    return is_armed ? tuning::kMonitorTickNs : polling_gap_ns();
   // Runs mostly come in a row, and waking this thread would cost each of them a system call.
-  if (platform::now_ns() - active_ns_ < kWakefulNs) return is_armed ? kTickNs : kNapNs;
+  if (platform::now_ns() - active_ns_ < tuning::kMonitorWakefulNs)
+    return is_armed ? tuning::kMonitorTickNs : tuning::kMonitorNapNs;
   is_dormant_ = true;
   return platform::kForever;
 }

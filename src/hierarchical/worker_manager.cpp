@@ -6,6 +6,8 @@
 #include <cinttypes>
 #include <cstdio>
 
+#include "base/tuning.h"
+
 namespace rondo {
 
 void WorkerManager::begin_run(RunState& run, const rondo_call_config& config) {
@@ -220,7 +222,6 @@ bool WorkerManager::pump() {
 }
 
 bool WorkerManager::poll(bool may_linger) {
-  constexpr int kLingeringLooks = 64;
   if (!has_work_.load(std::memory_order_relaxed)) return false;
   if (!is_attended_.load(std::memory_order_relaxed))
     is_attended_.store(true, std::memory_order_relaxed);
@@ -230,7 +231,7 @@ bool WorkerManager::poll(bool may_linger) {
     sched_yield();
     return pump();
   }
-  for (int looks = 0; looks < kLingeringLooks; ++looks) {
+  for (int looks = 0; looks < tuning::kLooksForAReply; ++looks) {
     if (pump()) return true;
   }
   return false;

@@ -37,7 +37,7 @@ void Domain::add_copy(const Submission& copy) {
   window_.map().list_held_back(0);
   [[maybe_unused]] const bool is_added = window_.add(copy, copy.served_id(), *ring_, 0);
   RONDO_ASSERT(is_added);
-  scheduler_.attended()->poll(false);
+  if (Executor* devices = scheduler_.attended()) devices->poll(false);
 }
 
 void Domain::note_submit(const Submission& submission) {

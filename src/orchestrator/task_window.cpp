@@ -1,29 +1,25 @@
 #include "orchestrator/task_window.h"
 
+#include "base/tuning.h"
+
 namespace rondo {
 namespace {
 
-// Room for arguments is shared by all slots: so much for each, and enough for the largest task.
-// Small rings are for small machines, where unused room is not just address space.
-constexpr uint64_t kMostSlotsOfSmallRings = 128;
-constexpr uint64_t kUsesASmallSlot = 4;
-constexpr uint64_t kUsesASlot = 16;
 constexpr uint64_t kMostUses = uint64_t{1} << 28;
-constexpr uint64_t kSpillBytesAUse = 64;
 constexpr uint64_t kSpillBytesOfLargestTask = 16384;
 constexpr uint64_t kSpillBytesACore = 512;
-
-constexpr uint32_t kSlotsFetchedAhead = 10;
 
 }  // namespace
 
 TaskWindow::ArgumentRoom TaskWindow::argument_room(uint64_t slots, uint64_t cores) {
   const uint64_t large_tasks = std::min<uint64_t>(cores, 4);
-  const uint64_t shared_uses =
-      std::min((slots > kMostSlotsOfSmallRings ? kUsesASlot : kUsesASmallSlot) * slots, kMostUses);
+  const uint64_t shared_uses = std::min(
+      (slots > tuning::kMostSlotsOfSmallRings ? tuning::kUsesASlot : tuning::kUsesASmallSlot) *
+          slots,
+      kMostUses);
   const uint64_t uses = std::max(shared_uses, RONDO_MAX_TENSORS * large_tasks);
   const uint64_t spill =
-      std::bit_ceil(kSpillBytesAUse * shared_uses + kSpillBytesOfLargestTask * large_tasks +
+      std::bit_ceil(tuning::kSpillBytesAUse * shared_uses + kSpillBytesOfLargestTask * large_tasks +
                     kSpillBytesACore * cores);
   return {uses, spill};
 }
@@ -106,7 +102,7 @@ inline void TaskWindow::prefetch_slot(uint32_t ahead) {
   });
 
   const TaskIndex task = free_slots_.take();
-  prefetch_slot(kSlotsFetchedAhead - 1);
+  prefetch_slot(tuning::kSlotsFetchedAhead - 1);
   KernelProfile* profile = submission.kernels[submission.members[0].kernel].profile;
   slots_[task] = {{nullptr, 0}, &ring, profile, block, id, static_cast<uint32_t>(spill_bytes),
                   use_count,    0,     kNoTask};
@@ -124,8 +120,7 @@ inline void TaskWindow::prefetch_slot(uint32_t ahead) {
 }
 
 bool TaskWindow::add(const Submission& submission, rondo_task_id id, Ring& ring, uint64_t manual) {
-  constexpr uint64_t kTasksBetweenReclaims = 64;
-  if (id % kTasksBetweenReclaims == 0) reclaim();
+  if (id % tuning::kSubmitsBetweenReclaims == 0) reclaim();
   Carver spill(nullptr);
   // A copy bears the id of the task that it serves, and no explicit edge may find it by that.
   constexpr rondo_task_id kOfACopy = uint64_t{1} << 63;
@@ -244,7 +239,8 @@ void TaskWindow::reclaim() {
   const uint32_t before = in_flight();
   if (before == 0) return;
   drain_logs();
-  for (uint32_t ahead = 0; ahead < std::min(before - in_flight(), kSlotsFetchedAhead); ++ahead)
+  for (uint32_t ahead = 0; ahead < std::min(before - in_flight(), tuning::kSlotsFetchedAhead);
+       ++ahead)
     prefetch_slot(ahead);
 }
 
@@ -272,14 +268,13 @@ void TaskWindow::reclaim_stragglers() {
 
 // Fetches freed slots back from other cores a few at a time, so that the wait passes in kernels.
 void TaskWindow::prepare_next_batch(uint32_t ran, uint32_t& unfetched) {
-  constexpr uint32_t kTasksBetweenReclaims = 32;  // Each costs the other cores cache misses.
-  constexpr uint32_t kSlotsATask = 3;
-  if (ran % kTasksBetweenReclaims == 0) {
+  if (ran % tuning::kTasksBetweenReclaims == 0) {
     const uint32_t before = in_flight();
     drain_logs();
     unfetched = before - in_flight();
   }
-  for (uint32_t left = kSlotsATask; left != 0 && unfetched != 0; --left) prefetch_slot(--unfetched);
+  for (uint32_t left = tuning::kSlotsFetchedATask; left != 0 && unfetched != 0; --left)
+    prefetch_slot(--unfetched);
 }
 
 void TaskWindow::work_down_to(uint32_t kept) {

@@ -9,6 +9,7 @@
 
 #include <bit>
 
+#include "base/tuning.h"
 #include "ring/sparse_array.h"
 
 namespace rondo {
@@ -42,7 +43,7 @@ class Heap {
   // A recording takes full laps, since each reuse of memory becomes an edge for good.
   void begin_run(bool full_laps) {
     held_ = floor_ = top_ = reach_ = peak_ = 0;
-    lap_ = full_laps ? budget_ : std::min(budget_, kFirstLap);
+    lap_ = full_laps ? budget_ : std::min(budget_, tuning::kFirstHeapLapBytes);
   }
 
   [[nodiscard]] bool admits(uint64_t bytes) const {
@@ -132,8 +133,6 @@ class Heap {
   [[nodiscard]] uint64_t reach() const { return reach_; }
 
  private:
-  static constexpr uint64_t kFirstLap = 64 << 10;
-
   static constexpr uint64_t kBytesAWord = uint64_t{64} * RONDO_HEAP_ALIGN;
   static uint64_t bit_of(uint64_t offset) { return offset % kBytesAWord / RONDO_HEAP_ALIGN; }
 

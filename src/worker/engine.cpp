@@ -2,6 +2,7 @@
 #include "worker/engine.h"
 
 #include "base/sized_struct.h"
+#include "base/tuning.h"
 #include "config/call_config.h"
 #include "config/ring_sizes.h"
 #include "replay/static_run.h"
@@ -25,15 +26,14 @@ Engine::~Engine() {
 
 Status Engine::start(const rondo_worker_options& options, MakeChildren make_children,
                      rondo_error* error) {
-  constexpr uint64_t kSmallestQueue = 64, kLargestQueue = 4096;
   // First, so that bad settings on one rank fail them all, and leave none waiting.
   if (options.level == RONDO_LEVEL_POD) RONDO_TRY(start_children(options, make_children, error));
   RONDO_TRY(read_default_ring_sizes(default_sizes_, error));
   RONDO_TRY(tracer_.configure(options.level, error));
   RONDO_TRY(platform::create_chip(options, allocator_, &chip_, error));
   epoch_ = platform::process_epoch();
-  const auto queue = static_cast<uint32_t>(
-      std::clamp(default_sizes_.ring_task_window[0], kSmallestQueue, kLargestQueue));
+  const auto queue = static_cast<uint32_t>(std::clamp(
+      default_sizes_.ring_task_window[0], tuning::kSmallestQueue, tuning::kLargestQueue));
   const bool runs_inline =
       platform::chip_info(*chip_).runs_inline && (options.flags & RONDO_WORKER_NO_INLINE) == 0;
   run_.root.configure(runs_inline);

@@ -1,6 +1,8 @@
 // The queue for a worker's turn, first come first served.
 #include "worker/worker.h"
 
+#include "base/tuning.h"
+
 namespace rondo {
 
 namespace {
@@ -59,13 +61,11 @@ void Worker::signal_change() {
 }
 
 void Worker::await_change(const Interrupts& interrupts, uint64_t deadline_ns) {
-  // A trigger must be safe in a signal handler, so it wakes nobody and is polled for.
-  constexpr uint64_t kTokenPollNs = 2'000'000;
   deadline_ns = std::min(deadline_ns, interrupts.deadline_ns);
   uint64_t patience_ns = deadline_ns == platform::kForever
                              ? deadline_ns
                              : deadline_ns - std::min(deadline_ns, platform::now_ns());
-  if (interrupts.token != nullptr) patience_ns = std::min(patience_ns, kTokenPollNs);
+  if (interrupts.token != nullptr) patience_ns = std::min(patience_ns, tuning::kTokenPollNs);
   const uint32_t seen = changes_.load(std::memory_order_relaxed);
   ++sleeper_count_;
   mutex_.unlock();

@@ -421,6 +421,7 @@ pub const RONDO_CORE_ANY: u32 = 0;
 pub const RONDO_CORE_MATRIX: u32 = 1;
 pub const RONDO_CORE_VECTOR: u32 = 2;
 pub const RONDO_KERNEL_NO_CAPTURE: u32 = 1;
+pub const RONDO_KERNEL_ON_CALLER: u32 = 2;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct rondo_kernel_desc {

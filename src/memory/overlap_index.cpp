@@ -1,15 +1,21 @@
 #include "memory/overlap_index.h"
 
 #include <bit>
+#include <numeric>
+
+#include "tensor/cover.h"
 
 namespace rondo {
 namespace {
 
 constexpr uint32_t kFirstCells = 64;
+// Each grid in use costs every search a look at its range of addresses.
+constexpr uint64_t kFewestGrids = 48, kMostGrids = 1024, kViewsAGrid = 8;
+constexpr size_t kMissesBeforeBystanders = 256;
 
 // Neighbouring cells of a row fall in neighbouring buckets, which a search then reads together.
-uint32_t hash_cell(uint8_t grid, uint64_t row, uint64_t column) {
-  const uint64_t mixed = (((row << 6 | grid) * kHashFactor) ^ column >> 4) * kHashFactor;
+uint32_t hash_cell(uint16_t grid, uint64_t row, uint64_t column) {
+  const uint64_t mixed = (((row << 10 | grid) * kHashFactor) ^ column >> 4) * kHashFactor;
   return static_cast<uint32_t>(((mixed ^ mixed >> 32) * kHashFactor >> 32) + (column & 15));
 }
 
@@ -21,6 +27,19 @@ uint64_t floored_difference(uint64_t a, uint64_t b) { return a > b ? a - b : 0; 
 
 uint8_t floor_log2(uint64_t value) { return static_cast<uint8_t>(std::bit_width(value) - 1); }
 
+// Takes [cut, cut + cut_length) off an interval that it meets. False if that would leave two.
+bool cut_end(uint64_t& start, uint64_t& length, uint64_t cut, uint64_t cut_length) {
+  const uint64_t end = start + length, stop = cut + cut_length;
+  if (!intersect(start, length, cut, cut_length) || (cut > start && stop < end)) return false;
+  if (cut > start) {
+    length = cut - start;
+  } else {
+    length = floored_difference(end, stop);
+    start = stop;
+  }
+  return true;
+}
+
 }  // namespace
 
 struct OverlapIndex::Search {
@@ -29,13 +48,17 @@ struct OverlapIndex::Search {
   Folded folded;
   uint64_t pitch;  // Of `folded`.
   size_t found;
+  size_t misses;
 };
 
 bool OverlapIndex::reserve(const Allocator& allocator, uint64_t capacity) {
-  if (!entries_.reserve(allocator, capacity) || !found_.reserve(allocator, capacity) ||
+  const uint64_t grids = std::clamp(capacity / kViewsAGrid, kFewestGrids, kMostGrids);
+  if (!grids_.reserve(allocator, grids) || !grid_order_.reserve(allocator, grids) ||
+      !entries_.reserve(allocator, capacity) || !found_.reserve(allocator, capacity) ||
       !cells_.reserve(allocator, std::max<uint64_t>(kFirstCells, std::bit_ceil(capacity)))) {
     return false;
   }
+  std::iota(grid_order_.begin(), grid_order_.end(), uint16_t{0});
   clear();
   return true;
 }
@@ -81,27 +104,14 @@ uint64_t OverlapIndex::best_pitch(const Footprint& print) {
   return best;
 }
 
-uint8_t OverlapIndex::grid_for(const Footprint& print, uint64_t pitch, const Rectangle& box) {
-  // A few elements in a row share one grid, since a look at each of several costs a cache miss.
-  constexpr uint64_t kSmallestRange = 32;
-  const uint64_t columns = pitch == 0 ? std::max(box.columns, kSmallestRange) : box.columns;
-  Grid wanted{pitch, UINT64_MAX, 0, 0, 0, kNoView, 0, floor_log2(box.rows), floor_log2(columns)};
-  for (uint64_t bits = grids_in_use_; bits != 0; bits &= bits - 1) {
-    const Grid& grid = grids_[std::countr_zero(bits)];
-    if (grid.pitch == pitch && grid.row_shift == wanted.row_shift &&
-        grid.column_shift == wanted.column_shift) {
-      return static_cast<uint8_t>(std::countr_zero(bits));
-    }
+// kNoGrid if a new one would leave too few.
+inline uint16_t OverlapIndex::grid_for(const Kind& kind, size_t grids_kept_free) {
+  for (const uint16_t index : std::span(grid_order_.data(), grids_in_use_)) {
+    if (grids_[index].kind == kind) return index;
   }
-  auto index = static_cast<uint8_t>(std::countr_one(grids_in_use_));
-  if (index >= kGridCount - kSpareGrids) {
-    const auto size_class =
-        static_cast<uint8_t>(std::min(floor_log2(print.end - print.begin) / 3, kSpareGrids - 1));
-    index = static_cast<uint8_t>(kGridCount - kSpareGrids + size_class);
-    wanted = {0, UINT64_MAX, 0, 0, 0, kNoView, 0, 0, static_cast<uint8_t>(3 * size_class + 1)};
-  }
-  if ((grids_in_use_ >> index & 1) == 0) grids_[index] = wanted;
-  grids_in_use_ |= uint64_t{1} << index;
+  if (grids_in_use_ + grids_kept_free >= grid_order_.size()) return kNoGrid;
+  const uint16_t index = grid_order_[grids_in_use_++];
+  grids_[index] = {kind, UINT64_MAX, 0, 0, 0, 0, kind.pitch, kNoView, 0};
   return index;
 }
 
@@ -120,96 +130,198 @@ void OverlapIndex::unlink(ViewId view, ViewId& head, Links Entry::*list) {
 void OverlapIndex::double_cells() {
   mask_ = 2 * mask_ + 1;
   std::fill_n(cells_.data(), size_t{mask_} + 1, kNoView);
-  for (uint64_t bits = grids_in_use_; bits != 0; bits &= bits - 1) {
-    for (ViewId view = grids_[std::countr_zero(bits)].first; view != kNoView;
-         view = entries_[view].in_grid.next) {
+  for (const uint16_t grid : std::span(grid_order_.data(), grids_in_use_)) {
+    for (ViewId view = grids_[grid].first; view != kNoView; view = entries_[view].in_grid.next) {
       link(view, cells_[entries_[view].cell_hash & mask_], &Entry::in_cell);
     }
   }
 }
 
-void OverlapIndex::insert(ViewId view, const Footprint& print) {
-  Entry& entry = entries_[view];
-  entry.grid = kNoGrid;
+void OverlapIndex::insert(ViewId view, const Footprint& print, bool is_written) {
+  entries_[view].grid = kNoGrid;
   if (print.empty()) return;
-  if (++size_ > mask_ / 4 && mask_ + size_t{1} < cells_.size()) double_cells();
-
   const uint64_t pitch = best_pitch(print);
-  Folded folded = fold(print, pitch);
-  entry.grid = grid_for(print, pitch, folded.box);
-  Grid& grid = grids_[entry.grid];
-  if (grid.pitch != pitch) folded = fold(print, grid.pitch);
-  entry.box = folded.box;
+  place(view, pitch, fold(print, pitch), is_written);
+}
+
+void OverlapIndex::place(ViewId view, uint64_t pitch, Folded folded, bool is_written) {
+  // A few elements in a row share one grid, since a look at each of several costs a cache miss.
+  constexpr uint64_t kSmallestRange = 32;
+  if (++size_ > mask_ / 4 && mask_ + size_t{1} < cells_.size()) double_cells();
+  Rectangle& box = folded.box;
+  const uint64_t begin = box.row * pitch + box.column;
+  const uint64_t end = begin + (box.rows - 1) * pitch + box.columns;
+  const uint64_t columns = pitch == 0 ? std::max(box.columns, kSmallestRange) : box.columns;
+  uint16_t index = grid_for({pitch, floor_log2(box.rows), floor_log2(columns), is_written},
+                            size_t{2} * kSpareSizes);
+  if (index == kNoGrid) {
+    const int size = std::min(floor_log2(end - begin) / 3, kSpareSizes - 1);
+    index = grid_for({0, 0, static_cast<uint8_t>(3 * size + 1), is_written}, 0);
+    folded = {{0, begin, 1, end - begin}, folded.exact && pitch == 0};
+  }
+
+  Grid& grid = grids_[index];
+  Entry& entry = entries_[view];
+  entry.grid = index;
+  entry.box = box;
   entry.exact = folded.exact;
   entry.last_search = 0;
   entry.cell_hash =
-      hash_cell(entry.grid, entry.box.row >> grid.row_shift, entry.box.column >> grid.column_shift);
+      hash_cell(index, box.row >> grid.kind.row_shift, box.column >> grid.kind.column_shift);
   link(view, cells_[entry.cell_hash & mask_], &Entry::in_cell);
   link(view, grid.first, &Entry::in_grid);
-  ++grid.size;
-  grid.begin = std::min(grid.begin, print.begin);
-  grid.end = std::max(grid.end, print.end);
-  grid.most_rows = std::max(grid.most_rows, entry.box.rows);
-  grid.most_columns = std::max(grid.most_columns, entry.box.columns);
+  if (grid.size++ == 0) grid.phase = box.column;
+  grid.begin = std::min(grid.begin, begin);
+  grid.end = std::max(grid.end, end);
+  grid.most_rows = std::max(grid.most_rows, box.rows);
+  grid.most_columns = std::max(grid.most_columns, box.columns);
+  // A period that is no more than a view's width tells nothing, and never will again.
+  if (grid.period > grid.most_columns)
+    grid.period =
+        std::gcd(grid.period, std::max(box.column, grid.phase) - std::min(box.column, grid.phase));
 }
 
 void OverlapIndex::erase(ViewId view) {
-  const Entry& entry = entries_[view];
-  if (entry.grid == kNoGrid) return;
-  Grid& grid = grids_[entry.grid];
+  Entry& entry = entries_[view];
+  const uint16_t index = std::exchange(entry.grid, kNoGrid);
+  if (index == kNoGrid) return;
+  Grid& grid = grids_[index];
   unlink(view, cells_[entry.cell_hash & mask_], &Entry::in_cell);
   unlink(view, grid.first, &Entry::in_grid);
-  if (--grid.size == 0) grids_in_use_ &= ~(uint64_t{1} << entry.grid);
   --size_;
+  if (--grid.size != 0) return;
+  std::swap(*std::find(grid_order_.begin(), grid_order_.end(), index),
+            grid_order_[--grids_in_use_]);
 }
 
-std::span<ViewId> OverlapIndex::search(const Footprint& print, const ViewTable& views) {
+bool OverlapIndex::trim(ViewId view, const Footprint& by, const ViewTable& views) {
+  const Entry& entry = entries_[view];
+  const Kind kind = grids_[entry.grid].kind;
+  auto [cut, is_exact] = fold(by, kind.pitch);
+  Folded left{entry.box, entry.exact};
+  Rectangle& box = left.box;
+  // Where one runs on into the row in which the other begins, both are counted from the same row.
+  const auto align = [&](const Rectangle& upper, Rectangle& lower) {
+    if (lower.row != upper.row + 1 || lower.column + kind.pitch >= upper.column + upper.columns)
+      return;
+    --lower.row;
+    lower.column += kind.pitch;
+  };
+  align(box, cut);
+  align(cut, box);
+  if (!is_exact) {
+    if (!covers(by, footprint_of(views[view]))) return false;
+    box.rows = 0;
+  } else if (cut.row <= box.row && box.row + box.rows <= cut.row + cut.rows) {
+    if (!cut_end(box.column, box.columns, cut.column, cut.columns)) return false;
+  } else if (cut.column > box.column || box.column + box.columns > cut.column + cut.columns ||
+             !cut_end(box.row, box.rows, cut.row, cut.rows)) {
+    return false;
+  }
+  erase(view);
+  if (box.rows == 0 || box.columns == 0) return true;
+  while (kind.pitch != 0 && box.column >= kind.pitch) {
+    box.column -= kind.pitch;
+    ++box.row;
+  }
+  place(view, kind.pitch, left, kind.is_written);
+  return true;
+}
+
+std::span<ViewId> OverlapIndex::search(const Footprint& print, const ViewTable& views,
+                                       bool only_written) {
+  bystander_count_ = 0;
   if (print.empty()) return {};
   ++search_count_;
-  Search search{print, views, fold(print, 0), 0, 0};
-  for (uint64_t bits = grids_in_use_; bits != 0; bits &= bits - 1) {
-    const auto index = static_cast<uint8_t>(std::countr_zero(bits));
+  Search search{print, views, fold(print, 0), 0, 0, 0};
+  for (const uint16_t index : std::span(grid_order_.data(), grids_in_use_)) {
     const Grid& grid = grids_[index];
-    if (print.begin >= grid.end || grid.begin >= print.end) continue;
-    if (search.pitch != grid.pitch) search.folded = fold(print, search.pitch = grid.pitch);
+    if (print.begin >= grid.end || grid.begin >= print.end ||
+        (only_written && !grid.kind.is_written))
+      continue;
+    if (search.pitch != grid.kind.pitch)
+      search.folded = fold(print, search.pitch = grid.kind.pitch);
     search_grid(search, index);
   }
   return {found_.data(), search.found};
 }
 
-void OverlapIndex::search_grid(Search& search, uint8_t grid) {
-  const Rectangle& box = search.folded.box;
-  const uint64_t pitch = search.pitch;
-  const uint64_t row_end = box.row + box.rows;
-  const uint64_t column_end = box.column + box.columns;
-  bool complete = search_cells(search, grid, box.row, row_end, box.column, column_end);
-  if (pitch != 0) {
-    // The same bytes, as seen from the row above and the row below.
-    complete = complete &&
-               search_cells(search, grid, floored_difference(box.row, 1), row_end - 1,
-                            box.column + pitch, column_end + pitch) &&
-               search_cells(search, grid, box.row + 1, row_end + 1, 0,
-                            floored_difference(column_end, pitch));
+// Whether the view keeps to the gaps that all of the grid's views leave, as a row's even elements
+// do among odd columns.
+bool OverlapIndex::falls_between(const Footprint& print, const Grid& grid) {
+  uint64_t period = grid.period;
+  for (uint32_t at = 0; at < print.step_count && period > grid.most_columns; ++at)
+    period = std::gcd(period, static_cast<uint64_t>(print.steps[at].bytes));
+  if (period <= grid.most_columns) return false;
+  const uint64_t offset = (print.begin % period + period - grid.phase % period) % period;
+  return offset >= grid.most_columns && offset + static_cast<uint64_t>(print.run) <= period;
+}
+
+// Takes the cheapest of three ways: the cells under the view's rectangle, those under each of its
+// runs of bytes, or every view of the grid. The second is for a view that fills little of its
+// rectangle here, such as a pencil of a 3-D array among pencils along another axis.
+void OverlapIndex::search_grid(Search& search, uint16_t grid) {
+  constexpr uint64_t kFewCells = 32, kCellsARun = 4;
+  const Footprint& print = search.print;
+  const uint64_t size = grids_[grid].size;
+  if (search_box(search, grid, search.folded.box, std::min(size, kFewCells))) return;
+  if (size > kFewCells) {
+    if (falls_between(print, grids_[grid])) return;
+    uint64_t cost_by_runs = search.folded.exact ? size : kCellsARun;
+    for (uint32_t at = 0; at < print.step_count; ++at)
+      cost_by_runs =
+          saturating_multiply(cost_by_runs, static_cast<uint64_t>(print.steps[at].last) + 1);
+    if (search_box(search, grid, search.folded.box, std::min(size, cost_by_runs)) ||
+        (cost_by_runs < size && search_runs(search, grid, print.step_count, print.begin))) {
+      return;
+    }
   }
-  if (complete) return;
   for (ViewId view = grids_[grid].first; view != kNoView; view = entries_[view].in_grid.next)
     examine(search, grid, view);
 }
 
-// Visits the cells in which a view that meets this rectangle could begin. False, at once, if the
-// grid has fewer views than that.
-bool OverlapIndex::search_cells(Search& search, uint8_t index, uint64_t row, uint64_t row_end,
-                                uint64_t column, uint64_t column_end) {
+// NOLINTNEXTLINE(misc-no-recursion): one level for each step.
+bool OverlapIndex::search_runs(Search& search, uint16_t grid, uint32_t steps, uint64_t begin) {
+  if (steps == 0) {
+    const Footprint run = footprint_of_range(begin, static_cast<uint64_t>(search.print.run));
+    return search_box(search, grid, fold(run, search.pitch).box, grids_[grid].size);
+  }
+  const Footprint::Step& step = search.print.steps[steps - 1];
+  for (int64_t index = 0; index <= step.last; ++index) {
+    if (!search_runs(search, grid, steps - 1, begin + static_cast<uint64_t>(index * step.bytes)))
+      return false;
+  }
+  return true;
+}
+
+inline bool OverlapIndex::search_box(Search& search, uint16_t grid, const Rectangle& box,
+                                     uint64_t most_cells) {
+  const uint64_t pitch = search.pitch;
+  const uint64_t row_end = box.row + box.rows;
+  const uint64_t column_end = box.column + box.columns;
+  if (!search_cells(search, grid, box.row, row_end, box.column, column_end, most_cells))
+    return false;
+  // The same bytes, as seen from the row above and the row below.
+  return pitch == 0 || (search_cells(search, grid, floored_difference(box.row, 1), row_end - 1,
+                                     box.column + pitch, column_end + pitch, most_cells) &&
+                        search_cells(search, grid, box.row + 1, row_end + 1, 0,
+                                     floored_difference(column_end, pitch), most_cells));
+}
+
+// Visits the cells in which a view that meets this rectangle could begin. False, at once, if there
+// are more than `most_cells`.
+bool OverlapIndex::search_cells(Search& search, uint16_t index, uint64_t row, uint64_t row_end,
+                                uint64_t column, uint64_t column_end, uint64_t most_cells) {
   const Grid& grid = grids_[index];
   row = floored_difference(row, grid.most_rows - 1);
   column = floored_difference(column, grid.most_columns - 1);
-  if (grid.pitch != 0) column_end = std::min(column_end, grid.pitch);
+  if (grid.kind.pitch != 0) column_end = std::min(column_end, grid.kind.pitch);
   if (row >= row_end || column >= column_end) return true;
-  const uint64_t first_row = row >> grid.row_shift;
-  const uint64_t rows = ((row_end - 1) >> grid.row_shift) - first_row + 1;
-  const uint64_t first_column = column >> grid.column_shift;
-  const uint64_t columns = ((column_end - 1) >> grid.column_shift) - first_column + 1;
-  if (saturating_multiply(rows, columns) > grid.size) return false;
+  const uint64_t first_row = row >> grid.kind.row_shift;
+  const uint64_t rows = ((row_end - 1) >> grid.kind.row_shift) - first_row + 1;
+  const uint64_t first_column = column >> grid.kind.column_shift;
+  const uint64_t columns = ((column_end - 1) >> grid.kind.column_shift) - first_column + 1;
+  if (saturating_multiply(rows, columns) > most_cells) return false;
   for (uint64_t down = 0; down < rows; ++down) {
     for (uint64_t across = 0; across < columns; ++across) {
       const uint32_t hash = hash_cell(index, first_row + down, first_column + across);
@@ -222,7 +334,7 @@ bool OverlapIndex::search_cells(Search& search, uint8_t index, uint64_t row, uin
   return true;
 }
 
-inline void OverlapIndex::examine(Search& search, uint8_t grid, ViewId view) {
+inline void OverlapIndex::examine(Search& search, uint16_t grid, ViewId view) {
   Entry& entry = entries_[view];
   if (entry.grid != grid || std::exchange(entry.last_search, search_count_) == search_count_)
     return;
@@ -232,12 +344,14 @@ inline void OverlapIndex::examine(Search& search, uint8_t grid, ViewId view) {
   };
   const Rectangle& box = search.folded.box;
   const uint64_t pitch = search.pitch;
-  if (!meet(box, entry.box, 0) &&
-      (pitch == 0 || (!meet(box, entry.box, pitch) && !meet(entry.box, box, pitch))))
-    return;
-  if ((entry.exact && search.folded.exact) ||
-      overlaps(search.print, footprint_of(search.views[view]))) {
+  const bool boxes_meet =
+      meet(box, entry.box, 0) ||
+      (pitch != 0 && (meet(box, entry.box, pitch) || meet(entry.box, box, pitch)));
+  if (boxes_meet && ((entry.exact && search.folded.exact) ||
+                     overlaps(search.print, footprint_of(search.views[view])))) {
     found_[search.found++] = view;
+  } else if (++search.misses > kMissesBeforeBystanders) {
+    *(found_.end() - ++bystander_count_) = view;
   }
 }
 

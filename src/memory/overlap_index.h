@@ -4,6 +4,9 @@
 // memory is folded into rows of a view's own stride, its pitch, where the view is a rectangle.
 // Views of one pitch and similar size share a grid, whose cells are about their size and live in
 // one hash table. A search looks at the few cells near the new view in each grid.
+//
+// Views that have only been read have grids of their own, so that a search for writers need not
+// look at them.
 #pragma once
 
 #include "memory/view_table.h"
@@ -16,8 +19,11 @@ class OverlapIndex {
   [[nodiscard]] bool reserve(const Allocator& allocator, uint64_t capacity);
   void clear();
 
-  void insert(ViewId view, const Footprint& print);
+  void insert(ViewId view, const Footprint& print, bool is_written = true);
   void erase(ViewId view);
+  // Lets searches miss the view where it lies under `by`. That is done only if what is left of it
+  // is one rectangle, or nothing. False if not.
+  bool trim(ViewId view, const Footprint& by, const ViewTable& views);
 
   void prefetch_entry(ViewId view) const { prefetch_for_write(&entries_[view]); }
   void prefetch_cell_of(ViewId view) const {
@@ -25,7 +31,12 @@ class OverlapIndex {
   }
 
   // The result is the caller's to edit, until the next search.
-  std::span<ViewId> search(const Footprint& print, const ViewTable& views);
+  std::span<ViewId> search(const Footprint& print, const ViewTable& views,
+                           bool only_written = false);
+  // If the last search had to look at very many views in vain, most of those.
+  [[nodiscard]] std::span<const ViewId> bystanders() const {
+    return {found_.end() - bystander_count_, bystander_count_};
+  }
 
  private:
   // Covers the bytes at row * pitch + column. Columns may run past the pitch, into the next row.
@@ -53,39 +64,53 @@ class OverlapIndex {
     Links in_grid;
     uint64_t last_search;
     uint32_t cell_hash;
-    uint8_t grid;
+    uint16_t grid;
     bool exact;
   };
 
-  struct Grid {
+  // What the views of one grid have in common.
+  struct Kind {
     uint64_t pitch;
+    uint8_t row_shift;  // A cell is 2^row_shift by 2^column_shift.
+    uint8_t column_shift;
+    bool is_written;
+
+    bool operator==(const Kind&) const = default;
+  };
+
+  struct Grid {
+    Kind kind;
     uint64_t begin;  // The addresses that its views have spanned.
     uint64_t end;
     uint64_t most_rows;
     uint64_t most_columns;
+    // Their first columns are a multiple of `period` from `phase`, as where all are odd columns.
+    uint64_t phase;
+    uint64_t period;
     ViewId first;
     uint32_t size;
-    uint8_t row_shift;  // A cell is 2^row_shift by 2^column_shift.
-    uint8_t column_shift;
   };
 
   struct Search;
 
-  static constexpr uint8_t kGridCount = 64;
-  // When all others are in use, the last few take any view by its range of addresses.
-  static constexpr int kSpareGrids = 12;
-  static constexpr uint8_t kNoGrid = 0xFF;
+  // When all other grids are in use, views go by their range of addresses into one of these sizes.
+  static constexpr int kSpareSizes = 12;
+  static constexpr uint16_t kNoGrid = UINT16_MAX;
 
   static Folded fold(const Footprint& print, uint64_t pitch);
   static uint64_t best_pitch(const Footprint& print);
-  uint8_t grid_for(const Footprint& print, uint64_t pitch, const Rectangle& box);
+  static bool falls_between(const Footprint& print, const Grid& grid);
+  uint16_t grid_for(const Kind& kind, size_t grids_kept_free);
+  void place(ViewId view, uint64_t pitch, Folded folded, bool is_written);
   void link(ViewId view, ViewId& head, Links Entry::*list);
   void unlink(ViewId view, ViewId& head, Links Entry::*list);
   void double_cells();
-  void search_grid(Search& search, uint8_t grid);
-  bool search_cells(Search& search, uint8_t index, uint64_t row, uint64_t row_end, uint64_t column,
-                    uint64_t column_end);
-  void examine(Search& search, uint8_t grid, ViewId view);
+  void search_grid(Search& search, uint16_t grid);
+  bool search_runs(Search& search, uint16_t grid, uint32_t steps, uint64_t begin);
+  bool search_box(Search& search, uint16_t grid, const Rectangle& box, uint64_t most_cells);
+  bool search_cells(Search& search, uint16_t index, uint64_t row, uint64_t row_end, uint64_t column,
+                    uint64_t column_end, uint64_t most_cells);
+  void examine(Search& search, uint16_t grid, ViewId view);
 
   SparseArray<Entry> entries_;
   SparseArray<ViewId> cells_;  // Only the first `mask_ + 1` are in use.
@@ -93,8 +118,10 @@ class OverlapIndex {
   uint32_t mask_ = 0;
   uint32_t size_ = 0;
   uint64_t search_count_ = 0;
-  uint64_t grids_in_use_ = 0;
-  Grid grids_[kGridCount] = {};
+  size_t bystander_count_ = 0;
+  SparseArray<Grid> grids_;
+  Array<uint16_t> grid_order_;  // Those in use come first.
+  size_t grids_in_use_ = 0;
 };
 
 }  // namespace rondo

@@ -15,11 +15,18 @@ constexpr uint32_t kViewsKeptBySmallRuns = 4096;
 constexpr uint32_t kIdleNeighboursKept = 32;
 constexpr uint64_t kNeighboursAView = 16;
 constexpr uint32_t kEvictionsAhead = 6;
+// A view that comes again hides others only if there are more than this, or two views that take
+// turns would hide each other for ever.
+constexpr size_t kNeighboursLeftShown = 8;
+// A map that does not evict hides nothing until a write has met this many. Up to then it finds
+// every edge that a streamed run can have, which the advice on ring sizes counts on.
+constexpr size_t kNeighboursThatStartHiding = 64;
+constexpr uint8_t kAnyAccess = RONDO_INOUT | RONDO_NO_DEP;
 
 }  // namespace
 
 bool TensorMap::reserve(const Allocator& allocator, const Capacity& capacity) {
-  evicts_ = capacity.evicts;
+  hides_ = evicts_ = capacity.evicts;
   neighbours_used_ = clock_hand_ = 0;
   const uint64_t neighbours =
       std::min<uint64_t>(capacity.views * (capacity.views < 1024 ? 4 : kNeighboursAView), 1U << 30);
@@ -27,7 +34,8 @@ bool TensorMap::reserve(const Allocator& allocator, const Capacity& capacity) {
       views_.reserve(allocator, capacity.views) && states_.reserve(allocator, capacity.views) &&
       free_views_.reserve(allocator, capacity.views) && index_.reserve(allocator, capacity.views) &&
       neighbours_.reserve(allocator, neighbours) && tasks_.reserve(allocator, capacity.tasks) &&
-      predecessors_.reserve(allocator, capacity.tasks);
+      predecessors_.reserve(allocator, capacity.tasks) &&
+      below_manual_.reserve(allocator, evicts_ ? 0 : capacity.views);
   if (reserved && !evicts_) {
     platform::expect_dense_use(tasks_.data(), tasks_.bytes());
   }
@@ -50,12 +58,45 @@ ViewId TensorMap::add_view(const rondo_tensor& tensor, uint32_t hash) {
   if (evicts_ && free_views_.in_use() == free_views_.touched()) make_room();
   const ViewId view = free_views_.take();
   views_.insert(view, tensor, hash);
-  const Footprint print = footprint_of(tensor);
-  states_[view] = {1, {&no_use_, &no_use_}, 0, 0, 0, false, print.empty(), ++births_, 0};
-  for (const ViewId neighbour : search_neighbours(view, print))
-    states_[neighbour].neighbour_count = kUnknown;
-  index_.insert(view, print);
+  states_[view] = {
+      1, {&no_use_, &no_use_}, 0, 0, 0, false, kAnyAccess, false, true, false, false, ++births_, 0};
   return view;
+}
+
+// Puts the whole view in the index, as what this use makes it. False if the use orders nothing.
+bool TensorMap::prepare(ViewId view, uint32_t access, bool may_hide) {
+  ViewState& state = states_[view];
+  if (state.is_empty) return false;
+  const bool orders = (access & RONDO_NO_DEP) == 0;
+  const bool write = orders && (access & RONDO_OUT) != 0;
+  if (!orders) state.is_never_hidden = true;
+  if (!orders && state.unprepared != kAnyAccess) return false;
+
+  const Footprint print = footprint_of(views_[view]);
+  if (print.empty()) {
+    state.is_empty = true;
+    return false;
+  }
+  const bool was_new = state.is_new;
+  if (!was_new) index_.erase(view);
+  state.is_new = false;
+  if (write) state.is_written = true;
+  state.unprepared = RONDO_NO_DEP | (state.is_written ? 0 : RONDO_OUT);
+  const std::span<const ViewId> neighbours = search_neighbours(view, print);
+  for (const ViewId neighbour : neighbours) states_[neighbour].neighbour_count = kUnknown;
+  if (write && neighbours.size() > kNeighboursThatStartHiding) hides_ = true;
+  if (write && may_hide && hides_ && neighbours.size() > (was_new ? 0 : kNeighboursLeftShown))
+    hide_neighbours(neighbours, print);
+  index_.insert(view, print, state.is_written);
+  return orders;
+}
+
+void TensorMap::hide_neighbours(std::span<const ViewId> neighbours, const Footprint& print) {
+  for (const ViewId view : neighbours) {
+    ViewState& state = states_[view];
+    if (state.users != 0 && !state.is_never_hidden && index_.trim(view, print, views_))
+      state.unprepared = kAnyAccess;
+  }
 }
 
 // A clock: idle views that came again since the hand last passed are spared once.
@@ -84,18 +125,22 @@ inline void TensorMap::prefetch_evictions() const {
   if (later >= free_views_.touched()) return;
   prefetch_for_write(&states_[later]);
   index_.prefetch_entry(later);
-  index_.prefetch_cell_of(soon);
+  if (!states_[soon].is_new) index_.prefetch_cell_of(soon);
   views_.prefetch_bucket_of(soon);
 }
 
 void TensorMap::evict(ViewId view) {
   views_.erase(view);
-  index_.erase(view);
+  if (!states_[view].is_new) index_.erase(view);
   free_views_.give_back(view);
 }
 
 std::span<ViewId> TensorMap::search_neighbours(ViewId view, const Footprint& print) {
-  std::span<ViewId> found = index_.search(print, views_);
+  std::span<ViewId> found = index_.search(print, views_, !states_[view].is_written);
+  // Idle views that lie thick near this one would slow every such search.
+  for (const ViewId other : index_.bystanders()) {
+    if (evicts_ && states_[other].users == 0) evict(other);
+  }
   uint32_t count = 0;
   uint32_t idle = 0;
   for (const ViewId other : found) {
@@ -128,20 +173,29 @@ inline void TensorMap::link(Use& use, Use*& head) {
   head = &use;
 }
 
+inline const TensorMap::Use* TensorMap::newest_outside_scope(const ViewState& state,
+                                                             List list) const {
+  const Use* newest = state.newest[list];
+  if (evicts_ || newest->task->manual != manual_) return newest;
+  return below_manual_[static_cast<size_t>(&state - states_.data())].first[list];
+}
+
+template <bool kManual>
 [[gnu::always_inline]] inline void TensorMap::collect(const ViewState& state, uint64_t horizon,
                                                       bool write) {
-  const uint64_t manual = manual_;
+  const uint64_t manual = kManual ? manual_ : 0;
   uint64_t newest_reader = 0;
   if (write) {
-    for (const Use* use = state.newest[kReaders]; use->task->sequence >= horizon;
-         use = use->older) {
+    for (const Use* use = kManual ? newest_outside_scope(state, kReaders) : state.newest[kReaders];
+         use->task->sequence >= horizon; use = use->older) {
       TaskState& reader = *use->task;
-      if (manual != 0 && reader.manual == manual) continue;
+      if (kManual && reader.manual == manual) continue;
       newest_reader = std::max(newest_reader, reader.sequence);
       add_predecessor(reader);
     }
   }
-  for (const Use* use = state.newest[kWriters]; use->task->sequence >= horizon; use = use->older) {
+  for (const Use* use = kManual ? newest_outside_scope(state, kWriters) : state.newest[kWriters];
+       use->task->sequence >= horizon; use = use->older) {
     TaskState& writer = *use->task;
     // A later reader waits for the writer already, unless they share a manual scope.
     if (writer.manual == 0 ? writer.sequence >= newest_reader : writer.manual != manual)
@@ -150,10 +204,23 @@ inline void TensorMap::link(Use& use, Use*& head) {
   }
 }
 
+template <bool kManual>
+void TensorMap::collect_neighbours(ViewId view, bool write) {
+  const ViewState& state = states_[view];
+  if (state.neighbour_count == kUnknown) search_neighbours(view, footprint_of(views_[view]));
+  for (const ViewId other :
+       std::span(neighbours_.data() + state.first_neighbour, state.neighbour_count)) {
+    const ViewState& neighbour = states_[other];
+    if (neighbour.users != 0 && neighbour.born <= state.listed)
+      collect<kManual>(neighbour, std::max(state.horizon, neighbour.horizon), write);
+  }
+}
+
+template <bool kManual>
 [[gnu::always_inline]] inline void TensorMap::find_conflicts(ViewId view, bool write) {
   const ViewState& state = states_[view];
-  collect(state, state.horizon, write);
-  if (state.neighbour_count != 0) collect_neighbours(view, write);
+  collect<kManual>(state, state.horizon, write);
+  if (state.neighbour_count != 0) collect_neighbours<kManual>(view, write);
 }
 
 [[gnu::always_inline]] inline void TensorMap::use_pinned(ViewId view, uint32_t access) {
@@ -161,21 +228,23 @@ inline void TensorMap::link(Use& use, Use*& head) {
   Use& use = *task_->uses_end++;
   use.task = task_;
   use.view = &state;
-  if ((access & RONDO_NO_DEP) != 0 || state.is_empty) [[unlikely]] {
-    use.older = &no_use_;
-    use.link = &use.older;
-    return;
+  if ((access & state.unprepared) != 0) [[unlikely]] {
+    const bool is_repeated_no_dep = (access & RONDO_NO_DEP) != 0 && state.is_never_hidden;
+    if (is_repeated_no_dep || !prepare(view, access, manual_ == 0)) {
+      use.older = &no_use_;
+      use.link = &use.older;
+      return;
+    }
   }
   const bool write = (access & RONDO_OUT) != 0;
-  find_conflicts(view, write);
   if (manual_ != 0) [[unlikely]] {
+    find_conflicts<true>(view, write);
     link(use, held_back_[write ? kWriters : kReaders]);
-  } else if (write) {
-    state.horizon = sequence_;
-    link(use, state.newest[kWriters]);
-  } else {
-    link(use, state.newest[kReaders]);
+    return;
   }
+  find_conflicts<false>(view, write);
+  if (write) state.horizon = sequence_;
+  link(use, state.newest[write ? kWriters : kReaders]);
 }
 
 inline void TensorMap::pin_repeated(ViewId view) {
@@ -207,22 +276,13 @@ void TensorMap::use_all(const rondo_args& args, rondo_arg* interned) {
   }
 }
 
-void TensorMap::collect_neighbours(ViewId view, bool write) {
-  const ViewState& state = states_[view];
-  if (state.neighbour_count == kUnknown) search_neighbours(view, footprint_of(views_[view]));
-  for (const ViewId other :
-       std::span(neighbours_.data() + state.first_neighbour, state.neighbour_count)) {
-    const ViewState& neighbour = states_[other];
-    if (neighbour.users != 0 && neighbour.born <= state.listed)
-      collect(neighbour, std::max(state.horizon, neighbour.horizon), write);
-  }
-}
-
 void TensorMap::query(ViewId view, bool write) {
   list_held_back(0);
   begin_query();
   manual_ = 0;
-  find_conflicts(view, write);
+  const uint32_t access = write ? RONDO_OUT : RONDO_IN;
+  if ((access & states_[view].unprepared) == 0 || prepare(view, access, false))
+    find_conflicts<false>(view, write);
 }
 
 void TensorMap::drop_retired_predecessors() {
@@ -251,7 +311,10 @@ void TensorMap::move_held_back(List list, uint64_t horizon) {
   }
   while (oldest_first != &no_use_) {
     Use& use = *std::exchange(oldest_first, oldest_first->older);
-    link(use, use.view->newest[list]);
+    Use*& newest = use.view->newest[list];
+    if (!evicts_ && newest->task->manual != use.task->manual)
+      below_manual_[static_cast<size_t>(use.view - states_.data())].first[list] = newest;
+    link(use, newest);
     use.view->horizon = std::max(use.view->horizon, horizon);
   }
 }

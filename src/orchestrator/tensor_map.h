@@ -4,6 +4,11 @@
 // views that it overlaps. A repeated view costs one probe; only a new one is searched for. Every
 // use older than a view's latest write is already ordered before that write, so walks stop there.
 // Views that no task uses stay for as long as there is room, in case they come again.
+//
+// Two things keep a new view's neighbours few. A view that has only ever been read is no neighbour
+// of another such view. And a new view that is written hides the older ones where it lies over
+// them: whatever touches those bytes later follows this write, and so all that came before it. A
+// view that has been hidden, wholly or in part, is searched for again when it is next used.
 #pragma once
 
 #include "memory/overlap_index.h"
@@ -20,7 +25,7 @@ class TensorMap {
   struct Capacity {
     uint64_t tasks;
     uint64_t views;  // If it evicts, more than its unretired tasks ever have arguments.
-    bool evicts;     // If not, views are numbered 0, 1, 2... in the order of interning.
+    bool evicts;     // If not, no task may be retired.
   };
 
   // One argument of one task. The caller lends the memory until the task is retired.
@@ -108,10 +113,22 @@ class TensorMap {
     uint32_t neighbour_count;  // kUnknown once a new view has come to overlap it.
     uint32_t first_neighbour;
     bool recent;
-    bool is_empty;
+    // A use with any of these bits of access must go through prepare(). That is all of them for a
+    // view that is empty, new or hidden.
+    uint8_t unprepared;
+    bool is_empty : 1;
+    bool is_new : 1;  // Not yet in the index.
+    bool is_written : 1;
+    bool is_never_hidden : 1;  // A task with RONDO_NO_DEP precedes no write, so in_use() must find
+                               // it.
     // An id in a list of neighbours is void if that view was born after the list was made.
     uint64_t born;
     uint64_t listed;
+  };
+
+  // Where a view's lists go on below their newest uses by one manual scope.
+  struct BelowManual {
+    const Use* first[2];
   };
 
   void begin_query() {
@@ -129,9 +146,14 @@ class TensorMap {
   static void link(Use& use, Use*& head);
   void pin_repeated(ViewId view);
   void use_pinned(ViewId view, uint32_t access);
+  bool prepare(ViewId view, uint32_t access, bool may_hide);
+  void hide_neighbours(std::span<const ViewId> neighbours, const Footprint& print);
+  template <bool kManual>
   void find_conflicts(ViewId view, bool write);
+  template <bool kManual>
   void collect(const ViewState& state, uint64_t horizon, bool write);
-
+  [[nodiscard]] const Use* newest_outside_scope(const ViewState& state, List list) const;
+  template <bool kManual>
   void collect_neighbours(ViewId view, bool write);
   std::span<ViewId> search_neighbours(ViewId view, const Footprint& print);
   ViewId add_view(const rondo_tensor& tensor, uint32_t hash);
@@ -143,6 +165,8 @@ class TensorMap {
 
   ViewTable views_;
   SparseArray<ViewState> states_;
+  // By view, in a map that does not evict. There no task retires, so lists grow without bound.
+  SparseArray<BelowManual> below_manual_;
 
   SparseArray<TaskState> tasks_;
   SparseArray<TaskIndex> predecessors_;
@@ -164,6 +188,7 @@ class TensorMap {
   uint64_t births_ = 0;
   uint64_t births_before_run_ = 0;
   bool evicts_ = false;
+  bool hides_ = false;
   OverlapIndex index_;
 };
 

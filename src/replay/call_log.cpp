@@ -228,6 +228,7 @@ LogResult CallLog::number_views(uint64_t byte_limit, Calls& out) const {
   platform::expect_dense_use(out.uses.data(), out.uses.bytes());
   std::copy_n(words_.data(), words_.size(), out.words.data());
   out.totals = totals_;
+  out.totals.geometries = geometries_.size();
 
   ViewNumbers numbers(allocator_);
   Calls::Use* numbered = out.uses.data();

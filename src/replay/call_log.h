@@ -18,6 +18,7 @@ struct CallTotals {
   uint64_t nodes = 0;
   uint64_t allocs = 0;
   uint64_t scalars = 0;
+  uint64_t geometries = 0;   // Distinct ones.
   uint64_t spill_bytes = 0;  // What the nodes' launches need for their lists.
   uint64_t widest_node = 0;  // Its words and its views.
   bool has_plans = false;

@@ -23,7 +23,8 @@ class Compiler {
         allocator_(allocator),
         out_(out),
         inference_(allocator, request.calls, request.rings, request.interrupts),
-        edges_(allocator) {}
+        edges_(allocator),
+        prefix_joins_(allocator) {}
 
   LogResult compile() {
     if (!reserve()) return result_;
@@ -47,22 +48,29 @@ class Compiler {
     uint32_t longest_tail;
   };
 
+  // A node that follows a chain's writers up to a place in their list, so that its readers need
+  // not.
+  struct PrefixJoin {
+    TaskIndex node;
+    uint32_t writers;  // 0 while there is no such node.
+  };
+  static constexpr uint32_t kWritersAJoin = 16;
+
   bool reserve() {
     const CallTotals& totals = calls_.totals;
     const uint64_t uses = calls_.uses.size();
     tracks_lifetimes_ = totals.reuses_heap;
     const uint64_t joins = tracks_lifetimes_ ? totals.allocs : 0;
-    const uint64_t nodes = totals.nodes + joins;
+    prefix_joins_left_ = PrefixReads::most_stand_ins(calls_) / kWritersAJoin;
+    const uint64_t nodes = totals.nodes + joins + prefix_joins_left_;
     const uint64_t table_bytes =
         nodes * (sizeof(TaskSlotState) + sizeof(TaskLaunch)) + totals.spill_bytes;
     if (table_bytes > request_.byte_limit) {
       result_ = LogResult::kTooLarge;
       return false;
     }
-    // Edges can be quadratic in tasks where nothing ever retires; such a graph streams instead.
-    constexpr uint64_t kEdgesAlwaysAllowed = 1 << 22, kEdgesAUse = 64;
-    most_edges_ = std::min({kEdgesAlwaysAllowed + kEdgesAUse * uses, uint64_t{INT32_MAX},
-                            (request_.byte_limit - table_bytes) / sizeof(TaskIndex)});
+    most_edges_ = std::min(SecondInference::most_edges(calls_),
+                           (request_.byte_limit - table_bytes) / sizeof(TaskIndex));
     if (!out_.tables.reserve(allocator_, table_bytes) || !inference_.open(request_.kernels) ||
         !nodes_.reserve(allocator_, nodes + 1) || !edges_.reserve(static_cast<size_t>(uses)) ||
         !node_of_call_.reserve(allocator_, totals.nodes) ||
@@ -93,6 +101,10 @@ class Compiler {
 
   void add_task(const Submission& submission) {
     const std::span<const Calls::Use> uses = inference_.reader().uses();
+    const std::span<const PrefixReads::Inherited> inherited = inference_.prefixes().inherited();
+    for (const PrefixReads::Inherited& prefix : inherited) {
+      if (!renew_join(prefix)) return;
+    }
     const TaskIndex node = node_of_call_[call_count_++] = begin_node(uses.size());
     if (!submission.is_copy()) node_of_task_[task_count_++] = node;
     TaskLaunch& launch = out_.graph.tasks.launches[node];
@@ -103,6 +115,7 @@ class Compiler {
                  });
     if (launch.plan != nullptr && launch.plan->is_gang) scheduler_.gangs().admit(*launch.plan);
     for (const TaskIndex earlier : inference_.predecessors()) add_edge(node_of_call_[earlier]);
+    for (const PrefixReads::Inherited& prefix : inherited) follow_writers(prefix);
     for (const rondo_task& member : submission.members) {
       for (const rondo_task_id id : std::span(member.after, member.after_count)) {
         if (id != 0) add_edge(node_of_task_[id - 1]);
@@ -125,6 +138,33 @@ class Compiler {
 
   void add_edge(TaskIndex from) {
     if (!edges_.push(from)) result_ = LogResult::kOutOfMemory;
+  }
+
+  void follow_writers(const PrefixReads::Inherited& prefix) {
+    const PrefixJoin& join = prefix_joins_[prefix.chain];
+    if (join.writers != 0) add_edge(join.node);
+    inference_.prefixes().for_each_writer(
+        prefix.writers, join.writers, [&](TaskIndex writer) { add_edge(node_of_call_[writer]); });
+  }
+
+  // Adds a join if the chain's last one has fallen far behind. False if there is no memory.
+  bool renew_join(const PrefixReads::Inherited& prefix) {
+    while (prefix_joins_.size() <= prefix.chain) {
+      if (prefix_joins_.push({})) continue;
+      result_ = LogResult::kOutOfMemory;
+      return false;
+    }
+    uint32_t behind = 0;
+    inference_.prefixes().for_each_writer(prefix.writers, prefix_joins_[prefix.chain].writers,
+                                          [&](TaskIndex /*writer*/) { ++behind; });
+    if (behind < kWritersAJoin || prefix_joins_left_ == 0) return true;
+    --prefix_joins_left_;
+    const TaskIndex node = begin_node(0);
+    out_.graph.tasks.launches[node] = {{}, &kJoinKernel, 0, nullptr, {}};
+    follow_writers(prefix);
+    end_node(node);
+    prefix_joins_[prefix.chain] = {node, prefix.writers};
+    return true;
   }
 
   // In `lifetimes_` any use of a block reads all of it and its allocation writes, so the users of a
@@ -248,6 +288,8 @@ class Compiler {
   Array<Node> nodes_;
   Vector<TaskIndex> edges_;
   uint64_t most_edges_ = 0;
+  Vector<PrefixJoin> prefix_joins_;  // By chain.
+  uint64_t prefix_joins_left_ = 0;
   Array<TaskIndex> node_of_call_;  // By a node's place in the log, which has no joins.
   Array<TaskIndex> node_of_task_;  // By id, which copies do not have.
   uint64_t call_count_ = 0;

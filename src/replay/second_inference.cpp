@@ -3,18 +3,56 @@
 namespace rondo {
 
 bool SecondInference::open(const Kernel* kernels) {
+  const uint64_t stand_ins = PrefixReads::most_stand_ins(calls_);
+  has_prefixes_ = stand_ins != 0;
   if (!reader_.open(allocator_, calls_, kernels) ||
-      !map_.reserve(allocator_, {calls_.totals.nodes, calls_.views.size(), false}) ||
-      !uses_.reserve(allocator_, calls_.uses.size())) {
+      !map_.reserve(allocator_,
+                    {calls_.totals.nodes + stand_ins, calls_.views.size() + stand_ins, false}) ||
+      !uses_.reserve(allocator_, calls_.uses.size()) ||
+      !map_ids_.reserve(allocator_, calls_.views.size()) ||
+      (has_prefixes_ &&
+       (!prefixes_.open() ||
+        !is_prefix_.reserve(allocator_, calls_.totals.widest_node + RONDO_MAX_TENSORS)))) {
     return false;
   }
   platform::expect_dense_use(uses_.data(), uses_.bytes());
+  std::ranges::fill(map_ids_, kNoView);
   return true;
 }
 
-// The map numbers views by first use, as the log does.
-inline void SecondInference::intern_new(ViewId view) {
-  if (view == view_count_) map_.intern(calls_.views[view_count_++]);
+inline ViewId SecondInference::in_map(ViewId view) {
+  ViewId& id = map_ids_[view];
+  if (id == kNoView) id = map_.intern(calls_.views[view]);
+  return id;
+}
+
+inline void SecondInference::list_predecessors(TaskIndex node) {
+  if (!has_prefixes_) {
+    predecessors_ = map_.predecessors();
+    return;
+  }
+  prefixes_.add_predecessors(node, found_);
+  predecessors_ = {found_.data(), found_.size()};
+  if (prefixes_.out_of_memory()) result_ = LogResult::kOutOfMemory;
+}
+
+inline void SecondInference::infer_node() {
+  const std::span<const Calls::Use> uses = reader_.uses();
+  const TaskIndex node = node_count_++;
+  // A copy stands outside any manual scope.
+  const bool is_copy = !reader_.node().is_plain && reader_.node().is_copy();
+  if (is_copy) map_.list_held_back(0);
+  const uint64_t manual = is_copy ? 0 : manual_[depth_];
+  const bool may_have_prefixes = has_prefixes_ && manual == 0;
+  for (size_t place = 0; may_have_prefixes && place < uses.size(); ++place)
+    is_prefix_[place] =
+        uses[place].access() == RONDO_IN && prefixes_.take(node, uses[place].view(), found_);
+  map_.begin_task(node, manual, uses_.data() + (uses.data() - calls_.uses.data()));
+  for (size_t place = 0; place < uses.size(); ++place) {
+    if (!may_have_prefixes || !is_prefix_[place])
+      map_.use(in_map(uses[place].view()), uses[place].access());
+  }
+  list_predecessors(node);
 }
 
 bool SecondInference::next() {
@@ -25,18 +63,13 @@ bool SecondInference::next() {
     return false;
   }
   call_ = reader_.next();
-  const std::span<const Calls::Use> uses = reader_.uses();
+  predecessors_ = {};
+  found_.truncate(0);
+  prefixes_.begin_call();
   if (!infers_ && call_ != Call::kAlloc) return true;
   switch (call_) {
     case Call::kNode:
-      // A copy stands outside any manual scope.
-      if (reader_.node().is_copy()) map_.list_held_back(0);
-      map_.begin_task(node_count_++, reader_.node().is_copy() ? 0 : manual_[depth_],
-                      uses_.data() + (uses.data() - calls_.uses.data()));
-      for (const Calls::Use use : uses) {
-        intern_new(use.view());
-        map_.use(use.view(), use.access());
-      }
+      infer_node();
       break;
     case Call::kScopeBegin:
       map_.list_held_back(0);
@@ -50,8 +83,8 @@ bool SecondInference::next() {
         result_ = LogResult::kOutOfMemory;
       break;
     case Call::kWait:
-      intern_new(uses[0].view());
-      map_.query(uses[0].view(), writes(uses[0].access()));
+      map_.query(in_map(reader_.uses()[0].view()), writes(reader_.uses()[0].access()));
+      list_predecessors(kNoTask);
       break;
   }
   return result_ == LogResult::kDone;

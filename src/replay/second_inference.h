@@ -6,6 +6,7 @@
 #include "orchestrator/tensor_map.h"
 #include "replay/call_log.h"
 #include "replay/heap_blocks.h"
+#include "replay/prefix_reads.h"
 #include "ring/ring.h"
 #include "scheduler/run_state.h"
 
@@ -20,6 +21,8 @@ class SecondInference {
         calls_(calls),
         rings_(rings),
         interrupts_(interrupts),
+        prefixes_(allocator, calls, map_),
+        found_(allocator),
         blocks_(allocator) {}
 
   // Edges can be quadratic in tasks where nothing ever retires. More than this are not kept.
@@ -42,10 +45,10 @@ class SecondInference {
   [[nodiscard]] Call call() const { return call_; }
   [[nodiscard]] const CallReader& reader() const { return reader_; }
   // The earlier nodes that a node or a wait follows for its views, by their place among the nodes.
-  // Explicit edges are not among them.
-  std::span<const TaskIndex> predecessors() {
-    return infers_ ? map_.predecessors() : std::span<TaskIndex>();
-  }
+  // Some may come twice. Explicit edges are not among them, nor what prefixes().inherited() stands
+  // for.
+  [[nodiscard]] std::span<const TaskIndex> predecessors() const { return predecessors_; }
+  [[nodiscard]] const PrefixReads& prefixes() const { return prefixes_; }
   // The rondo_alloc block that a view of this call lies in, or null.
   [[nodiscard]] const HeapBlocks::Block* block_of(ViewId view) const {
     return calls_.totals.allocs == 0 ? nullptr : blocks_.find(address_of(calls_.views[view]));
@@ -55,7 +58,9 @@ class SecondInference {
   }
 
  private:
-  void intern_new(ViewId view);
+  ViewId in_map(ViewId view);
+  void infer_node();
+  void list_predecessors(TaskIndex node);
 
   Allocator allocator_;
   const Calls& calls_;
@@ -69,7 +74,12 @@ class SecondInference {
   Call call_{};
   TensorMap map_;
   Array<TensorMap::Use> uses_;
-  ViewId view_count_ = 0;
+  Array<ViewId> map_ids_;  // By view; kNoView until the map has it.
+  bool has_prefixes_ = false;
+  PrefixReads prefixes_;
+  Array<bool> is_prefix_;  // By a use's place in its node.
+  Vector<TaskIndex> found_;
+  std::span<const TaskIndex> predecessors_;
   TaskIndex node_count_ = 0;
   uint64_t manual_[RONDO_MAX_SCOPE_DEPTH + 1] = {};
   uint32_t depth_ = 0;

@@ -124,15 +124,37 @@ class GraphBuilder {
   }
 
   void add_inferred_edges(uint32_t task) {
-    const std::span<const TaskIndex> predecessors = inference_.predecessors();
-    if ((inferred_edges_ += predecessors.size()) > SecondInference::most_edges(calls_)) {
-      graph_.first_without_edges = task;
-      inference_.stop_inferring();
-      return;
-    }
-    for (const TaskIndex earlier : predecessors) {
+    const auto follow = [&](TaskIndex earlier) {
+      ++inferred_edges_;
       if (const auto edge = first_conflict(earlier, task, graph_.uses_of(task))) add_edge(*edge);
+    };
+    for (const TaskIndex earlier : inference_.predecessors()) follow(earlier);
+    for (const PrefixReads::Inherited& prefix : inference_.prefixes().inherited()) {
+      if (!is_known_to_follow(task, prefix.previous_reader))
+        inference_.prefixes().for_each_writer(prefix.writers, 0, follow);
     }
+    if (inferred_edges_ <= SecondInference::most_edges(calls_)) return;
+    graph_.edges.resize(graph_.tasks[task].first_edge);
+    std::ranges::fill(linked_to_, kNone);
+    graph_.first_without_edges = task;
+    inference_.stop_inferring();
+  }
+
+  // By a search of bounded length through the edges so far.
+  bool is_known_to_follow(uint32_t task, uint32_t earlier) {
+    constexpr size_t kMostTasksVisited = 4096;
+    visited_by_.resize(graph_.tasks.size());
+    ++search_count_;
+    std::vector<uint32_t> reached{task};
+    for (size_t next = 0; next < std::min(reached.size(), kMostTasksVisited); ++next) {
+      if (reached[next] == earlier) return true;
+      for (const TaskGraph::Edge& edge : graph_.edges_into(reached[next])) {
+        if (edge.from >= earlier &&
+            std::exchange(visited_by_[edge.from], search_count_) != search_count_)
+          reached.push_back(edge.from);
+      }
+    }
+    return false;
   }
 
   void add_edge(const TaskGraph::Edge& edge) {
@@ -195,6 +217,8 @@ class GraphBuilder {
   std::vector<Footprint> footprints_;
   std::vector<uint32_t> linked_to_;  // By task: the last that got an edge from it.
   uint64_t inferred_edges_ = 0;
+  std::vector<uint32_t> visited_by_;  // By task: the last search that reached it.
+  uint32_t search_count_ = 0;
 
   std::vector<OpenScope> open_;
   uint64_t held_[RONDO_RING_COUNT] = {};

@@ -47,3 +47,48 @@ TEST_CASE("the index finds just the views that a test of every one would") {
     index.insert(view, prints[view] = print);
   }
 }
+
+TEST_CASE("the index finds crossing pencils, and stepped rows among columns") {
+  constexpr int64_t kSide = 24;
+  constexpr ViewId kViews = 1500;
+  static char memory[kSide * kSide * kSide];
+  const bool has_pencils = GENERATE(false, true);
+  std::mt19937 random(1);
+  const auto below = [&](int64_t bound) { return static_cast<int64_t>(random() % bound); };
+  ViewTable views;
+  OverlapIndex index;
+  REQUIRE(views.reserve(platform::system_allocator(), kViews));
+  REQUIRE(index.reserve(platform::system_allocator(), kViews));
+  std::vector<Footprint> prints;
+
+  for (ViewId view = 0; view < kViews; ++view) {
+    constexpr int64_t kStrides[] = {1, kSide, kSide * kSide}, kWidth = 96;
+    const int64_t axis = below(3);
+    int64_t offset =
+        below(kSide) * kStrides[(axis + 1) % 3] + below(kSide) * kStrides[(axis + 2) % 3];
+    int64_t length = kSide, stride = kStrides[axis];
+    if (!has_pencils) {
+      // Rows take even elements. Columns are odd, until the last few.
+      const int64_t parity = view < kViews - 100 ? 1 : below(2);
+      offset = axis == 0 ? below(kWidth) * kWidth : 2 * below(kWidth / 2) + parity;
+      length = axis == 0 ? kWidth / 2 : kWidth;
+      stride = axis == 0 ? 2 : kWidth;
+    }
+    const rondo_tensor tensor{.data = memory + offset,
+                              .dtype = RONDO_U8,
+                              .ndim = 1,
+                              .shape = {length},
+                              .strides = {stride}};
+    const Footprint print = footprint_of(tensor);
+    // Every other view is only read, and a search for such a view leaves those out.
+    const bool is_written = view % 2 == 0;
+    std::multiset<ViewId> expected;
+    for (ViewId other = 0; other < view; other += is_written ? 1 : 2) {
+      if (overlaps(print, prints[other])) expected.insert(other);
+    }
+    const std::span<ViewId> found = index.search(print, views, !is_written);
+    REQUIRE(std::multiset<ViewId>(found.begin(), found.end()) == expected);
+    views.insert(view, tensor, ViewTable::hash_of(tensor));
+    index.insert(view, prints.emplace_back(print), is_written);
+  }
+}

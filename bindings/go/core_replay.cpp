@@ -7,6 +7,7 @@
 #include "../../src/replay/graph_compiler.cpp"
 #include "../../src/replay/lane_planner.cpp"
 #include "../../src/replay/lanes.cpp"
+#include "../../src/replay/prefix_reads.cpp"
 #include "../../src/replay/recording_cache.cpp"
 #include "../../src/replay/recording_log.cpp"
 #include "../../src/replay/replay_choice.cpp"

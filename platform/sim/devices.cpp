@@ -19,7 +19,7 @@ DeviceBlock* device_block_at(const Devices& devices, uintptr_t address) {
 
 void copy_from_dim(uint32_t dim, const rondo_tensor& to, std::byte* target,
                    const rondo_tensor& from, const std::byte* source) {
-  if (dim + 1 >= to.ndim) {
+  if (dim + 1 >= std::min<uint32_t>(to.ndim, RONDO_MAX_DIMS)) {
     std::memcpy(target, source, to.ndim == 0 ? 1 : static_cast<size_t>(to.shape[dim]));
     return;
   }

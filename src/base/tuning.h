@@ -189,4 +189,23 @@ constexpr uint64_t kMonitorTickNs = 5'000'000;
 // gets back to the cores' tasks sooner.
 constexpr int kLooksForAReply = 64;
 
+// ---- Inference ----
+
+// Past this many, a new view replaces an idle one if it can, which keeps the table in the cache.
+// Small runs on ever new addresses may grow the table only to the second.
+constexpr uint32_t kViewsKept = 16384;
+constexpr uint32_t kViewsKeptBySmallRuns = 4096;
+// Sliding windows would otherwise pile up idle views that every new one has to look at.
+constexpr uint32_t kIdleNeighboursKept = 32;
+// Room in the lists of overlapping views, for each view.
+constexpr uint64_t kNeighboursAView = 16;
+// How far ahead the views to evict are fetched into the cache.
+constexpr uint32_t kEvictionsAhead = 6;
+// A view that comes again hides others only if there are more than this, or two views that take
+// turns would hide each other for ever.
+constexpr size_t kNeighboursLeftShown = 8;
+// A map that does not evict hides nothing until a write has met this many. Up to then it finds
+// every edge that a streamed run can have, which the advice on ring sizes counts on.
+constexpr size_t kNeighboursThatStartHiding = 64;
+
 }  // namespace rondo::tuning

@@ -32,7 +32,8 @@ class AssumedLayout {
       const uint32_t d = is_row_major_ ? tensor_.ndim - 1 - turn : turn;
       if (stops(d, packed)) return d;
       // An empty view's strides may be anything, and so may overflow.
-      if (tensor_.shape[d] != 1) (void)checked_multiply(tensor_.strides[d], tensor_.shape[d], &packed);
+      if (tensor_.shape[d] != 1)
+        (void)checked_multiply(tensor_.strides[d], tensor_.shape[d], &packed);
     }
     return kNoDimension;
   }
@@ -72,8 +73,7 @@ int64_t foreign_stride(const rondo_tensor& tensor, NamedLayout named, uint32_t d
   return stride;
 }
 
-Status foreign_row_stride(const rondo_tensor& tensor, int64_t& out,
-                          rondo_error* error) {
+Status foreign_row_stride(const rondo_tensor& tensor, int64_t& out, rondo_error* error) {
   if (tensor.ndim < 2)
     return fail(error, RONDO_INVALID_ARGUMENT, "a tensor of ndim %u has no rows", tensor.ndim);
   const uint32_t rows = tensor.ndim - 2;
@@ -86,7 +86,8 @@ Status foreign_row_stride(const rondo_tensor& tensor, int64_t& out,
     return RONDO_OK;
   }
   if (step != 1 && width != 1)
-    return fail(error, RONDO_INVALID_ARGUMENT, "the last stride is %" PRId64 ", and ld needs 1", step);
+    return fail(error, RONDO_INVALID_ARGUMENT, "the last stride is %" PRId64 ", and ld needs 1",
+                step);
   return fail(error, RONDO_INVALID_ARGUMENT,
               "the row stride is %" PRId64 ", and ld needs at least a row's %" PRId64
               " elements; strides[%u] passes any stride",

@@ -16,7 +16,6 @@ Status check_foreign_layout(const rondo_tensor& tensor, NamedLayout named, rondo
 int64_t foreign_stride(const rondo_tensor& tensor, NamedLayout named, uint32_t dimension);
 
 // `tN.ld`.
-Status foreign_row_stride(const rondo_tensor& tensor, int64_t& out,
-                          rondo_error* error);
+Status foreign_row_stride(const rondo_tensor& tensor, int64_t& out, rondo_error* error);
 
 }  // namespace rondo

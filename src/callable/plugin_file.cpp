@@ -34,7 +34,8 @@ class File {
 
   // Up to `bytes`, as the file has them.
   void read_some(void* out, size_t bytes, uint64_t offset) const {
-    [[maybe_unused]] const ssize_t count = pread(descriptor_, out, bytes, static_cast<off_t>(offset));
+    [[maybe_unused]] const ssize_t count =
+        pread(descriptor_, out, bytes, static_cast<off_t>(offset));
   }
 
   [[nodiscard]] bool read(void* out, size_t bytes, uint64_t offset) const {
@@ -93,7 +94,8 @@ Status check_no_unique_variables(const char* path, rondo_error* error) {
   const File file(path);
   ElfW(Ehdr) header{};
   const auto read_section = [&](uint64_t index, ElfW(Shdr) & out) {
-    return index < header.e_shnum && file.read(&out, sizeof out, header.e_shoff + index * sizeof out);
+    return index < header.e_shnum &&
+           file.read(&out, sizeof out, header.e_shoff + index * sizeof out);
   };
   if (!file.read(&header, sizeof header, 0)) return fail_with_errno(error);
   ElfW(Shdr) symbols{};

@@ -31,8 +31,8 @@ Status explain_loader(const char* path, rondo_error* error) {
     return fail(error, RONDO_NOT_FOUND, "%s; build it with <rondo/plugin.h> and -DRONDO_PLUGIN=1",
                 reason);
   }
-  // The loader has no error codes. After check_plugin_file, what is left is nearly always a file, symbol
-  // or symbol version that it could not find.
+  // The loader has no error codes. After check_plugin_file, what is left is nearly always a file,
+  // symbol or symbol version that it could not find.
   return fail(error, RONDO_NOT_FOUND, "%s", reason);
 }
 
@@ -93,7 +93,8 @@ bool name_by_inode(const char* path, char (&out)[PATH_MAX]) {
   if (slash == nullptr || stat(path, &about) != 0) return false;
   char digits[2 * 64 + 1] = "";
   char* end = digits;
-  for (uint64_t bits = about.st_ino; bits != 0; bits >>= 1) end = stpcpy(end, bits % 2 ? "./" : "/");
+  for (uint64_t bits = about.st_ino; bits != 0; bits >>= 1)
+    end = stpcpy(end, bits % 2 ? "./" : "/");
   return std::snprintf(out, sizeof out, "%.*s/%s%s", static_cast<int>(slash - path), path, digits,
                        slash + 1) < PATH_MAX;
 }
@@ -129,7 +130,8 @@ class ThreadedLibraries {
     const std::string_view names = symbol_names(object);
     if (has_name(names, "pthread_create") || has_name(names, "thrd_create") ||
         (!is_plugin && has_name(names, "pthread_key_create"))) {
-      if (void* kept = dlopen(object.l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE)) dlclose(kept);
+      if (void* kept = dlopen(object.l_name, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE))
+        dlclose(kept);
       return;  // It keeps its own dependencies.
     }
     for (const ElfW(Dyn)* entry = object.l_ld; entry->d_tag != DT_NULL; ++entry) {

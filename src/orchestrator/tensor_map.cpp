@@ -2,25 +2,12 @@
 
 #include <tuple>
 
+#include "base/tuning.h"
 #include "platform.h"
 
 namespace rondo {
 namespace {
 
-// Past this many, a new view replaces an idle one if it can, which keeps the table in the cache.
-constexpr uint32_t kViewsKept = 16384;
-// Small runs on ever new addresses may grow the table only this far.
-constexpr uint32_t kViewsKeptBySmallRuns = 4096;
-// Sliding windows would otherwise pile up idle views that every new one has to look at.
-constexpr uint32_t kIdleNeighboursKept = 32;
-constexpr uint64_t kNeighboursAView = 16;
-constexpr uint32_t kEvictionsAhead = 6;
-// A view that comes again hides others only if there are more than this, or two views that take
-// turns would hide each other for ever.
-constexpr size_t kNeighboursLeftShown = 8;
-// A map that does not evict hides nothing until a write has met this many. Up to then it finds
-// every edge that a streamed run can have, which the advice on ring sizes counts on.
-constexpr size_t kNeighboursThatStartHiding = 64;
 constexpr uint8_t kAnyAccess = RONDO_INOUT | RONDO_NO_DEP;
 
 }  // namespace
@@ -28,8 +15,8 @@ constexpr uint8_t kAnyAccess = RONDO_INOUT | RONDO_NO_DEP;
 bool TensorMap::reserve(const Allocator& allocator, const Capacity& capacity) {
   hides_ = evicts_ = capacity.evicts;
   neighbours_used_ = clock_hand_ = 0;
-  const uint64_t neighbours =
-      std::min<uint64_t>(capacity.views * (capacity.views < 1024 ? 4 : kNeighboursAView), 1U << 30);
+  const uint64_t neighbours = std::min<uint64_t>(
+      capacity.views * (capacity.views < 1024 ? 4 : tuning::kNeighboursAView), 1U << 30);
   const bool reserved =
       views_.reserve(allocator, capacity.views) && states_.reserve(allocator, capacity.views) &&
       free_views_.reserve(allocator, capacity.views) && index_.reserve(allocator, capacity.views) &&
@@ -44,9 +31,10 @@ bool TensorMap::reserve(const Allocator& allocator, const Capacity& capacity) {
 
 void TensorMap::end_run() {
   const uint64_t born = births_ - std::exchange(births_before_run_, births_);
-  if (born == 0 || born > kViewsKeptBySmallRuns / 4 || views_.size() <= kViewsKeptBySmallRuns)
+  if (born == 0 || born > tuning::kViewsKeptBySmallRuns / 4 ||
+      views_.size() <= tuning::kViewsKeptBySmallRuns)
     return;
-  if (views_.size() - born > kViewsKeptBySmallRuns)
+  if (views_.size() - born > tuning::kViewsKeptBySmallRuns)
     return;  // A larger run has touched those pages.
   views_.clear();
   index_.clear();
@@ -84,8 +72,9 @@ bool TensorMap::prepare(ViewId view, uint32_t access, bool may_hide) {
   state.unprepared = RONDO_NO_DEP | (state.is_written ? 0 : RONDO_OUT);
   const std::span<const ViewId> neighbours = search_neighbours(view, print);
   for (const ViewId neighbour : neighbours) states_[neighbour].neighbour_count = kUnknown;
-  if (write && neighbours.size() > kNeighboursThatStartHiding) hides_ = true;
-  if (write && may_hide && hides_ && neighbours.size() > (was_new ? 0 : kNeighboursLeftShown))
+  if (write && neighbours.size() > tuning::kNeighboursThatStartHiding) hides_ = true;
+  if (write && may_hide && hides_ &&
+      neighbours.size() > (was_new ? 0 : tuning::kNeighboursLeftShown))
     hide_neighbours(neighbours, print);
   index_.insert(view, print, state.is_written);
   return orders;
@@ -103,7 +92,7 @@ void TensorMap::hide_neighbours(std::span<const ViewId> neighbours, const Footpr
 void TensorMap::make_room() {
   const uint32_t count = free_views_.touched();
   const bool may_grow = free_views_.room() != 0;
-  if (may_grow && count < kViewsKept) return;
+  if (may_grow && count < tuning::kViewsKept) return;
   for (uint32_t busy = 0; busy < 64 || !may_grow;) {
     const ViewId view = std::exchange(clock_hand_, clock_hand_ + 1 == count ? 0 : clock_hand_ + 1);
     ViewState& state = states_[view];
@@ -120,8 +109,8 @@ void TensorMap::make_room() {
 // The hand reaches views in order, long after they left the cache. A view's buckets can be fetched
 // only once its hashes have arrived, so those go first.
 inline void TensorMap::prefetch_evictions() const {
-  const ViewId soon = clock_hand_ + kEvictionsAhead;
-  const ViewId later = soon + kEvictionsAhead;
+  const ViewId soon = clock_hand_ + tuning::kEvictionsAhead;
+  const ViewId later = soon + tuning::kEvictionsAhead;
   if (later >= free_views_.touched()) return;
   prefetch_for_write(&states_[later]);
   index_.prefetch_entry(later);
@@ -145,7 +134,7 @@ std::span<ViewId> TensorMap::search_neighbours(ViewId view, const Footprint& pri
   uint32_t idle = 0;
   for (const ViewId other : found) {
     if (other == view) continue;
-    if (evicts_ && states_[other].users == 0 && ++idle > kIdleNeighboursKept) {
+    if (evicts_ && states_[other].users == 0 && ++idle > tuning::kIdleNeighboursKept) {
       evict(other);
     } else {
       found[count++] = other;

@@ -156,8 +156,8 @@ TEST_CASE("a view is refused if it has a gap that the signature does not pass") 
   const Spy<> spy;
   const auto takes = [&](const std::string& names, Extents shape, Extents strides) {
     const std::string signature = "void(ptr t0" + names + ")";
-    const Outcome outcome =
-        call(spy.function, signature.c_str(), {{in(strided(data + 100, RONDO_F64, shape, strides))}});
+    const Outcome outcome = call(spy.function, signature.c_str(),
+                                 {{in(strided(data + 100, RONDO_F64, shape, strides))}});
     if (outcome.status != RONDO_OK) CHECK_THAT(outcome.message(), contains("not contiguous"));
     return outcome.status == RONDO_OK;
   };
@@ -181,8 +181,9 @@ TEST_CASE("a view is refused if it has a gap that the signature does not pass") 
   CHECK_FALSE(takes(", i64 t0.ld", {2, 3, 4}, {20, 5, 1}));
 
   const rondo_tensor gapped = strided(data, RONDO_F64, {3, 4}, {5, 1});
-  CHECK_THAT(call(spy.function, "void(ptr t0, ptr t1, i32 t0.ld)", {{in(gapped), in(gapped)}}).message(),
-             contains("parameter 2 (ptr t1): the view is not contiguous"));
+  CHECK_THAT(
+      call(spy.function, "void(ptr t0, ptr t1, i32 t0.ld)", {{in(gapped), in(gapped)}}).message(),
+      contains("parameter 2 (ptr t1): the view is not contiguous"));
 }
 
 TEST_CASE("a dimension of length 1 or 0 is given a stride that BLAS accepts") {

@@ -1,5 +1,5 @@
-/* openmp_host PLUGIN, under OMP_PROC_BIND=true. The plugin brings OpenMP in, which binds this thread
- * to one processor. Workers must still get all that the process had, and no more. */
+/* openmp_host PLUGIN, under OMP_PROC_BIND=true. The plugin brings OpenMP in, which binds this
+ * thread to one processor. Workers must still get all that the process had, and no more. */
 #define _GNU_SOURCE
 #include <rondo/rondo.h>
 #include <sched.h>

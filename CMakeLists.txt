@@ -26,6 +26,8 @@ find_package(Threads REQUIRED)
 function(rondo_compile_by_folder target)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "[.]cpp$")
+  # A static link takes whole objects, and must need cJSON only if the program reads JSON.
+  list(FILTER sources EXCLUDE REGEX "(_json|base/json[a-z_]*)[.]cpp$")
   foreach(source ${sources})
     cmake_path(ABSOLUTE_PATH source NORMALIZE OUTPUT_VARIABLE path)
     cmake_path(GET path PARENT_PATH folder)

@@ -169,6 +169,8 @@ constexpr uint64_t kFirstHeapLapBytes = 64 << 10;
 // every core; beyond it, tasks go to a locked list.
 constexpr uint64_t kSmallestQueue = 64;
 constexpr uint64_t kLargestQueue = 4096;
+// Threads that are not cores fill theirs under a lock anyway, so the list costs them little more.
+constexpr uint32_t kLargestOutsideQueue = 256;
 
 // ---- Waiting ----
 

@@ -27,7 +27,10 @@ bool Scheduler::create(const Allocator& allocator, platform::Chip& chip, uint32_
     call.core = index;
     call.cube = info_.cores[index % info_.core_count].cube;
     call.block_count = call.member_count = 1;
-    if (!core.queue.reserve(allocator, queue_capacity)) return false;
+    const uint32_t capacity = index == info_.core_count
+                                  ? std::min(queue_capacity, tuning::kLargestOutsideQueue)
+                                  : queue_capacity;
+    if (!core.queue.reserve(allocator, capacity)) return false;
   }
   return stocked_.create(allocator, (count + 63) / 64) && boards_.create(allocator, chip) &&
          gangs_.create(allocator, chip);

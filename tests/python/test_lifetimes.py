@@ -2,6 +2,7 @@ import gc
 import itertools
 import os
 import threading
+import time
 import weakref
 
 import numpy as np
@@ -196,6 +197,20 @@ def test_another_workers_run_keeps_a_block(onboard):
         )
     gate.set()
     assert run.wait().task_count == 1
+
+
+@pytest.mark.parametrize("call", ["close", "free"])
+def test_close_and_free_wait_for_started_runs(worker, call):
+    block, ended = worker.malloc(1, "f4"), []
+
+    def slow(orch):
+        time.sleep(0.05)
+        ended.append(True)
+
+    run = worker.bind(slow).start()
+    worker.close() if call == "close" else worker.free(block)
+    assert ended == [True]
+    run.wait()
 
 
 def test_a_closed_worker_refuses(worker):

@@ -15,7 +15,10 @@ import threading
 import weakref
 from typing import Protocol
 
+import numpy as np
+
 from rondo import _abi
+from rondo._dtypes import dtype_code
 from rondo._errors import InvalidStateError, StaleTensorError, Status
 from rondo._library import Library
 from rondo._native import Devices, Launch, Remains
@@ -65,10 +68,14 @@ class WorkerHandle:
     def await_runs(self) -> None:
         """Waits for the runs started so far, in a `use` block."""
         self.check_can_wait()
-        # rondo_free takes its turn before it looks at the tensor.
-        status = self.library.c.rondo_free(self.pointer, None, None)
-        if status == Status.INVALID_STATE and self._process == os.getpid():
+        if self._process != os.getpid():  # No run goes on in a forked child.
+            return
+        if self.library.c.rondo_free(self.pointer, None, None) == Status.INVALID_STATE:
             raise InvalidStateError("called from inside a kernel or orchestration of this worker")
+        # From outside a run, even a copy that changes nothing waits for the runs started before it.
+        byte = ctypes.c_uint8()
+        view = _abi.rondo_tensor(data=ctypes.addressof(byte), dtype=dtype_code(np.dtype("u1")))
+        self.library.call("rondo_copy", self.pointer, ctypes.byref(view), ctypes.byref(view))
 
     def close(self) -> None:
         with Pin(self, None):

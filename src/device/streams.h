@@ -62,8 +62,8 @@ class Streams {
     PlacedMark& mark(uint64_t number) { return marks[number % platform::kMarksAStream]; }
   };
 
-  Status place_mark(uint32_t stream, bool is_timed, rondo_error* error);
-  Status await(uint32_t stream, uint32_t other, uint64_t position, rondo_error* error);
+  Status place_mark(uint32_t index, bool is_timed, rondo_error* error);
+  Status await(uint32_t index, uint32_t other, uint64_t position, rondo_error* error);
   static platform::Mark name_of(uint32_t stream, uint64_t number) {
     return {stream, static_cast<uint32_t>(number % platform::kMarksAStream)};
   }

@@ -69,7 +69,7 @@ void ReplayKey::tie(Anchor a, Anchor b) {
 }
 
 void ReplayKey::tie_what_overlaps() {
-  for (Anchor index = 0; index < inputs_.size(); ++index) {
+  for (Anchor index = 0; index < input_count(); ++index) {
     const Footprint& reach = inputs_[index].reach;
     if (overlaps_captured(reach)) tie(index, kFixed);
     for (Anchor other = 0; other < index; ++other) {
@@ -109,7 +109,7 @@ inline uintptr_t ReplayKey::shift_of(const RunInputs& inputs, Anchor anchor) con
 bool ReplayKey::serves(const RunInputs& inputs) const {
   uintptr_t shifts[kFirstHeap];
   bool has_moved = false;
-  for (Anchor index = 0; index < inputs_.size(); ++index) {
+  for (Anchor index = 0; index < input_count(); ++index) {
     shifts[index] = shift_of(inputs, index);
     if (shifts[index] != shift_of(inputs, inputs_[index].tie)) return false;
     has_moved |= shifts[index] != 0 && !inputs_[index].reach.empty();
@@ -117,7 +117,7 @@ bool ReplayKey::serves(const RunInputs& inputs) const {
   if (!has_moved) return true;
   uint64_t begins[kFirstHeap];
   uint64_t ends[kFirstHeap];
-  for (Anchor index = 0; index < inputs_.size(); ++index) {
+  for (Anchor index = 0; index < input_count(); ++index) {
     const Footprint reach = shifted(inputs_[index].reach, shifts[index]);
     begins[index] = reach.begin;
     ends[index] = reach.end;
@@ -145,7 +145,7 @@ void ReplayKey::move_views(const RunInputs& inputs, Rings rings, std::span<rondo
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     view.data = reinterpret_cast<void*>(address_of(view) + shift);
   };
-  for (Anchor index = 0; index < inputs_.size(); ++index) {
+  for (Anchor index = 0; index < input_count(); ++index) {
     const uintptr_t shift = shifts[index] = shift_of(inputs, index);
     if (shift == 0) continue;
     Input& input = inputs_[index];

@@ -89,6 +89,7 @@ class ReplayKey {
     uint64_t furthest_end;  // Among this one and those before it.
   };
 
+  [[nodiscard]] Anchor input_count() const { return static_cast<Anchor>(inputs_.size()); }
   [[nodiscard]] Anchor tie_of(Anchor anchor) const {
     return anchor < kFirstHeap ? inputs_[anchor].tie : anchor;
   }

@@ -44,6 +44,7 @@ struct Stream {
   uint32_t device;
   uint32_t number;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): the 0 is the compiler's own.
   auto operator<=>(const Stream&) const = default;
   [[nodiscard]] bool computes() const { return number < platform::kComputeStreams; }
   // Of one that only copies.

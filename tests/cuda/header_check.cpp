@@ -33,7 +33,7 @@ template <class Theirs, class Ours>
 constexpr bool is_alike() {
   using T = std::remove_const_t<Theirs>;
   using O = std::remove_const_t<Ours>;
-  if constexpr (std::is_const_v<Theirs> != std::is_const_v<Ours>) {
+  if constexpr (std::is_const_v<Theirs> != std::is_const_v<Ours>) {  // NOLINT(*-branch-clone)
     return false;
   } else if constexpr (std::is_same_v<T, O> || kIsPair<T, O>) {
     return true;
@@ -67,6 +67,7 @@ RONDO_CUDA_MORE_FUNCTIONS(CHECK_FUNCTION)
 RONDO_CUDA_CONSTANTS(CHECK_CONSTANT)
 RONDO_CUDA_MORE_CONSTANTS(CHECK_CONSTANT)
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments name types and members.
 #define CHECK_FIELD(Theirs, theirs, Ours, mine)                           \
   static_assert(offsetof(Theirs, theirs) == offsetof(ours::Ours, mine) && \
                 sizeof(Theirs{}.theirs) == sizeof(ours::Ours{}.mine) &&   \
@@ -87,6 +88,7 @@ RONDO_CUDA_MORE_CONSTANTS(CHECK_CONSTANT)
   CHECK_FIELD(Theirs, WidthInBytes, Copy3D, width) \
   CHECK_FIELD(Theirs, Height, Copy3D, height)      \
   CHECK_FIELD(Theirs, Depth, Copy3D, depth)
+// NOLINTEND(bugprone-macro-parentheses)
 // NOLINTBEGIN(bugprone-sizeof-expression)
 CHECK_COPY(CUDA_MEMCPY3D)
 CHECK_COPY(CUDA_MEMCPY3D_PEER)

@@ -28,7 +28,8 @@ using Function = struct FunctionObject*;
   C(kCaptureSpoiled, 2, CU_STREAM_CAPTURE_STATUS_INVALIDATED)         \
   C(kKernelNode, 0, CU_GRAPH_NODE_TYPE_KERNEL)
 
-#define RONDO_CUDA_CONSTANT(name, value, theirs) constexpr int name = value;
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared.
+#define RONDO_CUDA_CONSTANT(name, value, theirs) constexpr int name = (value);
 RONDO_CUDA_MORE_CONSTANTS(RONDO_CUDA_CONSTANT)
 #undef RONDO_CUDA_CONSTANT
 

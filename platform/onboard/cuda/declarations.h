@@ -44,7 +44,8 @@ using HostFunction = void (*)(void*);
   C(kCopyNode, 1, CU_GRAPH_NODE_TYPE_MEMCPY)                        \
   C(kHostNode, 3, CU_GRAPH_NODE_TYPE_HOST)
 
-#define RONDO_CUDA_CONSTANT(name, value, theirs) constexpr int name = value;
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `name` is being declared.
+#define RONDO_CUDA_CONSTANT(name, value, theirs) constexpr int name = (value);
 RONDO_CUDA_CONSTANTS(RONDO_CUDA_CONSTANT)
 #undef RONDO_CUDA_CONSTANT
 

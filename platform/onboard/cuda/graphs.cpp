@@ -23,7 +23,7 @@ bool stays_on_device(DeviceGraph& graph, Graph captured) {
       driver.cuGraphGetNodes(captured, graph.scratch.data(), &count) != kSuccess)
     return false;
 
-  for (const Node node : std::span(graph.scratch.data(), count)) {
+  for (Node node : std::span(graph.scratch.data(), count)) {
     int type = 0;
     if (driver.cuGraphNodeGetType(node, &type) != kSuccess || type == kHostNode) return false;
     if (type == kCopyNode) {

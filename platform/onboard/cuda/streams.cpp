@@ -11,8 +11,7 @@ constexpr float kMostAnchorAgeMs = 1000;
 
 Result record_and_await(Event event, Stream leader, std::span<const Stream> followers) {
   RONDO_CUDA_TRY(driver.cuEventRecord(event, leader));
-  for (const Stream follower : followers)
-    RONDO_CUDA_TRY(driver.cuStreamWaitEvent(follower, event, 0));
+  for (Stream follower : followers) RONDO_CUDA_TRY(driver.cuStreamWaitEvent(follower, event, 0));
   return kSuccess;
 }
 

@@ -28,7 +28,7 @@ void capture(StreamObject& stream, Work work) {
   if (stream.is_spoiled) throw Refusal{kCaptureInvalidated};
   auto& nodes = stream.capture->nodes;
   NodeObject node{std::move(work), nodes.size(), {}};
-  for (const Node earlier : stream.capture_last) node.earlier.push_back(earlier->index);
+  for (Node earlier : stream.capture_last) node.earlier.push_back(earlier->index);
   stream.capture_last = {nodes.emplace_back(std::make_unique<NodeObject>(std::move(node))).get()};
 }
 
@@ -104,7 +104,7 @@ Result cuStreamUpdateCaptureDependencies(Stream handle, Node* nodes, size_t coun
     if (stream.is_spoiled) throw Refusal{kCaptureInvalidated};
     if (flags == kSetDependencies) stream.capture_last.clear();
     const auto& own = stream.capture->nodes;
-    for (const Node node : std::span(nodes, count)) {
+    for (Node node : std::span(nodes, count)) {
       require(node->index < own.size() && own[node->index].get() == node, kInvalidValue,
               "a dependency is a node of this capture");
       require(std::count(stream.capture_last.begin(), stream.capture_last.end(), node) == 0,

@@ -114,7 +114,7 @@ Result cuInit(unsigned flags) {
     if (m.is_started) return;
     if (visible_device_count() == 0) throw Refusal{kNoDevice};
     for (int ordinal = 0; ordinal < visible_device_count(); ++ordinal) {
-      const Context context = m.contexts.emplace_back(std::make_unique<ContextObject>()).get();
+      Context context = m.contexts.emplace_back(std::make_unique<ContextObject>()).get();
       context->ordinal = ordinal;
       context->default_stream.context = context;
     }

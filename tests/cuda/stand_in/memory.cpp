@@ -119,8 +119,8 @@ void enqueue_copy(StreamObject& stream, const Copy3D& copy) {
 }
 
 void enqueue_box(StreamObject& stream, const Copy3D& copy, bool names_contexts) {
-  const Context to = Side(copy, copy.to).owner;
-  const Context from = Side(copy, copy.from).owner;
+  Context to = Side(copy, copy.to).owner;
+  Context from = Side(copy, copy.from).owner;
   require(
       std::max(copy.to.pitch, copy.from.pitch) <= static_cast<size_t>(machine().settings.max_pitch),
       kInvalidValue, "no pitch is above CU_DEVICE_ATTRIBUTE_MAX_PITCH");
@@ -159,7 +159,7 @@ Result cuMemGetInfo_v2(size_t* free, size_t* total) {
 
 Result cuMemAlloc_v2(Address* address, size_t bytes) {
   return enter(__func__, [&] {
-    const Context context = healthy(current_context());
+    Context context = healthy(current_context());
     require(bytes != 0, kInvalidValue, "an allocation is not empty");
     refuse_if_unsafe();
     if (context->used_bytes + bytes > machine().settings.memory_bytes) throw Refusal{kOutOfMemory};

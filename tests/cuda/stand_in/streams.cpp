@@ -49,7 +49,7 @@ Operation& finished_time(Event handle) {
 }  // namespace
 
 StreamObject& find_stream(Stream handle) {
-  const Context context = current_context();
+  Context context = current_context();
   if (reinterpret_cast<uintptr_t>(handle) <= kLastDefaultStream) return context->default_stream;
   return find(machine().streams, handle);
 }
@@ -87,7 +87,7 @@ Result cuStreamGetCtx(Stream handle, Context* context) {
 Result cuStreamSynchronize(Stream handle) {
   return enter(__func__, [&] {
     StreamObject& stream = find_stream(handle);
-    const Context context = stream.context;
+    Context context = stream.context;
     refuse_if_capturing(stream);
     refuse_if_unsafe();
     await(predecessors(stream));
@@ -97,7 +97,7 @@ Result cuStreamSynchronize(Stream handle) {
 
 Result cuCtxSynchronize() {
   return enter(__func__, [&] {
-    const Context context = current_context();
+    Context context = current_context();
     Operations all = context->default_stream.last;
     for (const auto& [stream, owner] : machine().streams) {
       if (stream->context != context) continue;

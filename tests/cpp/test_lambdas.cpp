@@ -100,6 +100,24 @@ TEST_CASE("a task that refers to the orchestration's local variables is refused"
 }
 #endif
 
+TEST_CASE("an address that is left in a function's padding is no reference") {
+  struct Padded {
+    char small;
+    int64_t* target;
+    void operator()() const { *target = small == 7 ? 1 : 2; }
+  };
+  int64_t result = 0;
+  chip().run([&](Orch& orch) {
+    Padded padded;
+    const void* const local = &padded;
+    std::memcpy(static_cast<void*>(&padded), &local, sizeof local);
+    padded.small = 7;
+    padded.target = &result;
+    orch.submit(padded, inout(view_of(&result, {})));
+  });
+  CHECK(result == 1);
+}
+
 TEST_CASE("what a lambda owns is released, whether or not it runs") {
   const auto owned = std::make_shared<int32_t>(3);
   Ints total{0};

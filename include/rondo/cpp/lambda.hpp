@@ -207,16 +207,24 @@ template <class Function, bool IsPlain = IsPlainData<Function>::value>
 struct PackedLambda {
   enum : size_t { kBytes = std::is_empty<Function>::value ? 0 : sizeof(Function) };
 
-  PackedLambda(Function& function, const LambdaKernels& /*kernels*/) {
+  // Recordings are compared byte by byte, and what is left in padding may look like an address.
 #if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__)
-    __builtin_clear_padding(&function);  // Recordings are compared byte by byte.
+  static constexpr bool kKnowsEveryByte = true;
+  static void clear_padding(Function& function) { __builtin_clear_padding(&function); }
+#else
+  static constexpr bool kKnowsEveryByte = __has_unique_object_representations(Function);
+  static void clear_padding(Function& /*function*/) {}
 #endif
+
+  PackedLambda(Function& function, const LambdaKernels& /*kernels*/) {
+    clear_padding(function);
     if (kBytes != 0) std::memcpy(words + 1, static_cast<const void*>(&function), kBytes);
   }
 
   bool refers_to(const OrchestrationStack& stack) const {
+    if (!kKnowsEveryByte || alignof(Function) < alignof(void*)) return false;
     bool refers = false;
-    for (size_t at = 0; alignof(Function) >= alignof(void*) && at < kBytes; at += sizeof(void*)) {
+    for (size_t at = 0; at < kBytes; at += sizeof(void*)) {
       uintptr_t word = 0;
       std::memcpy(&word, reinterpret_cast<const char*>(words + 1) + at, sizeof word);
       refers = refers || stack.holds(word);

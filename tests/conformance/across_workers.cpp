@@ -122,12 +122,23 @@ TEST_CASE("runs nested across workers in a circle are refused", "[onboard]") {
     // So that the kernel runs on the other core, which is no thread of the first worker.
     while (inner == RONDO_PENDING) std::this_thread::yield();
   });
+  std::unique_ptr<Started> started;
+  rondo_status outer = RONDO_PENDING;
   const Outcome outcome = a.run([&](Orch& orch) {
-    orch.submit({},
-                [&] { return is_started ? middle.start().wait().status : middle.run().status; });
+    orch.submit({}, [&] {
+      if (is_started) started.reset(new Started(middle.start()));  // NOLINT(*-make-unique)
+      outer = is_started ? started->wait().status : middle.run().status;
+    });
   });
   CHECK(outcome.status == RONDO_OK);
-  CHECK(inner == RONDO_INVALID_STATE);
+  if (is_started) CHECK(started->wait().status == RONDO_OK);
+  // The wait that closes the circle is refused. A started run may get there before its own wait.
+  if (is_started && inner == RONDO_OK) {
+    CHECK(outer == RONDO_INVALID_STATE);
+  } else {
+    CHECK(inner == RONDO_INVALID_STATE);
+    CHECK(outer == RONDO_OK);
+  }
 }
 
 TEST_CASE("several kernels of one worker may run on another", "[onboard]") {

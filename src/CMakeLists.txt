@@ -26,7 +26,7 @@ list(FILTER self_contained EXCLUDE REGEX
   "/(base/json|config/config_json|callable/(foreign|plugin|signature)|mesh/|trace/)[^/]*$")
 list(FILTER self_contained EXCLUDE REGEX "/(device|hierarchical|collective|child)/[^/]*$")
 list(FILTER self_contained EXCLUDE REGEX "/(tensor/box|memory/(buffer_pool|piece|residency))[^/]*$")
-list(FILTER self_contained EXCLUDE REGEX "/(replay/lane|scheduler/modelled)[^/]*$")
+list(FILTER self_contained EXCLUDE REGEX "/(replay/(lane|prefix)|scheduler/modelled)[^/]*$")
 set(RONDO_STAND_IN_SOURCES ${stand_ins} PARENT_SCOPE)
 set(RONDO_SELF_CONTAINED_SOURCES ${self_contained} PARENT_SCOPE)
 if(RONDO_MINIMAL_ONLY)

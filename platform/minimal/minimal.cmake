@@ -12,9 +12,14 @@ set_target_properties(rondo_minimal_core PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 foreach(part core port)
   # Without unwind tables, an exception from users' code ends the program at once.
   target_compile_options(rondo_minimal_${part} PRIVATE -Os -U_GLIBCXX_ASSERTIONS -Wno-psabi
-    -fno-exceptions -fno-rtti -fno-unwind-tables -fno-asynchronous-unwind-tables)
+    -fno-exceptions -fno-rtti -fno-unwind-tables -fno-asynchronous-unwind-tables
+    -fomit-frame-pointer)
   target_compile_definitions(rondo_minimal_${part} PRIVATE RONDO_MINIMAL_LIBRARY)
 endforeach()
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU) # -Os leaves these on, though they make this code larger.
+  target_compile_options(rondo_minimal_core PRIVATE
+    -fno-tree-sra -fno-partial-inlining -fno-move-loop-invariants)
+endif()
 
 add_library(rondo_minimal STATIC
   $<TARGET_OBJECTS:rondo_minimal_core> $<TARGET_OBJECTS:rondo_minimal_port>)

@@ -2,6 +2,7 @@
 // It takes requests that have been checked, and shares nothing with other domains.
 #pragma once
 
+#include "base/build.h"
 #include "orchestrator/backlog.h"
 #include "orchestrator/call_listener.h"
 #include "orchestrator/inline_runner.h"
@@ -47,7 +48,7 @@ class Domain {
 
   // Gives the node the next id, and runs it here or lets it run. False, and no id is used, if it is
   // a gang that the chip has too few cores for.
-  [[gnu::always_inline]] bool add(const Submission& submission) {
+  RONDO_HOT_INLINE bool add(const Submission& submission) {
     const rondo_task& task = submission.members[0];
     const Kernel& kernel = submission.kernels[task.kernel];
     const rondo_task_id id = ++last_id_;

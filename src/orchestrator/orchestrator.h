@@ -2,6 +2,7 @@
 // run's listener and observer, and passes it to the run's domain.
 #pragma once
 
+#include "base/build.h"
 #include "memory/block_table.h"
 #include "orchestrator/placement.h"
 #include "orchestrator/run.h"
@@ -132,7 +133,7 @@ class Orchestrator {
     return true;
   }
 
-  [[gnu::always_inline]] Status dispatch(const Submission& submission, rondo_task_id* out_id) {
+  RONDO_HOT_INLINE Status dispatch(const Submission& submission, rondo_task_id* out_id) {
     if (is_watched_) [[unlikely]]
       return dispatch_watched(submission, out_id);
     return add(submission, out_id);
@@ -140,7 +141,7 @@ class Orchestrator {
   void run_callers_tasks();
   Status dispatch_watched(const Submission& submission, rondo_task_id* out_id);
 
-  [[gnu::always_inline]] Status add(const Submission& submission, rondo_task_id* out_id) {
+  RONDO_HOT_INLINE Status add(const Submission& submission, rondo_task_id* out_id) {
     const Busy busy(*this);
     if (!run_.root.add(submission)) [[unlikely]]
       return refuse_gang(submission, out_id);

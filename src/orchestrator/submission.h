@@ -4,6 +4,7 @@
 
 #include <rondo/orch.h>
 
+#include "base/build.h"
 #include "base/checked.h"
 #include "scheduler/executor.h"
 #include "scheduler/task_plan.h"
@@ -90,8 +91,8 @@ TaskPlan* write_plan(const Submission& submission, Carver& spill);
 
 // `intern(from, tensors)` writes the arguments with descriptors that will last.
 template <class Intern>
-[[gnu::always_inline]] inline rondo_args copy_args(const rondo_args& from, rondo_arg* tensors,
-                                                   uint64_t* scalars, Intern& intern) {
+RONDO_HOT_INLINE inline rondo_args copy_args(const rondo_args& from, rondo_arg* tensors,
+                                             uint64_t* scalars, Intern& intern) {
   intern(from, tensors);
   for (uint32_t i = 0; i < from.scalar_count; ++i) scalars[i] = from.scalars[i];
   return {tensors, scalars, from.tensor_count, from.scalar_count};

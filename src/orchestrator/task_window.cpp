@@ -1,5 +1,6 @@
 #include "orchestrator/task_window.h"
 
+#include "base/build.h"
 #include "base/tuning.h"
 
 namespace rondo {
@@ -90,9 +91,9 @@ inline void TaskWindow::prefetch_slot(uint32_t ahead) {
 }
 
 // Waits for room, and begins the task in the map. `spill` then has what write_launch() needs.
-[[gnu::always_inline]] inline TaskIndex TaskWindow::open_slot(const Submission& submission,
-                                                              rondo_task_id id, Ring& ring,
-                                                              uint64_t manual, Carver& spill) {
+RONDO_HOT_INLINE inline TaskIndex TaskWindow::open_slot(const Submission& submission,
+                                                        rondo_task_id id, Ring& ring,
+                                                        uint64_t manual, Carver& spill) {
   const auto use_count = static_cast<uint32_t>(submission.tensor_count());
   const size_t spill_bytes = spill_bytes_for(submission);
   void* block = nullptr;
@@ -175,7 +176,7 @@ inline void TaskWindow::add_explicit_edges(const Submission& submission) {
 }
 
 // No edge is dropped for want of room: the task waits here until few enough are left.
-[[gnu::always_inline]] inline void TaskWindow::await_edge_room(const Ring& ring) {
+RONDO_HOT_INLINE inline void TaskWindow::await_edge_room(const Ring& ring) {
   wait_until(Resource::kDepPool, [&] {
     return map_.unretired_predecessors() <=
            std::min<uint64_t>(ring.dep_pool.room(), free_chunks_.room());
@@ -183,7 +184,7 @@ inline void TaskWindow::add_explicit_edges(const Submission& submission) {
 }
 
 // False if the predecessor has finished, and the edge is void.
-[[gnu::always_inline]] inline bool TaskWindow::add_edge(TaskIndex from, Successor to) {
+RONDO_HOT_INLINE inline bool TaskWindow::add_edge(TaskIndex from, Successor to) {
   TaskSlotState& state = states_[from];
   slots_[from].cursor.append(state, to, [&] {
     SuccessorChunk* chunk = &chunks_[free_chunks_.take()];
@@ -196,7 +197,7 @@ inline void TaskWindow::add_explicit_edges(const Submission& submission) {
 // Sets up a task's count, and has `add(predecessor, is_only_one)` make each edge. True if the task
 // is ready.
 template <class Add>
-[[gnu::always_inline]] inline bool TaskWindow::add_edges(TaskIndex task, Ring& ring, Add add) {
+RONDO_HOT_INLINE inline bool TaskWindow::add_edges(TaskIndex task, Ring& ring, Add add) {
   const std::span<TaskIndex> predecessors = map_.predecessors();
   const auto count = static_cast<uint32_t>(predecessors.size());
   states_[task].pending.store(count, std::memory_order_relaxed);
@@ -209,7 +210,7 @@ template <class Add>
   return met == count || (met != 0 && Scheduler::count_down(states_[task], met));
 }
 
-[[gnu::always_inline]] inline void TaskWindow::link(TaskIndex task, Ring& ring) {
+RONDO_HOT_INLINE inline void TaskWindow::link(TaskIndex task, Ring& ring) {
   await_edge_room(ring);
   const auto add = [&](TaskIndex from, bool is_only_one) {
     return add_edge(from, {task, is_only_one});

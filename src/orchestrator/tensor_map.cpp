@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "base/build.h"
 #include "base/tuning.h"
 #include "platform.h"
 
@@ -170,8 +171,8 @@ inline const TensorMap::Use* TensorMap::newest_outside_scope(const ViewState& st
 }
 
 template <bool kManual>
-[[gnu::always_inline]] inline void TensorMap::collect(const ViewState& state, uint64_t horizon,
-                                                      bool write) {
+RONDO_HOT_INLINE inline void TensorMap::collect(const ViewState& state, uint64_t horizon,
+                                                bool write) {
   const uint64_t manual = kManual ? manual_ : 0;
   uint64_t newest_reader = 0;
   if (write) {
@@ -206,13 +207,13 @@ void TensorMap::collect_neighbours(ViewId view, bool write) {
 }
 
 template <bool kManual>
-[[gnu::always_inline]] inline void TensorMap::find_conflicts(ViewId view, bool write) {
+RONDO_HOT_INLINE inline void TensorMap::find_conflicts(ViewId view, bool write) {
   const ViewState& state = states_[view];
   collect<kManual>(state, state.horizon, write);
   if (state.neighbour_count != 0) collect_neighbours<kManual>(view, write);
 }
 
-[[gnu::always_inline]] inline void TensorMap::use_pinned(ViewId view, uint32_t access) {
+RONDO_HOT_INLINE inline void TensorMap::use_pinned(ViewId view, uint32_t access) {
   ViewState& state = states_[view];
   Use& use = *task_->uses_end++;
   use.task = task_;

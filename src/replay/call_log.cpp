@@ -3,6 +3,8 @@
 // node is plain, and then its scalars, explicit edges and targets.
 #include "replay/call_log.h"
 
+#include "base/build.h"
+
 namespace rondo {
 namespace {
 
@@ -100,8 +102,8 @@ void CallLog::lose(LogResult reason) {
 }
 
 // Returns where the `words` after the header go, or null if the call is lost.
-[[gnu::always_inline]] inline uint32_t* CallLog::add_call(Call call, uint32_t flags, size_t words,
-                                                          size_t uses) {
+RONDO_HOT_INLINE inline uint32_t* CallLog::add_call(Call call, uint32_t flags, size_t words,
+                                                    size_t uses) {
   const size_t size = words_.size() + 1 + words;
   if ((size > word_room_ || uses_.size() + uses > uses_.capacity()) && !grow(1 + words, uses))
       [[unlikely]]
@@ -127,7 +129,7 @@ void CallLog::lose(LogResult reason) {
   geometries_.insert(recent.geometry = next, recent.tensor, hash);
 }
 
-[[gnu::always_inline]] inline void CallLog::add_uses(std::span<const rondo_arg> args) {
+RONDO_HOT_INLINE inline void CallLog::add_uses(std::span<const rondo_arg> args) {
   Use* const uses = uses_.end();
   uses_.truncate(uses_.size() + args.size());
   fetch_ahead(uses_);

@@ -6,6 +6,7 @@
 // finds that part's stand-in, follows all the tasks that have read it, and ends the chain.
 #pragma once
 
+#include "base/build.h"
 #include "orchestrator/tensor_map.h"
 #include "replay/call_log.h"
 
@@ -31,7 +32,7 @@ class PrefixReads {
 
   // The tasks, and the views, that it may add to the map. 0 if the calls can have no chain.
   static uint64_t most_stand_ins(const Calls& calls) {
-    return calls.totals.geometries < kShortestChain
+    return kIsMinimal || calls.totals.geometries < kShortestChain
                ? 0
                : std::min(calls.uses.size(), 2 * calls.views.size());
   }
@@ -48,7 +49,7 @@ class PrefixReads {
   void add_predecessors(TaskIndex node, Vector<TaskIndex>& found);
 
   [[nodiscard]] std::span<const Inherited> inherited() const {
-    return {inherited_.data(), inherited_.size()};
+    return {inherited_.data(), kIsMinimal ? 0 : inherited_.size()};
   }
   // Visits the writers at a place in a chain's list, less those at an earlier place, or at 0 none.
   template <class Visit>

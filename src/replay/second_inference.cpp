@@ -10,7 +10,7 @@ bool SecondInference::open(const Kernel* kernels) {
                     {calls_.totals.nodes + stand_ins, calls_.views.size() + stand_ins, false}) ||
       !uses_.reserve(allocator_, calls_.uses.size()) ||
       !map_ids_.reserve(allocator_, calls_.views.size()) ||
-      (has_prefixes_ &&
+      (has_prefixes() &&
        (!prefixes_.open() ||
         !is_prefix_.reserve(allocator_, calls_.totals.widest_node + RONDO_MAX_TENSORS)))) {
     return false;
@@ -27,7 +27,7 @@ inline ViewId SecondInference::in_map(ViewId view) {
 }
 
 inline void SecondInference::list_predecessors(TaskIndex node) {
-  if (!has_prefixes_) {
+  if (!has_prefixes()) {
     predecessors_ = map_.predecessors();
     return;
   }
@@ -43,7 +43,7 @@ inline void SecondInference::infer_node() {
   const bool is_copy = !reader_.node().is_plain && reader_.node().is_copy();
   if (is_copy) map_.list_held_back(0);
   const uint64_t manual = is_copy ? 0 : manual_[depth_];
-  const bool may_have_prefixes = has_prefixes_ && manual == 0;
+  const bool may_have_prefixes = has_prefixes() && manual == 0;
   for (size_t place = 0; may_have_prefixes && place < uses.size(); ++place)
     is_prefix_[place] =
         uses[place].access() == RONDO_IN && prefixes_.take(node, uses[place].view(), found_);

@@ -58,6 +58,7 @@ class SecondInference {
   }
 
  private:
+  [[nodiscard]] bool has_prefixes() const { return !kIsMinimal && has_prefixes_; }
   ViewId in_map(ViewId view);
   void infer_node();
   void list_predecessors(TaskIndex node);

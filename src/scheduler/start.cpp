@@ -1,10 +1,11 @@
 // How a core finds its next task, and calls its kernel.
+#include "base/build.h"
 #include "scheduler/prefetch.h"
 #include "scheduler/scheduler.h"
 
 namespace rondo {
 
-[[gnu::always_inline]] inline TaskSlotState* Scheduler::take_plain(Core& core) {
+RONDO_HOT_INLINE inline TaskSlotState* Scheduler::take_plain(Core& core) {
   TaskSlotState* task = std::exchange(core.next, nullptr);
   if (task == nullptr) task = core.queue.pop();
   if (task == nullptr && core.delayed_count != 0) {
@@ -14,7 +15,7 @@ namespace rondo {
   return task != nullptr ? task : steal(core);
 }
 
-[[gnu::always_inline]] inline void Scheduler::start_plain(Core& core, TaskSlotState* task) {
+RONDO_HOT_INLINE inline void Scheduler::start_plain(Core& core, TaskSlotState* task) {
   TaskSet& set = *task->set;
   if (core.delayed_count != 0) {
     // Acquire pairs with the submitter's release of the entry.

@@ -179,6 +179,11 @@ extern "C" {
   F(uint32_t, worker_device_count, (const rondo_worker* worker), (worker)) \
   F(rondo_status, device_describe, (uint32_t ordinal, rondo_device_info* out, rondo_error* error), \
     (ordinal, out, error)) \
+  F(rondo_status, kernel_poll, (const rondo_kernel_call* call, rondo_poll_fn test, void* context), \
+    (call, test, context)) \
+  F(rondo_status, worker_wait, (rondo_worker* worker, uint64_t patience_ns, rondo_error* error), \
+    (worker, patience_ns, error)) \
+  F(rondo_status, worker_trim, (rondo_worker* worker, rondo_error* error), (worker, error)) \
   /* The end of the table. */
 /* clang-format on */
 

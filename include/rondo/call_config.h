@@ -3,7 +3,7 @@
 #ifndef RONDO_CALL_CONFIG_H
 #define RONDO_CALL_CONFIG_H
 
-#include <rondo/types.h>
+#include <rondo/status.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -42,6 +42,18 @@ typedef struct rondo_call_config {
   void* stream;
 #if UINTPTR_MAX == UINT32_MAX
   uint32_t reserved3; /**< 0. */
+#endif
+  /** Added to the priority of each of the run's tasks, so that they start before or after those of
+   * the runs that it overlaps. The sum saturates. */
+  int32_t priority;
+  uint32_t reserved4; /**< 0. */
+  /** Called once with `run_data` and the run's status when the run has ended, on the thread that
+   * carried it out, and before any wait for it returns; or NULL. It is called if rondo_run_start
+   * gave RONDO_OK, or if rondo_run_prepared did not refuse its arguments or its caller. It may
+   * start runs and release handles, but must not wait for the worker. */
+  void (*on_done)(void* run_data, rondo_status how);
+#if UINTPTR_MAX == UINT32_MAX
+  uint32_t reserved5; /**< 0. */
 #endif
 } rondo_call_config;
 

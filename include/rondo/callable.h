@@ -72,6 +72,12 @@ enum {
    * check the promise. A store of its own that changes memory, or a call that differs from the
    * recording, is RONDO_ORCHESTRATION_FAILED. */
   RONDO_CALLABLE_VERIFY_GRAPH = 2,
+  /** A promise that whatever a run writes, or reads and another may write, is among its arguments
+   * or is its own rondo_alloc memory. Such runs are ordered only where their arguments conflict, in
+   * the order of their calls, so the orchestration may be running on several threads at once. One
+   * may be started from a kernel. A run of any other callable still has the worker to itself. See
+   * @ref overlapping. */
+  RONDO_CALLABLE_CONCURRENT = 4,
   /** A promise that nothing that the orchestration submits comes from `run_data`, though it calls
    * rondo_orch_run_data. It lets such a static graph replay whatever `run_data` is. */
   RONDO_CALLABLE_PRIVATE_RUN_DATA = 8

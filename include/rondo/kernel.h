@@ -61,6 +61,20 @@ rondo_status rondo_kernel_barrier(const rondo_kernel_call* call);
  * block has deferred or is a `stream_fn`. */
 rondo_status rondo_kernel_defer(const rondo_kernel_call* call, rondo_completion** out);
 
+/** Tests work that a kernel has begun: RONDO_PENDING while it goes on, RONDO_OK once it is over.
+ * Any other value fails the run with RONDO_KERNEL_FAILED, as its `user_code`. */
+typedef rondo_status (*rondo_poll_fn)(void* context);
+
+/** As rondo_kernel_defer, for work whose end must be asked for, as with MPI_Test. Once the kernel
+ * has returned, cores call `test` when they are idle, and now and then between tasks, until it
+ * returns other than RONDO_PENDING. It must not block or call the worker. A worker's tests never
+ * overlap each other, and that of a RONDO_KERNEL_ON_CALLER kernel is called on the kernel's thread.
+ *
+ * Two seconds after the run's timeout or cancellation, or after this call of the kernel has failed,
+ * the run gives the work up. No test is called once the run has ended.
+ * @return as rondo_kernel_defer. */
+rondo_status rondo_kernel_poll(const rondo_kernel_call* call, rondo_poll_fn test, void* context);
+
 /** 1 once the run has failed, timed out or been cancelled. Any thread, until rondo_complete. After
  * a 0, the run is sure to wait for the completion. */
 int32_t rondo_completion_cancelled(const rondo_completion* completion);

@@ -1,9 +1,10 @@
 /** @file
  * Running a callable.
  *
- * Any thread may call these. Runs on one worker take turns, in the order of their calls. One
- * started from that worker's own kernel or orchestration, or on a worker that is gone, is
- * RONDO_INVALID_STATE. NULL `args` means none. */
+ * Any thread may call these. Runs on one worker take turns, in the order of their calls, except
+ * that those of concurrent callables overlap (see @ref overlapping). Only such a run may be started
+ * from that worker's own kernel or orchestration: any other is RONDO_INVALID_STATE there, as is one
+ * on a worker that is gone. NULL `args` means none. */
 #ifndef RONDO_RUN_H
 #define RONDO_RUN_H
 

@@ -29,7 +29,7 @@ enum {
   RONDO_CHILD_LOST = 12,          /**< A child process ended. */
   RONDO_ACCESS_VIOLATION = 13,    /**< A kernel broke its declared access. */
   RONDO_IO_ERROR = 14,            /**< A file could not be read or written. */
-  RONDO_PENDING = 15,             /**< From rondo_run_wait alone: not finished yet. */
+  RONDO_PENDING = 15,             /**< From a wait or a poll: not finished yet. */
   RONDO_DEVICE_FAILED = 16        /**< A device faulted, or its driver refused a call. */
 };
 

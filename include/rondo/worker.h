@@ -78,6 +78,11 @@ typedef struct rondo_worker_options {
 #if UINTPTR_MAX == UINT32_MAX
   uint32_t reserved4; /**< 0. */
 #endif
+  /** The most runs of concurrent callables that are in progress at once, at most 1024; more wait.
+   * Each has rings of its own, which are reserved when they are first needed. 0: 16. A run that is
+   * started from inside another does not count. See @ref overlapping. */
+  uint32_t run_count;
+  uint32_t reserved5; /**< 0. */
 } rondo_worker_options;
 
 /** Makes a worker, which the caller owns, and starts its threads and children. Every rank of a pod
@@ -93,6 +98,19 @@ rondo_status rondo_worker_create(const rondo_worker_options* options, rondo_work
  * is ignored.
  * @return RONDO_OK, or RONDO_INVALID_STATE from inside one of those runs. */
 rondo_status rondo_worker_destroy(rondo_worker* worker);
+
+/** Blocks until the runs that were started before this call have ended, or `patience_ns` has
+ * passed; 0 polls, and UINT64_MAX never gives up. On a chip of one core it carries them out,
+ * however long that takes. Their statuses stay with their handles.
+ * @return RONDO_OK, RONDO_PENDING, RONDO_INVALID_ARGUMENT, or RONDO_INVALID_STATE from inside one
+ * of the worker's runs and for a wait that might never end (see @ref concepts). */
+rondo_status rondo_worker_wait(rondo_worker* worker, uint64_t patience_ns, rondo_error* error);
+
+/** Gives back the memory of the rings that no run is using, without waiting for runs. The next run
+ * that needs them reserves them anew. Recordings and rondo_malloc blocks are kept. On a host or pod
+ * it trims this process alone.
+ * @return RONDO_OK, RONDO_INVALID_ARGUMENT or RONDO_INVALID_STATE. */
+rondo_status rondo_worker_trim(rondo_worker* worker, rondo_error* error);
 
 /** A host's chips or a pod's ranks; 0 for a chip, and for NULL. */
 uint32_t rondo_worker_child_count(const rondo_worker* worker);

@@ -29,6 +29,11 @@ rondo_status rondo_kernel_defer(const rondo_kernel_call* call, rondo_completion*
   return *out != nullptr ? RONDO_OK : RONDO_OUT_OF_MEMORY;
 }
 
+rondo_status rondo_kernel_poll(const rondo_kernel_call* call, rondo_poll_fn test,
+                               void* /*context*/) {
+  return call == nullptr || test == nullptr ? RONDO_INVALID_ARGUMENT : RONDO_UNSUPPORTED;
+}
+
 int32_t rondo_completion_cancelled(const rondo_completion* completion) {
   if (completion == nullptr) return 0;
   const TaskSlotState* task = Completion::hold(completion);

@@ -14,6 +14,15 @@ rondo_status rondo_worker_destroy(rondo_worker* worker) {
   return worker != nullptr ? unwrap(worker)->destroy() : RONDO_OK;
 }
 
+rondo_status rondo_worker_wait(rondo_worker* worker, uint64_t patience_ns, rondo_error* error) {
+  return worker != nullptr ? unwrap(worker)->wait(patience_ns, error)
+                           : refuse_null("worker", error);
+}
+
+rondo_status rondo_worker_trim(rondo_worker* worker, rondo_error* error) {
+  return worker != nullptr ? unwrap(worker)->trim(error) : refuse_null("worker", error);
+}
+
 uint32_t rondo_worker_child_count(const rondo_worker* worker) {
   return worker != nullptr ? unwrap(worker)->engine().orchestrator().child_count() : 0;
 }

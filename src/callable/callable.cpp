@@ -38,7 +38,7 @@ Status read_callable_desc(const rondo_callable_desc* given, rondo_callable_desc&
   if (given == nullptr) return fail(error, RONDO_INVALID_ARGUMENT, "desc is null");
   RONDO_TRY(read_sized(given, out, "rondo_callable_desc", error));
   if ((out.flags & ~uint32_t{RONDO_CALLABLE_STATIC_GRAPH | RONDO_CALLABLE_VERIFY_GRAPH |
-                             RONDO_CALLABLE_PRIVATE_RUN_DATA}) != 0) {
+                             RONDO_CALLABLE_CONCURRENT | RONDO_CALLABLE_PRIVATE_RUN_DATA}) != 0) {
     return fail(error, RONDO_INVALID_ARGUMENT, "the callable's flags 0x%x has unknown bits",
                 out.flags);
   }

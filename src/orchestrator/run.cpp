@@ -9,28 +9,30 @@ Status Run::size_rings(const rondo_runtime_env& sizes, const Allocator& allocato
   if (std::memcmp(&sizes, &sizes_, sizeof sizes) == 0) return RONDO_OK;
   sizes_ = {};
   // A refusal gives back all that was taken, or a retry with smaller rings might fail as well.
-  const auto give_back = [&] {
-    for (Ring& ring : rings_) ring.heap = {};
-    root.give_back_tables();
-  };
   for (int index = 0; index < RONDO_RING_COUNT; ++index) {
     Ring& ring = rings_[index];
     ring.task_window.set_limit(sizes.ring_task_window[index]);
     ring.dep_pool.set_limit(sizes.ring_dep_pool[index]);
     if (!ring.heap.reserve(allocator, heap_source, sizes.ring_heap[index])) {
-      give_back();
+      give_back_rings();
       return fail(error, RONDO_OUT_OF_MEMORY,
                   "out of memory for ring_heap[%d] = %" PRIu64 ", which reserves twice that", index,
                   sizes.ring_heap[index]);
     }
   }
   if (!root.reserve(allocator, sizes)) {
-    give_back();
+    give_back_rings();
     return fail(error, RONDO_OUT_OF_MEMORY,
                 "out of memory for the tables that ring_task_window and ring_dep_pool ask for");
   }
   sizes_ = sizes;
   return RONDO_OK;
+}
+
+void Run::give_back_rings() {
+  sizes_ = {};
+  for (Ring& ring : rings_) ring.heap = {};
+  root.give_back_tables();
 }
 
 void Run::empty_rings(bool full_laps) {

@@ -15,6 +15,7 @@ class Run {
   // Tables come from `allocator`, and heaps from `heap_source`.
   Status size_rings(const rondo_runtime_env& sizes, const Allocator& allocator,
                     const Allocator& heap_source, rondo_error* error);
+  void give_back_rings();
   // `full_laps` is as for Heap::begin_run().
   void empty_rings(bool full_laps);
   [[nodiscard]] Rings rings() const { return rings_; }

@@ -37,6 +37,7 @@ class Engine {
   Status prewarm(const rondo_call_config& config, rondo_error* error) {
     return run_.size_rings(config.runtime_env, allocator_, spaces_.allocator(0), error);
   }
+  void give_back_rings() { run_.give_back_rings(); }
   // The same for rondo_prewarm(), which has a span.
   Status prewarm(const Callable& callable, const rondo_call_config& config, rondo_error* error);
 

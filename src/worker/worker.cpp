@@ -182,6 +182,26 @@ Status Worker::prewarm(const Callable* callable, const rondo_call_config* config
   });
 }
 
+Status Worker::wait(uint64_t patience_ns, rondo_error* error) {
+  RONDO_TRY(check_process(error));
+  const Lock lock(mutex_);
+  RONDO_TRY(check_usable(error));
+  const Status status =
+      take_turn({nullptr, saturating_add(platform::now_ns(), patience_ns)}, error);
+  if (status == RONDO_TIMED_OUT) return fail(error, RONDO_PENDING, "runs are still in progress");
+  RONDO_TRY(status);
+  leave_turn();
+  signal_change();
+  return succeed(error);
+}
+
+Status Worker::trim(rondo_error* error) {
+  RONDO_TRY(check_process(error));
+  const Lock lock(mutex_);
+  if (turn_holder_ == 0) engine_->give_back_rings();
+  return succeed(error);
+}
+
 Status Worker::copy(const rondo_tensor* to, const rondo_tensor* from, rondo_error* error) {
   RONDO_TRY(check_process(error));
   mutex_.lock();

@@ -69,6 +69,8 @@ class Worker {
   Status wait_for_run(AsyncRun& run, uint64_t patience_ns, rondo_run_stats* stats,
                       rondo_error* error);
   void release_run(AsyncRun& run);
+  Status wait(uint64_t patience_ns, rondo_error* error);
+  Status trim(rondo_error* error);
   Status allocate(uint32_t space, uint32_t dtype, uint32_t ndim, const int64_t* shape,
                   rondo_tensor& out, rondo_error* error);
   Status copy(const rondo_tensor* to, const rondo_tensor* from, rondo_error* error);

@@ -6,6 +6,8 @@ if(NOT TARGET cholesky_parts OR RONDO_SANITIZER)
   return()
 endif()
 
+include(compared.cmake)
+
 add_executable(rondo_bench main.cpp measure.cpp job.cpp workloads.cpp
   columns.cpp diagnostics.cpp ffi.cpp inference.cpp peers.cpp replay.cpp)
 target_link_libraries(rondo_bench PRIVATE cholesky_parts ffi)
@@ -13,7 +15,6 @@ target_include_directories(rondo_bench SYSTEM PRIVATE ${RONDO_FFI_INCLUDE_DIR})
 rondo_compile_by_folder(rondo_bench)
 
 # The OpenMP side is a program of its own, so that neither runtime spins while the other is timed.
-find_package(OpenMP COMPONENTS C)
 if(OpenMP_C_FOUND)
   add_executable(openmp_peer openmp_peer.c)
   target_link_libraries(openmp_peer PRIVATE cholesky_parts OpenMP::OpenMP_C)

@@ -184,6 +184,7 @@ extern "C" {
   F(rondo_status, worker_wait, (rondo_worker* worker, uint64_t patience_ns, rondo_error* error), \
     (worker, patience_ns, error)) \
   F(rondo_status, worker_trim, (rondo_worker* worker, rondo_error* error), (worker, error)) \
+  F(rondo_status, release, (rondo_orch* orch, const rondo_tensor* tensor), (orch, tensor)) \
   /* The end of the table. */
 /* clang-format on */
 

@@ -23,7 +23,8 @@ enum {
   RONDO_ALL_TO_ALL = 5      /**< Output j is piece j of each input, joined. */
 };
 
-/** Values of rondo_collective.reduction, for integers and floats of 32 or 64 bits. */
+/** Values of rondo_collective.reduction, for any dtype that tensor.h names. Complex numbers have
+ * no minimum or maximum. Booleans add as "or", and multiply as "and". */
 enum {
   RONDO_REDUCE_SUM = 0,     /**< Integers wrap. */
   RONDO_REDUCE_PRODUCT = 1, /**< Integers wrap. */

@@ -15,18 +15,21 @@ extern "C" {
 /** Element types: DLPack's triple, packed as code | bits << 8 | lanes << 16. Any whole number of
  * bytes works, with any code below 32. */
 enum {
-  RONDO_U8 = 0x10801,  /**< uint8_t */
-  RONDO_U16 = 0x11001, /**< uint16_t */
-  RONDO_U32 = 0x12001, /**< uint32_t */
-  RONDO_U64 = 0x14001, /**< uint64_t */
-  RONDO_I8 = 0x10800,  /**< int8_t */
-  RONDO_I16 = 0x11000, /**< int16_t */
-  RONDO_I32 = 0x12000, /**< int32_t */
-  RONDO_I64 = 0x14000, /**< int64_t */
-  RONDO_F16 = 0x11002, /**< IEEE half */
-  RONDO_F32 = 0x12002, /**< float */
-  RONDO_F64 = 0x14002, /**< double */
-  RONDO_BF16 = 0x11004 /**< bfloat16 */
+  RONDO_U8 = 0x10801,   /**< uint8_t */
+  RONDO_U16 = 0x11001,  /**< uint16_t */
+  RONDO_U32 = 0x12001,  /**< uint32_t */
+  RONDO_U64 = 0x14001,  /**< uint64_t */
+  RONDO_I8 = 0x10800,   /**< int8_t */
+  RONDO_I16 = 0x11000,  /**< int16_t */
+  RONDO_I32 = 0x12000,  /**< int32_t */
+  RONDO_I64 = 0x14000,  /**< int64_t */
+  RONDO_F16 = 0x11002,  /**< IEEE half */
+  RONDO_F32 = 0x12002,  /**< float */
+  RONDO_F64 = 0x14002,  /**< double */
+  RONDO_BF16 = 0x11004, /**< bfloat16 */
+  RONDO_C64 = 0x14005,  /**< Two floats: the real part, then the imaginary one. */
+  RONDO_C128 = 0x18005, /**< Two doubles: the real part, then the imaginary one. */
+  RONDO_BOOL = 0x10806  /**< One byte: 0 or 1. */
 };
 
 /** Bits of rondo_tensor.flags. */
@@ -74,12 +77,22 @@ rondo_status rondo_tensor_transpose(rondo_tensor* out, const rondo_tensor* in, u
 rondo_status rondo_tensor_reshape(rondo_tensor* out, const rondo_tensor* in, uint32_t ndim,
                                   const int64_t* shape);
 
-/** How a task uses a view: a bit set. Further bits are kept for commuting and reducing access. */
+/** How a task uses a view: the first four are a bit set, and each of the others stands alone. */
 enum {
-  RONDO_IN = 1,    /**< Read. */
-  RONDO_OUT = 2,   /**< Every element is written, and none is read first. */
-  RONDO_INOUT = 3, /**< Read and written. */
-  RONDO_NO_DEP = 4 /**< Passed and kept alive, but orders nothing; alone, it implies INOUT. */
+  RONDO_IN = 1,     /**< Read. */
+  RONDO_OUT = 2,    /**< Every element is written, and none is read first. */
+  RONDO_INOUT = 3,  /**< Read and written. */
+  RONDO_NO_DEP = 4, /**< Passed and kept alive, but orders nothing; alone, it implies INOUT. */
+  /** Read and written. Overlapping commuting uses with no other use between them run one at a time,
+   * in any order. Against all other uses it is RONDO_INOUT. */
+  RONDO_COMMUTE = 8,
+  /** Each block of the kernel gets a private, row-major view of the same shape, filled with 0, and
+   * such tasks run together. Their views are added to the real one in submission order, so the bits
+   * do not depend on the schedule or the core count. Against all other uses it is RONDO_INOUT. */
+  RONDO_INTO_SUM = 16,
+  RONDO_INTO_PRODUCT = 32, /**< The same, filled with 1 and multiplied. */
+  RONDO_INTO_MIN = 48,     /**< The same, filled with the highest value. Not for complex numbers. */
+  RONDO_INTO_MAX = 64      /**< The same, filled with the lowest value. Not for complex numbers. */
 };
 
 /** A view and its access. Frozen. */

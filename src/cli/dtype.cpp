@@ -9,11 +9,6 @@
 namespace rondo::cli {
 namespace {
 
-// DLPack's codes, for types that the C surface has no name for.
-constexpr uint32_t kBool = 0x10806;
-constexpr uint32_t kComplex64 = 0x14005;
-constexpr uint32_t kComplex128 = 0x18005;
-
 template <class T>
 T load_as(const char* element) {
   T value;
@@ -58,9 +53,9 @@ constexpr Dtype kDtypes[] = {
     {"f32", "float32", RONDO_F32, load<float>},
     {"f64", "float64", RONDO_F64, load<double>},
     {"bf16", "bfloat16", RONDO_BF16, load_bfloat},
-    {"c64", "complex64", kComplex64, load_complex<float>},
-    {"c128", "complex128", kComplex128, load_complex<double>},
-    {"bool", "bool", kBool, load<uint8_t>},
+    {"c64", "complex64", RONDO_C64, load_complex<float>},
+    {"c128", "complex128", RONDO_C128, load_complex<double>},
+    {"bool", "bool", RONDO_BOOL, load<uint8_t>},
 };
 
 }  // namespace
@@ -69,7 +64,7 @@ std::span<const Dtype> all_dtypes() { return kDtypes; }
 
 std::string Dtype::format(const char* element) const {
   const Number value = load(element);
-  const bool is_double = code == RONDO_F64 || code == kComplex128;
+  const bool is_double = code == RONDO_F64 || code == RONDO_C128;
   std::ostringstream text;
   text << std::setprecision(is_double ? 17 : 9);
   if (is_integer()) text << std::fixed << std::setprecision(0);

@@ -3,9 +3,9 @@
 #include <array>
 #include <bit>
 
-#include "collective/fan.h"
 #include "collective/group.h"
 #include "hierarchical/pod_protocol.h"
+#include "tensor/reduction.h"
 
 namespace rondo {
 namespace {

@@ -1,71 +1,16 @@
 #include "collective/fan.h"
 
-#include <rondo/collective.h>
-
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 #include <span>
-#include <type_traits>
 
+#include "tensor/reduction.h"
 #include "tensor/tensor.h"
 
 namespace rondo {
 namespace {
 
 constexpr int64_t kTileBytes = 4096;  // The running result stays in the nearest cache.
-
-template <class T>
-bool is_nan(T value) {
-  if constexpr (std::is_floating_point_v<T>) return std::isnan(value);
-  return false;
-}
-
-// Views need not be aligned. A NaN in `a` survives std::min and std::max by itself.
-template <class T, uint32_t kReduction>
-void combine(void* result, const std::byte* a, const std::byte* b, int64_t count) {
-  // Unsigned, and no narrower than int, so that integers wrap.
-  using Wide = std::conditional_t<std::is_floating_point_v<T>, T,
-                                  std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>>;
-  for (int64_t index = 0; index < count; ++index) {
-    T x;
-    T y;
-    std::memcpy(&x, a + index * sizeof(T), sizeof(T));
-    std::memcpy(&y, b + index * sizeof(T), sizeof(T));
-    if constexpr (kReduction == RONDO_REDUCE_SUM) x = static_cast<T>(Wide(x) + Wide(y));
-    if constexpr (kReduction == RONDO_REDUCE_PRODUCT) x = static_cast<T>(Wide(x) * Wide(y));
-    if constexpr (kReduction == RONDO_REDUCE_MIN) x = is_nan(y) ? y : std::min(x, y);
-    if constexpr (kReduction == RONDO_REDUCE_MAX) x = is_nan(y) ? y : std::max(x, y);
-    std::memcpy(static_cast<std::byte*>(result) + index * sizeof(T), &x, sizeof(T));
-  }
-}
-
-struct NumberType {
-  uint32_t dtype;
-  Combine by_reduction[4];
-};
-
-// `Bits` has the same sums and products as T.
-template <class T, class Bits = T>
-constexpr NumberType number_type(uint32_t dtype) {
-  return {dtype,
-          {combine<Bits, RONDO_REDUCE_SUM>, combine<Bits, RONDO_REDUCE_PRODUCT>,
-           combine<T, RONDO_REDUCE_MIN>, combine<T, RONDO_REDUCE_MAX>}};
-}
-
-constexpr NumberType kNumberTypes[] = {
-    number_type<float>(RONDO_F32),    number_type<double>(RONDO_F64),
-    number_type<uint8_t>(RONDO_U8),   number_type<int8_t, uint8_t>(RONDO_I8),
-    number_type<uint16_t>(RONDO_U16), number_type<int16_t, uint16_t>(RONDO_I16),
-    number_type<uint32_t>(RONDO_U32), number_type<int32_t, uint32_t>(RONDO_I32),
-    number_type<uint64_t>(RONDO_U64), number_type<int64_t, uint64_t>(RONDO_I64)};
-
-const NumberType* find_number_type(uint32_t dtype) {
-  for (const NumberType& type : kNumberTypes) {
-    if (type.dtype == dtype) return &type;
-  }
-  return nullptr;
-}
 
 // Counts elements in an order in which all the views are consecutive for as long as possible.
 class Walk {
@@ -116,12 +61,6 @@ class Walk {
 };
 
 }  // namespace
-
-bool can_reduce(uint32_t dtype) { return find_number_type(dtype) != nullptr; }
-
-Combine combine_of(uint32_t dtype, uint32_t reduction) {
-  return find_number_type(dtype)->by_reduction[reduction];
-}
 
 int32_t fan(const rondo_kernel_call* call) {
   const std::span views(call->args.tensors, call->args.tensor_count);

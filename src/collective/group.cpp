@@ -4,8 +4,8 @@
 
 #include "base/checked.h"
 #include "base/sized_struct.h"
-#include "collective/fan.h"
 #include "tensor/overlap.h"
+#include "tensor/reduction.h"
 #include "tensor/tensor.h"
 
 namespace rondo {
@@ -92,11 +92,7 @@ Status CollectiveGroup::select(int64_t number, rondo_error* error) {
     if (const Status status = take_member(member, error))
       return prefix(error, status, "member %u: ", positions[member]);
   }
-  if (reduces() && !can_reduce(outputs[0].dtype)) {
-    return fail(error, RONDO_UNSUPPORTED,
-                "dtype 0x%x cannot be reduced; integers and floats of 32 or 64 bits can",
-                outputs[0].dtype);
-  }
+  if (reduces()) RONDO_TRY(check_reduction(outputs[0].dtype, request.reduction, error));
   RONDO_TRY(check_splits(error));
   RONDO_TRY(check_shapes(error));
   return check_overlaps(error);

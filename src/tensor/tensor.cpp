@@ -164,7 +164,8 @@ bool reshape(rondo_tensor& tensor, uint32_t ndim, const int64_t* shape) {
   return true;
 }
 
-void copy_elements(const rondo_tensor& to, const rondo_tensor& from) {
+void for_each_run(const rondo_tensor& to, const rondo_tensor& from,
+                  FunctionRef<void(std::byte* to, const std::byte* from, int64_t count)> visit) {
   if (is_empty(to)) return;
   const int64_t element = element_bytes(to.dtype);
   int64_t run = 1;
@@ -181,11 +182,17 @@ void copy_elements(const rondo_tensor& to, const rondo_tensor& from) {
       to_offset += index[d] * to.strides[d];
       from_offset += index[d] * from.strides[d];
     }
-    std::memcpy(static_cast<char*>(to.data) + to_offset * element,
-                static_cast<const char*>(from.data) + from_offset * element,
-                static_cast<size_t>(run * element));
+    visit(static_cast<std::byte*>(to.data) + to_offset * element,
+          static_cast<const std::byte*>(from.data) + from_offset * element, run);
     for (uint32_t d = outer; d-- > 0 && ++index[d] == to.shape[d];) index[d] = 0;
   }
+}
+
+void copy_elements(const rondo_tensor& to, const rondo_tensor& from) {
+  const size_t element = element_bytes(to.dtype);
+  for_each_run(to, from, [&](std::byte* target, const std::byte* source, int64_t count) {
+    std::memcpy(target, source, static_cast<size_t>(count) * element);
+  });
 }
 
 }  // namespace rondo

@@ -3,8 +3,10 @@
 
 #include <rondo/tensor.h>
 
+#include <cstddef>
 #include <cstring>
 
+#include "base/function_ref.h"
 #include "base/status.h"
 
 namespace rondo {
@@ -24,9 +26,9 @@ constexpr bool is_valid_access(uint32_t access) {
   return access - 1 < (RONDO_INOUT | RONDO_NO_DEP);
 }
 
-constexpr bool writes(uint32_t access) {
-  return (access & RONDO_OUT) != 0 || access == RONDO_NO_DEP;
-}
+constexpr bool reduces(uint32_t access) { return access >= RONDO_INTO_SUM; }
+
+constexpr bool writes(uint32_t access) { return (access & RONDO_INOUT) != RONDO_IN; }
 
 inline uintptr_t address_of(const rondo_tensor& tensor) {
   return reinterpret_cast<uintptr_t>(tensor.data);
@@ -73,6 +75,20 @@ inline bool is_empty(const rondo_tensor& tensor) {
   return false;
 }
 
+// A row-major view of the same shape and dtype, in this process, with no data yet.
+inline rondo_tensor packed_like(const rondo_tensor& view) {
+  rondo_tensor packed{};
+  packed.dtype = view.dtype;
+  packed.ndim = view.ndim;
+  int64_t stride = 1;
+  for (uint32_t d = view.ndim; d-- > 0;) {
+    packed.shape[d] = view.shape[d];
+    packed.strides[d] = stride;
+    if (view.shape[d] != 0) stride *= view.shape[d];
+  }
+  return packed;
+}
+
 // Of all its elements together. It saturates.
 uint64_t packed_bytes(const rondo_tensor& view);
 
@@ -82,6 +98,11 @@ uint64_t packed_bytes(const rondo_tensor& view);
                               int64_t step);
 [[nodiscard]] bool transpose(rondo_tensor& tensor, uint32_t dim_a, uint32_t dim_b);
 [[nodiscard]] bool reshape(rondo_tensor& tensor, uint32_t ndim, const int64_t* shape);
+
+// Visits two valid views of one shape and dtype together, in row-major order, as many elements at a
+// time as are consecutive in both.
+void for_each_run(const rondo_tensor& to, const rondo_tensor& from,
+                  FunctionRef<void(std::byte* to, const std::byte* from, int64_t count)> visit);
 
 // Copies between valid views of one shape and dtype that share no byte.
 void copy_elements(const rondo_tensor& to, const rondo_tensor& from);

@@ -319,7 +319,8 @@ TEST_CASE("a bad collective is refused with its cause", "[pod]") {
   expect("inputs[1] differs", [&](auto&) { inputs[1].dtype = RONDO_F64; });
   expect("outputs[0]: ", [&](auto&) { outputs[0].flags = RONDO_TENSOR_READ_ONLY; });
   expect(
-      "cannot be reduced", [&](auto&) { outputs[0].dtype = RONDO_BF16; }, RONDO_UNSUPPORTED);
+      "cannot be reduced", [&](auto&) { outputs[0].dtype = RONDO_U8 + 0x10000; },
+      RONDO_UNSUPPORTED);
 }
 
 TEST_CASE("a large all-reduce may be in place on only some members", "[pod]") {

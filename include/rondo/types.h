@@ -15,13 +15,21 @@
 extern "C" {
 #endif
 
-#define RONDO_ABI_VERSION 1      /**< Rises only if a released program would stop working. */
-#define RONDO_RING_COUNT 4       /**< Scope depth d uses ring min(d, 3). */
-#define RONDO_MAX_DIMS 6         /**< Dimensions of one view. */
-#define RONDO_MAX_TENSORS 256    /**< Tensors in one rondo_args. */
-#define RONDO_MAX_SCALARS 256    /**< Scalars in one rondo_args. */
+#define RONDO_ABI_VERSION 1 /**< Rises only if a released program would stop working. */
+#define RONDO_RING_COUNT 4  /**< Scope depth d uses ring min(d, 3). */
+#define RONDO_MAX_DIMS 6    /**< Dimensions of one view. */
+#define RONDO_HEAP_ALIGN 64 /**< Alignment of rondo_alloc, rondo_malloc and scratch memory. */
+
+/* A build for bare metal lowers these three, and passes its values on to whatever links it. */
+#ifndef RONDO_MAX_TENSORS
+#define RONDO_MAX_TENSORS 256 /**< Tensors in one rondo_args. */
+#endif
+#ifndef RONDO_MAX_SCALARS
+#define RONDO_MAX_SCALARS 256 /**< Scalars in one rondo_args. */
+#endif
+#ifndef RONDO_MAX_SCOPE_DEPTH
 #define RONDO_MAX_SCOPE_DEPTH 64 /**< Scopes open at once. */
-#define RONDO_HEAP_ALIGN 64      /**< Alignment of rondo_alloc, rondo_malloc and scratch memory. */
+#endif
 
 typedef struct rondo_worker rondo_worker;             /**< Cores, and the rings that feed them. */
 typedef struct rondo_callable rondo_callable;         /**< An orchestration and its kernels. */

@@ -24,27 +24,27 @@ uint32_t rondo_orch_child_count(const rondo_orch* orch) {
 }
 
 rondo_status rondo_submit(rondo_orch* orch, const rondo_task* task, rondo_task_id* out_id) {
-  return orch != nullptr ? unwrap(orch)->submit(task, out_id) : RONDO_INVALID_ARGUMENT;
+  return orch != nullptr ? unwrap(orch)->submit(task, out_id) : Status{RONDO_INVALID_ARGUMENT};
 }
 
 rondo_status rondo_submit_group(rondo_orch* orch, const rondo_task* const* members, uint32_t count,
                                 uint32_t flags, rondo_task_id* out_id) {
   return orch != nullptr ? unwrap(orch)->submit_checked(members, count, true, flags, out_id)
-                         : RONDO_INVALID_ARGUMENT;
+                         : Status{RONDO_INVALID_ARGUMENT};
 }
 
 rondo_status rondo_scope_begin(rondo_orch* orch, uint32_t flags) {
-  return orch != nullptr ? unwrap(orch)->scope_begin(flags) : RONDO_INVALID_ARGUMENT;
+  return orch != nullptr ? unwrap(orch)->scope_begin(flags) : Status{RONDO_INVALID_ARGUMENT};
 }
 
 rondo_status rondo_scope_end(rondo_orch* orch) {
-  return orch != nullptr ? unwrap(orch)->scope_end() : RONDO_INVALID_ARGUMENT;
+  return orch != nullptr ? unwrap(orch)->scope_end() : Status{RONDO_INVALID_ARGUMENT};
 }
 
 rondo_status rondo_alloc(rondo_orch* orch, uint32_t dtype, uint32_t ndim, const int64_t* shape,
                          rondo_tensor* out) {
-  const Status status =
-      orch != nullptr ? unwrap(orch)->alloc(dtype, ndim, shape, out) : RONDO_INVALID_ARGUMENT;
+  const Status status = orch != nullptr ? unwrap(orch)->alloc(dtype, ndim, shape, out)
+                                        : Status{RONDO_INVALID_ARGUMENT};
   if (status != RONDO_OK && out != nullptr) *out = {};
   return status;
 }
@@ -54,5 +54,5 @@ rondo_status rondo_release(rondo_orch* orch, const rondo_tensor* /*tensor*/) {
 }
 
 rondo_status rondo_wait(rondo_orch* orch, const rondo_tensor* tensor, uint32_t access) {
-  return orch != nullptr ? unwrap(orch)->wait(tensor, access) : RONDO_INVALID_ARGUMENT;
+  return orch != nullptr ? unwrap(orch)->wait(tensor, access) : Status{RONDO_INVALID_ARGUMENT};
 }

@@ -11,7 +11,7 @@ rondo_status rondo_worker_create(const rondo_worker_options* options, rondo_work
 }
 
 rondo_status rondo_worker_destroy(rondo_worker* worker) {
-  return worker != nullptr ? unwrap(worker)->destroy() : RONDO_OK;
+  return worker != nullptr ? unwrap(worker)->destroy() : Status{RONDO_OK};
 }
 
 rondo_status rondo_worker_wait(rondo_worker* worker, uint64_t patience_ns, rondo_error* error) {

@@ -8,9 +8,12 @@
 #include <new>
 #include <utility>
 
+#include "base/build.h"
+
 namespace rondo {
 
-constexpr size_t kCacheLine = 64;
+// What keeps the data of different cores apart. Bare metal has no room for such padding.
+constexpr size_t kCacheLine = kIsBare ? alignof(uint64_t) : RONDO_HEAP_ALIGN;
 
 class Allocator {
  public:
@@ -20,7 +23,7 @@ class Allocator {
   // Aligned to a cache line, and not zeroed.
   [[nodiscard]] void* allocate(uint64_t bytes) const {
     if (bytes > PTRDIFF_MAX) return nullptr;
-    return hooks_.allocate(hooks_.context, static_cast<size_t>(bytes), kCacheLine);
+    return hooks_.allocate(hooks_.context, static_cast<size_t>(bytes), RONDO_HEAP_ALIGN);
   }
 
   void deallocate(void* memory, uint64_t bytes) const {

@@ -1,6 +1,9 @@
 // Which library the core is being compiled for. The minimal one has no children, devices,
 // diagnostics, lanes, chains of prefix reads or modelled time; saying so here lets the compiler
 // drop what only they reach.
+//
+// The bare one is a minimal one for microcontrollers, where every byte counts and nothing is gained
+// by tuning for caches. It replays only if it is built to.
 #pragma once
 
 namespace rondo {
@@ -12,6 +15,19 @@ constexpr bool kIsMinimal = true;
 constexpr bool kIsMinimal = false;
 // For what every task passes through. The minimal library prefers the smaller code.
 #define RONDO_HOT_INLINE [[gnu::always_inline]]
+#endif
+
+#ifdef RONDO_BARE_LIBRARY
+constexpr bool kIsBare = true;
+static_assert(kIsMinimal);
+#else
+constexpr bool kIsBare = false;
+#endif
+
+#if defined(RONDO_BARE_LIBRARY) && !defined(RONDO_BARE_REPLAY)
+constexpr bool kReplays = false;
+#else
+constexpr bool kReplays = true;
 #endif
 
 // For a pointer to one of those parts.

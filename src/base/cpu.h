@@ -1,6 +1,10 @@
 // Hints to the processor.
 #pragma once
 
+#include <cstdint>
+
+#include "base/build.h"
+
 namespace rondo {
 
 inline void relax() {
@@ -11,15 +15,26 @@ inline void relax() {
 #endif
 }
 
+#if defined(__linux__) && !defined(RONDO_OWN_PORT)
 // Tells threads apart without a call.
 inline void* thread_pointer() { return __builtin_thread_pointer(); }
+#else
+namespace platform {
+uintptr_t thread_id();
+}
+
+// NOLINTNEXTLINE(performance-no-int-to-ptr)
+inline void* thread_pointer() { return reinterpret_cast<void*>(platform::thread_id()); }
+#endif
 
 inline void prefetch(const void* address) {
+  if constexpr (kIsBare) return;
   __builtin_prefetch(address);
   asm volatile("");  // GCC drops a loop that only prefetches.
 }
 
 inline void prefetch_for_write(const void* address) {
+  if constexpr (kIsBare) return;
 #if defined(__x86_64__)
   // Compilers emit this only under -march, though every x86-64 accepts it.
   asm volatile("prefetchw (%0)" : : "r"(address));

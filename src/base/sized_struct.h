@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/build.h"
 #include "base/status.h"
 
 namespace rondo {
@@ -17,26 +18,30 @@ inline Status check_struct_size(uint32_t size, const char* name, rondo_error* er
               size, name);
 }
 
+// read_sized() for any type, which keeps the code of each one small.
+inline Status read_sized_bytes(const void* in, uint32_t size, void* out, uint32_t known,
+                               const char* name, rondo_error* error) {
+  std::memset(out, 0, known);
+  RONDO_TRY(check_struct_size(size, name, error));
+  std::memcpy(out, in, std::min(size, known));
+  std::memcpy(out, &known, sizeof known);  // Its struct_size.
+  for (uint32_t at = known; at < size; ++at) {
+    if (static_cast<const unsigned char*>(in)[at] == 0) continue;
+    return fail(
+        error, RONDO_INVALID_ARGUMENT,
+        "%s has a non-zero byte at offset %u, past the struct_size of %u that this library knows",
+        name, at, known);
+  }
+  return RONDO_OK;
+}
+
 // Copies the caller's struct of `size` bytes into `out`: fields that it lacks read as zero, and
 // fields that this release lacks must be zero.
 template <class T>
 Status read_sized(const T* in, uint32_t size, T& out, const char* name, rondo_error* error) {
-  if (size == sizeof(T)) [[likely]] {
-    std::memcpy(&out, in, sizeof(T));
-    return RONDO_OK;
-  }
-  out = T{};
-  RONDO_TRY(check_struct_size(size, name, error));
-  std::memcpy(&out, in, std::min<size_t>(size, sizeof(T)));
-  out.struct_size = sizeof(T);
-  const auto* bytes = reinterpret_cast<const unsigned char*>(in);
-  for (size_t at = sizeof(T); at < size; ++at) {
-    if (bytes[at] == 0) continue;
-    return fail(
-        error, RONDO_INVALID_ARGUMENT,
-        "%s has a non-zero byte at offset %zu, past the struct_size of %zu that this library knows",
-        name, at, sizeof(T));
-  }
+  if (kIsMinimal || size != sizeof(T)) [[unlikely]]
+    return read_sized_bytes(in, size, &out, sizeof(T), name, error);
+  std::memcpy(&out, in, sizeof(T));
   return RONDO_OK;
 }
 

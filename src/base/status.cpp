@@ -1,8 +1,12 @@
 #include "base/status.h"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstring>
 #include <iterator>
+
+#include "base/build.h"
+#include "base/small_format.h"
 
 namespace rondo {
 namespace {
@@ -36,13 +40,21 @@ void make_utf8(char* message, size_t capacity) {
   }
 }
 
+void format_text(std::span<char> out, const char* format, va_list arguments) {
+  if constexpr (kIsBare) {
+    small_format(out, format, arguments);
+  } else {
+    (void)std::vsnprintf(out.data(), out.size(), format, arguments);
+  }
+}
+
 }  // namespace
 
 Status vfail(rondo_error* error, Status status, const char* format, va_list arguments) {
   if (error == nullptr) return status;
   succeed(error);
   error->status = status;
-  (void)std::vsnprintf(error->message, sizeof error->message, format, arguments);
+  format_text(error->message, format, arguments);
   make_utf8(error->message, sizeof error->message);
   return status;
 }
@@ -57,15 +69,18 @@ Status fail(rondo_error* error, Status status, const char* format, ...) {
 
 Status prefix(rondo_error* error, Status status, const char* format, ...) {
   if (error == nullptr) return status;
-  const rondo_error inner = *error;
-  rondo_error outer;
+  char context[sizeof error->message];
   va_list arguments;
   va_start(arguments, format);
-  vfail(&outer, status, format, arguments);
+  format_text(context, format, arguments);
   va_end(arguments);
-  fail(error, status, "%s%s", outer.message, inner.message);
-  error->user_code = inner.user_code;
-  error->task = inner.task;
+  const size_t added = std::strlen(context);
+  const size_t kept = std::min(std::strlen(error->message), sizeof context - 1 - added);
+  std::memmove(error->message + added, error->message, kept);
+  std::memcpy(error->message, context, added);
+  error->message[added + kept] = '\0';
+  make_utf8(error->message, sizeof error->message);
+  error->status = status;
   return status;
 }
 

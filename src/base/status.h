@@ -4,6 +4,9 @@
 #include <rondo/status.h>
 
 #include <cstdarg>
+#include <cstdint>
+#include <cstdio>  // Newlib's <cinttypes> has no PRIu64 unless this has come first.
+#include <type_traits>
 
 namespace rondo {
 
@@ -19,6 +22,34 @@ using Status = rondo_status;
 // Puts context before the message that `error` already holds, and returns `status`.
 [[gnu::cold, gnu::format(printf, 3, 4)]] Status prefix(rondo_error* error, Status status,
                                                        const char* format, ...);
+
+// Formats print uint32_t by %u and int32_t by %d. Where those are long, as on most
+// microcontrollers, calls come here first.
+template <class T>
+constexpr bool kIsLong32 =
+    !std::is_same_v<int32_t, int> && (std::is_same_v<T, uint32_t> || std::is_same_v<T, int32_t>);
+
+template <class T>
+[[gnu::always_inline]] constexpr auto as_printed(T value) {
+  if constexpr (kIsLong32<T>) {
+    static_assert(sizeof(int) == sizeof(T));
+    return static_cast<std::conditional_t<std::is_signed_v<T>, int, unsigned>>(value);
+  } else {
+    return value;
+  }
+}
+
+template <class... Arguments>
+requires(kIsLong32<Arguments> || ...) [[gnu::always_inline]] inline Status
+    fail(rondo_error* error, Status status, const char* format, Arguments... arguments) {
+  return fail(error, status, format, as_printed(arguments)...);
+}
+
+template <class... Arguments>
+requires(kIsLong32<Arguments> || ...) [[gnu::always_inline]] inline Status
+    prefix(rondo_error* error, Status status, const char* format, Arguments... arguments) {
+  return prefix(error, status, format, as_printed(arguments)...);
+}
 
 inline Status succeed(rondo_error* error) {
   if (error != nullptr) {

@@ -4,6 +4,8 @@
 
 #include <cstdint>
 
+#include "base/build.h"
+
 namespace rondo::tuning {
 
 // ---- Cores ----
@@ -151,6 +153,11 @@ constexpr uint64_t kMostSlotsOfSmallRings = 128;
 constexpr uint64_t kUsesASmallSlot = 4;
 constexpr uint64_t kUsesASlot = 16;
 constexpr uint64_t kSpillBytesAUse = 64;
+// Bare metal has fewer of everything. Its rings share as many slots as this many of them would
+// have, and each slot brings one view and so many bytes. More let the orchestration run further
+// ahead of the cores, and cost arena.
+constexpr uint64_t kRingsFilledOnBareMetal = 2;
+constexpr uint64_t kSpillBytesABareSlot = 32;
 // A free slot is fetched this many submits before its use. More hides a slower miss; less fetches
 // fewer that the cores still hold.
 constexpr uint32_t kSlotsFetchedAhead = 10;
@@ -167,7 +174,7 @@ constexpr uint32_t kSlotsFetchedATask = 3;
 constexpr uint64_t kFirstHeapLapBytes = 64 << 10;
 // A core's queue holds as many tasks as the first window, within these bounds. More costs memory on
 // every core; beyond it, tasks go to a locked list.
-constexpr uint64_t kSmallestQueue = 64;
+constexpr uint64_t kSmallestQueue = kIsBare ? 16 : 64;
 constexpr uint64_t kLargestQueue = 4096;
 // Threads that are not cores fill theirs under a lock anyway, so the list costs them little more.
 constexpr uint32_t kLargestOutsideQueue = 256;

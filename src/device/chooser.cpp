@@ -51,7 +51,7 @@ Chooser::Choice Chooser::choose(const rondo_task& task, const Kernel& kernel, bo
 
   if (may_use_cores) {
     const uint64_t core_ns = scaled_ns(kernel.profile->typical_ns, stream.core_bytes, bytes);
-    const uint64_t blocks = std::max(task.block_count, 1U);
+    const uint64_t blocks = std::max<uint32_t>(task.block_count, 1);
     Forecast cores = forecast(task, 0, core_ns * ((blocks - 1) / core_count_ + 1), now_ns);
     const bool awaits_time = core_ns == 0 && (stream.is_tried_on_core || clock_ == nullptr);
     // One task can seldom pay for a move that a whole loop would gain by. So the quicker place is

@@ -77,7 +77,7 @@ bool BlockTable::allocate(const Allocator& source, uint64_t bytes, rondo_tensor&
   view.origin =
       Origin::of_block(worker_tag_, std::exchange(first_free_, block.next_free), ++block.generation)
           .bits();
-  block.origin.store(view.origin, std::memory_order_relaxed);
+  block.stamp.store(Origin(view.origin).block_stamp(), std::memory_order_relaxed);
   return true;
 }
 
@@ -109,7 +109,7 @@ void BlockTable::free_marked() {
 
 void BlockTable::free_locked(uint32_t index) {
   Block& block = at(index);
-  block.origin.store(0, std::memory_order_relaxed);
+  block.stamp.store(0, std::memory_order_relaxed);
   block.source.deallocate(std::exchange(block.memory, nullptr), block.bytes);
   block.next_free = std::exchange(first_free_, index);
 }

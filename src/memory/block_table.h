@@ -69,9 +69,9 @@ class BlockTable {
       const Lock lock(table->mutex_);
       for (uint32_t index = 0; index < table->size_.load(std::memory_order_relaxed); ++index) {
         const Block& block = table->at(index);
-        const uint64_t origin = block.origin.load(std::memory_order_relaxed);
-        if (origin != 0)
-          visit(Origin(origin), reinterpret_cast<uintptr_t>(block.memory), block.bytes);
+        if (block.stamp.load(std::memory_order_relaxed) == 0) continue;
+        visit(Origin::of_block(table->worker_tag_, index, block.generation),
+              reinterpret_cast<uintptr_t>(block.memory), block.bytes);
       }
     }
   }
@@ -80,10 +80,10 @@ class BlockTable {
 
  private:
   static constexpr uint32_t kNoBlock = UINT32_MAX;
-  static constexpr uint32_t kFirstPage = 16;
+  static constexpr uint32_t kFirstPage = kIsBare ? 4 : 16;
 
   struct Block {
-    std::atomic<uint64_t> origin;  // 0 while free.
+    std::atomic<uint32_t> stamp;  // Origin::block_stamp(), or 0 while free.
     void* memory;
     uint64_t bytes;
     uint32_t generation;
@@ -100,7 +100,8 @@ class BlockTable {
     // Acquire pairs with the release in allocate(), which publishes the page.
     if (origin.block_index() >= size_.load(std::memory_order_acquire)) return false;
     const Block& block = at(origin.block_index());
-    if (block.origin.load(std::memory_order_relaxed) != origin.bits()) return false;
+    if (!origin.is_block() || block.stamp.load(std::memory_order_relaxed) != origin.block_stamp())
+      return false;
     const auto begin = reinterpret_cast<uintptr_t>(block.memory);
     extent = {begin, begin + block.bytes, block.space};
     return true;

@@ -5,7 +5,7 @@
 namespace rondo {
 namespace {
 
-constexpr uint32_t kFirstBuckets = 64;
+constexpr uint32_t kFirstBuckets = kIsBare ? 16 : 64;
 
 }  // namespace
 

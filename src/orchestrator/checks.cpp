@@ -33,7 +33,8 @@ Status Orchestrator::check_view(const rondo_tensor* tensor, uint32_t access, boo
     return rondo::fail(error, RONDO_INVALID_ARGUMENT,
                        "the view is read-only, but its access writes");
   }
-  return (tensor->origin | tensor->space) == 0 ? RONDO_OK : check_stamp(*tensor, has_turn, error);
+  return (tensor->origin | tensor->space) == 0 ? Status{RONDO_OK}
+                                               : check_stamp(*tensor, has_turn, error);
 }
 
 Status Orchestrator::check_stamp(const rondo_tensor& tensor, bool has_turn,
@@ -130,6 +131,10 @@ Status Orchestrator::check_task(const rondo_task& task, bool is_group, rondo_err
     return rondo::fail(error, RONDO_INVALID_ARGUMENT, "flags 0x%x has unknown bits", task.flags);
   }
   if (task.reserved != 0) return rondo::fail(error, RONDO_INVALID_ARGUMENT, "reserved is not 0");
+  if (task.block_count > kMostBlocks) {
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT, "block_count %u is above the maximum of %u",
+                       task.block_count, kMostBlocks);
+  }
   RONDO_TRY(check_args(task.args, true, error));
 
   if (task.after == nullptr && task.after_count != 0)
@@ -145,7 +150,7 @@ Status Orchestrator::check_task(const rondo_task& task, bool is_group, rondo_err
     return rondo::fail(error, RONDO_INVALID_ARGUMENT, "targets is null");
   const uint32_t kind = table_.kernels[task.kernel].core_kind;
   if (kind == kDeviceKind) return check_device_task(task, is_group, error);
-  return !kIsMinimal && kind == kChildKind ? RONDO_OK : check_placement(task, error);
+  return !kIsMinimal && kind == kChildKind ? Status{RONDO_OK} : check_placement(task, error);
 }
 
 // Of a kernel that has only a stream function.

@@ -24,7 +24,7 @@ bool Domain::schedule(const Submission& submission) {
   }
   if (Executor* other = scheduler_.attended()) [[unlikely]]
     other->poll(false);
-  if (last_id_ % tuning::kTasksBetweenTrims == 0 && inline_.enabled()) backlog_.trim();
+  if (!kIsBare && last_id_ % tuning::kTasksBetweenTrims == 0 && inline_.enabled()) backlog_.trim();
   // A gang that needs this core would starve behind a stream of tasks that never fills a ring.
   Gangs& gangs = scheduler_.gangs();
   if (gangs.need_caller()) [[unlikely]] {

@@ -5,7 +5,7 @@ namespace rondo {
 void InlineRunner::begin_run(std::span<KernelProfile> profiles) {
   profiles_ = profiles;
   alone_ = scheduler_.chip_info().core_count == 1;
-  if (enabled_ && scheduler_.chip_info().is_seeded) start_from_seed();
+  if (!kIsMinimal && enabled_ && scheduler_.chip_info().is_seeded) start_from_seed();
 }
 
 // The seed stands for the runs that came before, so that it reproduces this one alone, and so that

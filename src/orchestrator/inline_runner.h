@@ -2,7 +2,7 @@
 //
 // With nothing in flight a task can have no predecessor, so it needs no slot and no inference.
 // Reading the clock costs more than such a task, so only some are timed; the StallTimer catches a
-// long one between two samples.
+// long one between two samples. Bare metal times none, and runs tasks here only if it has one core.
 #pragma once
 
 #include "orchestrator/task_window.h"
@@ -24,12 +24,12 @@ class InlineRunner {
       return false;
     }
     return window_.in_flight() == 0 ||
-           (++history_.cheap_streak >= history_.streak_wanted && catch_up());
+           (!kIsBare && ++history_.cheap_streak >= history_.streak_wanted && catch_up());
   }
 
   // True if the task deferred.
   bool run(const Kernel& kernel, const rondo_args& args, rondo_task_id id) {
-    if (alone_) return call(kernel, args, id);
+    if (kIsBare || alone_) return call(kernel, args, id);
     const StallTimer& timer = scheduler_.stall_timer();
     if (history_.until_sample == 0 || !timer.is_fresh()) [[unlikely]]
       return run_timed(kernel, args, id);

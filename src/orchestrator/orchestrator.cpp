@@ -31,7 +31,7 @@ void Orchestrator::stream(const Program& program, const rondo_args& args, CallLi
       program.orchestration, reinterpret_cast<rondo_orch*>(this), &args, program.user_data, thrown);
   set_open(false);
   user_.store(nullptr, std::memory_order_relaxed);
-  if (thrown.happened) {
+  if (!kIsMinimal && thrown.happened) {
     rondo_error error;
     rondo::fail(&error, RONDO_ORCHESTRATION_FAILED, "the orchestration threw an exception: %s",
                 thrown.text);
@@ -57,7 +57,7 @@ Status Orchestrator::enter() {
       (is_user() || !platform::is_core_thread(scheduler_.chip(), platform::thread_id()))) {
     user_.store(thread_pointer(), std::memory_order_relaxed);
     if (has_callers_tasks_) run_callers_tasks();
-    return run_.state.halted() ? run_.state.status() : RONDO_OK;
+    return run_.state.halted() ? run_.state.status() : Status{RONDO_OK};
   }
   if (!is_in_run_.load(std::memory_order_relaxed)) return RONDO_INVALID_STATE;
   rondo_error error;

@@ -15,9 +15,8 @@ Status Run::size_rings(const rondo_runtime_env& sizes, const Allocator& allocato
     ring.dep_pool.set_limit(sizes.ring_dep_pool[index]);
     if (!ring.heap.reserve(allocator, heap_source, sizes.ring_heap[index])) {
       give_back_rings();
-      return fail(error, RONDO_OUT_OF_MEMORY,
-                  "out of memory for ring_heap[%d] = %" PRIu64 ", which reserves twice that", index,
-                  sizes.ring_heap[index]);
+      return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for ring_heap[%d] = %" PRIu64 "%s",
+                  index, sizes.ring_heap[index], kIsBare ? "" : ", which reserves twice that");
     }
   }
   if (!root.reserve(allocator, sizes)) {

@@ -54,7 +54,7 @@ TaskPlan* write_plan(const Submission& submission, Carver& spill) {
     uint32_t* cubes = spill.take<uint32_t>(task.target_count);
     uint32_t* end = std::copy_n(task.targets, task.target_count, cubes);
     std::sort(cubes, end);
-    const uint32_t blocks = std::max(task.block_count, 1U);
+    const uint32_t blocks = std::max<uint32_t>(task.block_count, 1);
     plan->members[index] = {
         {}, &submission.kernels[task.kernel], {cubes, std::unique(cubes, end)}, blocks};
     plan->block_count += blocks;

@@ -13,6 +13,15 @@ constexpr uint64_t kSpillBytesACore = 512;
 }  // namespace
 
 TaskWindow::ArgumentRoom TaskWindow::argument_room(uint64_t slots, uint64_t cores) {
+  if constexpr (kIsBare) {
+    // A group may have a member of the largest size, and a small one on each other core.
+    constexpr uint64_t kLargestTask =
+        sizeof(TaskPlan) + sizeof(Ticket) + sizeof(uint64_t) * RONDO_MAX_SCALARS +
+        (sizeof(rondo_arg) + sizeof(TensorMap::Use)) * RONDO_MAX_TENSORS;
+    return {std::max<uint64_t>(slots, RONDO_MAX_TENSORS) + cores,
+            std::bit_ceil(std::max(kLargestTask + 2 * sizeof(Member) * cores,
+                                   tuning::kSpillBytesABareSlot * slots))};
+  }
   const uint64_t large_tasks = std::min<uint64_t>(cores, 4);
   const uint64_t shared_uses = std::min(
       (slots > tuning::kMostSlotsOfSmallRings ? tuning::kUsesASlot : tuning::kUsesASmallSlot) *
@@ -29,6 +38,10 @@ bool TaskWindow::reserve(const Allocator& allocator, const rondo_runtime_env& si
   uint64_t slots = 0;
   uint64_t edges = 0;
   for (const uint64_t window : sizes.ring_task_window) slots += window;
+  if constexpr (kIsBare) {
+    slots =
+        std::min(slots, tuning::kRingsFilledOnBareMetal * std::ranges::max(sizes.ring_task_window));
+  }
   for (int ring = 0; ring < RONDO_RING_COUNT; ++ring) {
     edges += std::min(sizes.ring_dep_pool[ring], sizes.ring_task_window[ring] * slots);
   }
@@ -53,7 +66,7 @@ bool TaskWindow::reserve(const Allocator& allocator, const rondo_runtime_env& si
       !by_id_.reserve(allocator, std::bit_floor(std::min<uint64_t>(slots, 1 << 16))) ||
       !spill_.reserve(allocator, spill) ||
       !inline_uses_.reserve(allocator, slots * InlineArgs::kCapacity) ||
-      !map_.reserve(allocator, {slots, uses + uses / 8, true}) ||
+      !map_.reserve(allocator, {slots, uses + (kIsBare ? 1 : uses / 8), true}) ||
       !logs_.reserve(allocator, scheduler_.log_count(), slots)) {
     return false;
   }
@@ -84,10 +97,18 @@ bool TaskWindow::could_hold(const Submission& submission) const {
 // Another core had these lines last.
 inline void TaskWindow::prefetch_slot(uint32_t ahead) {
   const TaskIndex coming = free_slots_.peek(ahead);
-  if (coming >= slot_capacity_) return;
+  if (kIsBare || coming >= slot_capacity_) return;
   prefetch_for_write(&states_[coming]);
   prefetch_for_write(&launches_[coming]);
   prefetch_for_write(&inline_args_[coming]);
+}
+
+// Bare metal has fewer slots than the rings would fill, and so few views that it counts them: tasks
+// often share some.
+inline bool TaskWindow::has_table_room(uint32_t use_count) const {
+  if constexpr (kIsBare)
+    return free_slots_.room() != 0 && map_.count_used_views() + use_count <= use_capacity_;
+  return use_count_ + use_count <= use_capacity_;
 }
 
 // Waits for room, and begins the task in the map. `spill` then has what write_launch() needs.
@@ -98,7 +119,7 @@ RONDO_HOT_INLINE inline TaskIndex TaskWindow::open_slot(const Submission& submis
   const size_t spill_bytes = spill_bytes_for(submission);
   void* block = nullptr;
   wait_until(Resource::kTaskWindow, [&] {
-    if (ring.task_window.room() == 0 || use_count_ + use_count > use_capacity_) return false;
+    if (ring.task_window.room() == 0 || !has_table_room(use_count)) return false;
     return spill_bytes == 0 || (block = spill_.take(spill_bytes)) != nullptr;
   });
 

@@ -2,6 +2,7 @@
 // core reports them finished. Only the submitting thread uses it.
 #pragma once
 
+#include "base/function_ref.h"
 #include "orchestrator/run_observer.h"
 #include "orchestrator/tensor_map.h"
 #include "ring/ring.h"
@@ -67,8 +68,13 @@ class TaskWindow {
   // Runs and reclaims tasks until `done()`, which only reclaiming may make true.
   template <class Predicate>
   void wait_until(Resource resource, Predicate done) {
-    if (!done()) [[unlikely]]
+    if (done()) [[likely]]
+      return;
+    if constexpr (kIsMinimal) {
+      help_until(resource, FunctionRef<bool()>(done));  // One copy of the code serves every wait.
+    } else {
       help_until(resource, done);
+    }
   }
 
  private:
@@ -108,6 +114,7 @@ class TaskWindow {
 
   TaskIndex open_slot(const Submission& submission, rondo_task_id id, Ring& ring, uint64_t manual,
                       Carver& spill);
+  [[nodiscard]] bool has_table_room(uint32_t use_count) const;
   void prefetch_slot(uint32_t ahead);
   void prepare_next_batch(uint32_t ran, uint32_t& unfetched);
   void add_explicit_edges(const Submission& submission);

@@ -16,8 +16,11 @@ constexpr uint8_t kAnyAccess = RONDO_INOUT | RONDO_NO_DEP;
 bool TensorMap::reserve(const Allocator& allocator, const Capacity& capacity) {
   hides_ = evicts_ = capacity.evicts;
   neighbours_used_ = clock_hand_ = 0;
-  const uint64_t neighbours = std::min<uint64_t>(
-      capacity.views * (capacity.views < 1024 ? 4 : tuning::kNeighboursAView), 1U << 30);
+  const uint64_t neighbours =
+      std::min<uint64_t>(capacity.views * (kIsBare                 ? 1
+                                           : capacity.views < 1024 ? 4
+                                                                   : tuning::kNeighboursAView),
+                         1U << 30);
   const bool reserved =
       views_.reserve(allocator, capacity.views) && states_.reserve(allocator, capacity.views) &&
       free_views_.reserve(allocator, capacity.views) && index_.reserve(allocator, capacity.views) &&
@@ -31,6 +34,7 @@ bool TensorMap::reserve(const Allocator& allocator, const Capacity& capacity) {
 }
 
 void TensorMap::end_run() {
+  if constexpr (kIsBare) return;  // It has no pages to keep untouched.
   const uint64_t born = births_ - std::exchange(births_before_run_, births_);
   if (born == 0 || born > tuning::kViewsKeptBySmallRuns / 4 ||
       views_.size() <= tuning::kViewsKeptBySmallRuns)

@@ -12,6 +12,7 @@
 #pragma once
 
 #include "memory/overlap_index.h"
+#include "memory/scanning_index.h"
 #include "ring/index_pool.h"
 #include "scheduler/task_slot.h"
 
@@ -78,6 +79,12 @@ class TensorMap {
   }
 
   void retire(TaskIndex task);
+  // Those that cannot be evicted. It looks at every view.
+  [[nodiscard]] uint32_t count_used_views() const {
+    return static_cast<uint32_t>(
+        std::count_if(states_.data(), states_.data() + free_views_.touched(),
+                      [](const ViewState& state) { return state.users != 0; }));
+  }
 
   // ---- Manual scopes ----
   // Their tasks' uses are held back from the views, so that the scope's later tasks need not walk
@@ -189,7 +196,7 @@ class TensorMap {
   uint64_t births_before_run_ = 0;
   bool evicts_ = false;
   bool hides_ = false;
-  OverlapIndex index_;
+  std::conditional_t<kIsBare, ScanningIndex, OverlapIndex> index_;
 };
 
 }  // namespace rondo

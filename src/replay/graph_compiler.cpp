@@ -8,7 +8,7 @@ namespace {
 // For a node that only carries edges.
 constexpr Kernel kJoinKernel = [] {
   Kernel kernel{};
-  kernel.fn = [](const rondo_kernel_call*) { return 0; };
+  kernel.fn = [](const rondo_kernel_call*) -> int32_t { return 0; };
   kernel.name = "join";
   return kernel;
 }();
@@ -263,7 +263,7 @@ class Compiler {
     }
     sort_by_rank({out_.roots.data(), out_.roots.size()});
     graph.roots = {out_.roots.data(), out_.roots.size()};
-    out_.typical_task_ns = total_ns / std::max(graph.task_count, 1U);
+    out_.typical_task_ns = total_ns / std::max<uint32_t>(graph.task_count, 1U);
     return true;
   }
 

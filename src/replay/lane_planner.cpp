@@ -59,7 +59,7 @@ class Planner {
 
   [[nodiscard]] uint64_t cost_of(TaskIndex task) const {
     const KernelProfile* profile = graph_.tasks.launches[task].kernel->profile;
-    return profile == nullptr ? 1 : std::max(profile->typical_ns, 1U);
+    return profile == nullptr ? 1 : std::max<uint32_t>(profile->typical_ns, 1);
   }
 
   [[nodiscard]] std::span<const TaskIndex> tasks_at(uint32_t level) const {

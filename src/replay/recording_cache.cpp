@@ -5,7 +5,7 @@
 namespace rondo {
 
 RecordingCache::~RecordingCache() {
-  while (newest_ != nullptr) drop(newest_);
+  while (kReplays && newest_ != nullptr) drop(newest_);
 }
 
 void RecordingCache::configure(uint32_t entries, uint64_t bytes, uint32_t flags) {

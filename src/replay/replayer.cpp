@@ -18,8 +18,9 @@ uint64_t count_sinks(const Graph& graph, uint32_t from) {
 }  // namespace
 
 bool Replayer::create(const Allocator& allocator) {
+  if constexpr (!kReplays) return true;
   scheduler_.set_source(*this);
-  return lanes_.create(allocator, scheduler_.cores().size()) &&
+  return lanes_.create(allocator, kIsMinimal ? 0 : scheduler_.cores().size()) &&
          sinks_.create(allocator, scheduler_.log_count());
 }
 
@@ -33,12 +34,13 @@ void Replayer::begin(Graph& graph, RunState& run) {
 
 uint64_t Replayer::replay_in_parallel(Graph& graph, RunState& run, bool in_lanes) {
   begin(graph, run);
-  const auto all_samples = [&] {
-    uint64_t sum = 0;
-    for (const Core& core : scheduler_.cores()) sum += core.samples.load(std::memory_order_relaxed);
+  const auto total = [&](std::atomic<Word> Core::*part) {
+    Word sum = 0;
+    for (const Core& core : scheduler_.cores()) sum += (core.*part).load(std::memory_order_relaxed);
     return sum;
   };
-  const uint64_t before = all_samples();
+  const Word ns_before = total(&Core::sampled_ns);
+  const Word count_before = total(&Core::sample_count);
   if (graph.has_plans) scheduler_.expect_plans(run);
   if (in_lanes) {
     if constexpr (!kIsMinimal) replay_in_lanes();
@@ -51,9 +53,8 @@ uint64_t Replayer::replay_in_parallel(Graph& graph, RunState& run, bool in_lanes
     spread_from(scheduler_.cores()[0], 0, 0);
     await_sinks(graph.sink_count);
   }
-  const uint64_t samples = all_samples() - before;
-  const uint64_t count = samples & 0xFFFFFF;
-  return count == 0 ? 0 : (samples >> 24) / count;
+  const Word count = total(&Core::sample_count) - count_before;
+  return count == 0 ? 0 : (total(&Core::sampled_ns) - ns_before) / count;
 }
 
 bool Replayer::replay_in_order(Graph& graph, RunState& run, uint64_t typical_task_ns) {
@@ -102,7 +103,8 @@ bool Replayer::replay_in_order(Graph& graph, RunState& run, uint64_t typical_tas
 }
 
 void Replayer::core_0_stalls(Core& core) {
-  uint64_t claimed = cursor_.load(std::memory_order_relaxed);
+  if constexpr (!kReplays) return;
+  Word claimed = cursor_.load(std::memory_order_relaxed);
   if (claimed == 0)
     scheduler_.stall_timer().restart(
         scheduler_.chip());  // Core 0 was held up before its first task.
@@ -121,11 +123,11 @@ void Replayer::spread_from(Core& core, uint32_t done, uint32_t unclaimed) {
 }
 
 void Replayer::await_sinks(uint64_t count) {
-  sinks_awaited_ += count;
+  sinks_awaited_ += static_cast<Word>(count);
   const auto all_done = [&] {
-    uint64_t sinks = 0;
+    Word sinks = 0;
     for (const SinkCount& one : sinks_) sinks += one.total();
-    RONDO_ASSERT(sinks <= sinks_awaited_);
+    RONDO_ASSERT(!is_behind(sinks_awaited_, sinks));
     return sinks == sinks_awaited_;
   };
   scheduler_.help_until([&](bool idle) { return idle && all_done(); });

@@ -46,7 +46,7 @@ class Replayer final : public TaskSource {
     }
   }
   [[nodiscard]] bool has_work_for(const Core& core) const override {
-    return lanes_[core.index].is_offered();
+    return !kIsMinimal && lanes_[core.index].is_offered();
   }
   void core_0_stalls(Core& core) override;
 
@@ -68,11 +68,11 @@ class Replayer final : public TaskSource {
   Array<SinkCount> sinks_;
 
   // The next task of a replay in order, which core 0 claims and core 1 may take over.
-  static constexpr uint64_t kCursorShut = uint64_t{1} << 63;
-  alignas(kCacheLine) std::atomic<uint64_t> cursor_{kCursorShut};
+  static constexpr Word kCursorShut = Word{1} << (kWordBits - 1);
+  alignas(kCacheLine) std::atomic<Word> cursor_{kCursorShut};
   Graph* graph_ = nullptr;
   std::atomic<bool> lanes_dissolved_{false};
-  uint64_t sinks_awaited_ = 0;
+  Word sinks_awaited_ = 0;
 };
 
 }  // namespace rondo

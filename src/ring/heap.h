@@ -4,7 +4,7 @@
 // with later ones, until a lap's worth has been skipped; then the top rewinds to the last block
 // that an open scope holds. A lap is never above the budget, so whatever the rule admits always
 // fits. Laps start short, to stay in the cache, and double whenever they catch up with unfinished
-// tasks.
+// tasks. Bare metal has no memory to skip: it reserves the budget alone, and its laps are empty.
 #pragma once
 
 #include <bit>
@@ -23,7 +23,7 @@ class Heap {
   };
 
   static uint64_t reservation_for(uint64_t budget) {
-    return saturating_multiply(align_up(budget, RONDO_HEAP_ALIGN), 2);
+    return saturating_multiply(align_up(budget, RONDO_HEAP_ALIGN), kIsBare ? 1 : 2);
   }
 
   // Blocks come from `source`, which may be shared. Keeps the memory if it is large enough already.
@@ -43,7 +43,8 @@ class Heap {
   // A recording takes full laps, since each reuse of memory becomes an edge for good.
   void begin_run(bool full_laps) {
     held_ = floor_ = top_ = reach_ = peak_ = 0;
-    lap_ = full_laps ? budget_ : std::min(budget_, tuning::kFirstHeapLapBytes);
+    if constexpr (!kIsBare)
+      lap_ = full_laps ? budget_ : std::min(budget_, tuning::kFirstHeapLapBytes);
   }
 
   [[nodiscard]] bool admits(uint64_t bytes) const {
@@ -75,7 +76,7 @@ class Heap {
 
   // Moves the next block to untouched memory, if the budget allows.
   bool step_aside() {
-    if (lap_ == budget_ || reach_ - held_ > budget_) return false;
+    if (kIsBare || lap_ == budget_ || reach_ - held_ > budget_) return false;
     top_ = reach_;
     lap_ = std::min(budget_, 2 * std::max(lap_, reach_ - held_));
     return true;

@@ -22,7 +22,7 @@ class SpillArena {
 
   // A request takes a block of two to this power.
   static unsigned order_of(size_t bytes) {
-    return static_cast<unsigned>(std::bit_width(std::max(bytes, kCacheLine) - 1));
+    return static_cast<unsigned>(std::bit_width(std::max(bytes, kSmallestBlock) - 1));
   }
 
   // Null if there is no room now.
@@ -48,6 +48,8 @@ class SpillArena {
   }
 
  private:
+  static constexpr size_t kSmallestBlock = 64;
+
   struct FreeBlock {
     FreeBlock* next;
   };

@@ -1,18 +1,20 @@
 #include "scheduler/active_call.h"
 
 #include <cinttypes>
-#include <cstdio>
 #include <utility>
 
 namespace rondo {
 
 void ActiveCall::set_message(const char* text) {
-  (void)std::snprintf(message, sizeof message, "%s", text == nullptr ? "" : text);
+  size_t length = 0;
+  for (; text != nullptr && text[length] != '\0' && length + 1 < sizeof message; ++length)
+    message[length] = text[length];
+  message[length] = '\0';
 }
 
 void ActiveCall::fail_run(int32_t code) {
   rondo_error error;
-  const bool has_thrown = std::exchange(thrown.happened, false);
+  const bool has_thrown = !kIsMinimal && std::exchange(thrown.happened, false);
   if (has_thrown) {
     fail(&error, RONDO_KERNEL_FAILED, "threw an exception: %s", thrown.text);
   } else if (refusal != RONDO_OK) {

@@ -17,7 +17,7 @@ struct ActiveCall {
   bool deferred = false;
   bool slot_is_blank = false;  // It runs inline, and its slot is filled in only if it defers.
   Status refusal = RONDO_OK;
-  char message[sizeof(rondo_error::message)] = {};
+  char message[kIsBare ? 96 : sizeof(rondo_error::message)] = {};
   platform::Thrown thrown;
   Completion::Receipt completion;  // If it has deferred.
 

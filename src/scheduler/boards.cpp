@@ -50,9 +50,10 @@ void Boards::for_each_board_of(uint32_t core, Visit visit) const {
 void Boards::post(TaskPlan& plan, uint32_t core) {
   const Member& member = plan.members[0];
   const std::span<Ticket> tickets = plan.tickets;
-  const uint64_t wanted_cores = std::min<uint64_t>(plan.block_count, info_.core_count);
+  const Word wanted_cores = std::min<Word>(plan.block_count, info_.core_count);
   plan.next_block.store(0, std::memory_order_relaxed);
-  plan.order = plan.id + (info_.is_seeded ? platform::seeded_choice(*chip_, plan.id) : 0);
+  plan.order =
+      plan.id + (!kIsMinimal && info_.is_seeded ? platform::seeded_choice(*chip_, plan.id) : 0);
   if (member.kernel->core_kind == kCallerKind) {
     plan.tickets = tickets.first(1);  // Its cubes say nothing more.
     tickets[0].board = callers_board();
@@ -75,7 +76,7 @@ void Boards::post(TaskPlan& plan, uint32_t core) {
   for (const Ticket& ticket : tickets) {
     Board& board = boards_[ticket.board];
     board.mutex.unlock();
-    for (uint64_t woken = 0; woken < wanted_cores && info_.sleeper_count->load() != 0; ++woken) {
+    for (Word woken = 0; woken < wanted_cores && info_.sleeper_count->load() != 0; ++woken) {
       if (!platform::wake_one(*chip_, board.cube, board.kind)) break;
     }
   }
@@ -103,7 +104,7 @@ Boards::Offer Boards::best_offer(uint32_t core) const {
 Claim Boards::take(Offer offer) {
   Board& board = boards_[offer.board];
   TaskPlan* plan = nullptr;
-  uint64_t block = 0;
+  Word block = 0;
   {
     const Lock lock(board.mutex);
     plan = board.tickets.first();
@@ -117,14 +118,14 @@ Claim Boards::take(Offer offer) {
 }
 
 Claim Boards::take_next(TaskPlan& plan) {
-  const uint64_t block = plan.next_block.fetch_add(1, std::memory_order_relaxed);
+  const Word block = plan.next_block.fetch_add(1, std::memory_order_relaxed);
   if (block >= plan.block_count) return {};
   if (block + 1 == plan.block_count) withdraw(plan);
   return {&plan, 0, static_cast<uint32_t>(block)};
 }
 
-uint64_t Boards::take_rest(TaskPlan& plan) {
-  const uint64_t block = plan.next_block.exchange(plan.block_count, std::memory_order_relaxed);
+Word Boards::take_rest(TaskPlan& plan) {
+  const Word block = plan.next_block.exchange(plan.block_count, std::memory_order_relaxed);
   if (block >= plan.block_count) return 0;
   withdraw(plan);
   return plan.block_count - block;

@@ -41,7 +41,7 @@ class Boards {
   Claim take_next(TaskPlan& plan);
 
   // Claims every block that is left, for the same, and returns how many those were.
-  uint64_t take_rest(TaskPlan& plan);
+  Word take_rest(TaskPlan& plan);
 
   [[nodiscard]] bool empty() const { return filled_count_.load() == 0; }
 
@@ -49,9 +49,25 @@ class Boards {
   void pass_on(uint32_t core);
 
  private:
+  // A priority or kNoPriority, where a Word cannot hold both. A reader that is overtaken may get
+  // a later priority, which is as good.
+  class SplitPriority {
+   public:
+    explicit SplitPriority(int64_t priority) { store(priority); }
+    [[nodiscard]] int64_t load() const { return is_set_.load() ? value_.load() : kNoPriority; }
+    void store(int64_t priority) {
+      if (priority != kNoPriority) value_.store(static_cast<int32_t>(priority));
+      is_set_.store(priority != kNoPriority);
+    }
+
+   private:
+    std::atomic<int32_t> value_;
+    std::atomic<bool> is_set_;
+  };
+
   struct alignas(kCacheLine) Board {
     // Sequentially consistent, for the same reason as ReadyQueue's tail.
-    std::atomic<int64_t> priority{kNoPriority};
+    std::conditional_t<kWordBits == 64, std::atomic<int64_t>, SplitPriority> priority{kNoPriority};
     Mutex mutex;
     TicketHeap tickets;
     uint32_t cube = platform::kAnyCube;

@@ -15,9 +15,10 @@ constexpr uint32_t kPhaseMask = 3 << 4;
 constexpr uint32_t kOneUse = 1 << 6;
 
 // Each part of the table is four times the one before, and is mapped when that one is crowded.
-constexpr size_t kFirstPartEntries = 1024;
-constexpr size_t kCompletionParts = 9;
-constexpr uint32_t kProbesAPart = 16;
+// Bare metal has just the first, and tries all of its entries in order.
+constexpr size_t kFirstPartEntries = kIsBare ? 32 : 1024;
+constexpr size_t kCompletionParts = kIsBare ? 1 : 9;
+constexpr uint32_t kProbesAPart = kIsBare ? kFirstPartEntries : 16;
 constexpr uint64_t kScatter = 0x9E3779B97F4A7C15;
 
 Completion first_completions[kFirstPartEntries];
@@ -26,6 +27,7 @@ std::atomic<Completion*> completion_parts[kCompletionParts] = {first_completions
 
 // Empty if memory is out.
 std::span<Completion> completion_part(size_t index) {
+  if constexpr (kIsBare) return first_completions;
   const size_t count = kFirstPartEntries << 2 * index;
   Completion* part = completion_parts[index].load();
   if (part != nullptr) return {part, count};
@@ -59,7 +61,7 @@ Completion::Receipt Completion::open(TaskSlotState& task, uint32_t salt) {
     const std::span<Completion> part = completion_part(index);
     for (uint32_t probe = 0; probe < kProbesAPart && !part.empty(); ++probe) {
       hash = (hash ^ hash >> 29) * kScatter + 1;
-      Completion& entry = part[static_cast<size_t>(hash >> 32) % part.size()];
+      Completion& entry = part[kIsBare ? probe : static_cast<size_t>(hash >> 32) % part.size()];
       uint32_t state = entry.state_.load();
       const uint32_t opened = in_phase(state + kOneUse, kEntryOpen);
       if ((state & kPhaseMask) != kEntryFree ||

@@ -12,7 +12,7 @@ struct Core {
   uint32_t log = 0;               // Which of a TaskSet's logs it writes.
   TaskSlotState* next = nullptr;  // Ready, and kept from the queue since this core runs it next.
   Claim next_block;
-  uint64_t ended_blocks = 0;  // Of the task of `next_block`, and not yet taken off its `holds`.
+  Word ended_blocks = 0;  // Of the task of `next_block`, and not yet taken off its `holds`.
   // Decrements of one task's `pending` that are put off while this core's next task has the same
   // successor, which could not start anyway.
   TaskSlotState* delayed_task = nullptr;
@@ -22,15 +22,18 @@ struct Core {
   uint32_t sample_ns = 0;  // Of the current task, or 0.
   uint32_t next_victim = 0;
   TaskIndex prefetched_after = 0;
-  // Relaxed, and only statistics: time << 24 | count.
-  std::atomic<uint64_t> samples{0};
+  // Relaxed, and only statistics. They may wrap round.
+  std::atomic<Word> sampled_ns{0};
+  std::atomic<Word> sample_count{0};
   ReadyQueue queue;
 
   void note_sample(uint64_t ns) {
     last_sample_ns = sample_ns = static_cast<uint32_t>(std::clamp<uint64_t>(ns, 1, UINT32_MAX));
     until_sample = sample_ns > tuning::kLongTaskNs ? 0 : tuning::kTasksBetweenSamples;
-    const uint64_t sample = uint64_t{std::min(sample_ns, tuning::kLongTaskNs)} << 24 | 1;
-    samples.store(samples.load(std::memory_order_relaxed) + sample, std::memory_order_relaxed);
+    const Word total_ns = sampled_ns.load(std::memory_order_relaxed);
+    sampled_ns.store(total_ns + std::min(sample_ns, tuning::kLongTaskNs),
+                     std::memory_order_relaxed);
+    sample_count.store(sample_count.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
   }
 };
 

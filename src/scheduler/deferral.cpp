@@ -10,7 +10,7 @@ namespace {
 bool end_deferral(TaskSlotState& task) {
   RunState& run = *task.set->run;
   run.deferrals_ended.fetch_add(1, std::memory_order_relaxed);
-  if (run.observer != nullptr) run.observer->completes(launch_of(task).id);
+  if (!kIsMinimal && run.observer != nullptr) run.observer->completes(launch_of(task).id);
   return task.holds.fetch_sub(1, std::memory_order_acq_rel) == 1;
 }
 
@@ -60,7 +60,13 @@ void Scheduler::complete(TaskSlotState& task, int32_t user_code) {
     error.user_code = user_code;
     run.fail(error);
   }
-  if (end_deferral(task)) retire_from_outside(task);
+  if (!end_deferral(task)) return;
+  if constexpr (kIsBare) {
+    // This may be an interrupt handler, and the code that it has interrupted may hold any lock.
+    completed_.add(task, [&] { gangs_.wake_everyone(); });
+  } else {
+    retire_from_outside(task);
+  }
 }
 
 }  // namespace rondo

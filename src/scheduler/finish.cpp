@@ -32,8 +32,8 @@ bool Scheduler::end_block(Core& core, TaskSlotState& task, TaskPlan* plan) {
       if (core.next_block.plan != nullptr) return false;
     }
   }
-  const uint64_t ended = std::exchange(core.ended_blocks, 0);
-  const uint64_t holds = task.holds.fetch_sub(ended, std::memory_order_acq_rel);
+  const Word ended = std::exchange(core.ended_blocks, 0);
+  const Word holds = task.holds.fetch_sub(ended, std::memory_order_acq_rel);
   RONDO_ASSERT(holds >= ended);
   return holds == ended;
 }
@@ -87,10 +87,10 @@ inline bool delay_count(Core& core, TaskSlotState& task, Successor successor) {
 template <bool kIsOutside>
 inline void Scheduler::release_successors(Core& core, const TaskSlotState& state, uint32_t count) {
   const TaskSet& set = *state.set;
-  if (may_have_plans()) [[unlikely]]
+  if (kIsBare || may_have_plans()) [[unlikely]]  // Bare metal has room for only the general way.
     return release_by_priority(core, state, count, kIsOutside);
   bool may_keep_one = core.next == nullptr;
-  uint64_t queued = 0;
+  Word queued = 0;
   bool skip_first =
       !kIsOutside && delay_count(core, set.states[state.successors[0].task()], state.successors[0]);
   state.for_each_successor_span(count, [&](std::span<const Successor> successors) {
@@ -143,13 +143,13 @@ inline void Scheduler::release_successors(Core& core, const TaskSlotState& state
 }
 
 void Scheduler::make_ready(Core& core, const ReleasedTasks& released) {
-  uint64_t queued = 0;
+  Word queued = 0;
   for (TaskSlotState* next = released.sorted(); next != nullptr;) {
     TaskSlotState& task = *std::exchange(next, next->next_ready());
     // Plain tasks have priority 0, and must be on offer before any of less.
     if (queued != 0 && ReleasedTasks::priority_of(task) < 0)
       publish(core, std::exchange(queued, 0));
-    queued += static_cast<uint64_t>(enqueue(core, task));
+    queued += static_cast<Word>(enqueue(core, task));
   }
   if (queued != 0) publish(core, queued);
 }
@@ -172,7 +172,7 @@ bool Scheduler::enqueue(Core& core, TaskSlotState& task) {
     core.queue.stage(&task);
     return true;
   }
-  if (plan->executor != nullptr) {
+  if (!kIsMinimal && plan->executor != nullptr) {
     plan->executor->post(*plan);
     return false;
   }
@@ -190,10 +190,10 @@ void Scheduler::make_ready(TaskSlotState& task) {
   if (enqueue(cores_[0], task)) publish(cores_[0], 1);
 }
 
-void Scheduler::publish(Core& core, uint64_t new_tasks) {
+void Scheduler::publish(Core& core, Word new_tasks) {
   core.queue.publish();
-  std::atomic<uint64_t>& word = stocked_[core.index / 64];
-  const uint64_t bit = uint64_t{1} << core.index % 64;
+  std::atomic<Word>& word = stocked_[core.index / kWordBits];
+  const Word bit = Word{1} << core.index % kWordBits;
   if ((word.load() & bit) == 0) word.fetch_or(bit);
   if (info_.sleeper_count->load() != 0) wake(new_tasks);
 }
@@ -201,7 +201,7 @@ void Scheduler::publish(Core& core, uint64_t new_tasks) {
 void Scheduler::retire_from_outside(TaskSlotState& task, uint32_t task_ns) {
   const Lock lock(outsider_mutex_);
   cores_.back().sample_ns = task_ns;
-  retire<true>(cores_.back(), task);
+  retire<!kIsMinimal>(cores_.back(), task);  // Without devices, no edge is met at issue.
   hand_back(cores_.back());
 }
 

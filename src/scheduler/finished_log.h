@@ -19,11 +19,11 @@ struct Finished {
 // count is sequentially consistent, for the same reasons as that of a FinishedLog.
 class alignas(kCacheLine) SinkCount {
  public:
-  void add(uint64_t count) { count_.store(count_.load(std::memory_order_relaxed) + count); }
-  [[nodiscard]] uint64_t total() const { return count_.load(); }
+  void add(Word count) { count_.store(count_.load(std::memory_order_relaxed) + count); }
+  [[nodiscard]] Word total() const { return count_.load(); }
 
  private:
-  std::atomic<uint64_t> count_{0};
+  std::atomic<Word> count_{0};
 };
 
 // The count of entries is stored and loaded with sequential consistency: that publishes the tasks'

@@ -3,7 +3,8 @@
 namespace rondo {
 namespace {
 
-constexpr uint64_t kOneWaiting = uint64_t{1} << 32;
+constexpr uint32_t kOneWaiting = 1U << 16;
+static_assert(platform::kMaxCores < kOneWaiting);
 
 }  // namespace
 
@@ -24,7 +25,7 @@ bool Gangs::admit(TaskPlan& plan) {
 
 void Gangs::post(TaskPlan& plan) {
   plan.verdict.store(TaskPlan::Verdict::kOpen, std::memory_order_relaxed);
-  plan.barrier_counts.store(plan.block_count, std::memory_order_relaxed);
+  plan.barrier_counts.store(static_cast<uint32_t>(plan.block_count), std::memory_order_relaxed);
   const Lock lock(mutex_);
   TaskPlan** link =
       last_ != nullptr && plan.priority <= last_->priority ? &last_->next_gang : &first_;
@@ -85,8 +86,8 @@ Claim Gangs::take_seat(uint32_t core) {
 }
 
 void Gangs::seat_whoever_can_start() {
-  uint64_t available = 0;
-  for (Seat& seat : seats_) available += static_cast<uint64_t>(seat.available = seat.standing);
+  uint32_t available = 0;
+  for (Seat& seat : seats_) available += static_cast<uint32_t>(seat.available = seat.standing);
   bool any_seated = false;
   TaskPlan* previous = nullptr;
   for (TaskPlan** link = &first_; *link != nullptr && available != 0;) {
@@ -94,7 +95,7 @@ void Gangs::seat_whoever_can_start() {
     if (plan.block_count <= available && match(plan)) {
       *link = plan.next_gang;
       if (last_ == &plan) last_ = previous;
-      available -= plan.block_count;
+      available -= static_cast<uint32_t>(plan.block_count);
       seat(plan);
       any_seated = true;
       continue;
@@ -180,7 +181,7 @@ void Gangs::wake_everyone() {
 // The barrier's operations are sequentially consistent, and pair with platform::await_gang().
 void Gangs::wait_at_barrier(TaskPlan& plan, uint32_t core) {
   const uint32_t round = plan.barrier_round.load();
-  const uint64_t counts = plan.barrier_counts.fetch_add(kOneWaiting) + kOneWaiting;
+  const uint32_t counts = plan.barrier_counts.fetch_add(kOneWaiting) + kOneWaiting;
   RONDO_ASSERT(counts / kOneWaiting <= counts % kOneWaiting);
   if (counts / kOneWaiting == counts % kOneWaiting) {
     end_round(plan, counts % kOneWaiting);
@@ -190,12 +191,12 @@ void Gangs::wait_at_barrier(TaskPlan& plan, uint32_t core) {
 }
 
 void Gangs::drop_from_barrier(TaskPlan& plan) {
-  const uint64_t counts = plan.barrier_counts.fetch_sub(1) - 1;
+  const uint32_t counts = plan.barrier_counts.fetch_sub(1) - 1;
   if (counts != 0 && counts / kOneWaiting == counts % kOneWaiting)
     end_round(plan, counts % kOneWaiting);
 }
 
-void Gangs::end_round(TaskPlan& plan, uint64_t running) {
+void Gangs::end_round(TaskPlan& plan, uint32_t running) {
   plan.barrier_counts.store(running);
   plan.barrier_round.fetch_add(1);
   platform::signal_gang(*chip_, plan.barrier_round);

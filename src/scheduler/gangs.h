@@ -64,7 +64,7 @@ class Gangs {
   void seat_whoever_can_start();
   void seat(TaskPlan& plan);
   Verdict step_back(uint32_t core);
-  void end_round(TaskPlan& plan, uint64_t running);
+  void end_round(TaskPlan& plan, uint32_t running);
 
   std::atomic<uint32_t> waiting_count_{0};
   std::atomic<uint32_t> needing_caller_{0};

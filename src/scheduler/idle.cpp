@@ -3,7 +3,7 @@
 
 namespace rondo {
 
-void Scheduler::wake(uint64_t count) {
+void Scheduler::wake(Word count) {
   // A core that stands by for a gang would swallow a single wake-up.
   if (gangs_.any_waiting()) {
     gangs_.wake_everyone();
@@ -22,11 +22,11 @@ void Scheduler::pass_on(Core& core) {
 
 bool Scheduler::queues_hold_work() {
   for (size_t word = 0; word < stocked_.size(); ++word) {
-    for (uint64_t bits = stocked_[word].load(); bits != 0; bits &= bits - 1) {
+    for (Word bits = stocked_[word].load(); bits != 0; bits &= bits - 1) {
       const int position = std::countr_zero(bits);
-      const ReadyQueue& queue = cores_[word * 64 + static_cast<size_t>(position)].queue;
+      const ReadyQueue& queue = cores_[word * kWordBits + static_cast<size_t>(position)].queue;
       if (!queue.empty()) return true;
-      const uint64_t bit = uint64_t{1} << position;
+      const Word bit = Word{1} << position;
       stocked_[word].fetch_and(~bit);
       if (queue.empty()) continue;
       // Its owner saw the bit still set, and others may have gone to sleep since it was cleared.
@@ -39,6 +39,7 @@ bool Scheduler::queues_hold_work() {
 }
 
 uint64_t Scheduler::idle(Core& core) {
+  if (completed_.any()) return 0;
   if (has_plans()) {
     const int64_t priority = boards_.best_offer(core.index).priority;
     const auto verdict = consult_gangs(core, false);
@@ -46,8 +47,8 @@ uint64_t Scheduler::idle(Core& core) {
     if (verdict == Gangs::Verdict::kSeated || priority != Boards::kNoPriority) return 0;
   }
   if (queues_hold_work() || source_has_work_for(core)) return 0;
-  if (core.index == 0 && attended_ != nullptr) return attended_->rest();
-  if (core.index != StallTimer::kCore) return platform::kForever;
+  if (core.index == 0 && attended() != nullptr) return attended_->rest();
+  if (!kReplays || core.index != StallTimer::kCore) return platform::kForever;
   const uint64_t patience_ns = stall_timer_.look(*chip_);
   if (patience_ns == 0 && source_ != nullptr) source_->core_0_stalls(core);
   return patience_ns;
@@ -65,7 +66,7 @@ void Scheduler::help(const platform::Goal& goal) {
   };
   bool reached = false;  // A goal may take what it waits for, so it is not asked again.
   auto may_leave = [&](bool idle) {
-    reached = reached || (attended_ != nullptr ? attend(idle) : goal.reached(goal.context, idle));
+    reached = reached || (attended() != nullptr ? attend(idle) : goal.reached(goal.context, idle));
     return reached && !has_seat_in_gang();
   };
   platform::serve(*chip_, goal_of(may_leave));

@@ -6,6 +6,7 @@
 #include "base/array.h"
 #include "base/mutex.h"
 #include "base/tuning.h"
+#include "base/word.h"
 #include "scheduler/task_slot.h"
 
 namespace rondo {
@@ -32,7 +33,7 @@ class ReadyQueue {
 
   // The owner's.
   TaskSlotState* pop() {
-    uint64_t head = head_.load(std::memory_order_relaxed);
+    Word head = head_.load(std::memory_order_relaxed);
     while (head != staged_) {
       TaskSlotState* const task = entry(head).load(std::memory_order_relaxed);
       // Relaxed: only this thread reuses the entry, and it wrote or stole the task itself.
@@ -43,22 +44,22 @@ class ReadyQueue {
 
   // The owner's: a task that it will probably pop soon, though a thief may have it by now.
   TaskSlotState* peek(uint32_t ahead) {
-    const uint64_t at = head_.load(std::memory_order_relaxed) + ahead;
-    return at < staged_ ? entry(at).load(std::memory_order_relaxed) : nullptr;
+    const Word at = head_.load(std::memory_order_relaxed) + ahead;
+    return is_behind(at, staged_) ? entry(at).load(std::memory_order_relaxed) : nullptr;
   }
 
   // The owner's, when pop() has found nothing. Returns one of the victim's tasks, and moves up to
   // half of the rest here, unpublished. The victim may be this queue, for its overflow.
   TaskSlotState* steal_from(ReadyQueue& victim) {
     RONDO_ASSERT(staged_count() == 0);
-    const uint64_t most = std::min(tuning::kMostStolen, mask_);
+    const Word most = std::min(tuning::kMostStolen, mask_);
     while (true) {
-      uint64_t head = victim.head_.load();
-      const uint64_t tail = victim.tail_.load();
-      if (tail <= head) return take_overflow(victim, most);
-      const uint64_t count = std::min((tail - head + 1) / 2, most);
+      Word head = victim.head_.load();
+      const Word tail = victim.tail_.load();
+      if (!is_behind(head, tail)) return take_overflow(victim, most);
+      const Word count = std::min((tail - head + 1) / 2, most);
       TaskSlotState* const first = victim.entry(head).load(std::memory_order_relaxed);
-      for (uint64_t i = 1; i < count; ++i) {
+      for (Word i = 1; i < count; ++i) {
         entry(staged_ + i - 1)
             .store(victim.entry(head + i).load(std::memory_order_relaxed),
                    std::memory_order_relaxed);
@@ -72,20 +73,23 @@ class ReadyQueue {
 
   // Brings a published task to the front. Only where takers never overlap.
   void promote(uint64_t choice) {
-    const uint64_t head = head_.load();
-    const uint64_t tail = tail_.load();
-    if (tail <= head + 1) return;
-    std::atomic<TaskSlotState*>& chosen = entry(head + choice % (tail - head));
+    const Word head = head_.load();
+    const Word tail = tail_.load();
+    if (!is_behind(head + 1, tail)) return;
+    std::atomic<TaskSlotState*>& chosen = entry(head + static_cast<Word>(choice % (tail - head)));
     chosen.store(entry(head).exchange(chosen.load()));
   }
 
-  [[nodiscard]] bool empty() const { return head_.load() >= tail_.load() && !overflowed_.load(); }
-  [[nodiscard]] uint64_t staged_count() const {
+  [[nodiscard]] bool empty() const {
+    const Word head = head_.load();
+    return !is_behind(head, tail_.load()) && !overflowed_.load();
+  }
+  [[nodiscard]] Word staged_count() const {
     return staged_ - head_.load(std::memory_order_relaxed);
   }
 
  private:
-  std::atomic<TaskSlotState*>& entry(uint64_t position) { return entries_[position & mask_]; }
+  std::atomic<TaskSlotState*>& entry(Word position) { return entries_[position & mask_]; }
 
   [[gnu::noinline]] void overflow(TaskSlotState* task) {
     const Lock lock(overflow_mutex_);
@@ -99,7 +103,7 @@ class ReadyQueue {
     overflowed_.store(true);
   }
 
-  TaskSlotState* take_overflow(ReadyQueue& victim, uint64_t most) {
+  TaskSlotState* take_overflow(ReadyQueue& victim, Word most) {
     if (!victim.overflowed_.load()) return nullptr;
     const Lock lock(victim.overflow_mutex_);
     TaskSlotState* const first = victim.overflow_first_;
@@ -113,13 +117,13 @@ class ReadyQueue {
     return first;
   }
 
-  alignas(kCacheLine) std::atomic<uint64_t> head_{0};
-  std::atomic<uint64_t> tail_{0};
+  alignas(kCacheLine) std::atomic<Word> head_{0};
+  std::atomic<Word> tail_{0};
   std::atomic<bool> overflowed_{false};
   Mutex overflow_mutex_;  // Guards the list, which is linked through the tasks.
   TaskSlotState* overflow_first_ = nullptr;
   TaskSlotState* overflow_last_ = nullptr;
-  uint64_t staged_ = 0;
+  Word staged_ = 0;
   alignas(kCacheLine) Array<std::atomic<TaskSlotState*>> entries_;
   uint32_t mask_ = 0;
 };

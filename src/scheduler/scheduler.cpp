@@ -32,8 +32,8 @@ bool Scheduler::create(const Allocator& allocator, platform::Chip& chip, uint32_
                                   : queue_capacity;
     if (!core.queue.reserve(allocator, capacity)) return false;
   }
-  return stocked_.create(allocator, (count + 63) / 64) && boards_.create(allocator, chip) &&
-         gangs_.create(allocator, chip);
+  return stocked_.create(allocator, (count + kWordBits - 1) / kWordBits) &&
+         boards_.create(allocator, chip) && gangs_.create(allocator, chip);
 }
 
 platform::CoreProgram Scheduler::program() {
@@ -52,8 +52,9 @@ void Scheduler::put_first(Core& core, uint64_t choice) {
   const size_t words = stocked_.size();
   const auto shift = static_cast<int>(choice >> 58);
   for (size_t turn = 0, word = (choice >> 48) % words; turn < words; ++turn) {
-    for (uint64_t bits = std::rotr(stocked_[word].load(), shift); bits != 0; bits &= bits - 1) {
-      const size_t victim = word * 64 + static_cast<size_t>(std::countr_zero(bits) + shift) % 64;
+    for (Word bits = std::rotr(stocked_[word].load(), shift); bits != 0; bits &= bits - 1) {
+      const size_t victim =
+          word * kWordBits + static_cast<size_t>(std::countr_zero(bits) + shift) % kWordBits;
       if (cores_[victim].queue.empty()) continue;
       cores_[victim].queue.promote(choice);
       core.next_victim = static_cast<uint32_t>(victim);

@@ -7,6 +7,7 @@
 #pragma once
 
 #include "scheduler/boards.h"
+#include "scheduler/completed_tasks.h"
 #include "scheduler/core.h"
 #include "scheduler/executor.h"
 #include "scheduler/gangs.h"
@@ -30,7 +31,10 @@ class Scheduler {
   void set_source(TaskSource& source) { source_ = &source; }
   void attend_to(Executor& executor) { attended_ = &executor; }
   // Waits out a thread that is still returning from complete().
-  void let_outsiders_leave() { const Lock lock(outsider_mutex_); }
+  void let_outsiders_leave() {
+    completed_.await_adders();
+    const Lock lock(outsider_mutex_);
+  }
 
   // ---- For any thread ----
 
@@ -101,7 +105,7 @@ class Scheduler {
   }
   // Whether core 0's tasks take long enough that looking round after each costs nothing.
   [[nodiscard]] bool tasks_are_long() const {
-    return cores_[0].last_sample_ns > tuning::kLongTaskNs;
+    return !kIsBare && cores_[0].last_sample_ns > tuning::kLongTaskNs;
   }
 
   // ---- A core's steps, on its own thread: for the port, and for a TaskSource ----
@@ -110,7 +114,7 @@ class Scheduler {
   void finish(Core& core);
   uint64_t idle(Core& core);
   [[nodiscard]] bool source_has_work_for(const Core& core) const {
-    return source_ != nullptr && source_->has_work_for(core);
+    return !kIsMinimal && source_ != nullptr && source_->has_work_for(core);
   }
 
   // Pauses at least once. `reached` must come true as now_ns() goes on.
@@ -124,7 +128,7 @@ class Scheduler {
                        bool skip);
   // True if the task went to the core's queue, where it awaits publish().
   bool enqueue(Core& core, TaskSlotState& task);
-  void publish(Core& core, uint64_t new_tasks);
+  void publish(Core& core, Word new_tasks);
   // Both, for tasks that may differ in priority.
   void make_ready(Core& core, const ReleasedTasks& released);
   // True if those were the last `count` that the task waited for.
@@ -164,7 +168,9 @@ class Scheduler {
   TaskSlotState* take_plain(Core& core);
   void start_plain(Core& core, TaskSlotState* task);
   bool start_planned(Core& core, TaskSlotState* held);
-  bool start_from_source(Core& core) { return source_ != nullptr && source_->start(core); }
+  bool start_from_source(Core& core) {
+    return !kIsMinimal && source_ != nullptr && source_->start(core);
+  }
   void start_block(Core& core, Claim claim);
   bool end_block(Core& core, TaskSlotState& task, TaskPlan* plan);
   Gangs::Verdict consult_gangs(Core& core, bool holds_plain_task);
@@ -177,7 +183,7 @@ class Scheduler {
   void release_by_priority(Core& core, const TaskSlotState& state, uint32_t count, bool is_outside);
   void apply_delayed_count(Core& core);
   void hand_back(Core& core);
-  void wake(uint64_t count);
+  void wake(Word count);
   void pass_on(Core& core);
   bool queues_hold_work();
   void help(const platform::Goal& goal);
@@ -194,7 +200,7 @@ class Scheduler {
   std::span<Core> cores_;
   // A bit for each queue that may hold tasks, so that thieves skip the rest. Sequentially
   // consistent; the owner sets it after publishing, and only a core about to sleep clears it.
-  Array<std::atomic<uint64_t>> stocked_;
+  Array<std::atomic<Word>> stocked_;
   std::atomic<uint32_t> runs_with_plans_{0};
 
   alignas(kCacheLine) Boards boards_;
@@ -202,6 +208,7 @@ class Scheduler {
   StallTimer stall_timer_;
 
   alignas(kCacheLine) Mutex outsider_mutex_;
+  CompletedTasks completed_;
   Allocator allocator_;
 };
 

@@ -24,7 +24,9 @@ RONDO_HOT_INLINE inline void Scheduler::start_plain(Core& core, TaskSlotState* t
     if (!shares) apply_delayed_count(core);
   }
 
-  if (core.last_sample_ns > tuning::kLongTaskNs && set.is_recorded()) {
+  if constexpr (kIsBare) {
+    // It has no cache to fill.
+  } else if (core.last_sample_ns > tuning::kLongTaskNs && set.is_recorded()) {
     prefetch_recorded_after(core, set, set.index_of(*task));
   } else {
     prefetch_around(core, set, *task);
@@ -37,6 +39,7 @@ RONDO_HOT_INLINE inline void Scheduler::start_plain(Core& core, TaskSlotState* t
 }
 
 bool Scheduler::start(Core& core) {
+  completed_.drain([&](TaskSlotState& task) { retire_from_outside(task); });
   if (has_plans()) return start_planned(core, nullptr);
   TaskSlotState* task = take_plain(core);
   if (task == nullptr) return start_from_source(core);
@@ -119,7 +122,7 @@ void Scheduler::call_and_sample(Core& core, const Kernel& kernel, const rondo_ar
   core.active.slot_is_blank = false;
   if (skip) [[unlikely]] {
     core.active.deferred = false;
-  } else if (core.until_sample != 0) {
+  } else if (!kReplays || core.until_sample != 0) {
     --core.until_sample;
     call_kernel(core.active, kernel, args, id);
   } else {
@@ -134,11 +137,11 @@ TaskSlotState* Scheduler::steal(Core& core) {
   const auto words = static_cast<uint32_t>(stocked_.size());
   const uint32_t from = core.next_victim;
   for (uint32_t turn = 0; turn < words; ++turn) {
-    const uint32_t word = (from / 64 + turn) % words;
-    const int shift = static_cast<int>(from % 64);
-    for (uint64_t bits = std::rotr(stocked_[word].load(), shift); bits != 0; bits &= bits - 1) {
+    const uint32_t word = (from / kWordBits + turn) % words;
+    const int shift = static_cast<int>(from % kWordBits);
+    for (Word bits = std::rotr(stocked_[word].load(), shift); bits != 0; bits &= bits - 1) {
       const uint32_t victim =
-          word * 64 + static_cast<uint32_t>(std::countr_zero(bits) + shift) % 64;
+          word * kWordBits + static_cast<uint32_t>(std::countr_zero(bits) + shift) % kWordBits;
       ReadyQueue& queue = cores_[victim].queue;
       TaskSlotState* task = core.queue.steal_from(queue);
       if (task == nullptr) continue;

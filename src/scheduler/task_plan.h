@@ -49,13 +49,16 @@ struct Issue {
   bool is_timed;
 };
 
+// Claims and deferrals count a little past a task's blocks, and must not wrap round.
+constexpr uint32_t kMostBlocks = kWordBits == 64 ? UINT32_MAX : INT32_MAX;
+
 struct TaskPlan {
   std::span<Member> members;
   std::span<Ticket> tickets;  // One for each cube named, or just one; none for a gang.
   rondo_task_id id;
-  Issue* issue;          // Null unless that executor is an InOrderExecutor.
-  uint64_t order;        // Among equal priorities: the id, unless a seed chooses.
-  uint64_t block_count;  // Of all members together.
+  Issue* issue;      // Null unless that executor is an InOrderExecutor.
+  uint64_t order;    // Among equal priorities: the id, unless a seed chooses.
+  Word block_count;  // Of all members together.
   TaskSlotState* task;
   Executor* executor;  // Null for the cores. Otherwise `cubes` are children or devices.
   int32_t priority;
@@ -63,12 +66,12 @@ struct TaskPlan {
   bool same_cube;
   bool needs_caller;  // A gang that cannot start without core 0.
 
-  std::atomic<uint64_t> next_block;  // Relaxed: the board's lock publishes the task.
+  std::atomic<Word> next_block;  // Relaxed: the board's lock publishes the task.
   TaskPlan* next_gang;
   // A gang runs whole or not at all, as its first block finds. Relaxed: it orders nothing.
   enum class Verdict : uint8_t { kOpen, kRun, kSkip };
   std::atomic<Verdict> verdict;
-  std::atomic<uint64_t> barrier_counts;  // Blocks waiting << 32 | blocks still running.
+  std::atomic<uint32_t> barrier_counts;  // Blocks waiting << 16 | blocks still running.
   std::atomic<uint32_t> barrier_round;
 
   [[nodiscard]] bool starts_before(const TaskPlan& other) const {

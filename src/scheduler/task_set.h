@@ -20,7 +20,7 @@ struct alignas(kCacheLine) TaskSet {
   FinishedLog* logs = nullptr;
   SinkCount* sinks = nullptr;
 
-  [[nodiscard]] bool is_recorded() const { return inline_args == nullptr; }
+  [[nodiscard]] bool is_recorded() const { return kReplays && inline_args == nullptr; }
   // `task` may be null, or of a set that is gone.
   [[nodiscard]] bool has_recorded(const TaskSlotState* task) const {
     return (reinterpret_cast<uintptr_t>(task) - reinterpret_cast<uintptr_t>(states)) /

@@ -11,6 +11,7 @@
 #include "base/allocator.h"
 #include "base/assert.h"
 #include "base/cpu.h"
+#include "base/word.h"
 
 namespace rondo {
 
@@ -40,13 +41,13 @@ class Successor {
 };
 
 struct alignas(kCacheLine) SuccessorChunk {
-  static constexpr uint32_t kCapacity = 14;
+  static constexpr uint32_t kCapacity = kIsBare ? 3 : 14;
   SuccessorChunk* next;
   Successor successors[kCapacity];
 };
 
 struct alignas(kCacheLine) TaskSlotState {
-  static constexpr uint32_t kInlineSuccessors = 6;
+  static constexpr uint32_t kInlineSuccessors = kIsBare ? 2 : 6;
   static constexpr uint32_t kClosed = 1U << 31;
 
   // Unfinished predecessors. Decrements are acq_rel, so whoever reaches 0 has seen all their work.
@@ -56,7 +57,7 @@ struct alignas(kCacheLine) TaskSlotState {
   std::atomic<uint32_t> successor_count;
   // Unfinished blocks and deferrals, for a task that has several. Decrements are acq_rel too. Until
   // a task starts, it holds the link of next_ready().
-  std::atomic<uint64_t> holds;
+  std::atomic<Word> holds;
   TaskSet* set;
   SuccessorChunk* more_successors;
   uint32_t predecessor_count;  // Recorded only: what `pending` returns to.
@@ -163,6 +164,7 @@ inline void prefetch_data(const rondo_args& args) {
   }
 }
 
-static_assert(sizeof(TaskSlotState) == kCacheLine && sizeof(TaskLaunch) == kCacheLine);
+static_assert(kIsBare || (sizeof(TaskSlotState) == kCacheLine && sizeof(TaskLaunch) == kCacheLine));
+static_assert(sizeof(Word) >= sizeof(uintptr_t));
 
 }  // namespace rondo

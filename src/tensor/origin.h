@@ -4,6 +4,8 @@
 
 #include <cstdint>
 
+#include "base/build.h"
+
 namespace rondo {
 
 // Bits 63..48 name the worker, bit 47 is set for rondo_malloc memory, and bits 42..0 name the scope
@@ -14,7 +16,7 @@ namespace rondo {
 // bits 46..43, which an Origin leaves out.
 class Origin {
  public:
-  static constexpr uint32_t kMaxBlocks = 1U << 24;
+  static constexpr uint32_t kMaxBlocks = kIsBare ? 252 : 1U << 24;
 
   static constexpr uint32_t kMarks = 15;
 
@@ -35,7 +37,11 @@ class Origin {
   [[nodiscard]] constexpr bool is_block() const { return (bits_ & kBlockBit) != 0; }
   [[nodiscard]] constexpr uint32_t depth() const { return static_cast<uint32_t>(bits_ & 0x7F); }
   [[nodiscard]] constexpr uint32_t block_index() const {
-    return static_cast<uint32_t>(bits_ & (kMaxBlocks - 1));
+    return static_cast<uint32_t>(bits_ & 0xFFFFFF);
+  }
+  // Tells apart the blocks that one worker has had at one index. Never 0 for a block.
+  [[nodiscard]] constexpr uint32_t block_stamp() const {
+    return static_cast<uint32_t>(bits_ >> 24);
   }
 
   [[nodiscard]] constexpr uint32_t argument_index() const {

@@ -99,7 +99,8 @@ class GraphBuilder {
   void add_task(const Submission& node) {
     const auto task = static_cast<uint32_t>(graph_.tasks.size());
     uint32_t blocks = 0;  // A gang has at most one for each core.
-    for (const rondo_task& member : node.members) blocks += std::max(member.block_count, 1U);
+    for (const rondo_task& member : node.members)
+      blocks += std::max<uint32_t>(member.block_count, 1);
     graph_.tasks.push_back({blocks, node.members[0].kernel,
                             static_cast<uint32_t>(node.members.size()), open_.back().index,
                             static_cast<uint32_t>(TaskWindow::spill_bytes_for(node)),

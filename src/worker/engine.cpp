@@ -190,7 +190,7 @@ Status Engine::carry_out(Callable& callable, const RunRequest& request, rondo_ru
 void Engine::run_graph(Callable& callable, const RunRequest& request, rondo_run_stats* stats) {
   const Program program = callable.program();
   const Recording* replayed = nullptr;
-  if (callable.is_static()) {
+  if (kReplays && callable.is_static()) {
     rondo_run_stats unwanted;
     replayed = StaticRun{program,
                          request.args,
@@ -203,7 +203,8 @@ void Engine::run_graph(Callable& callable, const RunRequest& request, rondo_run_
                    .carry_out(stats != nullptr ? *stats : unwanted);
   } else {
     orchestrator_.stream(program, request.args, nullptr);
-    if (stats != nullptr) stats->replay_miss = RONDO_MISS_NOT_STATIC;
+    if (stats != nullptr)
+      stats->replay_miss = callable.is_static() ? RONDO_MISS_TOO_LARGE : RONDO_MISS_NOT_STATIC;
   }
   if (stats == nullptr) return;
   if (replayed == nullptr) {

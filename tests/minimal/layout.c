@@ -76,7 +76,7 @@ SIZE(rondo_runtime_env, 96, 96);
 FIELD(rondo_runtime_env, ring_heap, 32, 32);
 FIELD(rondo_runtime_env, ring_dep_pool, 64, 64);
 
-SIZE(rondo_call_config, 152, 168);
+SIZE(rondo_call_config, 168, 184);
 FIELD(rondo_call_config, diagnostics, 4, 4);
 FIELD(rondo_call_config, runtime_env, 8, 8);
 FIELD(rondo_call_config, timeout_ms, 104, 104);
@@ -88,6 +88,8 @@ FIELD(rondo_call_config, run_scalar_count, 128, 144);
 FIELD(rondo_call_config, reserved, 132, 148);
 FIELD(rondo_call_config, dump_tasks, 136, 152);
 FIELD(rondo_call_config, stream, 144, 160);
+FIELD(rondo_call_config, priority, 152, 168);
+FIELD(rondo_call_config, on_done, 160, 176);
 
 SIZE(rondo_run_stats, 288, 288);
 FIELD(rondo_run_stats, replayed, 4, 4);
@@ -108,7 +110,7 @@ SIZE(rondo_allocator, 12, 24);
 FIELD(rondo_allocator, deallocate, 4, 8);
 FIELD(rondo_allocator, context, 8, 16);
 
-SIZE(rondo_worker_options, 88, 104);
+SIZE(rondo_worker_options, 96, 112);
 FIELD(rondo_worker_options, level, 4, 4);
 FIELD(rondo_worker_options, core_count, 8, 8);
 FIELD(rondo_worker_options, child_count, 12, 12);
@@ -125,6 +127,7 @@ FIELD(rondo_worker_options, stack_bytes, 64, 72);
 FIELD(rondo_worker_options, processors, 72, 80);
 FIELD(rondo_worker_options, on_thread, 76, 88);
 FIELD(rondo_worker_options, thread_context, 80, 96);
+FIELD(rondo_worker_options, run_count, 88, 104);
 
 SIZE(rondo_kernel_call, 80, 112);
 FIELD(rondo_kernel_call, core, 4, 4);

@@ -7,6 +7,8 @@ void views();
 void scale();
 void scale_fresh();
 void columns();
+void callers();
+void kernels();
 void latency();
 void cholesky();
 void record();

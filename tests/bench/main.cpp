@@ -20,6 +20,8 @@ constexpr Benchmark kBenchmarks[] = {
     {"scale", bench::scale},
     {"scale_fresh", bench::scale_fresh},
     {"columns", bench::columns},
+    {"callers", bench::callers},
+    {"kernels", bench::kernels},
     {"cholesky", bench::cholesky},
     {"record", bench::record},
     {"record_scale", bench::record_scale},

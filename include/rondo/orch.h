@@ -101,7 +101,7 @@ rondo_status rondo_alloc(rondo_orch* orch, uint32_t dtype, uint32_t ndim, const 
 
 /** Ends the life of a rondo_alloc block before its scope does, without waiting for its tasks. Its
  * bytes stop counting against `ring_heap`, and all views of it are stale. `tensor` is any view of
- * the block, which may belong to any open scope.
+ * the block, which may belong to any open scope; an empty view releases nothing.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT if rondo_alloc did not make the view's memory,
  * RONDO_STALE_TENSOR, RONDO_OUT_OF_MEMORY, or the run's failure. */
 rondo_status rondo_release(rondo_orch* orch, const rondo_tensor* tensor);

@@ -12,11 +12,14 @@ void ScopeCheck::forget() {
 }
 
 ScopeCheck::Use ScopeCheck::use_of(const rondo_tensor& view, size_t index, uint32_t access) {
-  return {view, bounds_of(view), index, may_write(access)};
+  return {view, bounds_of(view), index, access};
 }
 
 bool ScopeCheck::conflict(const Use& a, const Use& b) const {
-  return (a.writes || b.writes) && a.bounds.begin < b.bounds.end && b.bounds.begin < a.bounds.end &&
+  const bool go_together = std::min(a.access, b.access) >= RONDO_INTO_SUM ||
+                           (a.access == RONDO_COMMUTE && b.access == RONDO_COMMUTE);
+  return (may_write(a.access) || may_write(b.access)) && !go_together &&
+         a.bounds.begin < b.bounds.end && b.bounds.begin < a.bounds.end &&
          run_.overlap(a.view, b.view);
 }
 

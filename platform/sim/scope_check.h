@@ -24,7 +24,7 @@ class ScopeCheck {
     rondo_tensor view;
     Stretch bounds;
     size_t index;  // In its member's arguments.
-    bool writes;
+    uint32_t access;
   };
 
   struct Node {

@@ -49,8 +49,8 @@ rondo_status rondo_alloc(rondo_orch* orch, uint32_t dtype, uint32_t ndim, const 
   return status;
 }
 
-rondo_status rondo_release(rondo_orch* orch, const rondo_tensor* /*tensor*/) {
-  return orch != nullptr ? RONDO_UNSUPPORTED : RONDO_INVALID_ARGUMENT;
+rondo_status rondo_release(rondo_orch* orch, const rondo_tensor* tensor) {
+  return orch != nullptr ? unwrap(orch)->release(tensor) : RONDO_INVALID_ARGUMENT;
 }
 
 rondo_status rondo_wait(rondo_orch* orch, const rondo_tensor* tensor, uint32_t access) {

@@ -172,6 +172,17 @@ constexpr uint32_t kSlotsFetchedATask = 3;
 // A heap first reuses memory after this many bytes. Less stays in the cache; more makes fewer
 // scopes wait for earlier ones.
 constexpr uint64_t kFirstHeapLapBytes = 64 << 10;
+// Reducing tasks have this many sets of private views for each core or child, and at least this
+// many bytes. More lets later tasks pass a slow one; less stays in the cache.
+constexpr uint64_t kPrivateViewsAnExecutor = 4;
+constexpr uint64_t kLeastPrivateBytes = 16 << 10;
+// Private views up to this size may be filled and folded on the submitting thread.
+constexpr uint64_t kSmallPrivateBytes = 1024;
+// What a modelled core fills or folds in a nanosecond.
+constexpr uint64_t kModelledFoldBytesANs = 16;
+// A commuting task that must wait looks at this many queues for one that wants the same view. More
+// costs every wait; fewer makes tasks of many overlapping views try again one by one.
+constexpr uint32_t kQueuesSearched = 8;
 // A core's queue holds as many tasks as the first window, within these bounds. More costs memory on
 // every core; beyond it, tasks go to a locked list.
 constexpr uint64_t kSmallestQueue = kIsBare ? 16 : 64;

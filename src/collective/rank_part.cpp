@@ -7,6 +7,8 @@
 #include "collective/submit.h"
 #include "hierarchical/pod_protocol.h"
 #include "hierarchical/staging.h"
+#include "orchestrator/reduction_kernels.h"
+#include "tensor/reduction.h"
 
 namespace rondo {
 namespace {
@@ -93,6 +95,11 @@ Status submit_rank_parts(Orchestrator& orchestrator, const CollectiveGroup& grou
 }
 
 void RankPart::take_part(Fabric& fabric, const rondo_args& args) {
+  if (args.scalars[0] >= kFoldOnRank) {
+    fold_into(*args.tensors[0].tensor, *args.tensors[1].tensor,
+              static_cast<uint32_t>(args.scalars[0] - kFoldOnRank));
+    return;
+  }
   Head head;
   int ints[kMostInts];
   std::memcpy(&head, args.scalars, sizeof head);

@@ -80,6 +80,9 @@ class ChipDevices final : public Devices,
   void note_block(const void* memory, uint64_t bytes) override {
     placer_->note_block(memory, bytes);
   }
+  void forget_block(const void* memory, uint64_t bytes) override {
+    placer_->forget_block(memory, bytes);
+  }
   Status wait_for(const rondo_tensor& tensor, uint32_t access, rondo_error* error) override {
     rondo_tensor shadow;
     RONDO_TRY(placer_->bring_home(tensor, access, shadow, error));

@@ -4,13 +4,22 @@
 #include "device/device_space.h"
 
 namespace rondo {
+namespace {
+
+// A fill only waits for the views after its first.
+bool is_touched(const Submission& node, const rondo_arg& arg) {
+  return !is_empty(*arg.tensor) &&
+         (node.part != Part::kFill || &arg == node.members[0].args.tensors);
+}
+
+}  // namespace
 
 void Placer::begin(CopyTarget& target, const KernelTable& table, platform::Chip* clock) {
   target_ = &target;
   table_ = table;
   depth_ = 0;
   scopes_[0] = copied_home_ = {UINT64_MAX, 0, false};
-  has_unordered_writes_ = false;
+  has_unordered_writes_ = has_released_ = false;
   std::ranges::fill(checked_pages_, 0);
   residency_.reset();
   chooser_.begin(clock);
@@ -36,8 +45,10 @@ Chooser::Choice Placer::choose(const Submission& submission) {
   const Kernel& kernel = submission.kernels[task.kernel];
   if (kernel.stream == nullptr) return {0, 0};
   const bool may_use_cores = kernel.stream->runs_on_cores_too;
-  // Gangs and cubes are of the cores.
-  if (may_use_cores && (submission.is_gang() || task.target_count != 0)) return {0, 0};
+  // Gangs, cubes and the private views of blocks are of the cores.
+  if (may_use_cores &&
+      (submission.is_gang() || task.target_count != 0 || (task.flags & kTaskHasBlockViews) != 0))
+    return {0, 0};
   return chooser_.choose(task, kernel, may_use_cores);
 }
 
@@ -60,7 +71,7 @@ Status Placer::list_uses(const Submission& submission, uint32_t space, rondo_err
   uses_.truncate(0);
   for (const rondo_task& member : submission.members) {
     for (const rondo_arg& arg : std::span(member.args.tensors, member.args.tensor_count)) {
-      if (is_empty(*arg.tensor)) continue;
+      if (!is_touched(submission, arg)) continue;
       if (arg.tensor->space != 0) RONDO_TRY(check_address(*arg.tensor, error));
       // Tasks that inference does not order may each write only a part of one view.
       const bool reads =
@@ -117,12 +128,14 @@ const Submission* Placer::rewrite(const Submission& submission, uint32_t space) 
     rondo_arg* hidden = first + member.args.tensor_count;
     for (const rondo_arg& given : std::span(member.args.tensors, member.args.tensor_count)) {
       rondo_arg& seen = *arg++ = given;
-      if (is_empty(*given.tensor)) continue;
+      if (!is_touched(submission, given)) continue;
+      // Streams and buffers keep the order of submission, which is one that commuting allows.
+      if (given.access == RONDO_COMMUTE && (space != 0 || use->is_away)) seen.access = RONDO_INOUT;
       const bool is_unordered = (given.access & RONDO_NO_DEP) != 0;
       has_unordered_writes_ |= is_unordered && use->writes;
       if (use->is_away) {
+        *hidden++ = seen;
         seen.tensor = &(*view++ = residency_.view_in(use->buffer, *given.tensor));
-        *hidden++ = given;
         // As a reader it is ordered with the copies, and not with its like.
         if (is_unordered) *hidden++ = {seen.tensor, RONDO_IN, 0};
       } else if (is_unordered || (use->reads && may_await_copy(use->print))) {
@@ -142,7 +155,7 @@ const Submission* Placer::rewrite(const Submission& submission, uint32_t space) 
   if (!is_changed) return &submission;
   if (space != 0) {
     device_ = space - 1;
-    tasks_[0].flags |= kTaskOnDevice;
+    tasks_[0].flags = (tasks_[0].flags & ~kTaskCommutes) | kTaskOnDevice;
     tasks_[0].targets = &device_;
     tasks_[0].target_count = 1;
   }
@@ -183,7 +196,17 @@ void Placer::add_copy(const Copy& copy) {
 
 // ---- The orchestration's other calls ----
 
+void Placer::forget_block(const void* memory, uint64_t bytes) {
+  has_released_ = true;
+  if (bytes != 0) residency_.forget(footprint_of_range(reinterpret_cast<uintptr_t>(memory), bytes));
+}
+
 void Placer::note_block(const void* memory, uint64_t bytes) {
+  if (has_released_) {
+    forget_block(memory, bytes);
+    // Live blocks of outer scopes of the same ring could come to lie between this scope's.
+    if (depth_ >= RONDO_RING_COUNT) return;
+  }
   ScopeBlocks& scope = scopes_[depth_];
   scope.begin = std::min<uint64_t>(scope.begin, reinterpret_cast<uintptr_t>(memory));
   scope.end = std::max<uint64_t>(scope.end, reinterpret_cast<uintptr_t>(memory) + bytes);

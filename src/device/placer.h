@@ -47,6 +47,7 @@ class Placer final : private CopySink {
   void open_scope(bool manual) { scopes_[++depth_] = {UINT64_MAX, 0, manual}; }
   void close_scope();
   void note_block(const void* memory, uint64_t bytes);
+  void forget_block(const void* memory, uint64_t bytes);
 
   // Adds the copies that the orchestration's own access needs. If `shadow` is then not empty, it
   // must wait to read that too.
@@ -106,6 +107,7 @@ class Placer final : private CopySink {
   ScopeBlocks copied_home_{};  // The addresses that copies to homes have spanned.
   // A task has written with RONDO_NO_DEP, so a copy cannot count on inference to follow the writer.
   bool has_unordered_writes_ = false;
+  bool has_released_ = false;
   uint64_t checked_pages_[16] = {};
 
   // The task in hand.

@@ -11,8 +11,6 @@
 namespace rondo {
 namespace {
 
-constexpr bool reads(uint32_t access) { return (access & RONDO_IN) != 0 || access == RONDO_NO_DEP; }
-
 // May say yes for a few interleavings that do not.
 bool repeats_bytes(const rondo_tensor& view) {
   for (uint32_t d = 0; d < view.ndim; ++d) {

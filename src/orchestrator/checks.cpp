@@ -3,6 +3,7 @@
 
 #include "base/sized_struct.h"
 #include "orchestrator/orchestrator.h"
+#include "tensor/reduction.h"
 
 namespace rondo {
 namespace {
@@ -28,6 +29,7 @@ Status Orchestrator::check_view(const rondo_tensor* tensor, uint32_t access, boo
   if (!is_valid_access(access))
     return rondo::fail(error, RONDO_INVALID_ARGUMENT, "access 0x%x is unknown", access);
   if (!rondo::is_plainly_valid(*tensor)) RONDO_TRY(check_tensor(*tensor, error));
+  if (reduces(access)) RONDO_TRY(check_reduction(tensor->dtype, reduction_of(access), error));
   RONDO_TRY(spaces_.check_number(tensor->space, error));
   if ((tensor->flags & RONDO_TENSOR_READ_ONLY) != 0 && writes(access)) {
     return rondo::fail(error, RONDO_INVALID_ARGUMENT,
@@ -43,6 +45,8 @@ Status Orchestrator::check_stamp(const rondo_tensor& tensor, bool has_turn,
   const Footprint print = footprint_of(tensor);
   const bool is_own = origin.worker() == blocks_.worker_tag();
   const bool is_own_scope = is_own && !origin.is_block();
+  if (is_own_scope && has_turn && tensor.space == 0 && run_.root.heap_of(origin).is_scattered())
+    return check_scattered_stamp(tensor, print, error);
   BlockTable::Extent extent;
   if (is_own_scope ? has_turn && !run_.root.is_open(origin) : !blocks_.is_live(origin, extent)) {
     return rondo::fail(error, RONDO_STALE_TENSOR, "the view is stale: %s",
@@ -77,6 +81,21 @@ Status Orchestrator::check_stamp(const rondo_tensor& tensor, bool has_turn,
   if (!is_own && has_turn)
     foreign_stamps_[origin.block_index() % std::size(foreign_stamps_)] = {origin.bits(), extent};
   return RONDO_OK;
+}
+
+Status Orchestrator::check_scattered_stamp(const rondo_tensor& tensor, const Footprint& print,
+                                           rondo_error* error) const {
+  if (print.empty()) return RONDO_OK;
+  const BlockList::Block* block = run_.root.live_block(tensor);
+  if (block == nullptr) {
+    return rondo::fail(
+        error, RONDO_STALE_TENSOR,
+        "the view is stale: rondo_release has released its block, or its scope has ended");
+  }
+  const auto begin = reinterpret_cast<uintptr_t>(block->memory);
+  if (print.begin >= begin && print.end <= begin + block->bytes) return RONDO_OK;
+  return rondo::fail(error, RONDO_INVALID_ARGUMENT, "the view reaches out of its %s block",
+                     "rondo_alloc");
 }
 
 // For a plainly valid view, whose strides are not negative. If false, check_stamp() decides.

@@ -33,6 +33,19 @@ bool Domain::schedule(const Submission& submission) {
   return true;
 }
 
+bool Domain::add_part(const Submission& part) {
+  uint64_t& manual = scopes_[depth_].manual;
+  const uint64_t own_manual = manual;
+  if (manual != 0 && part.fills_or_folds()) {
+    window_.map().list_held_back(0);
+    manual = 0;
+  }
+  const bool is_added = add(part);
+  manual = own_manual;
+  if (is_added && !part.bears_id()) --last_id_;
+  return is_added;
+}
+
 void Domain::add_copy(const Submission& copy) {
   window_.map().list_held_back(0);
   [[maybe_unused]] const bool is_added = window_.add(copy, copy.served_id(), *ring_, 0);
@@ -74,6 +87,8 @@ void Domain::close_scope() {
 
 Status Domain::allocate(uint64_t bytes, CallListener* listener, rondo_tensor& view) {
   Heap& heap = ring_->heap;
+  if (heap.is_scattered()) [[unlikely]]
+    return (this->*allocate_scattered_)(bytes, listener, view);
   std::byte* memory = heap.next_block();
   if (heap.is_reused() && window_.in_flight() != 0) {
     const Footprint block =
@@ -88,10 +103,7 @@ Status Domain::allocate(uint64_t bytes, CallListener* listener, rondo_tensor& vi
       RONDO_TRY(run_.status());
     }
   }
-  const bool is_marked =
-      listener != nullptr && listener->add_alloc(ring_index(), heap, memory, bytes);
-  if (scheduler_.is_modelled()) [[unlikely]]
-    platform::note_alloc(scheduler_.chip(), {memory, static_cast<size_t>(bytes)}, is_marked);
+  hand_out(memory, bytes, listener);
   heap.take(bytes);
   view.data = memory;
   view.origin = scopes_[depth_].origin;

@@ -64,6 +64,8 @@ class Domain {
   void note_submit(const Submission& submission);
   // In place of add(), for a node that is not to run.
   rondo_task_id skip() { return ++last_id_; }
+  // As add(), for a part of a reducing task.
+  bool add_part(const Submission& part);
   // A copy between spaces, which stands outside any manual scope.
   void add_copy(const Submission& copy);
 
@@ -92,11 +94,36 @@ class Domain {
   }
 
   [[nodiscard]] bool leaves_block(Origin scope, uint64_t begin, uint64_t end) const {
-    return rings_[std::min<uint32_t>(scope.depth(), RONDO_RING_COUNT - 1)].heap.leaves_block(begin,
-                                                                                             end);
+    return heap_of(scope).leaves_block(begin, end);
   }
 
+  // ---- Blocks that end before their scope; see release.cpp ----
+
+  static uint32_t ring_of(Origin scope) {
+    return std::min<uint32_t>(scope.depth(), RONDO_RING_COUNT - 1);
+  }
+  [[nodiscard]] const Heap& heap_of(Origin scope) const { return rings_[ring_of(scope)].heap; }
+  // Lets the blocks of a scope's ring end in any order. From then on is_open() knows no view of
+  // them.
+  [[nodiscard]] bool scatter(Origin scope, const Allocator& allocator, const Allocator& source);
+  // These two are for a ring that is scattered. Null if the view is stale.
+  [[nodiscard]] BlockList::Block* live_block(const rondo_tensor& view) const {
+    const Origin origin(view.origin);
+    BlockList::Block* block = heap_of(origin).find_block(view.data);
+    const bool is_live =
+        block != nullptr && block->origin == origin.bits() && is_open(Origin(block->scope));
+    return is_live ? block : nullptr;
+  }
+  void release(BlockList::Block& block);
+
  private:
+  Status allocate_scattered(uint64_t bytes, CallListener* listener, rondo_tensor& view);
+  RONDO_HOT_INLINE void hand_out(std::byte* memory, uint64_t bytes, CallListener* listener) {
+    const bool is_marked =
+        listener != nullptr && listener->add_alloc(ring_index(), ring_->heap, memory, bytes);
+    if (scheduler_.is_modelled()) [[unlikely]]
+      platform::note_alloc(scheduler_.chip(), {memory, static_cast<size_t>(bytes)}, is_marked);
+  }
   bool schedule(const Submission& submission);
 
   void enter_scope(bool manual);
@@ -114,6 +141,8 @@ class Domain {
   Scope scopes_[RONDO_MAX_SCOPE_DEPTH + 1] = {};
   uint64_t scope_serial_;
   uint16_t worker_tag_;
+  // Set by scatter(), so that a program without rondo_release does not link it.
+  decltype(&Domain::allocate_scattered) allocate_scattered_ = nullptr;
 };
 
 }  // namespace rondo

@@ -5,6 +5,7 @@
 namespace rondo {
 
 bool Orchestrator::create(const Allocator& allocator, Children* children, Placement* placement) {
+  allocator_ = allocator;
   children_ = children;
   placement_ = placement;
   return members_.reserve(allocator, std::max(core_count(), child_count()));
@@ -48,6 +49,7 @@ void Orchestrator::stream(const Program& program, const rondo_args& args, CallLi
   run_.root.wait_for_all();
   if (observer != nullptr) observer->last_task_ends();
   run_.root.end();
+  run_.private_memory.drop_outgrown();
   is_in_run_.store(false, std::memory_order_relaxed);
   run_.state.halted();  // A last look at the token and the clock.
 }
@@ -97,13 +99,27 @@ Status Orchestrator::submit_checked(const rondo_task* const* members, uint32_t c
       status = read_members(members, count, is_group, &error);
     }
     if (status == RONDO_OK) {
+      uint32_t accesses = 0;
       for (const rondo_task& member : std::span(members_.data(), count)) {
         if (table_.kernels[member.kernel].core_kind == kCallerKind)
           has_callers_tasks_ = is_watched_ = true;
+        for (const rondo_arg& arg : std::span(member.args.tensors, member.args.tensor_count))
+          accesses |= arg.access;
+      }
+      if ((accesses & RONDO_COMMUTE) != 0) [[unlikely]] {
+        // Where edges do the gate's work, a manual scope must not drop them.
+        if ((kIsMinimal || placement() != nullptr) && run_.root.is_in_manual_scope()) {
+          RONDO_TRY(scope_begin(0));
+          RONDO_TRY(submit_checked(members, count, is_group, flags, out_id));
+          return scope_end();
+        }
+        members_[0].flags |= kTaskCommutes;
       }
       const bool plain = !is_group && is_plain(members_[0], table_.kernels[members_[0].kernel]);
       const Submission submission{
           {members_.data(), count}, table_.kernels.data(), is_group, flags != 0, plain};
+      if (reduces(accesses)) [[unlikely]]
+        return dispatch_reduction(submission, out_id);
       if (admit(submission, {members_.data(), count}, &error) == RONDO_OK)
         return dispatch(submission, out_id);
     }
@@ -175,6 +191,10 @@ inline Status Orchestrator::place_and_add(const Submission& submission, rondo_ta
   if (placed != nullptr && (placed == &submission || admit(*placed, {}, &error) == RONDO_OK))
     return add(*placed, out_id);
   if (out_id != nullptr) *out_id = 0;
+  return refuse_node(submission, error);
+}
+
+Status Orchestrator::refuse_node(const Submission& submission, rondo_error& error) {
   prefix(&error, error.status,
          "task %" PRIu64 " (kernel '%.100s'): ", error.task = run_.root.task_count() + 1,
          submission.kernels[submission.members[0].kernel].name);
@@ -248,7 +268,11 @@ Status Orchestrator::alloc(uint32_t dtype, uint32_t ndim, const int64_t* shape, 
 
   const Busy busy(*this);
   RONDO_TRY(run_.root.allocate(bytes, listener_, *out));
-  if (placement() != nullptr) placement()->note_block(out->data, bytes);
+  if (placement() != nullptr && heap.reserves(static_cast<std::byte*>(out->data))) {
+    placement()->note_block(out->data, bytes);
+  } else if (placement() != nullptr) {
+    placement()->forget_block(out->data, bytes);
+  }
   if (RunObserver* observer = run_.observer())
     observer->allocates(static_cast<std::byte*>(out->data), bytes);
   return RONDO_OK;

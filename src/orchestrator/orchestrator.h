@@ -5,7 +5,7 @@
 #include "base/build.h"
 #include "memory/block_table.h"
 #include "orchestrator/placement.h"
-#include "orchestrator/run.h"
+#include "orchestrator/reducer.h"
 
 namespace rondo {
 
@@ -20,6 +20,9 @@ class Orchestrator {
  public:
   Orchestrator(Run& run, Scheduler& scheduler, const Spaces& spaces, const BlockTable& blocks)
       : run_(run), scheduler_(scheduler), spaces_(spaces), blocks_(blocks) {}
+  Orchestrator(const Orchestrator&) = delete;
+  Orchestrator& operator=(const Orchestrator&) = delete;
+  ~Orchestrator() { allocator_.destroy(reducer_); }
 
   // ---- For the worker ----
 
@@ -60,6 +63,7 @@ class Orchestrator {
   Status scope_begin(uint32_t flags);
   Status scope_end();
   Status alloc(uint32_t dtype, uint32_t ndim, const int64_t* shape, rondo_tensor* out);
+  Status release(const rondo_tensor* tensor);
   Status wait(const rondo_tensor* tensor, uint32_t access);
   void fail(int32_t code, const char* message);
   [[nodiscard]] void* run_data() const {
@@ -121,7 +125,7 @@ class Orchestrator {
     }
     for (const rondo_arg& arg : std::span(args.tensors, args.tensor_count)) {
       const rondo_tensor* tensor = arg.tensor;
-      if (tensor == nullptr || arg.reserved != 0 || !is_valid_access(arg.access) ||
+      if (tensor == nullptr || arg.reserved != 0 || !is_plain_access(arg.access) ||
           !rondo::is_plainly_valid(*tensor))
         return false;
       if ((tensor->flags | tensor->origin) == 0) [[likely]]
@@ -149,10 +153,15 @@ class Orchestrator {
     return RONDO_OK;
   }
 
+  Status dispatch_reduction(const Submission& asked, rondo_task_id* out_id);
+  Status add_part(const Submission& part, std::span<rondo_task> members);
+  Status refuse_node(const Submission& submission, rondo_error& error);
   Status place_and_add(const Submission& submission, rondo_task_id* out_id);
   [[gnu::cold]] Status refuse_gang(const Submission& submission, rondo_task_id* out_id);
   Status admit(const Submission& submission, std::span<rondo_task> members, rondo_error* error);
   Status check_stamp(const rondo_tensor& tensor, bool has_turn, rondo_error* error) const;
+  Status check_scattered_stamp(const rondo_tensor& tensor, const Footprint& print,
+                               rondo_error* error) const;
   Status check_task(const rondo_task& task, bool is_group, rondo_error* error) const;
   Status check_device_task(const rondo_task& task, bool is_group, rondo_error* error) const;
   Status check_placement(const rondo_task& task, rondo_error* error) const;
@@ -163,6 +172,8 @@ class Orchestrator {
   Scheduler& scheduler_;
   const Spaces& spaces_;
   const BlockTable& blocks_;
+  Allocator allocator_;
+  Reducer* reducer_ = nullptr;  // Null until a task reduces.
   Children* children_ = nullptr;
   Placement* placement_ = nullptr;  // Null without devices.
   KernelTable table_;

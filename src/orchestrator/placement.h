@@ -22,6 +22,8 @@ class Placement {
   virtual void open_scope(bool manual) = 0;
   virtual void close_scope() = 0;
   virtual void note_block(const void* memory, uint64_t bytes) = 0;  // Of the current scope.
+  // What it held is of no more use. From now on, the blocks of different scopes may be interleaved.
+  virtual void forget_block(const void* memory, uint64_t bytes) = 0;
 
   // In place of the domain's own wait: returns once the view's own space is up to date.
   virtual Status wait_for(const rondo_tensor& tensor, uint32_t access, rondo_error* error) = 0;

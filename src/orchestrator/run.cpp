@@ -40,6 +40,7 @@ void Run::empty_rings(bool full_laps) {
     ring.dep_pool.begin_run();
     ring.heap.begin_run(full_laps);
   }
+  private_memory.begin_run();
 }
 
 rondo_runtime_env Run::peaks() const {

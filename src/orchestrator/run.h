@@ -4,6 +4,7 @@
 
 #include "orchestrator/children.h"
 #include "orchestrator/domain.h"
+#include "ring/private_memory.h"
 
 namespace rondo {
 
@@ -27,6 +28,7 @@ class Run {
 
   alignas(kCacheLine) RunState state;
   Membership membership;
+  PrivateMemory private_memory;
 
  private:
   alignas(kCacheLine) Ring rings_[RONDO_RING_COUNT];

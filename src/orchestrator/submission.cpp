@@ -15,6 +15,11 @@ Executor* executor_of(const Submission& submission) {
   return takes_cores ? nullptr : submission.kernels[submission.members[0].kernel].executor;
 }
 
+// A group's first member has the flag for all.
+bool commutes(const Submission& submission) {
+  return !kIsMinimal && (submission.members[0].flags & kTaskCommutes) != 0;
+}
+
 size_t stream_count(const Submission& submission) {
   return static_cast<const InOrderExecutor*>(executor_of(submission))->stream_count();
 }
@@ -29,6 +34,7 @@ size_t Submission::plan_bytes() const {
              Carver::bytes_for<rondo_arg>(member.args.tensor_count) +
              Carver::bytes_for<uint64_t>(member.args.scalar_count);
   }
+  if (commutes(*this)) bytes += Carver::bytes_for<GateEntry>(1);
   if (is_for_device())
     bytes += Carver::bytes_for<Issue>(1) + Carver::bytes_for<uint64_t>(stream_count(*this));
   return bytes;
@@ -46,6 +52,10 @@ TaskPlan* write_plan(const Submission& submission, Carver& spill) {
                             stream_count(submission)};
     std::ranges::fill(plan->issue->awaited, 0);
   }
+  if (commutes(submission)) {
+    plan->gate_entry = new (spill.take<GateEntry>(1)) GateEntry{};
+    plan->gate_entry->plan = plan;
+  }
   plan->same_cube = submission.same_cube;
   plan->priority = INT32_MIN;
   size_t cube_count = 0;
@@ -58,6 +68,7 @@ TaskPlan* write_plan(const Submission& submission, Carver& spill) {
     plan->members[index] = {
         {}, &submission.kernels[task.kernel], {cubes, std::unique(cubes, end)}, blocks};
     plan->block_count += blocks;
+    plan->has_block_views |= (task.flags & kTaskHasBlockViews) != 0;
     cube_count += plan->members[index].cubes.size();
     plan->priority = std::max(plan->priority, task.priority);
   }

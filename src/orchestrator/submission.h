@@ -11,10 +11,12 @@
 
 namespace rondo {
 
-// The runtime's own bits of rondo_task.flags, which only a Placement sets.
+// The runtime's own bits of rondo_task.flags, which are set after the checks.
 constexpr uint32_t kTaskOnDevice = 1U << 31;  // Its one target is the device.
 // To its first view from its second. It takes no id; its scalar is that of the task that it serves.
 constexpr uint32_t kTaskIsCopy = 1U << 30;
+constexpr uint32_t kTaskCommutes = 1U << 29;       // It has a RONDO_COMMUTE view.
+constexpr uint32_t kTaskHasBlockViews = 1U << 28;  // See block_views.h.
 // From this bit on: how many views at the end only order the task, and are hidden from its kernel.
 constexpr uint32_t kHiddenCountShift = 16;
 
@@ -22,12 +24,30 @@ inline uint32_t hidden_count(const rondo_task& task) {
   return task.flags >> kHiddenCountShift & 0x3FF;
 }
 
+// What a node is of a reducing task; see reducer.h.
+enum class Part : uint8_t {
+  kWhole,  // It is no such thing.
+  kAsked,  // The task as it was submitted, which is told of but not run.
+  kFill,
+  kBody,
+  kPartFold,  // A fold that is not the last.
+  kFold
+};
+
 struct Submission {
   std::span<const rondo_task> members;
   const Kernel* kernels;  // The callable's.
   bool is_group = false;
   bool same_cube = false;
   bool is_plain = true;
+  Part part = Part::kWhole;
+
+  // One that does not is launched with the id of the next that does, which `after` names.
+  [[nodiscard]] bool bears_id() const { return part <= Part::kAsked || part == Part::kFold; }
+  // Such a node stands outside any manual scope, and its kernel is one of kReductionKernels.
+  [[nodiscard]] bool fills_or_folds() const {
+    return part == Part::kFill || part >= Part::kPartFold;
+  }
 
   [[nodiscard]] bool is_for_device() const {
     return !kIsMinimal && (members[0].flags & kTaskOnDevice) != 0;

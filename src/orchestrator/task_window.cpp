@@ -189,9 +189,10 @@ inline void TaskWindow::add_explicit_edges(const Submission& submission) {
       }
     }
     for (const rondo_task_id id : std::span(member.after, member.after_count)) {
-      TaskIndex task = id_bucket(id);
-      while (task != kNoTask && slots_[task].id != id) task = slots_[task].next_by_id;
-      if (task != kNoTask) map_.add_predecessor(task);
+      // All the parts of a reducing task have its id.
+      for (TaskIndex task = id_bucket(id); task != kNoTask; task = slots_[task].next_by_id) {
+        if (slots_[task].id == id) map_.add_predecessor(task);
+      }
     }
   }
 }

@@ -12,6 +12,8 @@ void RecordingLog::check_unfilled(const rondo_tensor& tensor) {
 }
 
 void RecordingLog::add_node(const Submission& submission) {
+  if (submission.part != Part::kWhole || (submission.members[0].flags & kTaskCommutes) != 0)
+    obstacle_ = RONDO_MISS_TOO_LARGE;
   if (!goes_on()) return;
   log_.add_node(submission);
   if (unused_blocks_ == 0) return;

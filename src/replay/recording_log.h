@@ -20,6 +20,10 @@ class RecordingLog final : public CallListener {
     if (goes_on()) log_.add_scope_end();
   }
   bool add_alloc(uint32_t ring, const Heap& heap, std::byte* memory, uint64_t bytes) override;
+  void add_release(uint32_t /*ring*/, const Heap& /*heap*/, std::byte* /*memory*/,
+                   uint64_t /*bytes*/) override {
+    obstacle_ = RONDO_MISS_TOO_LARGE;
+  }
   void add_wait(const rondo_tensor& /*tensor*/, uint32_t /*access*/) override {
     if (goes_on()) obstacle_ = RONDO_MISS_WAITED;
   }

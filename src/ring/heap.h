@@ -5,12 +5,14 @@
 // that an open scope holds. A lap is never above the budget, so whatever the rule admits always
 // fits. Laps start short, to stay in the cache, and double whenever they catch up with unfinished
 // tasks. Bare metal has no memory to skip: it reserves the budget alone, and its laps are empty.
+//
+// From its first rondo_release to the end of the run, a BlockList places the blocks instead.
 #pragma once
 
 #include <bit>
 
 #include "base/tuning.h"
-#include "ring/sparse_array.h"
+#include "ring/block_list.h"
 
 namespace rondo {
 
@@ -43,6 +45,7 @@ class Heap {
   // A recording takes full laps, since each reuse of memory becomes an edge for good.
   void begin_run(bool full_laps) {
     held_ = floor_ = top_ = reach_ = peak_ = 0;
+    is_scattered_ = false;
     if constexpr (!kIsBare)
       lap_ = full_laps ? budget_ : std::min(budget_, tuning::kFirstHeapLapBytes);
   }
@@ -97,6 +100,7 @@ class Heap {
         word |= uint64_t{1} << bit_of(end);
       }
     }
+    if (held_ == 0) first_held_ = top_;
     floor_ = top_ = end;
     held_ += aligned;
     reach_ = std::max(reach_, top_);
@@ -107,13 +111,28 @@ class Heap {
   [[nodiscard]] bool leaves_block(uint64_t begin, uint64_t end) const {
     if (begin == end || end <= base() || begin >= base() + memory_.size()) return false;
     const uint64_t offset = begin - base();
-    if (offset >= floor_) return true;
-    const uint64_t later_starts = block_starts_[offset / kBytesAWord] >> bit_of(offset) >> 1;
-    return end - base() > (later_starts == 0
-                               ? block_ends_[offset / kBytesAWord]
-                               : (offset / RONDO_HEAP_ALIGN + 1 +
-                                  static_cast<uint64_t>(std::countr_zero(later_starts))) *
-                                     RONDO_HEAP_ALIGN);
+    return offset >= floor_ || end - base() > end_of_block(offset);
+  }
+
+  // ---- Blocks that end in any order ----
+
+  [[nodiscard]] bool is_scattered() const { return is_scattered_; }
+  // `stamp` sets the origin and scope of each block that an open scope may hold.
+  [[nodiscard]] bool scatter(const Allocator& allocator, const Allocator& source,
+                             FunctionRef<void(BlockList::Block&)> stamp);
+  // The rest are for a heap that is scattered. This takes the place of next_block() and take().
+  [[nodiscard]] bool take_scattered(BlockList::Block& block, const BlockList::Judge& judge);
+  [[nodiscard]] BlockList::Block* find_block(const void* address) const {
+    return list_->find(address);
+  }
+  // The marks of inner scopes of this ring count the block too, and are the caller's to lower.
+  void release(BlockList::Block& block) {
+    block.scope = 0;
+    held_ -= std::min(held_, block.bytes);
+  }
+  // False for a block that found no gap.
+  [[nodiscard]] bool reserves(const std::byte* memory) const {
+    return reinterpret_cast<uintptr_t>(memory) - base() < memory_.size();
   }
 
   [[nodiscard]] Mark mark() const { return {held_, floor_}; }
@@ -137,16 +156,27 @@ class Heap {
   static constexpr uint64_t kBytesAWord = uint64_t{64} * RONDO_HEAP_ALIGN;
   static uint64_t bit_of(uint64_t offset) { return offset % kBytesAWord / RONDO_HEAP_ALIGN; }
 
+  // Of the block that has had this offset last, which is below `reach_`.
+  [[nodiscard]] uint64_t end_of_block(uint64_t offset) const {
+    const uint64_t later_starts = block_starts_[offset / kBytesAWord] >> bit_of(offset) >> 1;
+    if (later_starts == 0) return block_ends_[offset / kBytesAWord];
+    return (offset / RONDO_HEAP_ALIGN + 1 + static_cast<uint64_t>(std::countr_zero(later_starts))) *
+           RONDO_HEAP_ALIGN;
+  }
+
   SparseArray<std::byte> memory_;
   SparseArray<uint64_t> block_starts_;  // A bit for each aligned offset below `reach_`.
   SparseArray<uint64_t> block_ends_;  // For each of its words, of the block that has the last byte.
   uint64_t budget_ = 0;
-  uint64_t held_ = 0;   // By open scopes.
-  uint64_t floor_ = 0;  // The end of their last block.
+  uint64_t held_ = 0;        // By open scopes.
+  uint64_t first_held_ = 0;  // The start of their first block.
+  uint64_t floor_ = 0;       // The end of their last block.
   uint64_t top_ = 0;
   uint64_t reach_ = 0;  // The highest that the top has been in this run.
   uint64_t lap_ = 0;
   uint64_t peak_ = 0;
+  BlockList::Pointer list_;  // Null until it is first scattered.
+  bool is_scattered_ = false;
 };
 
 }  // namespace rondo

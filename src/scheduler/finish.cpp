@@ -10,6 +10,7 @@ void Scheduler::finish(Core& core) {
   TaskPlan* plan = std::exchange(core.active.plan, nullptr);
   if (plan != nullptr || core.active.deferred) [[unlikely]] {
     if (!end_block(core, *task, plan)) return;
+    if (commutes(plan)) leave_gate(core, *plan);
   }
   retire<false>(core, *task);
 }
@@ -172,6 +173,7 @@ bool Scheduler::enqueue(Core& core, TaskSlotState& task) {
     core.queue.stage(&task);
     return true;
   }
+  if (commutes(plan) && !passes_when_ready(*plan)) return false;
   if (!kIsMinimal && plan->executor != nullptr) {
     plan->executor->post(*plan);
     return false;
@@ -201,6 +203,7 @@ void Scheduler::publish(Core& core, Word new_tasks) {
 void Scheduler::retire_from_outside(TaskSlotState& task, uint32_t task_ns) {
   const Lock lock(outsider_mutex_);
   cores_.back().sample_ns = task_ns;
+  if (TaskPlan* plan = launch_of(task).plan; commutes(plan)) leave_gate(cores_.back(), *plan);
   retire<!kIsMinimal>(cores_.back(), task);  // Without devices, no edge is met at issue.
   hand_back(cores_.back());
 }

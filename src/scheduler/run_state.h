@@ -6,6 +6,7 @@
 #include "base/build.h"
 #include "base/status.h"
 #include "platform.h"
+#include "scheduler/commute_gate.h"
 #include "scheduler/observer.h"
 
 struct rondo_cancel_token {
@@ -78,6 +79,8 @@ class RunState {
   // They only grow, from run to run. Relaxed: any thread may read them, and they order nothing.
   std::atomic<uint32_t> deferrals_begun{0};
   std::atomic<uint32_t> deferrals_ended{0};
+
+  CommuteGate gate;
 };
 
 }  // namespace rondo

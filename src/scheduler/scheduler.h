@@ -173,6 +173,13 @@ class Scheduler {
   }
   void start_block(Core& core, Claim claim);
   bool end_block(Core& core, TaskSlotState& task, TaskPlan* plan);
+  // For commuting tasks; see CommuteGate.
+  static bool commutes(const TaskPlan* plan) {
+    return !kIsMinimal && plan != nullptr && plan->gate_entry != nullptr;
+  }
+  static bool passes_when_ready(TaskPlan& plan);
+  static bool passes_when_taken(TaskPlan& plan);
+  void leave_gate(Core& core, TaskPlan& plan);
   Gangs::Verdict consult_gangs(Core& core, bool holds_plain_task);
   TaskSlotState* steal(Core& core);
   // Only a task that ends outside the cores can have edges that were met at its issue.

@@ -1,5 +1,6 @@
 // How a core finds its next task, and calls its kernel.
 #include "base/build.h"
+#include "scheduler/block_views.h"
 #include "scheduler/prefetch.h"
 #include "scheduler/scheduler.h"
 
@@ -87,6 +88,7 @@ Gangs::Verdict Scheduler::consult_gangs(Core& core, bool holds_plain_task) {
     }
     if (offer.priority == Boards::kNoPriority) return false;
     claim = boards_.take(offer);
+    if (commutes(claim.plan) && !passes_when_taken(*claim.plan)) claim = {};
     if (claim.plan != nullptr) pass_on(core);
   }
   start_block(core, claim);
@@ -113,6 +115,11 @@ void Scheduler::start_block(Core& core, Claim claim) {
   }
   // Its times on cores and on devices decide where its later tasks go.
   if (member.kernel->stream != nullptr) core.until_sample = 0;
+  if (claim.plan->has_block_views) [[unlikely]] {
+    call_and_sample(core, *member.kernel, args_of_block(member.args, claim.block), claim.plan->id,
+                    skip);
+    return;
+  }
   call_and_sample(core, *member.kernel, member.args, claim.plan->id, skip);
 }
 

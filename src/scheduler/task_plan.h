@@ -4,6 +4,7 @@
 #include <span>
 
 #include "platform.h"
+#include "scheduler/commute_gate.h"
 #include "scheduler/kernel.h"
 #include "scheduler/task_slot.h"
 
@@ -60,11 +61,13 @@ struct TaskPlan {
   uint64_t order;    // Among equal priorities: the id, unless a seed chooses.
   Word block_count;  // Of all members together.
   TaskSlotState* task;
-  Executor* executor;  // Null for the cores. Otherwise `cubes` are children or devices.
+  Executor* executor;     // Null for the cores. Otherwise `cubes` are children or devices.
+  GateEntry* gate_entry;  // Null unless it commutes.
   int32_t priority;
   bool is_gang;  // All blocks start together.
   bool same_cube;
   bool needs_caller;  // A gang that cannot start without core 0.
+  bool has_block_views;
 
   std::atomic<Word> next_block;  // Relaxed: the board's lock publishes the task.
   TaskPlan* next_gang;

@@ -167,7 +167,7 @@ Status check_reduction(uint32_t dtype, uint32_t reduction, rondo_error* error) {
   const bool is_number = found != std::end(kArithmetics);
   if (is_number && found->by_reduction[reduction] != nullptr) return RONDO_OK;
   return fail(
-      error, RONDO_UNSUPPORTED, "dtype 0x%x cannot be reduced: %s", static_cast<unsigned>(dtype),
+      error, RONDO_UNSUPPORTED, "dtype 0x%x cannot be reduced: %s", dtype,
       is_number ? "complex numbers have no minimum or maximum" : "tensor.h does not name it");
 }
 

@@ -22,12 +22,19 @@ constexpr uint32_t element_bytes(uint32_t dtype) {
   return (dtype & 0xE0) == 0 && bits % 8 == 0 ? bits / 8 : 0;
 }
 
-constexpr bool is_valid_access(uint32_t access) {
+// Whether it is made of the first four bits, and so neither commutes nor reduces.
+constexpr bool is_plain_access(uint32_t access) {
   return access - 1 < (RONDO_INOUT | RONDO_NO_DEP);
 }
 
 constexpr bool reduces(uint32_t access) { return access >= RONDO_INTO_SUM; }
 
+constexpr bool is_valid_access(uint32_t access) {
+  return is_plain_access(access) || access == RONDO_COMMUTE ||
+         (reduces(access) && access <= RONDO_INTO_MAX && access % RONDO_INTO_SUM == 0);
+}
+
+constexpr bool reads(uint32_t access) { return (access & RONDO_INOUT) != RONDO_OUT; }
 constexpr bool writes(uint32_t access) { return (access & RONDO_INOUT) != RONDO_IN; }
 
 inline uintptr_t address_of(const rondo_tensor& tensor) {

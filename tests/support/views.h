@@ -40,6 +40,8 @@ inline Use in(const rondo_tensor& view) { return {view, RONDO_IN}; }
 inline Use out(const rondo_tensor& view) { return {view, RONDO_OUT}; }
 inline Use inout(const rondo_tensor& view) { return {view, RONDO_INOUT}; }
 inline Use no_dep(const rondo_tensor& view) { return {view, RONDO_NO_DEP}; }
+inline Use commute(const rondo_tensor& view) { return {view, RONDO_COMMUTE}; }
+inline Use into_sum(const rondo_tensor& view) { return {view, RONDO_INTO_SUM}; }
 
 // Owns what a rondo_args points to.
 class Arguments {

@@ -1,0 +1,171 @@
+#include "orchestrator/reducer.h"
+
+#include <cinttypes>
+
+#include "scheduler/block_views.h"
+#include "tensor/reduction.h"
+
+namespace rondo {
+
+Reducer::Reducer(const Setting& setting, PrivateMemory& memory)
+    : setting_(setting),
+      memory_(memory),
+      members_(setting.allocator),
+      args_(setting.allocator),
+      targets_(setting.allocator) {
+  for (const ReductionKernel kernel : {kFillKernel, kFoldKernel}) {
+    kernels_[kernel] = kReductionKernels[kernel];
+    kernels_[kernel].profile = &profiles_[kernel];
+  }
+}
+
+// Also makes the body's members. Returns the bytes of all private views, and saturates.
+uint64_t Reducer::list_targets(const Submission& asked) {
+  uint64_t bytes = 0;
+  rondo_task* member = members_.data();
+  rondo_arg* arg = args_.data();
+  Target* target = targets_.data();
+  for (const rondo_task& given : asked.members) {
+    *member = given;
+    member->args.tensors = arg;
+    // On a device, one call of the kernel does all the blocks.
+    const uint32_t blocks = asked.kernels[given.kernel].core_kind == kDeviceKind
+                                ? 1
+                                : std::max<uint32_t>(given.block_count, 1);
+    const uint32_t count = given.args.tensor_count;
+    for (const rondo_arg& use : std::span(given.args.tensors, count)) {
+      if (!reduces(use.access)) {
+        *arg++ = use;
+        continue;
+      }
+      *target = {use.tensor,
+                 packed_like(*use.tensor),
+                 {bytes, blocks, static_cast<uint16_t>(count),
+                  static_cast<uint16_t>(reduction_of(use.access))}};
+      rondo_tensor& own = target->own;
+      if (is_remote(*target) || is_empty(own)) target->views.block_count = 0;
+      if (target->views.block_count > 1) {
+        own.flags = kTensorPerBlock;
+        member->flags |= kTaskHasBlockViews;
+        bytes = saturating_add(bytes, saturating_multiply(block_stride(own, count), blocks));
+      } else {
+        bytes = saturating_add(bytes, aligned_packed_bytes(own));
+      }
+      *arg++ = {&own, RONDO_INOUT, 0};
+      ++target;
+    }
+    ++member;
+  }
+  members_.truncate(asked.members.size());
+  targets_.truncate(static_cast<size_t>(target - targets_.data()));
+  return std::max<uint64_t>(bytes, RONDO_HEAP_ALIGN);
+}
+
+// The circle has room for enough tasks like this one to keep all executors busy, if the system has.
+bool Reducer::take_memory(uint64_t bytes, uint64_t block_count, CallListener* listener) {
+  const uint64_t tasks = std::max<uint64_t>(
+      tuning::kPrivateViewsAnExecutor * setting_.executor_count / block_count, 2);
+  uint64_t lap = kIsMinimal
+                     ? saturating_multiply(bytes, setting_.executor_count)
+                     : std::max(saturating_multiply(bytes, tasks), tuning::kLeastPrivateBytes);
+  if (lap > memory_.size()) {
+    const std::span old(memory_.base(), static_cast<size_t>(memory_.reach()));
+    // At least doubling bounds what has been outgrown.
+    for (uint64_t wanted = std::max(lap, 2 * memory_.size());
+         !memory_.reserve(setting_.source, wanted); wanted = std::max(wanted / 2, bytes)) {
+      if (wanted == bytes) return false;
+    }
+    lap = std::min(lap, memory_.size());
+    if (listener != nullptr && !old.empty()) listener->move_private(old, memory_.base());
+  }
+  range_ = {};
+  range_.data = memory_.take(bytes, lap);
+  range_.dtype = RONDO_U8;
+  range_.ndim = 1;
+  range_.shape[0] = static_cast<int64_t>(bytes);
+  range_.strides[0] = 1;
+  return true;
+}
+
+Status Reducer::prepare(const Submission& asked, CallListener* listener, rondo_error* error) {
+  // A seed must reproduce a run whatever ran before it.
+  if (memory_.reach() == 0) std::ranges::fill(profiles_, KernelProfile{});
+  const auto count = static_cast<size_t>(asked.tensor_count());
+  if (!members_.reserve(asked.members.size()) || !args_.reserve(count) || !targets_.reserve(count))
+    return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for its arguments");
+  const uint64_t bytes = list_targets(asked);
+  uint64_t block_count = 0;
+  for (const rondo_task& member : asked.members)
+    block_count += std::max<uint32_t>(member.block_count, 1);
+  if (!take_memory(bytes, block_count, listener)) {
+    return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for %" PRIu64 " bytes of private views",
+                bytes);
+  }
+  for (Target& target : targets_)
+    target.own.data = static_cast<std::byte*>(range_.data) + target.views.offset;
+  // One view for all three nodes spares inference the search for overlaps.
+  if (targets_.size() == 1 && targets_[0].views.block_count == 1) range_ = targets_[0].own;
+  is_small_ = bytes <= tuning::kSmallPrivateBytes;
+  return RONDO_OK;
+}
+
+// Each node writes all of the private memory, so they form a chain with the body.
+Status Reducer::add_fills_or_folds(ReductionKernel kernel, int32_t priority, Add add) {
+  constexpr size_t kTargetsANode = 16;
+  const bool folds = kernel == kFoldKernel;
+  const uint32_t access = RONDO_IN | (folds ? RONDO_OUT : RONDO_NO_DEP);
+  // Their cost follows from their size, not from that of earlier ones.
+  profiles_[kernel].tasks_before_inline = is_small_ ? 0 : tuning::kTasksBeforeInline;
+  for (std::span<const Target> left(targets_.data(), targets_.size()); !left.empty();) {
+    const auto count = static_cast<uint32_t>(std::min(left.size(), kTargetsANode));
+    rondo_arg args[1 + kTargetsANode];
+    uint64_t scalars[2 * kTargetsANode];
+    args[0] = {&range_, RONDO_INOUT, 0};
+    for (size_t index = 0; index < count; ++index) {
+      PrivateViews views = left[index].views;
+      if (!folds && is_remote(left[index])) views.block_count = 1;
+      args[1 + index] = {left[index].real, access, 0};
+      std::memcpy(scalars + 2 * index, &views, sizeof views);
+    }
+    left = left.subspan(count);
+    rondo_task task{};
+    task.kernel = kernel;
+    task.args = {args, scalars, 1 + count, 2 * count};
+    task.priority = priority;
+    const Part part = !folds ? Part::kFill : left.empty() ? Part::kFold : Part::kPartFold;
+    RONDO_TRY(add({{&task, 1}, kernels_, false, false, priority == 0, part}, {&task, 1}));
+  }
+  return RONDO_OK;
+}
+
+// The fold that follows these still names their views, and so keeps their order.
+Status Reducer::add_folds_on_ranks(const Submission& asked, uint32_t own_kernel, int32_t priority,
+                                   Add add) {
+  for (const Target& target : targets_) {
+    if (!is_remote(target)) continue;
+    const rondo_arg args[] = {{target.real, RONDO_INOUT, 0}, {&target.own, RONDO_IN, 0}};
+    const uint64_t scalar = kFoldOnRank + target.views.reduction;
+    rondo_task task{};
+    task.kernel = own_kernel;
+    task.args = {args, &scalar, 2, 1};
+    task.priority = priority;
+    asked.kernels[own_kernel].profile->was_submitted = true;
+    RONDO_TRY(add({{&task, 1}, asked.kernels, false, false, false, Part::kBody}, {&task, 1}));
+  }
+  return RONDO_OK;
+}
+
+Status Reducer::split(const Submission& asked, uint32_t own_kernel, Add add) {
+  int32_t priority = INT32_MIN;
+  for (const rondo_task& member : asked.members) priority = std::max(priority, member.priority);
+  Submission body = asked;
+  body.members = {members_.data(), members_.size()};
+  body.part = Part::kBody;
+  RONDO_TRY(add_fills_or_folds(kFillKernel, priority, add));
+  RONDO_TRY(add(body, {members_.data(), members_.size()}));
+  if (!kIsMinimal && setting_.has_remote_spaces)
+    RONDO_TRY(add_folds_on_ranks(asked, own_kernel, priority, add));
+  return add_fills_or_folds(kFoldKernel, priority, add);
+}
+
+}  // namespace rondo

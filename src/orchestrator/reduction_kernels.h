@@ -1,0 +1,28 @@
+// The runtime's two kernels around a reducing task: one fills its private views with the identity,
+// and one folds them into the real views.
+//
+// Both take the task's private memory as their first view, and then the real views, of which a fill
+// uses only the shapes. Each real view has two scalars, which are a PrivateViews.
+#pragma once
+
+#include "scheduler/kernel.h"
+
+namespace rondo {
+
+// Where the private views for one real view lie.
+struct PrivateViews {
+  uint64_t offset;  // Of block 0's, in the task's private memory.
+  uint32_t block_count;
+  uint16_t tensor_count;  // Of the task, as block_stride() takes it.
+  uint16_t reduction;
+};
+
+enum ReductionKernel : uint32_t { kFillKernel, kFoldKernel };
+
+extern const Kernel kReductionKernels[2];  // Without profiles.
+
+// On a pod, a resident view is folded by its rank. That is a task of the runtime's own kernel, with
+// the real view, the private one, and one scalar: this, plus the reduction.
+constexpr uint64_t kFoldOnRank = UINT64_MAX << 2;
+
+}  // namespace rondo

@@ -55,6 +55,10 @@ typedef struct rondo_call_config {
 #if UINTPTR_MAX == UINT32_MAX
   uint32_t reserved5; /**< 0. */
 #endif
+  void* done_data; /**< If not NULL, `on_done` is given this in place of `run_data`. */
+#if UINTPTR_MAX == UINT32_MAX
+  uint32_t reserved6; /**< 0. */
+#endif
 } rondo_call_config;
 
 /** Values of rondo_run_stats.replay_miss: why the orchestration ran. */

@@ -23,7 +23,6 @@ inline void check_index(const char* noun, size_t index, uint32_t count) {
 }
 
 class PackedArgs;
-class FewArgs;
 
 }  // namespace detail
 /** @endcond */
@@ -47,7 +46,6 @@ class Arg {
 
  private:
   friend class detail::PackedArgs;
-  friend class detail::FewArgs;
   /** @cond */
   union {
     rondo_tensor tensor_;
@@ -69,18 +67,6 @@ class ViewArg : public Arg {
   ViewArg(const View<U>& view, uint32_t access) : Arg(view, access) {}
 };
 
-/** @cond */
-namespace detail {
-
-template <class T>
-ViewArg<T> written(const View<T>& view, uint32_t access) {
-  static_assert(!std::is_const<T>::value, "a view of const cannot be written");
-  return {view, access};
-}
-
-}  // namespace detail
-/** @endcond */
-
 /** Read. */
 inline Arg in(const Tensor& tensor) { return {tensor, RONDO_IN}; }
 /** Every element is written, and none is read first. */
@@ -89,16 +75,6 @@ inline Arg out(const Tensor& tensor) { return {tensor, RONDO_OUT}; }
 inline Arg inout(const Tensor& tensor) { return {tensor, RONDO_INOUT}; }
 /** Passed and kept alive, but orders nothing. */
 inline Arg no_dep(const Tensor& tensor) { return {tensor, RONDO_NO_DEP}; }
-/** Read and written. Overlapping uses of this kind run one at a time, in any order. */
-inline Arg commute(const Tensor& tensor) { return {tensor, RONDO_COMMUTE}; }
-/** The task gets a private view of zeros, which is then added to this one. */
-inline Arg into_sum(const Tensor& tensor) { return {tensor, RONDO_INTO_SUM}; }
-/** The same with ones, and multiplied. */
-inline Arg into_product(const Tensor& tensor) { return {tensor, RONDO_INTO_PRODUCT}; }
-/** The same with the highest value, and the lesser elements are kept. */
-inline Arg into_min(const Tensor& tensor) { return {tensor, RONDO_INTO_MIN}; }
-/** The same with the lowest value, and the greater elements are kept. */
-inline Arg into_max(const Tensor& tensor) { return {tensor, RONDO_INTO_MAX}; }
 
 /** Read, and so given to a lambda as a view of const. */
 template <class T>
@@ -108,43 +84,19 @@ ViewArg<const T> in(const View<T>& view) {
 /** Every element is written, and none is read first. */
 template <class T>
 ViewArg<T> out(const View<T>& view) {
-  return detail::written(view, RONDO_OUT);
+  static_assert(!std::is_const<T>::value, "a view of const cannot be written");
+  return {view, RONDO_OUT};
 }
 /** Read and written. */
 template <class T>
 ViewArg<T> inout(const View<T>& view) {
-  return detail::written(view, RONDO_INOUT);
+  static_assert(!std::is_const<T>::value, "a view of const cannot be written");
+  return {view, RONDO_INOUT};
 }
 /** Passed and kept alive, but orders nothing. */
 template <class T>
 ViewArg<T> no_dep(const View<T>& view) {
   return {view, RONDO_NO_DEP | (std::is_const<T>::value ? uint32_t{RONDO_IN} : 0U)};
-}
-
-/** Read and written. Overlapping uses of this kind run one at a time, in any order. */
-template <class T>
-ViewArg<T> commute(const View<T>& view) {
-  return detail::written(view, RONDO_COMMUTE);
-}
-/** The task gets a private view of zeros, which is then added to this one. */
-template <class T>
-ViewArg<T> into_sum(const View<T>& view) {
-  return detail::written(view, RONDO_INTO_SUM);
-}
-/** The same with ones, and multiplied. */
-template <class T>
-ViewArg<T> into_product(const View<T>& view) {
-  return detail::written(view, RONDO_INTO_PRODUCT);
-}
-/** The same with the highest value, and the lesser elements are kept. */
-template <class T>
-ViewArg<T> into_min(const View<T>& view) {
-  return detail::written(view, RONDO_INTO_MIN);
-}
-/** The same with the lowest value, and the greater elements are kept. */
-template <class T>
-ViewArg<T> into_max(const View<T>& view) {
-  return detail::written(view, RONDO_INTO_MAX);
 }
 
 /** Arguments to give, such as `{in(a), out(b), 0.5}`. */
@@ -264,37 +216,6 @@ class PackedArgs {
   uint64_t scalars_[RONDO_MAX_SCALARS];
   uint32_t tensor_count_ = 0;
   uint32_t scalar_count_ = 0;
-};
-
-// The same for a short list whose scalars need no conversion. For a braced list the loop folds into
-// a few stores, and a recursion's frames stay small.
-class FewArgs {
- public:
-  static bool can_hold(ArgList list, const ScalarRule* rule) {
-    return list.size() <= kKindsPerWord && (rule == nullptr || rule->takes_kinds);
-  }
-
-  RONDO_CPP_INLINE rondo_args pack(ArgList list, const ScalarRule* rule) {
-    uint32_t tensor_count = 0;
-    uint32_t count = 0;
-    uint64_t kinds = kinds_mark();
-    RONDO_CPP_UNROLL
-    for (size_t index = 0; index < list.size(); ++index) {
-      const Arg& arg = list[index];
-      if (arg.is_scalar_) {
-        kinds |= static_cast<uint64_t>(arg.kind_) << 2 * count;
-        scalars_[count++] = arg.scalar_;
-      } else {
-        tensors_[tensor_count++] = rondo_arg{&arg.tensor_, arg.access_, 0};
-      }
-    }
-    scalars_[count] = kinds;
-    return {tensors_, scalars_, tensor_count, count + (count != 0 && rule != nullptr ? 1U : 0U)};
-  }
-
- private:
-  rondo_arg tensors_[kKindsPerWord];
-  uint64_t scalars_[kKindsPerWord + 1];
 };
 
 }  // namespace detail

@@ -23,21 +23,6 @@
 #define RONDO_CPP_NOINLINE
 #define RONDO_CPP_FRAME static_cast<void*>(nullptr)
 #endif
-
-// For the path of a submit, where most of the work folds away once the list's length is known.
-#if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
-#define RONDO_CPP_INLINE __attribute__((always_inline)) inline
-#if defined(__clang__)
-#define RONDO_CPP_UNROLL _Pragma("unroll")
-#elif __GNUC__ >= 8
-#define RONDO_CPP_UNROLL _Pragma("GCC unroll 12")
-#endif
-#else
-#define RONDO_CPP_INLINE inline
-#endif
-#ifndef RONDO_CPP_UNROLL
-#define RONDO_CPP_UNROLL
-#endif
 /** @endcond */
 
 namespace rondo {

@@ -7,8 +7,6 @@
 
 #include <rondo/cpp/span.hpp>
 
-#include <complex>
-
 namespace rondo {
 inline namespace v1 {
 
@@ -24,10 +22,6 @@ struct DTypeOf<T, typename std::enable_if<std::is_arithmetic<T>::value>::type>
                                         : std::is_unsigned<T>::value       ? 1U
                                                                            : 0U) |
                                            (sizeof(T) * 8U) << 8U | 1U << 16U> {};
-template <>
-struct DTypeOf<std::complex<float>> : std::integral_constant<uint32_t, RONDO_C64> {};
-template <>
-struct DTypeOf<std::complex<double>> : std::integral_constant<uint32_t, RONDO_C128> {};
 /** @endcond */
 
 /** Such as RONDO_F32 for `float` or `const float`. */
@@ -133,14 +127,14 @@ class Tensor {
   }
 
   /** As rondo_tensor_slice(). */
-  RONDO_CPP_INLINE Tensor slice(uint32_t dim, int64_t start, int64_t stop, int64_t step = 1) const {
+  Tensor slice(uint32_t dim, int64_t start, int64_t stop, int64_t step = 1) const {
     Tensor part = *this;
     part.narrow(dim, start, stop, step, element_bytes());
     return part;
   }
 
   /** The box of `extents` that starts at `offsets`. */
-  RONDO_CPP_INLINE Tensor view(Shape offsets, Shape extents) const {
+  Tensor view(Shape offsets, Shape extents) const {
     Tensor box = *this;
     box.narrow(offsets, extents, element_bytes());
     return box;
@@ -173,45 +167,35 @@ class Tensor {
   /** @cond */
   void forbid_writes() { raw_.flags |= RONDO_TENSOR_READ_ONLY; }
 
-  // These two do as rondo_tensor_slice() and rondo_tensor_view(). An orchestration slices several
-  // views for each task, and a call that returned would make the compiler copy each of them twice.
-  RONDO_CPP_INLINE void narrow(uint32_t dim, int64_t start, int64_t stop, int64_t step,
-                               size_t element) {
-    const int64_t lowest = step > 0 ? 0 : -1;
-    if (dim >= raw_.ndim || dim >= RONDO_MAX_DIMS || step == 0 || !is_bound(start, lowest, dim) ||
-        !is_bound(stop, lowest, dim))
-      refuse_slice(raw_, dim, start, stop, step);
-    const int64_t distance = step > 0 ? stop - start : start - stop;
-    if (distance <= 0) {
-      raw_.shape[dim] = 0;
-      return;
+  // An orchestration slices several views for each task. So the plain cases are done here, for a
+  // few instructions, and only the others by the runtime.
+  void narrow(uint32_t dim, int64_t start, int64_t stop, int64_t step, size_t element) {
+    if (step == 1 && dim < raw_.ndim && dim < RONDO_MAX_DIMS && start >= 0 && start < stop &&
+        stop <= raw_.shape[dim] && raw_.data != nullptr) {
+      raw_.shape[dim] = stop - start;
+      advance(offset_of(dim, start) * element);
+    } else {
+      raw_ = sliced_by_runtime(raw_, dim, start, stop, step);
     }
-    raw_.shape[dim] = (distance - 1) / step * (step > 0 ? 1 : -1) + 1;
-    advance(offset_of(dim, start) * element);
-    raw_.strides[dim] = static_cast<int64_t>(static_cast<uint64_t>(raw_.strides[dim]) *
-                                             static_cast<uint64_t>(step));
   }
 
-  RONDO_CPP_INLINE void narrow(Shape offsets, Shape extents, size_t element) {
-    const size_t count = offsets.size();
-    if (count != raw_.ndim || extents.size() != count || count > RONDO_MAX_DIMS)
-      refuse_box(raw_, offsets, extents);
-    RONDO_CPP_UNROLL
-    for (uint32_t dim = 0; dim < count; ++dim) {
-      if (!is_bound(offsets[dim], 0, dim) ||
-          static_cast<uint64_t>(extents[dim]) >
-              static_cast<uint64_t>(raw_.shape[dim] - offsets[dim]))
-        refuse_box(raw_, offsets, extents);
+  void narrow(Shape offsets, Shape extents, size_t element) {
+    bool is_plain = offsets.size() == raw_.ndim && extents.size() == offsets.size() &&
+                    offsets.size() <= RONDO_MAX_DIMS && raw_.data != nullptr;
+    for (uint32_t dim = 0; is_plain && dim < offsets.size(); ++dim) {
+      is_plain = offsets[dim] >= 0 && extents[dim] > 0 && extents[dim] <= raw_.shape[dim] &&
+                 offsets[dim] <= raw_.shape[dim] - extents[dim];
+    }
+    if (!is_plain) {
+      raw_ = boxed_by_runtime(raw_, offsets, extents);
+      return;
     }
     uintptr_t offset = 0;
-    bool is_empty = false;
-    RONDO_CPP_UNROLL
-    for (uint32_t dim = 0; dim < count; ++dim) {
+    for (uint32_t dim = 0; dim < offsets.size(); ++dim) {
       offset += offset_of(dim, offsets[dim]);
       raw_.shape[dim] = extents[dim];
-      is_empty = is_empty || extents[dim] == 0;
     }
-    if (!is_empty) advance(offset * element);
+    advance(offset * element);
   }
   /** @endcond */
 
@@ -226,21 +210,23 @@ class Tensor {
     raw_.data = reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(raw_.data) + bytes);
   }
 
-  bool is_bound(int64_t index, int64_t lowest, uint32_t dim) const {
-    return raw_.shape[dim] >= 0 && static_cast<uint64_t>(index) - static_cast<uint64_t>(lowest) <=
-           static_cast<uint64_t>(raw_.shape[dim]);
-  }
-
-  [[noreturn]] RONDO_CPP_COLD static void refuse_slice(rondo_tensor whole, uint32_t dim,
+  RONDO_CPP_COLD static rondo_tensor sliced_by_runtime(rondo_tensor whole, uint32_t dim,
                                                        int64_t start, int64_t stop, int64_t step) {
-    Tensor(whole).refuse("slice dimension " + detail::decimal(dim) + " by " +
-                         detail::describe({start, stop, step}) + " in");
+    rondo_tensor part;
+    if (rondo_tensor_slice(&part, &whole, dim, start, stop, step))
+      Tensor(whole).refuse("slice dimension " + detail::decimal(dim) + " by " +
+                           detail::describe({start, stop, step}) + " in");
+    return part;
   }
 
-  [[noreturn]] RONDO_CPP_COLD static void refuse_box(rondo_tensor whole, Shape offsets,
-                                                     Shape extents) {
-    Tensor(whole).refuse("find the box " + detail::describe(extents) + " at " +
-                         detail::describe(offsets) + " in");
+  RONDO_CPP_COLD static rondo_tensor boxed_by_runtime(rondo_tensor whole, Shape offsets,
+                                                      Shape extents) {
+    rondo_tensor box;
+    if (offsets.size() != whole.ndim || extents.size() != whole.ndim ||
+        rondo_tensor_view(&box, &whole, offsets.data(), extents.data()))
+      Tensor(whole).refuse("find the box " + detail::describe(extents) + " at " +
+                           detail::describe(offsets) + " in");
+    return box;
   }
 
   [[noreturn]] RONDO_CPP_COLD void refuse(const char* action) const { refuse(std::string(action)); }

@@ -15,21 +15,34 @@ Status convert(NumberType type, int64_t value, Number& out, rondo_error* error) 
               number_info(type).name);
 }
 
-Status read_scalar(const Parameter& parameter, std::span<const uint64_t> scalars, const char* owner,
-                   Number& out, rondo_error* error) {
-  if (parameter.index >= scalars.size()) {
+Status read_real(NumberType type, size_t index, std::span<const uint64_t> scalars,
+                 const char* owner, Number& out, rondo_error* error) {
+  if (index >= scalars.size()) {
     return fail(error, RONDO_INVALID_ARGUMENT, "missing: the %s's scalar count is %zu", owner,
                 scalars.size());
   }
-  const uint64_t bits = scalars[parameter.index];
-  if (is_float(parameter.type)) {
-    if (store_float(parameter.type, std::bit_cast<double>(bits), out)) return RONDO_OK;
+  const uint64_t bits = scalars[index];
+  if (is_float(type)) {
+    if (store_float(type, std::bit_cast<double>(bits), out)) return RONDO_OK;
     return fail(error, RONDO_INVALID_ARGUMENT, "%g does not fit f32", std::bit_cast<double>(bits));
   }
-  if (parameter.type != NumberType::kU64) {
-    return convert(parameter.type, static_cast<int64_t>(bits), out, error);
+  if (type != NumberType::kU64) {
+    return convert(type, static_cast<int64_t>(bits), out, error);
   }
   out.u64 = bits;
+  return RONDO_OK;
+}
+
+// A complex number takes two scalars.
+Status read_scalar(const Parameter& parameter, std::span<const uint64_t> scalars, const char* owner,
+                   Number& out, rondo_error* error) {
+  if (!is_complex(parameter.type))
+    return read_real(parameter.type, parameter.index, scalars, owner, out, error);
+  Number parts[2] = {};
+  for (const size_t part : {0, 1})
+    RONDO_TRY(read_real(part_of(parameter.type), parameter.index + part, scalars, owner,
+                        parts[part], error));
+  store_complex(parameter.type, parts[0], parts[1], out);
   return RONDO_OK;
 }
 
@@ -72,9 +85,10 @@ Status read_tensor(const Parameter& parameter, const rondo_args& args, Number& o
   const rondo_tensor& tensor = *args.tensors[parameter.index].tensor;
   if (parameter.source == Source::kData) return read_data(parameter, tensor, out, error);
   if (parameter.source == Source::kSize) return read_size(parameter.type, tensor, out, error);
-  if (parameter.source == Source::kRowStride) {
+  if (parameter.source == Source::kRowStride || parameter.source == Source::kColumnStride) {
     int64_t stride = 0;
-    RONDO_TRY(foreign_row_stride(tensor, stride, error));
+    RONDO_TRY(
+        foreign_leading_dimension(tensor, parameter.source == Source::kRowStride, stride, error));
     return convert(parameter.type, stride, out, error);
   }
   if (parameter.dimension >= tensor.ndim) {

@@ -11,6 +11,7 @@ struct Prepared {
 };
 
 ffi_type* number_type(NumberType type) {
+  if (type == NumberType::kBool) type = NumberType::kU8;
   ffi_type* const types[] = {&ffi_type_sint8,
                              &ffi_type_sint16,
                              &ffi_type_sint32,

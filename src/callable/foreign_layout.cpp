@@ -19,6 +19,10 @@ class AssumedLayout {
     // Naming the last stride and not the first means columns, unless the function walks `size`
     // elements by that stride.
     is_row_major_ = known_ == 0 || knows(0) || !knows(tensor.ndim - 1) || named.size;
+    if (named.column_stride) {
+      known_ |= 1U << 1;
+      is_row_major_ = false;
+    }
   }
 
   [[nodiscard]] bool knows(uint32_t dimension) const { return (known_ >> dimension & 1) != 0; }
@@ -73,25 +77,33 @@ int64_t foreign_stride(const rondo_tensor& tensor, NamedLayout named, uint32_t d
   return stride;
 }
 
-Status foreign_row_stride(const rondo_tensor& tensor, int64_t& out, rondo_error* error) {
+// A line is a row or a column, whichever is contiguous.
+Status foreign_leading_dimension(const rondo_tensor& tensor, bool is_row_major, int64_t& out,
+                                 rondo_error* error) {
+  const char* line = is_row_major ? "row" : "column";
+  const char* name = is_row_major ? "ld" : "ld_col";
   if (tensor.ndim < 2)
-    return fail(error, RONDO_INVALID_ARGUMENT, "a tensor of ndim %u has no rows", tensor.ndim);
-  const uint32_t rows = tensor.ndim - 2;
-  const int64_t width = std::max<int64_t>(tensor.shape[rows + 1], 1);
-  const int64_t step = tensor.strides[rows + 1];
-  out = tensor.shape[rows] > 1 ? tensor.strides[rows] : width;
-  if (out >= width && (step == 1 || width == 1)) return RONDO_OK;
+    return fail(error, RONDO_INVALID_ARGUMENT, "a tensor of ndim %u has no %ss", tensor.ndim, line);
+  const uint32_t across = is_row_major ? tensor.ndim - 2 : 1;
+  const uint32_t along = is_row_major ? tensor.ndim - 1 : 0;
+  const int64_t length = std::max<int64_t>(tensor.shape[along], 1);
+  const int64_t step = tensor.strides[along];
+  out = tensor.shape[across] > 1 ? tensor.strides[across] : length;
+  if (out >= length && (step == 1 || length == 1)) return RONDO_OK;
   if (is_empty(tensor)) {
-    out = width;
+    out = length;
     return RONDO_OK;
   }
-  if (step != 1 && width != 1)
-    return fail(error, RONDO_INVALID_ARGUMENT, "the last stride is %" PRId64 ", and ld needs 1",
-                step);
+  if (step != 1 && length != 1) {
+    return fail(error, RONDO_INVALID_ARGUMENT,
+                "the %s stride is %" PRId64
+                ", and %s needs 1; ld is for row-major views, and ld_col for column-major ones",
+                is_row_major ? "last" : "first", step, name);
+  }
   return fail(error, RONDO_INVALID_ARGUMENT,
-              "the row stride is %" PRId64 ", and ld needs at least a row's %" PRId64
+              "the %s stride is %" PRId64 ", and %s needs at least a %s's %" PRId64
               " elements; strides[%u] passes any stride",
-              out, width, rows);
+              line, out, name, line, length, across);
 }
 
 }  // namespace rondo

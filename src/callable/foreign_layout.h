@@ -15,7 +15,8 @@ Status check_foreign_layout(const rondo_tensor& tensor, NamedLayout named, rondo
 // `tN.strides[dimension]`.
 int64_t foreign_stride(const rondo_tensor& tensor, NamedLayout named, uint32_t dimension);
 
-// `tN.ld`.
-Status foreign_row_stride(const rondo_tensor& tensor, int64_t& out, rondo_error* error);
+// `tN.ld` if `is_row_major`, else `tN.ld_col`.
+Status foreign_leading_dimension(const rondo_tensor& tensor, bool is_row_major, int64_t& out,
+                                 rondo_error* error);
 
 }  // namespace rondo

@@ -52,10 +52,10 @@ class Parser {
       out.result = ResultKind::kVoid;
     } else if (name == "status") {
       out.result = ResultKind::kStatus;
-    } else if (find_number_type(name, out.result_type)) {
+    } else if (find_number_type(name, out.result_type) && !is_complex(out.result_type)) {
       out.result = ResultKind::kIgnored;
     } else {
-      return expected("a result (void, status or a number type)");
+      return expected("a result (void, status or a real number type)");
     }
     return RONDO_OK;
   }
@@ -87,11 +87,13 @@ class Parser {
       out.type = kAddressType;
       out.passing = Passing::kAddress;
     } else if (!find_number_type(name, out.type)) {
-      return expected("a type (i8 to i64, u8 to u64, f32, f64, char or ptr)");
+      return expected("a type (i8 to i64, u8 to u64, f32, f64, c64, c128, bool, char or ptr)");
     } else if (accept('*')) {
       out.passing = Passing::kPointer;
     } else if (accept('&')) {
       out.passing = Passing::kReference;
+    } else if (is_complex(out.type)) {
+      return refuse("a complex number goes by address: write & or * after its type");
     }
     return RONDO_OK;
   }
@@ -133,11 +135,13 @@ class Parser {
 
   Status field(Parameter& out) {
     const std::string_view name = take(is_word);
-    if (name == "size" || name == "ld") {
-      out.source = name == "size" ? Source::kSize : Source::kRowStride;
+    if (name == "size" || name == "ld" || name == "ld_col") {
+      out.source = name == "size" ? Source::kSize
+                   : name == "ld" ? Source::kRowStride
+                                  : Source::kColumnStride;
       return RONDO_OK;
     }
-    if (name != "shape" && name != "strides") return expected("shape, strides, size or ld");
+    if (name != "shape" && name != "strides") return expected("shape, strides, size, ld or ld_col");
     out.source = name == "shape" ? Source::kShape : Source::kStride;
     if (!accept('[')) return expected("'['");
     const std::string_view digits = take(is_digit);
@@ -251,6 +255,7 @@ void note_named_layouts(std::span<Parameter> parameters) {
       if (other.index != parameter.index) continue;
       if (other.source == Source::kStride) named.strides |= 1U << other.dimension;
       if (other.source == Source::kRowStride) named.row_stride = true;
+      if (other.source == Source::kColumnStride) named.column_stride = true;
       if (other.source == Source::kSize) named.size = true;
     }
   }

@@ -28,14 +28,16 @@ enum class Source : uint8_t {
   kShape,
   kStride,
   kSize,
-  kRowStride
+  kRowStride,
+  kColumnStride
 };
 
 // What the whole signature tells the function about one tensor's layout.
 struct NamedLayout {
-  uint8_t strides;  // Bit d: `tN.strides[d]`.
-  bool row_stride;  // `tN.ld`.
-  bool size;        // `tN.size`.
+  uint8_t strides;     // Bit d: `tN.strides[d]`.
+  bool row_stride;     // `tN.ld`.
+  bool column_stride;  // `tN.ld_col`.
+  bool size;           // `tN.size`.
 };
 
 struct Parameter {

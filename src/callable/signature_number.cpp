@@ -23,6 +23,12 @@ LiteralResult read_float(std::string_view digits, bool negative, Float& out) {
 }  // namespace
 
 LiteralResult read_literal(std::string_view text, NumberType type, Number& out) {
+  if (is_complex(type)) {
+    Number real{};
+    const LiteralResult result = read_literal(text, part_of(type), real);
+    store_complex(type, real, type == NumberType::kC64 ? Number{.f32 = 0} : Number{.f64 = 0}, out);
+    return result;
+  }
   const bool negative = text.starts_with('-');
   if (negative || text.starts_with('+')) text.remove_prefix(1);
   if (text.starts_with('-')) return LiteralResult::kMalformed;

@@ -12,7 +12,22 @@
 
 namespace rondo {
 
-enum class NumberType : uint8_t { kI8, kI16, kI32, kI64, kU8, kU16, kU32, kU64, kF32, kF64, kChar };
+enum class NumberType : uint8_t {
+  kI8,
+  kI16,
+  kI32,
+  kI64,
+  kU8,
+  kU16,
+  kU32,
+  kU64,
+  kF32,
+  kF64,
+  kChar,
+  kBool,
+  kC64,
+  kC128
+};
 
 struct NumberInfo {
   const char* name;
@@ -30,7 +45,10 @@ constexpr NumberInfo kNumberTypes[] = {{"i8", RONDO_I8},
                                        {"u64", RONDO_U64},
                                        {"f32", RONDO_F32},
                                        {"f64", RONDO_F64},
-                                       {"char", CHAR_MIN < 0 ? RONDO_I8 : RONDO_U8}};
+                                       {"char", CHAR_MIN < 0 ? RONDO_I8 : RONDO_U8},
+                                       {"bool", RONDO_BOOL},
+                                       {"c64", RONDO_C64},
+                                       {"c128", RONDO_C128}};
 
 constexpr NumberType kAddressType = sizeof(void*) == 8 ? NumberType::kU64 : NumberType::kU32;
 
@@ -39,6 +57,11 @@ constexpr const NumberInfo& number_info(NumberType type) {
 }
 constexpr bool is_float(NumberType type) {
   return type == NumberType::kF32 || type == NumberType::kF64;
+}
+constexpr bool is_complex(NumberType type) { return type >= NumberType::kC64; }
+// The type of a complex number's parts.
+constexpr NumberType part_of(NumberType type) {
+  return type == NumberType::kC64 ? NumberType::kF32 : NumberType::kF64;
 }
 constexpr bool is_unsigned(NumberType type) {
   return type >= NumberType::kU8 && type <= NumberType::kU64;
@@ -57,7 +80,19 @@ union Number {
   double f64;
   float f32;
   void* address;
+  float c64[2];
+  double c128[2];
 };
+
+inline void store_complex(NumberType type, Number real, Number imaginary, Number& out) {
+  if (type == NumberType::kC64) {
+    out.c64[0] = real.f32;
+    out.c64[1] = imaginary.f32;
+  } else {
+    out.c128[0] = real.f64;
+    out.c128[1] = imaginary.f64;
+  }
+}
 
 // Each returns false if `value` is outside the range of `type`. A float may round.
 template <class Integer>
@@ -87,6 +122,14 @@ template <class Integer>
       return true;
     case NumberType::kChar:  // Targets differ on its sign, so either reading of a byte fits.
       return checked_add(value, 0, &out.u8) || checked_add(value, 0, &out.i8);
+    case NumberType::kBool:
+      return checked_add(value, 0, &out.u8) && out.u8 <= 1;
+    case NumberType::kC64:
+      store_complex(type, {.f32 = static_cast<float>(value)}, {.f32 = 0}, out);
+      return true;
+    case NumberType::kC128:
+      store_complex(type, {.f64 = static_cast<double>(value)}, {.f64 = 0}, out);
+      return true;
   }
   return false;
 }

@@ -1,5 +1,6 @@
 #include <bit>
 #include <cmath>
+#include <complex>
 #include <tuple>
 
 #include "support/harness.h"
@@ -232,4 +233,43 @@ TEST_CASE("a foreign call allocates nothing") {
   CHECK_OK(call(function, "void(i32 block_index)", {}, {.blocks = 99, .allocator = often.hooks()}));
   CHECK(once.request_count() == often.request_count());
   CHECK(often.balanced());
+}
+
+TEST_CASE("a foreign function takes complex and boolean views and numbers") {
+  using Complex = std::complex<double>;
+  auto* scale = +[](const Complex* by, const std::complex<float>* plus, Complex* values,
+                    bool* flags, bool flag) {
+    values[1] = values[1] * *by + Complex(*plus);
+    *flags = flag;
+  };
+  const char* signature = "void(c128& s0, c64& -0.5, c128* t0, bool* t1, bool s2)";
+  Complex values[] = {{}, {1, 2}};
+  bool flag = false;
+  const Uses uses{inout(strided(values, RONDO_C128, {2}, {1})),
+                  out(strided(&flag, RONDO_BOOL, {}, {}))};
+  CHECK_OK(call(scale, signature, {uses, {bits(3.0), bits(4.0), 1}}));
+  CHECK((values[1] == Complex(-5.5, 10) && flag));
+  CHECK_THAT(call(scale, signature, {uses, {0, 0, 2}}).message(), contains("2 does not fit bool"));
+  CHECK_THAT(call(scale, signature, {uses, {0}}).message(), contains("parameter 1"));
+  CHECK_THAT(call(scale, "void(c64* t0)", {uses}).message(), contains("dtype is c128, not c64"));
+  CHECK_THAT(call(scale, "void(c64 1)").message(), contains("by address"));
+}
+
+TEST_CASE("ld_col is the leading dimension of a column-major view, and refuses any other") {
+  double data[200];
+  const auto passed = [&](Extents shape, Extents strides) {
+    const Spy<double*, int64_t> spy;
+    const Outcome outcome = call(spy.function, "void(f64* t0, i64 t0.ld_col)",
+                                 {{in(strided(data + 100, RONDO_F64, shape, strides))}});
+    return outcome.status == RONDO_OK ? std::get<1>(spy.calls.at(0)) : -1;
+  };
+  CHECK(passed({3, 4}, {1, 10}) == 10);
+  CHECK(passed({3, 4, 2}, {1, 10, 40}) == 10);
+  CHECK(passed({3, 1}, {1, 1}) == 3);
+  CHECK(passed({1, 4}, {7, 2}) == 2);
+  CHECK(passed({0, 4}, {0, 0}) == 1);
+  CHECK(passed({3, 4}, {4, 1}) == -1);
+  CHECK(passed({3, 4, 2}, {1, 10, 50}) == -1);
+  CHECK(passed({3}, {1}) == -1);
+  for (const int64_t stride : {0, 2, -3}) CHECK(passed({3, 4}, {1, stride}) == -1);
 }

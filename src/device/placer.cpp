@@ -130,11 +130,12 @@ const Submission* Placer::rewrite(const Submission& submission, uint32_t space) 
       rondo_arg& seen = *arg++ = given;
       if (!is_touched(submission, given)) continue;
       // Streams and buffers keep the order of submission, which is one that commuting allows.
-      if (given.access == RONDO_COMMUTE && (space != 0 || use->is_away)) seen.access = RONDO_INOUT;
+      const bool commutes = given.access == RONDO_COMMUTE;
+      if (use->is_away || (commutes && space != 0))
+        *hidden++ = {given.tensor, commutes ? uint32_t{RONDO_INOUT} : given.access, 0};
       const bool is_unordered = (given.access & RONDO_NO_DEP) != 0;
       has_unordered_writes_ |= is_unordered && use->writes;
       if (use->is_away) {
-        *hidden++ = seen;
         seen.tensor = &(*view++ = residency_.view_in(use->buffer, *given.tensor));
         // As a reader it is ordered with the copies, and not with its like.
         if (is_unordered) *hidden++ = {seen.tensor, RONDO_IN, 0};

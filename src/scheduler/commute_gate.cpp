@@ -18,21 +18,29 @@ const rondo_tensor* find_commuting_view(const TaskPlan& plan, Predicate is_it) {
   return nullptr;
 }
 
+GateEntry* join_queues(GateEntry* a, GateEntry* b) {
+  GateEntry* first = nullptr;
+  GateEntry** link = &first;
+  while (a != nullptr && b != nullptr) {
+    const TaskPlan& ours = *a->plan;
+    const TaskPlan& theirs = *b->plan;
+    if (ours.priority != theirs.priority ? ours.priority < theirs.priority : ours.id > theirs.id)
+      std::swap(a, b);
+    *std::exchange(link, &a->behind[0]) = a;
+    a = std::exchange(a->behind[1], a->behind[0]);
+  }
+  *link = a != nullptr ? a : b;
+  return first;
+}
+
 // Queues go in the order of their coming, but what is more urgent than the first goes before it.
 void join_waiters(GateEntry::Queues& queues, GateEntry& queue) {
-  const auto is_more_urgent_than = [&](const GateEntry& other) {
-    return queue.plan->priority > other.plan->priority;
-  };
   // A queue that is missed here costs only time.
   GateEntry** link = &queues.first;
   for (uint32_t tried = 0; *link != nullptr && tried < tuning::kQueuesSearched; ++tried) {
     GateEntry& other = **link;
     if (other.wanted->data == queue.wanted->data && same_geometry(*other.wanted, *queue.wanted)) {
-      const bool leads = is_more_urgent_than(other);
-      GateEntry& front = leads ? queue : other;
-      GateEntry& back = leads ? other : queue;
-      front.last_in_queue->next = &back;
-      front.last_in_queue = back.last_in_queue;
+      GateEntry& front = *join_queues(&other, &queue);
       front.next_queue = other.next_queue;
       if (queues.last == &other) queues.last = &front;
       *link = &front;
@@ -40,8 +48,9 @@ void join_waiters(GateEntry::Queues& queues, GateEntry& queue) {
     }
     link = &other.next_queue;
   }
-  link = queues.first == nullptr || is_more_urgent_than(*queues.first) ? &queues.first
-                                                                       : &queues.last->next_queue;
+  link = queues.first == nullptr || queue.plan->priority > queues.first->plan->priority
+             ? &queues.first
+             : &queues.last->next_queue;
   queue.next_queue = std::exchange(*link, &queue);
   if (queue.next_queue == nullptr) queues.last = &queue;
 }
@@ -63,7 +72,7 @@ GateEntry* CommuteGate::holder_of(const rondo_tensor& view) const {
   };
   GateEntry* holder = holders_;
   while (holder != nullptr && find_commuting_view(*holder->plan, conflicts) == nullptr)
-    holder = holder->next;
+    holder = holder->next_holder;
   return holder;
 }
 
@@ -72,15 +81,14 @@ bool CommuteGate::hold_or_wait(GateEntry& entry) {
   entry.wanted = find_commuting_view(
       *entry.plan, [&](const rondo_tensor& view) { return (holder = holder_of(view)) != nullptr; });
   if (holder != nullptr) {
-    entry.next = nullptr;
-    entry.last_in_queue = &entry;
+    entry.behind[0] = entry.behind[1] = nullptr;
     join_waiters(holder->waiting, entry);
     return false;
   }
   entry.waiting = {};
   entry.link = &holders_;
-  entry.next = std::exchange(holders_, &entry);
-  if (entry.next != nullptr) entry.next->link = &entry.next;
+  entry.next_holder = std::exchange(holders_, &entry);
+  if (entry.next_holder != nullptr) entry.next_holder->link = &entry.next_holder;
   return true;
 }
 
@@ -91,21 +99,19 @@ bool CommuteGate::pass(GateEntry& entry) {
 
 GateEntry* CommuteGate::leave(GateEntry& entry) {
   const Lock lock(mutex_);
-  if (entry.next != nullptr) entry.next->link = entry.link;
-  *std::exchange(entry.link, nullptr) = entry.next;
+  if (entry.next_holder != nullptr) entry.next_holder->link = entry.link;
+  *std::exchange(entry.link, nullptr) = entry.next_holder;
 
   GateEntry* woken = nullptr;
   GateEntry** woken_end = &woken;
   for (GateEntry* later = entry.waiting.first; later != nullptr;) {
     GateEntry* first = std::exchange(later, later->next_queue);
-    GateEntry* const last = first->last_in_queue;
     while (first != nullptr) {
       if (GateEntry* holder = holder_of(*first->wanted)) {
-        first->last_in_queue = last;
         join_waiters(holder->waiting, *first);
         break;
       }
-      GateEntry& waiter = *std::exchange(first, first->next);
+      GateEntry& waiter = *std::exchange(first, join_queues(first->behind[0], first->behind[1]));
       if (hold_or_wait(waiter)) *std::exchange(woken_end, &waiter.next_woken) = &waiter;
     }
   }

@@ -7,8 +7,8 @@
 // A task of one block passes when a core takes it up, so there are about as many holders to compare
 // with as cores, however many tasks are ready. Any other task passes when it becomes ready.
 //
-// Waiters for the same view form a queue. While that view is held the queue moves as a whole, so a
-// thousand tasks on one view do not each try a thousand times.
+// Waiters for the same view form a queue, most urgent first. While that view is held the queue
+// moves as a whole, so a thousand tasks on one view do not each try a thousand times.
 #pragma once
 
 #include <rondo/tensor.h>
@@ -28,16 +28,17 @@ struct GateEntry {
   };
 
   TaskPlan* plan;
+
   // While it holds its views:
-  GateEntry** link;  // What points to it; else null.
+  GateEntry** link;  // What points to it among the holders; else null.
+  GateEntry* next_holder;
+  GateEntry* next_woken;
   Queues waiting;
+
   // While it waits:
   const rondo_tensor* wanted;
   GateEntry* next_queue;
-  GateEntry* last_in_queue;
-
-  GateEntry* next;  // In its queue, or among the holders.
-  GateEntry* next_woken;
+  GateEntry* behind[2];  // A queue is a skew heap, since two of those are quick to join.
 };
 
 class CommuteGate {

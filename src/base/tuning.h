@@ -2,6 +2,7 @@
 // says which. Limits that users can see are in the public headers.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "base/build.h"

@@ -1,22 +1,5 @@
 include(CMakePackageConfigHelpers)
-
-# A part of a port, compiled once for all the platforms that use it.
-function(rondo_add_part part)
-  add_library(rondo_${part} OBJECT ${ARGN})
-  target_link_libraries(rondo_${part} PRIVATE rondo_internal)
-  rondo_compile_by_folder(rondo_${part})
-endfunction()
-
-# Makes the library target rondo_<variant> of a platform usable, here and once installed.
-function(rondo_publish name variant)
-  add_library(rondo::${variant} ALIAS rondo_${variant})
-  set_target_properties(rondo_${variant} PROPERTIES OUTPUT_NAME rondo_${name} EXPORT_NAME ${variant})
-  target_include_directories(rondo_${variant} INTERFACE
-    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
-    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-  target_compile_definitions(rondo_${variant} INTERFACE RONDO_PLUGIN=0)
-  install(TARGETS rondo_${variant} EXPORT rondo)
-endfunction()
+include(ports.cmake)
 
 function(rondo_install_pc name pc_libs pc_static_libs)
   # Relative paths, so that an installed prefix can be moved.
@@ -27,7 +10,7 @@ function(rondo_install_pc name pc_libs pc_static_libs)
           DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 
-# Builds librondo_<name>, shared and static, from the core and the parts that follow the name.
+# Builds librondo_<name>, shared and static, from the core and the objects that follow the name.
 function(rondo_add_platform name)
   set(parts core ${ARGN})
   list(TRANSFORM parts REPLACE .+ "$<TARGET_OBJECTS:rondo_\\0>" OUTPUT_VARIABLE objects)
@@ -79,30 +62,49 @@ function(rondo_add_program program name)
   install(TARGETS rondo_${name}_program)
 endfunction()
 
-if(NOT RONDO_MINIMAL_ONLY)
+if(RONDO_PORT)
+  add_subdirectory(${RONDO_PORT} port)
+elseif(NOT RONDO_MINIMAL_ONLY)
+  find_path(RONDO_CJSON_INCLUDE_DIR cjson/cJSON.h REQUIRED)
+  find_library(RONDO_CJSON_LIBRARY cjson REQUIRED)
+  find_path(RONDO_FFI_INCLUDE_DIR ffi.h REQUIRED)
+  # By name, so that a `-static` link takes the archive; the folder is for a libffi in another prefix.
+  find_library(RONDO_FFI_LIBRARY ffi REQUIRED)
+  cmake_path(GET RONDO_FFI_LIBRARY PARENT_PATH RONDO_FFI_FOLDER)
+  target_include_directories(rondo_internal SYSTEM INTERFACE
+    ${RONDO_CJSON_INCLUDE_DIR} ${RONDO_FFI_INCLUDE_DIR})
   include(cjson.cmake)
-  rondo_add_part(process onboard/affinity.cpp onboard/caller.cpp onboard/float_mode.cpp
-    onboard/openmp.cpp onboard/process.cpp onboard/spawn.cpp onboard/thread.cpp)
-  rondo_add_part(threads
-    onboard/chip.cpp onboard/cores.cpp onboard/placement.cpp onboard/run_gate.cpp
-    onboard/topology.cpp onboard/unmodelled.cpp)
-  rondo_add_part(child_main ${PROJECT_SOURCE_DIR}/src/child/main.cpp)
-  rondo_add_part(callbacks onboard/callbacks.cpp)
-  rondo_add_part(ring_defaults onboard/ring_defaults.cpp)
 
-  rondo_add_part(onboard_port onboard/identity.cpp onboard/launch.cpp)
+  rondo_core_sources(core_sources FALSE ${RONDO_ALL_PARTS})
+  rondo_add_objects(core ${core_sources})
+  rondo_add_objects(child_main ${PROJECT_SOURCE_DIR}/src/child/main.cpp)
+  file(GLOB system_sources CONFIGURE_DEPENDS linux/*.cpp)
+  list(REMOVE_ITEM system_sources ${CMAKE_CURRENT_SOURCE_DIR}/linux/cuda_system.cpp)
+  rondo_add_objects(system ${system_sources} onboard/callbacks.cpp onboard/caller.cpp
+    onboard/float_mode.cpp onboard/ring_defaults.cpp)
+  set_source_files_properties(linux/neighbours.cpp PROPERTIES
+    COMPILE_DEFINITIONS RONDO_INSTALLED_LIBDIR="${CMAKE_INSTALL_FULL_LIBDIR}")
+  # A static link takes whole objects, and must need cJSON only if the program reads JSON.
+  rondo_add_objects(json libraries/json_tree.cpp)
+  rondo_add_objects(foreign libraries/foreign_call.cpp)
+  add_subdirectory(${PROJECT_SOURCE_DIR}/src/cli ${PROJECT_BINARY_DIR}/src/cli)
+
   file(GLOB cuda_sources CONFIGURE_DEPENDS onboard/cuda/*.cpp)
-  rondo_add_part(cuda ${cuda_sources})
-  rondo_add_platform(onboard onboard_port cuda process threads callbacks ring_defaults)
+  rondo_add_objects(cuda ${cuda_sources} linux/cuda_system.cpp)
+  rondo_add_objects(threads onboard/chip.cpp onboard/cores.cpp onboard/placement.cpp
+    onboard/run_gate.cpp onboard/unmodelled.cpp)
+  rondo_add_objects(onboard_port onboard/identity.cpp onboard/launch.cpp)
+  rondo_add_platform(onboard onboard_port threads cuda system json foreign)
   rondo_add_program(rondo onboard)
 
   file(GLOB sim_sources CONFIGURE_DEPENDS sim/*.cpp)
-  rondo_add_part(sim_port ${sim_sources})
-  rondo_add_platform(sim sim_port process callbacks ring_defaults)
+  rondo_add_objects(sim_port ${sim_sources})
+  rondo_add_platform(sim sim_port system json foreign)
   rondo_add_program(rondo-sim sim)
+  add_subdirectory(mpi)
 endif()
 # The sanitizers' runtimes cannot be linked statically, and the wheel has no use for it.
-if(NOT RONDO_SANITIZER AND NOT SKBUILD)
+if(NOT RONDO_PORT AND NOT RONDO_SANITIZER AND NOT SKBUILD)
   include(minimal/minimal.cmake)
 endif()
 

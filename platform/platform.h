@@ -1,5 +1,5 @@
-// The port contract: all that the core asks of the machine under it. A port defines these
-// functions, and the linker chooses the port.
+// The port contract: what the core asks of every machine under it. A port defines these functions,
+// and the linker chooses the port. parts.h names the further contracts that a port may leave out.
 //
 // The core never loops on a thread of its own. It hands the port a CoreProgram, whose steps the
 // port calls for each core, on real threads or in modelled time. Core 0 is the thread that has the
@@ -14,6 +14,7 @@
 #include <span>
 
 #include "base/allocator.h"
+#include "base/build.h"
 #include "base/status.h"
 
 namespace rondo::platform {
@@ -41,13 +42,6 @@ void expect_sparse_use(void* memory, size_t bytes);
 
 // A bit for each processor.
 using ProcessorMask = std::array<uint64_t, kMaxCores / 64>;
-
-// The processors that a worker made on this thread may use: the thread's affinity, or all of
-// OpenMP's places if OpenMP has bound the thread to one. Empty if the system does not say.
-ProcessorMask allowed_processors();
-
-// For a child process: keeps this thread, and the workers that it makes, to these processors.
-void confine_to_processors(std::span<const uint64_t> mask);
 
 // ---- Threads ----
 
@@ -81,24 +75,12 @@ Caller describe_caller();  // This thread. It makes a system call.
 uint64_t block_own_signals();
 void set_blocked_signals(uint64_t mask);
 
-// A thread that is no core, for hosts and pods. It stays where it is until it has been joined.
-struct Thread {
-  uintptr_t handle;
-  const char* name;
-  void (*body)(void*);
-  void* context;
-};
-
-[[nodiscard]] bool start_thread(Thread& thread, const char* name, void (*body)(void*),
-                                void* context);
-void join_thread(Thread& thread);
-
 // ---- Users' code ----
 
 // What a callback threw, if it did. `text` is left alone otherwise.
 struct Thrown {
   bool happened = false;
-  char text[256];
+  char text[kIsMinimal ? 1 : 256];  // A minimal build catches nothing.
 };
 
 int32_t call_orchestration(rondo_orchestration_fn orchestration, rondo_orch* orch,

@@ -12,12 +12,12 @@
 #include <string_view>
 
 #include "core_settings.h"
-#include "hierarchical/neighbours.h"
 #include "libraries.h"
+#include "processes.h"
 
 // NOLINTBEGIN(bugprone-suspicious-include)
 #define find_neighbour find_installed_neighbour
-#include "hierarchical/neighbours.cpp"
+#include "linux/neighbours.cpp"
 #undef find_neighbour
 
 #define main child_main
@@ -56,12 +56,12 @@ bool is_in_program() {
 
 }  // namespace
 
-rondo::Status rondo::find_neighbour(const char* relative, char (&path)[PATH_MAX],
+rondo::Status rondo::platform::find_neighbour(const char* relative, Path& out,
                                     rondo_error* error) {
   const bool is_child = std::string_view(relative).starts_with("rondo/rondo-child");
-  if (is_child && !is_in_program()) return find_installed_neighbour(relative, path, error);
-  if (!is_child && find_installed_neighbour(relative, path, error) == RONDO_OK) return RONDO_OK;
+  if (is_child && !is_in_program()) return find_installed_neighbour(relative, out, error);
+  if (!is_child && find_installed_neighbour(relative, out, error) == RONDO_OK) return RONDO_OK;
   // The loader searches for a library that has no folder.
-  (void)std::snprintf(path, sizeof path, "%s", is_child ? kOwnProgram : relative);
+  (void)std::snprintf(out, sizeof out, "%s", is_child ? kOwnProgram : relative);
   return RONDO_OK;
 }

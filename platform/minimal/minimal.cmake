@@ -1,25 +1,21 @@
-# librondo_minimal.a compiles the core again, for size: at -O3 it is nearly twice as large.
-set(minimal_sources ${RONDO_SELF_CONTAINED_SOURCES}
-  onboard/affinity.cpp onboard/caller.cpp onboard/chip.cpp onboard/cores.cpp onboard/float_mode.cpp
-  onboard/placement.cpp onboard/process.cpp onboard/run_gate.cpp onboard/spawn.cpp
-  onboard/topology.cpp onboard/unmodelled.cpp)
-set(minimal_only_sources ${RONDO_STAND_IN_SOURCES}
-  minimal/callbacks.cpp minimal/identity.cpp minimal/openmp.cpp)
-
-rondo_add_part(minimal_core ${minimal_sources})
-rondo_add_part(minimal_port ${minimal_only_sources})
-set_target_properties(rondo_minimal_core PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # Linted already.
-foreach(part core port)
-  # Without unwind tables, an exception from users' code ends the program at once.
-  target_compile_options(rondo_minimal_${part} PRIVATE -Os -U_GLIBCXX_ASSERTIONS -Wno-psabi
-    -fno-exceptions -fno-rtti -fno-unwind-tables -fno-asynchronous-unwind-tables
-    -fomit-frame-pointer)
-  target_compile_definitions(rondo_minimal_${part} PRIVATE RONDO_MINIMAL_LIBRARY)
+# librondo_minimal.a compiles the core again, for size and with none of the optional parts.
+rondo_core_sources(minimal_sources TRUE)
+file(GLOB mesh_sources ${PROJECT_SOURCE_DIR}/src/mesh/*.cpp)
+foreach(file layout mesh placement)
+  list(APPEND mesh_sources ${PROJECT_SOURCE_DIR}/src/api/${file}.cpp)
 endforeach()
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU) # -Os leaves these on, though they make this code larger.
-  target_compile_options(rondo_minimal_core PRIVATE
-    -fno-tree-sra -fno-partial-inlining -fno-move-loop-invariants)
-endif()
+list(REMOVE_ITEM minimal_sources ${mesh_sources})
+rondo_add_objects(minimal_core ${minimal_sources}
+  onboard/caller.cpp onboard/chip.cpp onboard/cores.cpp onboard/float_mode.cpp
+  onboard/placement.cpp onboard/run_gate.cpp onboard/unmodelled.cpp
+  linux/affinity.cpp linux/process.cpp linux/spawn.cpp linux/topology.cpp)
+rondo_add_objects(minimal_port
+  minimal/callbacks.cpp minimal/identity.cpp minimal/no_meshes.cpp minimal/openmp.cpp)
+set_target_properties(rondo_minimal_core PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # Linted already.
+foreach(objects core port)
+  rondo_make_small(rondo_minimal_${objects})
+  rondo_define_parts(rondo_minimal_${objects})
+endforeach()
 
 add_library(rondo_minimal STATIC
   $<TARGET_OBJECTS:rondo_minimal_core> $<TARGET_OBJECTS:rondo_minimal_port>)

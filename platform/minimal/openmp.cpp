@@ -1,5 +1,5 @@
 // Without the dynamic loader, OpenMP is found only if the program was linked with it.
-#include "onboard/openmp.h"
+#include "linux/openmp.h"
 
 namespace rondo::platform {
 

@@ -1,7 +1,7 @@
 // Which processors a thread may run on.
 #pragma once
 
-#include "platform.h"
+#include "processes.h"
 
 namespace rondo::platform {
 

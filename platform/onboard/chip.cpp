@@ -25,7 +25,7 @@ Status check_platform_options(const char* text, rondo_error* error) {
 void* run_core(void* context) {
   const CoreThread& self = *static_cast<CoreThread*>(context);
   Chip& chip = *self.chip;
-  pthread_setname_np(pthread_self(), "rondo-core");
+  name_this_thread("rondo-core");
   move_thread(chip.pins ? only_processor(self.processor) : chip.allowed);
   chip.thread_options.announce(self.core, true);
   if (chip.thread_options.on_thread != nullptr && chip.starting_count.fetch_sub(1) == 1)
@@ -37,7 +37,7 @@ void* run_core(void* context) {
 
 void* run_driver(void* context) {
   Chip& chip = *static_cast<Chip*>(context);
-  pthread_setname_np(pthread_self(), "rondo-driver");
+  name_this_thread("rondo-driver");
   move_thread(chip.pins ? only_processor(chip.threads[0].processor) : chip.allowed);
   chip.core_zero.become_driver();
   chip.thread_options.announce(0, true);
@@ -114,11 +114,10 @@ Status start_driver(Chip& chip, void (*body)(void*), void* context) {
 
 void stop_cores(Chip& chip) {
   if (chip.epoch != process_epoch()) return;
-  if (chip.driver_body != nullptr) pthread_join(chip.driver, nullptr);
+  if (chip.driver_body != nullptr) join(chip.driver);
   chip.stopping.store(true);  // Sequentially consistent with the load in rest().
   for (uint32_t core = 1; core < chip.running_cores; ++core) wake_core(chip, core);
-  for (uint32_t core = 1; core < chip.running_cores; ++core)
-    pthread_join(chip.threads[core].thread, nullptr);
+  for (uint32_t core = 1; core < chip.running_cores; ++core) join(chip.threads[core].thread);
 }
 
 void destroy_chip(Chip* chip) {
@@ -129,9 +128,8 @@ void destroy_chip(Chip* chip) {
 
 bool is_core_thread(const Chip& chip, uintptr_t thread) {
   if (thread == chip.device_thread) return true;
-  return std::any_of(chip.threads.begin() + 1, chip.threads.end(), [&](const CoreThread& core) {
-    return static_cast<uintptr_t>(core.thread) == thread;
-  });
+  return std::any_of(chip.threads.begin() + 1, chip.threads.end(),
+                     [&](const CoreThread& core) { return core.thread.id == thread; });
 }
 
 void begin_run(Chip& chip, const Caller* starter) {

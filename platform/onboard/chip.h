@@ -1,8 +1,6 @@
 // The onboard chip: a thread for each core but the caller's.
 #pragma once
 
-#include <pthread.h>
-
 #include "base/array.h"
 #include "onboard/affinity.h"
 #include "onboard/caller.h"
@@ -17,7 +15,7 @@ struct alignas(kCacheLine) CoreThread {
   Chip* chip = nullptr;
   uint32_t core = 0;
   uint32_t processor = 0;
-  pthread_t thread{};
+  SystemThread thread;
 };
 
 struct Chip {
@@ -40,7 +38,7 @@ struct Chip {
 
   void (*driver_body)(void*) = nullptr;  // Set once the driver runs.
   void* driver_context = nullptr;
-  pthread_t driver{};
+  SystemThread driver;
   uintptr_t device_thread = 0;  // The thread that polls its devices, if it has any.
 
   RunGate gate;

@@ -80,7 +80,7 @@ Status start_driver(Chip& chip, void (*body)(void*), void* context) {
   chip.driver_context = context;
   const auto drive = [](void* pointer) -> void* {
     Chip& self = *static_cast<Chip*>(pointer);
-    pthread_setname_np(pthread_self(), "rondo-driver");
+    name_this_thread("rondo-driver");
     self.core_zero.become_driver();
     self.thread_options.announce(0, true);
     self.driver_body(self.driver_context);
@@ -94,7 +94,7 @@ Status start_driver(Chip& chip, void (*body)(void*), void* context) {
 
 void stop_cores(Chip& chip) {
   if (chip.epoch != process_epoch()) return;
-  if (chip.driver_body != nullptr) pthread_join(chip.driver, nullptr);
+  if (chip.driver_body != nullptr) join(chip.driver);
   for (sim::Core& core : chip.cores) core.coroutine.stop();
 }
 

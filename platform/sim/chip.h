@@ -90,7 +90,7 @@ struct Chip {
 
   void (*driver_body)(void*) = nullptr;  // Set once the driver runs.
   void* driver_context = nullptr;
-  pthread_t driver{};
+  SystemThread driver;
   ThreadOptions thread_options;
   CoreZero core_zero;
 };

@@ -13,7 +13,7 @@ int Coroutine::prepare(void (*body)(void*), void* context, const platform::Threa
   core_ = core;
   const auto live = [](void* pointer) -> void* {
     Coroutine& self = *static_cast<Coroutine*>(pointer);
-    pthread_setname_np(pthread_self(), "rondo-gang");
+    platform::name_this_thread("rondo-gang");
     self.options_.announce(self.core_, true);
     for (self.await_change_from(kWithResumer); self.baton_.load() != kStopping;
          self.await_change_from(kWithResumer)) {
@@ -26,7 +26,7 @@ int Coroutine::prepare(void (*body)(void*), void* context, const platform::Threa
     return nullptr;
   };
   const int failure = platform::spawn(thread_, live, this, options.stack_bytes);
-  if (failure == 0) thread_id_.store(static_cast<uintptr_t>(thread_));
+  if (failure == 0) thread_id_.store(thread_.id);
   return failure;
 }
 
@@ -47,7 +47,7 @@ void Coroutine::pause() {
 void Coroutine::stop() {
   if (thread_id() == 0) return;
   pass(kStopping);
-  pthread_join(thread_, nullptr);
+  platform::join(thread_);
 }
 
 void Coroutine::pass(Baton to) {

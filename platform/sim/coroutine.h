@@ -3,8 +3,6 @@
 // resumer never run together.
 #pragma once
 
-#include <pthread.h>
-
 #include <atomic>
 #include <cstdint>
 
@@ -41,7 +39,7 @@ class Coroutine {
   // Sequentially consistent: passing it hands over all of the chip's state.
   std::atomic<uint32_t> baton_{kWithResumer};
   std::atomic<uintptr_t> thread_id_{0};
-  pthread_t thread_{};
+  platform::SystemThread thread_;
   void (*body_)(void*) = nullptr;
   void* context_ = nullptr;
   platform::ThreadOptions options_;

@@ -1,4 +1,5 @@
 #include "api/handles.h"
+#include "base/build.h"
 #include "collective/submit.h"
 
 using namespace rondo;
@@ -8,6 +9,8 @@ rondo_status rondo_submit_collective(rondo_orch* orch, const rondo_collective* c
   Orchestrator& orchestrator = *unwrap(orch);
   RONDO_TRY(orchestrator.enter());
   rondo_error error{};
-  const Status status = submit_collective(orchestrator, collective, &error);
+  const Status status = kIsMinimal
+                            ? fail(&error, RONDO_UNSUPPORTED, "this build has no collectives")
+                            : submit_collective(orchestrator, collective, &error);
   return error.status == RONDO_OK ? status : orchestrator.refuse(error, "rondo_submit_collective");
 }

@@ -3,6 +3,7 @@
 #include "base/sized_struct.h"
 #include "config/config_json.h"
 #include "config/diagnostics.h"
+#include "parts.h"
 #include "platform.h"
 
 namespace {
@@ -25,6 +26,7 @@ rondo_status rondo_call_config_from_json(const char* text, size_t text_bytes, co
                                          rondo_call_config** out, rondo_error* error) {
   if (out == nullptr) return rondo::fail(error, RONDO_INVALID_ARGUMENT, "out is NULL");
   *out = nullptr;
+  if (!rondo::platform::kHasJson) return rondo::refuse_json(error);
   if (text == nullptr && text_bytes != 0) {
     return rondo::fail(error, RONDO_INVALID_ARGUMENT, "text is NULL");
   }
@@ -49,6 +51,7 @@ rondo_status rondo_call_config_from_json(const char* text, size_t text_bytes, co
 }
 
 void rondo_call_config_destroy(rondo_call_config* config) {
+  if (!rondo::platform::kHasJson) return;
   rondo::platform::system_allocator().destroy(reinterpret_cast<OwnedConfig*>(config));
 }
 
@@ -60,6 +63,7 @@ rondo_status rondo_call_config_to_json(const rondo_call_config* config, char* bu
     if (buffer == nullptr) return rondo::fail(error, RONDO_INVALID_ARGUMENT, "buffer is NULL");
     buffer[0] = '\0';
   }
+  if (!rondo::platform::kHasJson) return rondo::refuse_json(error);
   rondo_call_config current;
   RONDO_TRY(rondo::read_sized(config, current, "rondo_call_config", error));
   rondo::json::Writer writer({buffer, capacity_bytes});

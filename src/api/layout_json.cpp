@@ -2,11 +2,13 @@
 #include "mesh/layout_json.h"
 
 #include "api/mesh_checks.h"
+#include "parts.h"
 
 using namespace rondo;
 
 rondo_status rondo_layout_to_json(const rondo_layout* layout, char* buffer, size_t capacity_bytes,
                                   rondo_error* error) {
+  if (!platform::kHasJson) return refuse_json(error);
   RONDO_TRY(check_given_layout(layout, error));
   char text[RONDO_LAYOUT_JSON_BYTES] = {};
   json::Writer writer(text);
@@ -19,6 +21,7 @@ rondo_status rondo_layout_to_json(const rondo_layout* layout, char* buffer, size
 
 rondo_status rondo_layout_from_json(rondo_layout* out, const char* text, size_t text_bytes,
                                     rondo_error* error) {
+  if (!platform::kHasJson) return refuse_json(error);
   RONDO_TRY(check_given(out, "out", error));
   RONDO_TRY(check_given(text, "text", error));
   json::Document document;

@@ -17,10 +17,20 @@
 #include "base/array.h"
 #include "base/json_source.h"
 #include "base/status.h"
+#include "text.h"
+
+namespace rondo {
+
+// The answer of a build without the part.
+inline Status refuse_json(rondo_error* error) {
+  return fail(error, RONDO_UNSUPPORTED, "this build reads and writes no JSON");
+}
+
+}  // namespace rondo
 
 namespace rondo::json {
 
-enum class Kind : uint8_t { kNull, kBool, kNumber, kString, kList, kObject };
+using Kind = platform::JsonKind;
 
 struct Value {
   Kind kind = Kind::kNull;

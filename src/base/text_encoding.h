@@ -1,12 +1,12 @@
 // Tells how a text is encoded, and turns UTF-16 into UTF-8.
 #pragma once
 
-#include <iconv.h>
-
 #include <cerrno>
 #include <cstdint>
 #include <span>
 #include <string_view>
+
+#include "text.h"
 
 namespace rondo {
 
@@ -33,22 +33,8 @@ inline Encoding take_encoding(std::string_view& bytes) {
   return Encoding::kUtf8;
 }
 
-// Decodes as much of `from` as it can to the front of `to`, and moves both past that. `to` needs
-// three bytes for every two. Returns 0, EILSEQ at half of a surrogate pair, EINVAL at a character
-// that the end cuts, or ENOSYS if the C library has no converter.
 inline int decode_utf16(Encoding encoding, std::string_view& from, std::span<char>& to) {
-  iconv_t converter =
-      iconv_open("UTF-8", encoding == Encoding::kUtf16Big ? "UTF-16BE" : "UTF-16LE");
-  if (reinterpret_cast<intptr_t>(converter) == -1) return ENOSYS;
-  char* in = const_cast<char*>(from.data());  // iconv does not write to it.
-  char* out = to.data();
-  size_t in_left = from.size();
-  size_t out_left = to.size();
-  const int failure = iconv(converter, &in, &in_left, &out, &out_left) == SIZE_MAX ? errno : 0;
-  iconv_close(converter);
-  from = {in, in_left};
-  to = {out, out_left};
-  return failure;
+  return platform::decode_utf16(encoding == Encoding::kUtf16Big, from, to);
 }
 
 }  // namespace rondo

@@ -5,6 +5,7 @@
 
 #include "base/sized_struct.h"
 #include "callable/identity.h"
+#include "parts.h"
 
 namespace rondo {
 namespace {
@@ -293,6 +294,8 @@ Status Callable::load_child(const rondo_callable_desc& desc, const Site& site, K
 
 Status Callable::load_foreign_kernel(const rondo_kernel_desc& desc, Kernel& kernel,
                                      rondo_error* error) {
+  if (!platform::kHasForeign)
+    return fail(error, RONDO_UNSUPPORTED, "foreign_fn is set, but this build has no libffi");
   auto* foreign = allocator_.create<ForeignKernel>();
   if (foreign == nullptr || !foreign_kernels_.push(foreign)) {
     allocator_.destroy(foreign);

@@ -4,7 +4,8 @@
 #include <cstring>
 
 #include "callable/identity.h"
-#include "callable/plugin_library.h"
+#include "loader.h"
+#include "parts.h"
 
 namespace rondo {
 namespace {
@@ -31,7 +32,7 @@ class LinkLock {
 
 template <class Function>
 Function find_function(void* library, const char* name) {
-  return reinterpret_cast<Function>(find_symbol(library, name));
+  return reinterpret_cast<Function>(platform::find_symbol(library, name));
 }
 
 Status refuse_abi(unsigned version, rondo_error* error) {
@@ -42,16 +43,18 @@ Status refuse_abi(unsigned version, rondo_error* error) {
 }  // namespace
 
 Plugin::~Plugin() {
+  if (!platform::kHasLoader) return;
   if (attached_) {
     const LinkLock lock(*link_);
     --link_->users;
   }
-  if (library_ != nullptr) close_library(library_);
+  if (library_ != nullptr) platform::close_library(library_);
 }
 
 Status Plugin::open(const char* path, rondo_error* error) {
+  if (!platform::kHasLoader) return fail(error, RONDO_UNSUPPORTED, "this build loads no plugins");
   if (path[0] == '\0') return fail(error, RONDO_INVALID_ARGUMENT, "the path is empty");
-  RONDO_TRY(open_library(path, &library_, error));
+  RONDO_TRY(platform::open_library(path, &library_, error));
   RONDO_TRY(find_entry(error));
   list_ = find_function<decltype(list_)>(library_, "rondo_plugin_list_v1");
   if (auto link = find_function<rondo_plugin_link* (*)()>(library_, "rondo_plugin_link_v1")) {
@@ -64,7 +67,7 @@ Status Plugin::open(const char* path, rondo_error* error) {
           link_->api_size, rondo_version(), sizeof(rondo_api));
     }
   }
-  return hash_build(reinterpret_cast<const void*>(entry_), &build_, error);
+  return platform::hash_build(reinterpret_cast<const void*>(entry_), &build_, error);
 }
 
 Status Plugin::find_entry(rondo_error* error) {
@@ -73,7 +76,7 @@ Status Plugin::find_entry(rondo_error* error) {
   for (unsigned version = RONDO_ABI_VERSION + 1; version <= kLastAbiProbed; ++version) {
     char symbol[32];
     (void)std::snprintf(symbol, sizeof symbol, "rondo_plugin_v%u", version);
-    if (find_symbol(library_, symbol) != nullptr) return refuse_abi(version, error);
+    if (platform::find_symbol(library_, symbol) != nullptr) return refuse_abi(version, error);
   }
   return fail(error, RONDO_NOT_FOUND,
               "it does not export the symbol rondo_plugin_v1; see RONDO_PLUGIN_CALLABLES");
@@ -97,6 +100,7 @@ Status Plugin::attach(rondo_error* error) {
 }
 
 Status Plugin::resolve(const char* name, const rondo_callable_desc** out, rondo_error* error) {
+  if (!platform::kHasLoader) return RONDO_UNSUPPORTED;
   if (link_ != nullptr) RONDO_TRY(attach(error));
   *out = nullptr;
   const Status status = entry_(rondo_get_api(RONDO_ABI_VERSION), name, out);
@@ -132,7 +136,9 @@ const rondo_callable_desc* Plugin::listed(uint32_t index) const {
   return list_ == nullptr ? nullptr : list_(index);
 }
 
-uint64_t Plugin::identity(const char* name) const { return callable_identity(build_, name); }
+uint64_t Plugin::identity(const char* name) const {
+  return platform::kHasLoader ? callable_identity(build_, name) : 0;
+}
 
 Status blame_plugin(const char* path, Status status, rondo_error* error) {
   if (status == RONDO_OK) return status;

@@ -26,9 +26,10 @@ class Plugin {
   [[nodiscard]] uint64_t identity(const char* name) const;
 
  private:
-  Status find_entry(rondo_error* error);
-  Status attach(rondo_error* error);
-  Status refuse_name(const char* name, rondo_error* error) const;
+  // Inline, so that a build without a loader has no code for them.
+  inline Status find_entry(rondo_error* error);
+  inline Status attach(rondo_error* error);
+  inline Status refuse_name(const char* name, rondo_error* error) const;
 
   void* library_ = nullptr;
   rondo_plugin_fn entry_ = nullptr;

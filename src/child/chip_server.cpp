@@ -1,8 +1,4 @@
 // A host's child: one chip worker behind a mailbox.
-#include <sched.h>
-#include <unistd.h>
-
-#include <csignal>
 #include <cstdio>
 
 #include "child/order_runner.h"
@@ -16,39 +12,25 @@ namespace {
 // would not do: it comes when the thread that made this process ends.
 void outlive_nobody(void* parent) {
   constexpr uint64_t kGapNs = 200'000'000;
-  while (static_cast<uintptr_t>(getppid()) == reinterpret_cast<uintptr_t>(parent))
+  while (platform::parent_process_id() == reinterpret_cast<uintptr_t>(parent))
     platform::nap(kGapNs);
-  _exit(0);
-}
-
-// What Ctrl-C means is for the parent to say. A handler that does nothing ends with an exec, where
-// a blocked or ignored signal would pass to the programs that kernels start.
-void disregard_interrupts() {
-  struct sigaction action {};
-  if (sigaction(SIGINT, nullptr, &action) == 0 && action.sa_handler != SIG_IGN) {
-    action = {};
-    action.sa_handler = [](int /*number*/) {};
-    action.sa_flags = SA_RESTART;
-    sigaction(SIGINT, &action, nullptr);
-  }
-  platform::set_blocked_signals(0);
+  platform::end_process(0);
 }
 
 class ChipServer {
  public:
-  ChipServer(std::span<std::byte> shared, Mailbox& mailbox, int doorbell)
+  ChipServer(std::span<std::byte> shared, Mailbox& mailbox, platform::Handle doorbell)
       : shared_(shared), mailbox_(mailbox), doorbell_(doorbell) {}
 
-  bool start(const ThreadPools* inherited) {
+  bool start(bool is_forked) {
     ChildSetup setup;
     setup.read(WordReader(mailbox_.order));
     is_crowded_ = setup.is_crowded;
     platform::confine_to_processors(setup.processors);
-    if (inherited != nullptr) {
-      inherited->limit();
-      setup.options.thread_context = const_cast<ThreadPools*>(inherited);
-      setup.options.on_thread = [](void* pools, uint32_t /*core*/, int32_t starting) {
-        if (starting != 0) static_cast<const ThreadPools*>(pools)->limit();
+    if (is_forked) {
+      platform::limit_inherited_thread_pools();
+      setup.options.on_thread = [](void* /*context*/, uint32_t /*core*/, int32_t starting) {
+        if (starting != 0) platform::limit_inherited_thread_pools();
       };
     }
     static platform::Thread watchdog;
@@ -84,14 +66,14 @@ class ChipServer {
     constexpr uint64_t kSpinNs = 50'000;
     constexpr int kLooksBetweenClocks = 32;
     for (uint64_t began_ns = 0; !has_order();) {
-      if (is_crowded_) sched_yield();
+      if (is_crowded_) platform::yield_processor();
       for (int looks = 0; looks < kLooksBetweenClocks && !is_crowded_ && !has_order(); ++looks)
         relax();
       if (has_order()) break;
       if (began_ns == 0) began_ns = platform::now_ns();
       if (platform::now_ns() - began_ns < kSpinNs) continue;
       mailbox_.child_sleeps.store(1);
-      if (!has_order()) sleep_on_shared(mailbox_.order_count, answered_);
+      if (!has_order()) platform::sleep_on_shared(mailbox_.order_count, answered_);
       mailbox_.child_sleeps.store(0);
     }
     order_.read(mailbox_.order);
@@ -102,12 +84,12 @@ class ChipServer {
     std::memcpy(&mailbox_.reply, &reply_, reply_bytes(reply_));
     mailbox_.reply_count.store(++answered_);
     if (mailbox_.wants_doorbell.load() != 0 && mailbox_.wants_doorbell.exchange(0) != 0)
-      ring(doorbell_);
+      platform::ring(doorbell_);
   }
 
   std::span<std::byte> shared_;
   Mailbox& mailbox_;
-  int doorbell_;
+  platform::Handle doorbell_;
   bool is_crowded_ = false;
   uint32_t answered_ = 0;
   OrderRunner runner_{platform::system_allocator()};
@@ -117,18 +99,18 @@ class ChipServer {
 
 }  // namespace
 
-void serve_as_chip(std::span<std::byte> shared, uint64_t mailbox_offset, int doorbell,
-                   const ThreadPools* inherited) {
-  disregard_interrupts();
+void serve_as_chip(std::span<std::byte> shared, uint64_t mailbox_offset, platform::Handle doorbell,
+                   bool is_forked) {
+  platform::disregard_interrupts();
   // Not on the stack, which after a fork is that of whichever thread made the run.
   const Allocator allocator = platform::system_allocator();
   auto* server = allocator.create<ChipServer>(
       shared, *reinterpret_cast<Mailbox*>(shared.data() + mailbox_offset), doorbell);
-  const bool has_started = server != nullptr && server->start(inherited);
+  const bool has_started = server != nullptr && server->start(is_forked);
   if (has_started) server->serve();
   allocator.destroy(server);
   (void)std::fflush(nullptr);
-  _exit(has_started ? 0 : 1);  // After a fork, the exit handlers are the parent's.
+  platform::end_process(has_started ? 0 : 1);
 }
 
 }  // namespace rondo

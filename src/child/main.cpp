@@ -1,13 +1,9 @@
 // The program that a host spawns for each of its children.
-#include <fcntl.h>
-#include <sys/syscall.h>
-
 #include <cstdio>
 #include <cstdlib>
 
 #include "child/servers.h"
 #include "hierarchical/mailbox.h"
-#include "hierarchical/shared_memory.h"
 
 int main(int count, char** arguments) {
   using namespace rondo;
@@ -22,14 +18,11 @@ int main(int count, char** arguments) {
                  RONDO_VERSION_TEXT, arguments[1]);
     return kMisused;
   }
-  const std::span<std::byte> shared = SharedMemory::map(kSharedMemoryDescriptor);
-  if (shared.empty()) {
-    std::perror("rondo-child: the host's shared memory");
+  std::span<std::byte> shared;
+  platform::Handle doorbell = platform::kNoHandle;
+  if (rondo_error error; platform::take_inheritance(shared, doorbell, &error) != RONDO_OK) {
+    std::fprintf(stderr, "rondo-child: %s\n", error.message);
     return EXIT_FAILURE;
   }
-  // Neither the parent's files nor these two are for whatever a kernel may start.
-  close(kSharedMemoryDescriptor);
-  fcntl(kDoorbellDescriptor, F_SETFD, FD_CLOEXEC);
-  syscall(SYS_close_range, kDoorbellDescriptor + 1, ~0U, 0);
-  serve_as_chip(shared, std::strtoull(arguments[3], nullptr, 10), kDoorbellDescriptor, nullptr);
+  serve_as_chip(shared, std::strtoull(arguments[3], nullptr, 10), doorbell, false);
 }

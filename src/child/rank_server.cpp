@@ -135,7 +135,7 @@ class HostServer final : public RankServer {
                       static_cast<uint32_t>(order_.args.scalars[0]), views[0], allocator_);
         break;
       case OrderKind::kDiscard:
-        discard_shared_pages(views[0].data, static_cast<size_t>(views[0].shape[0]));
+        platform::discard_shared_pages(views[0].data, static_cast<size_t>(views[0].shape[0]));
         break;
       case OrderKind::kStop:
         break;

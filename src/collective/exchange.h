@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/array.h"
-#include "hierarchical/fabric.h"
+#include "fabric.h"
 
 namespace rondo {
 

@@ -2,6 +2,7 @@
 
 #include "collective/fan.h"
 #include "hierarchical/staging.h"
+#include "parts.h"
 
 namespace rondo {
 namespace {
@@ -123,7 +124,7 @@ Status submit_collective(Orchestrator& orchestrator, const rondo_collective* giv
   for (int64_t number = 0; number < group.group_count; ++number) {
     RONDO_TRY(check_views(orchestrator, group, number, error));
     RONDO_TRY(group.select(number, error));
-    RONDO_TRY(children != nullptr && children->are_remote()
+    RONDO_TRY(platform::kHasProcesses && children != nullptr && children->are_remote()
                   ? submit_rank_parts(orchestrator, group, error)
                   : submit_fans(orchestrator, group));
   }

@@ -6,14 +6,13 @@
 
 #include "base/allocator.h"
 #include "base/status.h"
-#include "hierarchical/fabric.h"
-#include "hierarchical/thread_pools.h"
+#include "processes.h"
 
 namespace rondo {
 
-// The life of a host's child. It ends the process. `inherited` is null unless it was forked.
-using ServeAsChip = void (*)(std::span<std::byte> shared, uint64_t mailbox_offset, int doorbell,
-                             const ThreadPools* inherited);
+// The life of a host's child. It ends the process.
+using ServeAsChip = void (*)(std::span<std::byte> shared, uint64_t mailbox_offset,
+                             platform::Handle doorbell, bool is_forked);
 
 // A rank's host worker, and the loop that gives it rank 0's orders.
 class RankServer {

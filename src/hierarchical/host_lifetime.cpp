@@ -1,8 +1,5 @@
 // Starting, replacing and ending a host's children.
-#include <poll.h>
-#include <sys/epoll.h>
-#include <sys/eventfd.h>
-
+#include <cinttypes>
 #include <cstdio>
 
 #include "hierarchical/host_transport.h"
@@ -14,17 +11,14 @@ constexpr uint64_t kNanosPerSecond = 1'000'000'000;
 constexpr uint64_t kStartPatienceNs = 60 * kNanosPerSecond;
 constexpr uint64_t kStopPatienceNs = 5 * kNanosPerSecond;
 
-// Returns early once `descriptor` is readable.
-void pause_for(int descriptor, long nanoseconds) {
-  const timespec timeout{0, nanoseconds};
-  pollfd source{descriptor, POLLIN, 0};
-  ppoll(&source, 1, &timeout, nullptr);
-}
-
 }  // namespace
 
 HostTransport::~HostTransport() {
-  for (Link* link : links_) allocator_.destroy(link);
+  for (Link* link : links_) {
+    if (link != nullptr) platform::abandon_child(link->process);
+    allocator_.destroy(link);
+  }
+  platform::close_watch(watch_);
 }
 
 Status HostTransport::start(const rondo_worker_options& options, const platform::ChipInfo& own_chip,
@@ -38,13 +32,10 @@ Status HostTransport::start(const rondo_worker_options& options, const platform:
   if (!forks_) {
     char name[64];
     (void)std::snprintf(name, sizeof name, "rondo/rondo-child-%s", platform::name());
-    RONDO_TRY(find_neighbour(name, program_, error));
+    RONDO_TRY(platform::find_neighbour(name, program_, error));
   }
   RONDO_TRY(shared_.create(error));
-  if (!doorbell_.reset(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) ||
-      !deaths_.reset(epoll_create1(EPOLL_CLOEXEC))) {
-    return fail_for_lack_of("a file descriptor", errno, error);
-  }
+  RONDO_TRY(platform::open_watch(watch_, error));
 
   const uint32_t count = options.child_count != 0 ? options.child_count : own_chip.cube_count;
   RONDO_TRY(deal_out_devices(options, count, error));
@@ -111,24 +102,31 @@ Status HostTransport::launch(uint32_t child, rondo_error* error) {
   Mailbox& mailbox = *new (link.mailbox) Mailbox{};
   const platform::ProcessorMask share = share_of(child);
   chip_options_.devices = devices_.data() + size_t{child} * chip_options_.device_count;
-  const ChildSetup setup{static_cast<uint64_t>(getpid()), chip_options_, is_crowded_, share};
+  const ChildSetup setup{platform::system_process_id(), chip_options_, is_crowded_, share};
   setup.write(WordWriter(mailbox.order));
   mailbox.order_count.store(link.order_count = 1);
 
-  const Inheritance inheritance{
-      shared_.bytes(), shared_.file(), doorbell_.get(),
-      static_cast<uint64_t>(reinterpret_cast<std::byte*>(&mailbox) - shared_.bytes().data())};
   has_forked_ = forks_;
-  RONDO_TRY(forks_ ? link.process.fork(serve_as_chip_, inheritance, allocator_, error)
-                   : link.process.spawn(program_, inheritance, allocator_, error));
+  RONDO_TRY(start_process(link, error));
   link.is_starting = true;
   link.launched_ns = platform::now_ns();
-  epoll_event event{EPOLLIN, {}};
-  if (epoll_ctl(deaths_.get(), EPOLL_CTL_ADD, link.process.handle(), &event) != 0) {
-    polls_for_deaths_.store(true, std::memory_order_relaxed);
-    wake();
-  }
   return RONDO_OK;
+}
+
+Status HostTransport::start_process(Link& link, rondo_error* error) {
+  const auto offset =
+      static_cast<uint64_t>(reinterpret_cast<std::byte*>(link.mailbox) - shared_.bytes().data());
+  if (forks_) {
+    auto serve = [&] { serve_as_chip_(shared_.bytes(), offset, watch_.doorbell, true); };
+    return platform::fork_child([](void* body) { (*static_cast<decltype(serve)*>(body))(); },
+                                &serve, watch_, allocator_, link.process, error);
+  }
+  char version[16];
+  char offset_text[24];
+  (void)std::snprintf(version, sizeof version, "%" PRIu32, kProtocolVersion);
+  (void)std::snprintf(offset_text, sizeof offset_text, "%" PRIu64, offset);
+  const char* arguments[] = {program_, RONDO_VERSION_TEXT, version, offset_text, nullptr};
+  return platform::spawn_child(arguments, shared_.file(), watch_, allocator_, link.process, error);
 }
 
 // If it is interrupted, the child goes on starting, and the next run waits for it again.
@@ -138,14 +136,15 @@ Status HostTransport::await_start(uint32_t child, const Interrupts& interrupts,
   char how[128];
   while (!has_answered(child)) {
     RONDO_TRY(interrupts.check(error));
-    if (platform::now_ns() > link.launched_ns + kStartPatienceNs) link.process.kill();
+    if (platform::now_ns() > link.launched_ns + kStartPatienceNs)
+      platform::kill_child(link.process);
     if (reap(child, how) && !has_answered(child))
       return fail(error, RONDO_CHILD_LOST, "child %u %s as it started", child, how);
-    pause_for(link.process.handle(), 100'000);
+    platform::await_child(link.process, 100'000);
   }
   link.is_starting = false;
   const rondo_error answer = link.mailbox->reply.error;
-  if (answer.status == RONDO_OK && link.process.is_running()) return RONDO_OK;
+  if (answer.status == RONDO_OK && link.process.id != 0) return RONDO_OK;
   if (answer.status == RONDO_OK)
     return fail(error, RONDO_CHILD_LOST, "child %u %s as it started", child, how);
   end_within(link, 0, how);
@@ -157,7 +156,7 @@ Status HostTransport::await_start(uint32_t child, const Interrupts& interrupts,
 Status HostTransport::revive(const Interrupts& interrupts, rondo_error* error) {
   Status status = RONDO_OK;
   for (uint32_t child = 0; child < child_count() && status == RONDO_OK; ++child) {
-    if (!links_[child]->process.is_running()) status = launch(child, error);
+    if (links_[child]->process.id == 0) status = launch(child, error);
   }
   for (uint32_t child = 0; child < child_count(); ++child) {
     if (!links_[child]->is_starting) continue;
@@ -167,14 +166,8 @@ Status HostTransport::revive(const Interrupts& interrupts, rondo_error* error) {
   return status;
 }
 
-// Forked siblings hold the handle too, so closing it would not take it out of the set.
-void HostTransport::unwatch(const Link& link) {
-  epoll_ctl(deaths_.get(), EPOLL_CTL_DEL, link.process.handle(), nullptr);
-}
-
 bool HostTransport::reap(uint32_t child, std::span<char> how) {
-  if (!links_[child]->process.reap(how, false)) return false;
-  unwatch(*links_[child]);
+  if (!platform::reap_child(links_[child]->process, watch_, how, false)) return false;
   stages_.release(child);
   links_[child]->is_killed = links_[child]->is_starting = false;
   return true;
@@ -182,19 +175,19 @@ bool HostTransport::reap(uint32_t child, std::span<char> how) {
 
 // Kills it at the deadline.
 void HostTransport::end_within(Link& link, uint64_t deadline_ns, std::span<char> how) {
-  while (link.process.is_running()) {
+  while (link.process.id != 0) {
     const bool is_late = platform::now_ns() >= deadline_ns;
-    if (is_late) link.process.kill();
-    if (!link.process.reap(how, is_late)) pause_for(link.process.handle(), 1'000'000);
+    if (is_late) platform::kill_child(link.process);
+    if (!platform::reap_child(link.process, watch_, how, is_late))
+      platform::await_child(link.process, 1'000'000);
   }
-  unwatch(link);
 }
 
 void HostTransport::stop() {
   Order order;
   order.kind = OrderKind::kStop;
   for (uint32_t child = 0; child < child_count(); ++child) {
-    if (links_[child] == nullptr || !links_[child]->process.is_running()) continue;
+    if (links_[child] == nullptr || links_[child]->process.id == 0) continue;
     if (links_[child]->is_starting) {  // It may not have read its first order yet.
       kill(child);
       continue;
@@ -202,7 +195,7 @@ void HostTransport::stop() {
     WordWriter writer(links_[child]->mailbox->order);
     put_order(writer, order);
     send(child);
-    wake_shared(links_[child]->mailbox->order_count);  // Whatever its flag says.
+    platform::wake_shared(links_[child]->mailbox->order_count);  // Whatever its flag says.
   }
   const uint64_t deadline_ns = platform::now_ns() + kStopPatienceNs;
   char how[128];

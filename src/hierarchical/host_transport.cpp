@@ -1,9 +1,6 @@
 // Orders and replies through the mailboxes.
 #include "hierarchical/host_transport.h"
 
-#include <poll.h>
-#include <sys/eventfd.h>
-
 namespace rondo {
 
 Transport* make_host_transport(const Allocator& allocator, ServeAsChip serve_as_chip) {
@@ -41,7 +38,7 @@ void HostTransport::send(uint32_t child) {
   if (mailbox.token.triggered.load(std::memory_order_relaxed) != 0)
     mailbox.token.triggered.store(0, std::memory_order_relaxed);
   mailbox.order_count.store(++link.order_count);
-  if (mailbox.child_sleeps.load() != 0) wake_shared(mailbox.order_count);
+  if (mailbox.child_sleeps.load() != 0) platform::wake_shared(mailbox.order_count);
 }
 
 bool HostTransport::has_answered(uint32_t child) const {
@@ -55,7 +52,7 @@ bool HostTransport::collect(uint32_t child, Reply& reply) {
   const uint32_t count = link.mailbox->reply_count.load();
   if (count != link.order_count) {
     // Something in the child has overwritten the mailbox, and it may still be at work.
-    if (count != link.order_count - 1) link.process.kill();
+    if (count != link.order_count - 1) platform::kill_child(link.process);
     return false;
   }
   const Reply& shared = link.mailbox->reply;
@@ -80,7 +77,7 @@ void HostTransport::cancel(uint32_t child) {
 
 void HostTransport::kill(uint32_t child) {
   links_[child]->is_killed = true;
-  links_[child]->process.kill();
+  platform::kill_child(links_[child]->process);
 }
 
 bool HostTransport::arm() {
@@ -88,19 +85,6 @@ bool HostTransport::arm() {
     if (link->mailbox->wants_doorbell.load() == 0) link->mailbox->wants_doorbell.store(1);
   }
   return true;
-}
-
-bool HostTransport::wait(uint64_t patience_ns) {
-  constexpr uint64_t kDeathPollNs = 100'000'000, kNanosPerSecond = 1'000'000'000;
-  const bool polls = polls_for_deaths_.load(std::memory_order_relaxed);
-  if (polls) patience_ns = std::min(patience_ns, kDeathPollNs);
-  const timespec timeout{static_cast<time_t>(patience_ns / kNanosPerSecond),
-                         static_cast<long>(patience_ns % kNanosPerSecond)};
-  pollfd sources[] = {{doorbell_.get(), POLLIN, 0}, {deaths_.get(), POLLIN, 0}};
-  ppoll(sources, 2, patience_ns == platform::kForever ? nullptr : &timeout, nullptr);
-  eventfd_t rings = 0;
-  if (sources[0].revents != 0) eventfd_read(doorbell_.get(), &rings);
-  return polls || sources[1].revents != 0;
 }
 
 }  // namespace rondo

@@ -4,9 +4,7 @@
 // first, and the parent's collectives and rondo_copy need no message to reach them.
 #pragma once
 
-#include "hierarchical/child_process.h"
 #include "hierarchical/mailbox.h"
-#include "hierarchical/neighbours.h"
 #include "hierarchical/shared_memory.h"
 #include "hierarchical/stages.h"
 #include "hierarchical/transport.h"
@@ -31,8 +29,8 @@ class HostTransport final : public Transport {
   }
   [[nodiscard]] bool is_crowded() const override { return is_crowded_; }
   Allocator memory(uint32_t /*space*/) override { return shared_.allocator(); }
-  bool wait(uint64_t patience_ns) override;
-  void wake() override { ring(doorbell_.get()); }
+  bool wait(uint64_t patience_ns) override { return platform::sleep_on_watch(watch_, patience_ns); }
+  void wake() override { platform::ring(watch_.doorbell); }
 
   Status check_pointers(rondo_error* error) const override;
   Status revive(const Interrupts& interrupts, rondo_error* error) override;
@@ -52,7 +50,7 @@ class HostTransport final : public Transport {
 
  private:
   struct Link {
-    ChildProcess process;
+    platform::Process process;
     Mailbox* mailbox = nullptr;
     uint32_t order_count = 0;  // The mailbox's own could have been overwritten.
     bool is_starting = false;
@@ -63,19 +61,16 @@ class HostTransport final : public Transport {
   Status deal_out_devices(const rondo_worker_options& options, uint32_t child_count,
                           rondo_error* error);
   Status launch(uint32_t child, rondo_error* error);
+  Status start_process(Link& link, rondo_error* error);
   Status await_start(uint32_t child, const Interrupts& interrupts, rondo_error* error);
   [[nodiscard]] platform::ProcessorMask share_of(uint32_t child) const;
   void end_within(Link& link, uint64_t deadline_ns, std::span<char> how);
-  void unwatch(const Link& link);
 
   Allocator allocator_;
   ServeAsChip serve_as_chip_;
   SharedMemory shared_;
   Stages stages_;
-  Descriptor doorbell_;
-  Descriptor deaths_;  // An epoll set of the children's handles.
-  // Relaxed: a sleep that misses it is followed by the next.
-  std::atomic<bool> polls_for_deaths_{false};
+  platform::Watch watch_;
   Array<Link*> links_;
   rondo_worker_options chip_options_{};
   Array<char> platform_options_;
@@ -85,7 +80,7 @@ class HostTransport final : public Transport {
   bool is_crowded_ = false;
   bool forks_ = false;
   bool has_forked_ = false;
-  char program_[PATH_MAX] = "";
+  platform::Path program_ = "";
 };
 
 }  // namespace rondo

@@ -1,10 +1,5 @@
 #include "hierarchical/mailbox.h"
 
-#include <linux/futex.h>
-#include <sys/eventfd.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 namespace rondo {
 
 static_assert(16 + platform::kMaxDevices +
@@ -42,13 +37,5 @@ void ChildSetup::read(WordReader reader) {
     ordinal = static_cast<uint32_t>(reader.get());
   options.devices = options.device_count != 0 ? devices : nullptr;
 }
-
-void sleep_on_shared(std::atomic<uint32_t>& word, uint32_t expected) {
-  syscall(SYS_futex, &word, FUTEX_WAIT, expected, nullptr);
-}
-
-void wake_shared(std::atomic<uint32_t>& word) { syscall(SYS_futex, &word, FUTEX_WAKE, 1); }
-
-void ring(int doorbell) { eventfd_write(doorbell, 1); }
 
 }  // namespace rondo

@@ -7,6 +7,7 @@
 
 #include "devices.h"
 #include "hierarchical/order.h"
+#include "processes.h"
 #include "scheduler/run_state.h"
 
 namespace rondo {
@@ -40,14 +41,5 @@ struct ChildSetup {
 };
 
 constexpr size_t kMaxOptionsBytes = 32768;
-
-// Where a spawned child finds what it inherits.
-constexpr int kSharedMemoryDescriptor = 3;
-constexpr int kDoorbellDescriptor = 4;
-
-// Unlike the platform's, these work between processes.
-void sleep_on_shared(std::atomic<uint32_t>& word, uint32_t expected);
-void wake_shared(std::atomic<uint32_t>& word);
-void ring(int doorbell);
 
 }  // namespace rondo

@@ -1,7 +1,4 @@
 // Binding a child callable: finding its faults now, though children load it later.
-#include <climits>
-#include <cstdlib>
-
 #include "callable/callable.h"
 #include "hierarchical/worker_manager.h"
 
@@ -38,8 +35,8 @@ Status WorkerManager::define(const rondo_callable_desc& desc, Lineage lineage,
   // Each rank resolves a path for itself.
   if (are_remote_ && lineage.library == nullptr) return transport_.check_pointers(error);
   if (are_remote_) return callable.copy(desc, lineage, count_, error);
-  char absolute[PATH_MAX];
-  if (lineage.library != nullptr && realpath(lineage.library, absolute) != nullptr)
+  platform::Path absolute;
+  if (lineage.library != nullptr && platform::make_absolute(lineage.library, absolute))
     lineage.library = absolute;  // Children keep the directory that they started in.
   RONDO_TRY(rehearse(desc, lineage, callable.definition().identity, error));
   return callable.copy(desc, lineage, count_, error);

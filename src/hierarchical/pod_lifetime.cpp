@@ -1,7 +1,4 @@
 // Making and ending a pod, which all its ranks do together.
-#include <dlfcn.h>
-
-#include "hierarchical/neighbours.h"
 #include "hierarchical/pod_transport.h"
 
 namespace rondo {
@@ -11,23 +8,12 @@ PodTransport::~PodTransport() {
   if (server_ != nullptr) server_->destroy();
 }
 
-Status PodTransport::open_fabric(int32_t communicator, rondo_error* error) {
-  char path[PATH_MAX];
-  if (sizeof(void*) < sizeof(uint64_t))
-    return fail(error, RONDO_UNSUPPORTED, "a pod needs a 64-bit machine");
-  if (find_neighbour("librondo_mpi.so.1", path, error) != RONDO_OK)
-    return prefix(error, RONDO_UNSUPPORTED, "a pod needs Rondo built with MPI: ");
-  // MPI can be neither unloaded nor initialised twice.
-  void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE);
-  void* open = library == nullptr ? nullptr : dlsym(library, kOpenFabricSymbol);
-  if (open == nullptr) return fail(error, RONDO_UNSUPPORTED, "a pod needs MPI: %s", dlerror());
-  return reinterpret_cast<OpenFabric>(open)(RONDO_VERSION_TEXT, communicator, &fabric_, error);
-}
-
 Status PodTransport::start(const rondo_worker_options& options,
                            const platform::ChipInfo& /*own_chip*/, rondo_error* error) {
   epoch_ = platform::process_epoch();
-  RONDO_TRY(open_fabric(options.communicator, error));
+  if (sizeof(void*) < sizeof(uint64_t))
+    return fail(error, RONDO_UNSUPPORTED, "a pod needs a 64-bit machine");
+  RONDO_TRY(platform::open_fabric(options.communicator, &fabric_, error));
   child_count_ = fabric_->size;
   own_rank_ = fabric_->rank;
   if (child_count_ > kMaxChildren) {

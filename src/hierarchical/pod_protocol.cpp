@@ -1,7 +1,5 @@
 #include "hierarchical/pod_protocol.h"
 
-#include <sched.h>
-
 namespace rondo {
 
 void finish(Fabric& fabric, Fabric::Transfer transfer, bool may_be_long) {
@@ -17,7 +15,7 @@ void finish(Fabric& fabric, Fabric::Transfer transfer, bool may_be_long) {
     if (may_be_long && waited_ns > kYieldNs) {
       platform::nap(std::min(waited_ns / 16, kLongestNapNs));
     } else if (waited_ns > kSpinNs || fabric.is_oversubscribed) {
-      sched_yield();
+      platform::yield_processor();
     }
   }
 }

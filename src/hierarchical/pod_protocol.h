@@ -2,9 +2,10 @@
 #pragma once
 
 #include "base/array.h"
-#include "hierarchical/fabric.h"
+#include "fabric.h"
 #include "hierarchical/order.h"
 #include "hierarchical/staging.h"
+#include "processes.h"
 
 namespace rondo {
 

@@ -1,8 +1,6 @@
 // Orders and replies as MPI messages.
 #include "hierarchical/pod_transport.h"
 
-#include <sched.h>
-
 #include <cinttypes>
 #include <cstdio>
 
@@ -163,7 +161,7 @@ Status PodTransport::await_late_answers(uint64_t patience_ns, const Interrupts& 
 void PodTransport::await_reply(uint32_t rank, Reply& reply) {
   while (!collect(rank, reply)) {
     finish(*fabric_, links_[rank]->transfer(), true);
-    if (rank == 0) sched_yield();  // Its server may need this processor to finish.
+    if (rank == 0) platform::yield_processor();  // Its server may need this processor to finish.
   }
 }
 

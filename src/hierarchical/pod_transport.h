@@ -75,7 +75,6 @@ class PodTransport final : public Transport, Ranks {
   Status copy(const rondo_tensor& to, const rondo_tensor& from, rondo_error* error) override;
   void ask(uint32_t rank, const Order& order, Reply& reply) override;
 
-  Status open_fabric(int32_t communicator, rondo_error* error);
   Status prepare_rank_0(rondo_error* error);
   Status agree_on_start(const rondo_error& own, rondo_error* error);
   void tell(uint32_t rank, OrderKind kind, std::span<const rondo_tensor> views, uint64_t peer);

@@ -5,8 +5,8 @@
 // until they are touched. Processes name a place in it by its offset.
 #pragma once
 
-#include "hierarchical/descriptor.h"
 #include "hierarchical/extents.h"
+#include "processes.h"
 #include "tensor/overlap.h"
 
 namespace rondo {
@@ -16,28 +16,22 @@ class SharedMemory {
   explicit SharedMemory(const Allocator& allocator) : extents_(allocator) {}
   SharedMemory(const SharedMemory&) = delete;
   SharedMemory& operator=(const SharedMemory&) = delete;
-  ~SharedMemory();
+  ~SharedMemory() { platform::close_shared_file(file_); }
 
   Status create(rondo_error* error);
-  // A spawned child's view of the file. Empty on failure.
-  static std::span<std::byte> map(int file);
 
-  [[nodiscard]] int file() const { return file_.get(); }
-  [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
+  [[nodiscard]] const platform::SharedFile& file() const { return file_; }
+  [[nodiscard]] std::span<std::byte> bytes() const { return file_.bytes; }
   [[nodiscard]] bool holds(const Footprint& print) const {
-    const auto base = reinterpret_cast<uintptr_t>(bytes_.data());
-    return print.begin >= base && print.end <= base + bytes_.size();
+    const auto base = reinterpret_cast<uintptr_t>(file_.bytes.data());
+    return print.begin >= base && print.end <= base + file_.bytes.size();
   }
   Allocator allocator();
 
  private:
-  Descriptor file_;
-  std::span<std::byte> bytes_;
+  platform::SharedFile file_;
   Extents extents_;
   uint32_t epoch_ = 0;
 };
-
-// Returns the whole pages of a large shared block to the system; they then read as zeros.
-void discard_shared_pages(void* memory, size_t bytes);
 
 }  // namespace rondo

@@ -1,8 +1,6 @@
 // A child's task from ready to ended.
 #include "hierarchical/worker_manager.h"
 
-#include <sched.h>
-
 #include <cinttypes>
 #include <cstdio>
 
@@ -185,7 +183,8 @@ void WorkerManager::fail_task(const TaskPlan& plan, const Kernel& kernel, uint32
                               const rondo_error& cause) {
   constexpr int kLongest = sizeof cause.message - 1;
   const bool is_failure = is_known_failure(cause.status);
-  const auto length = static_cast<int>(strnlen(cause.message, kLongest));
+  const auto length =
+      static_cast<int>(std::find(cause.message, cause.message + kLongest, '\0') - cause.message);
   // The child's text stays whole, so what goes before it gives way.
   char context[192];
   if (std::snprintf(context, sizeof context, "task %" PRIu64 " ('%.100s') on %s %u: ", plan.id,
@@ -228,7 +227,7 @@ bool WorkerManager::poll(bool may_linger) {
   if (pump()) return true;
   if (!may_linger) return false;
   if (transport_.is_crowded()) {
-    sched_yield();
+    platform::yield_processor();
     return pump();
   }
   for (int looks = 0; looks < tuning::kLooksForAReply; ++looks) {

@@ -1,29 +1,13 @@
 #include "trace/clock.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <string_view>
+
+#include "files.h"
 
 namespace rondo::trace {
-namespace {
-
-// Linux keeps time by the counter only if it is steady and the same on every core.
-bool system_trusts_counter() {
-  const int file = open("/sys/devices/system/clocksource/clocksource0/current_clocksource",
-                        O_RDONLY | O_CLOEXEC);
-  if (file < 0) return false;
-  char name[8];
-  const ssize_t length = read(file, name, sizeof name);
-  close(file);
-  return length > 0 && std::string_view(name, static_cast<size_t>(length)) == "tsc\n";
-}
-
-}  // namespace
 
 void Clock::start(const platform::Chip* modelled) {
-  static const bool has_counter = read_counter() != 0 && system_trusts_counter();
+  static const bool has_counter = read_counter() != 0 && platform::is_counter_steady();
   modelled_ = modelled;
   uses_counter_ = has_counter && modelled == nullptr;
   start_ = read_both();

@@ -1,73 +1,51 @@
 #include "trace/output.h"
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
 
 #include "base/json_writer.h"
-#include "trace/write_all.h"
 
 namespace rondo::trace {
-namespace {
-
-constexpr mode_t kFolderMode = 0777, kFileMode = 0666;  // Less the umask.
-
-}  // namespace
 
 Folder::~Folder() {
-  if (descriptor_ >= 0) close(descriptor_);
+  if (handle_ != platform::kNoHandle) platform::close_folder(handle_);
 }
 
 Status Folder::create(const std::string& parent, const std::string& name, rondo_error* error) {
-  const auto refuse = [&](const std::string& path) {
+  const auto refuse = [&](const std::string& path, int failure) {
     return fail(error, RONDO_IO_ERROR, "cannot make the diagnostics folder '%.300s': %s",
-                path.c_str(), std::strerror(errno));
+                path.c_str(), std::strerror(failure));
   };
   const std::string base = parent + "/" + name;
-  for (size_t end = base.find('/', 1); end != base.npos; end = base.find('/', end + 1)) {
-    const std::string ancestor = base.substr(0, end);
-    if (access(ancestor.c_str(), F_OK) != 0 && mkdir(ancestor.c_str(), kFolderMode) != 0 &&
-        errno != EEXIST) {
-      return refuse(parent);
-    }
-  }
+  int failure = platform::make_ancestors(base.c_str());
+  if (failure != 0) return refuse(parent, failure);
   path_ = base;
-  for (unsigned copy = 2; mkdir(path_.c_str(), kFolderMode) != 0; ++copy) {
-    if (errno != EEXIST) return refuse(path_);
+  for (unsigned copy = 2; (failure = platform::make_folder(path_.c_str())) == EEXIST; ++copy)
     path_ = base + "." + std::to_string(copy);
-  }
-  descriptor_ = open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-  return descriptor_ >= 0 ? RONDO_OK : refuse(path_);
+  if (failure == 0) failure = platform::open_folder(path_.c_str(), handle_);
+  return failure == 0 ? RONDO_OK : refuse(path_, failure);
 }
 
-void Folder::add_folder(const char* name) {
-  if (mkdirat(descriptor_, name, kFolderMode) != 0) note_errno(name);
-}
+void Folder::add_folder(const char* name) { note(platform::make_folder_in(handle_, name), name); }
 
 void Folder::rename(const char* from, const char* to) {
-  if (renameat(descriptor_, from, descriptor_, to) != 0) note_errno(to);
+  note(platform::rename_in(handle_, from, to), to);
 }
 
-void Folder::note_errno(const char* name) {
-  if (failure_.status != RONDO_OK) return;
-  fail(&failure_, RONDO_IO_ERROR, "cannot write '%.300s/%s': %s", path_.c_str(), name,
-       std::strerror(errno));
+bool Folder::note(int failure, const char* name) {
+  if (failure != 0 && failure_.status == RONDO_OK) {
+    fail(&failure_, RONDO_IO_ERROR, "cannot write '%.300s/%s': %s", path_.c_str(), name,
+         std::strerror(failure));
+  }
+  return failure == 0;
 }
 
-void Folder::remove(const char* name) const { unlinkat(descriptor_, name, 0); }
+void Folder::remove(const char* name) const { platform::remove_in(handle_, name); }
 
 File::File(Folder& folder, std::string name, TimeLimit* limit)
-    : folder_(folder),
-      name_(std::move(name)),
-      limit_(limit),
-      buffer_(new char[kBufferBytes]),
-      descriptor_(openat(folder.descriptor_, name_.c_str(),
-                         O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, kFileMode)) {
-  if (descriptor_ < 0) folder_.note_errno(name_.c_str());
+    : folder_(folder), name_(std::move(name)), limit_(limit), buffer_(new char[kBufferBytes]) {
+  folder_.note(platform::create_file_in(folder.handle_, name_.c_str(), handle_), name_.c_str());
 }
 
 File::~File() {
@@ -77,11 +55,10 @@ File::~File() {
 
 bool File::finish() {
   write_through({buffer_.get(), std::exchange(length_, 0)});
-  if (descriptor_ < 0) return false;
+  if (handle_ == platform::kNoHandle) return false;
   // A network file system may tell of a full disk only now.
-  if (close(std::exchange(descriptor_, -1)) == 0 || errno == EINTR) return true;
-  folder_.note_errno(name_.c_str());
-  return false;
+  return folder_.note(platform::close_file(std::exchange(handle_, platform::kNoHandle)),
+                      name_.c_str());
 }
 
 File& File::operator<<(uint64_t number) {
@@ -104,12 +81,9 @@ void File::flush() {
 }
 
 void File::write_through(std::string_view bytes) {
-  if (descriptor_ < 0) return;
-  if (const int failure = write_all(descriptor_, bytes)) {
-    errno = failure;
-    folder_.note_errno(name_.c_str());
-    close(std::exchange(descriptor_, -1));
-  }
+  if (handle_ != platform::kNoHandle &&
+      !folder_.note(platform::write_all(handle_, bytes), name_.c_str()))
+    platform::close_file(std::exchange(handle_, platform::kNoHandle));
 }
 
 std::string quoted(std::string_view text) {

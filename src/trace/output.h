@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 
+#include "files.h"
 #include "trace/time_limit.h"
 
 namespace rondo::trace {
@@ -29,10 +30,11 @@ class Folder {
  private:
   friend class File;
 
-  void note_errno(const char* name);
+  bool note(int failure, const char* name);  // False if `failure`, an errno, is not 0.
 
   std::string path_;
-  int descriptor_ = -1;  // So that a change of directory during the run does no harm.
+  platform::Handle handle_ =
+      platform::kNoHandle;  // So that a change of directory during the run does no harm.
   rondo_error failure_{};
 };
 
@@ -69,7 +71,7 @@ class File {
   int exceptions_ = std::uncaught_exceptions();  // Those in flight when it was made.
   std::unique_ptr<char[]> buffer_;
   size_t length_ = 0;
-  int descriptor_;
+  platform::Handle handle_ = platform::kNoHandle;
 };
 
 // As a JSON string, with its quotes.

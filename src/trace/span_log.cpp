@@ -1,19 +1,13 @@
 #include "trace/span_log.h"
 
-#include <poll.h>
-#include <pthread.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <charconv>
 #include <cstring>
 
 #include "base/mutex.h"
 #include "base/sized_struct.h"
 #include "trace/span_names.h"
-#include "trace/write_all.h"
+#include "trace/time_limit.h"
 
 namespace rondo::trace {
 namespace {
@@ -34,7 +28,7 @@ struct Callback {
 struct Log {
   Log() {
     // The thread that held the lock does not come along.
-    pthread_atfork(nullptr, nullptr, [] { new (&get().mutex) Mutex; });
+    platform::call_in_forked_children([] { new (&get().mutex) Mutex; });
   }
 
   static Log& get() {
@@ -53,17 +47,15 @@ struct Log {
 };
 
 Status write_to_stderr(std::string_view line, rondo_error* error) {
-  const int failure = write_all(STDERR_FILENO, line);
+  const int failure = platform::write_all(platform::standard_error(), line);
   if (failure == 0) return RONDO_OK;
   return fail(error, RONDO_IO_ERROR, "cannot write a span to stderr: %s", std::strerror(failure));
 }
 
 // A pipe that nobody reads would hold a write for ever. Once it has room, it takes a whole line.
 void await_room_in_stderr(TimeLimit& limit) {
-  constexpr int kSliceMs = 10;
-  pollfd target{STDERR_FILENO, POLLOUT, 0};
-  for (int ready = 0; (ready = poll(&target, 1, kSliceMs)) == 0 || (ready < 0 && errno == EINTR);)
-    limit.check();
+  constexpr uint32_t kSliceMs = 10;
+  while (!platform::await_room(platform::standard_error(), kSliceMs)) limit.check();
 }
 
 bool is_blank(const char* text) { return text == nullptr || *text == '\0'; }
@@ -79,10 +71,6 @@ Status check_attribute(const rondo_span_attribute& attribute, rondo_error* error
 }
 
 }  // namespace
-
-uint64_t system_process_id() { return static_cast<uint64_t>(getpid()); }
-
-uint64_t system_thread_id() { return static_cast<uint64_t>(syscall(SYS_gettid)); }
 
 SpanLine::SpanLine(uint64_t thread, uint64_t invocation, uint64_t identity, uint32_t depth) {
   raw("[STRACE] v=1").attribute("pid", system_process_id()).attribute("tid", thread);

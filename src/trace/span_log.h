@@ -5,9 +5,12 @@
 
 #include <string_view>
 
-#include "trace/time_limit.h"
+#include "base/status.h"
+#include "files.h"
 
 namespace rondo::trace {
+
+class TimeLimit;
 
 // Built in order: the name, the times, then any attributes.
 class SpanLine {
@@ -33,9 +36,8 @@ class SpanLine {
   size_t length_ = 0;  // Counts what did not fit, too.
 };
 
-// As the system's tools show them.
-uint64_t system_process_id();
-uint64_t system_thread_id();
+using platform::system_process_id;
+using platform::system_thread_id;
 
 // The C surface gives the meanings.
 Status set_log_callback(rondo_log_fn log, void* user_data, void (*release)(void*));

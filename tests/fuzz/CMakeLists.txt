@@ -16,6 +16,8 @@ find_library(RONDO_CJSON_LIBRARY cjson REQUIRED)
 
 # Only the readers, so that the build stays short.
 file(GLOB reader_sources CONFIGURE_DEPENDS
+  ${root}/platform/libraries/json_tree.cpp
+  ${root}/platform/linux/utf16.cpp
   ${root}/platform/onboard/ring_defaults.cpp
   ${root}/src/base/json*.cpp
   ${root}/src/base/status.cpp

@@ -1,8 +1,7 @@
 #include "onboard/cuda/driver.h"
 
-#include <dlfcn.h>
-
 #include "base/mutex.h"
+#include "loader.h"
 #include "onboard/spawn.h"
 
 namespace rondo::platform::cuda {
@@ -18,21 +17,18 @@ bool is_loaded = false;  // Guarded by `loading`.
 std::atomic<uint32_t> loader_epoch{0};
 
 Status load_driver(rondo_error* error) {
-  void* library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) {
-    // NOLINTNEXTLINE(concurrency-mt-unsafe)
-    return fail(error, RONDO_NOT_FOUND, "there is no CUDA driver: %s", dlerror());
-  }
+  void* library = nullptr;
+  RONDO_TRY(open_driver_library(&library, error));
   const char* missing = nullptr;
   const auto find = [&]<class Function>(Function& function, const char* symbol) {
-    function = reinterpret_cast<Function>(dlsym(library, symbol));
+    function = reinterpret_cast<Function>(find_symbol(library, symbol));
     if (function == nullptr) missing = symbol;
   };
 #define RONDO_CUDA_FIND(name, suffix, parameters) find(driver.name, #name #suffix);
   RONDO_CUDA_FUNCTIONS(RONDO_CUDA_FIND)
 #undef RONDO_CUDA_FIND
   if (missing == nullptr) return RONDO_OK;
-  dlclose(library);
+  close_library(library);
   return fail(error, RONDO_UNSUPPORTED,
               "the CUDA driver is too old: it lacks %s, and Rondo needs one for CUDA 12 or later",
               missing);

@@ -93,6 +93,10 @@ Pointer describe_pointer(Address address);
 
 inline Address address_of(const void* pointer) { return reinterpret_cast<Address>(pointer); }
 
+// These two differ between systems.
+Status open_driver_library(void** out, rondo_error* error);
+void sharpen_naps();  // Lets this thread's naps end within microseconds of their time.
+
 }  // namespace rondo::platform::cuda
 
 #define RONDO_CUDA_TRY(call)                                     \

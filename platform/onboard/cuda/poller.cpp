@@ -1,7 +1,5 @@
 #include "onboard/cuda/poller.h"
 
-#include <sys/prctl.h>
-
 #include "onboard/chip.h"
 
 namespace rondo::platform::cuda {
@@ -9,7 +7,6 @@ namespace {
 
 // Shorter naps end runs sooner, but each question competes with launches for the driver's lock.
 constexpr uint64_t kPollNs = 40'000;
-constexpr unsigned long kTimerSlackNs = 5'000;  // Linux's default would double each nap.
 
 }  // namespace
 
@@ -27,7 +24,7 @@ Status Poller::start(Chip& chip, const DeviceProgram& program, Context context,
     return fail(error, RONDO_OUT_OF_MEMORY,
                 "the system refused a thread for the devices (errno %d)", failure);
   }
-  chip.device_thread = static_cast<uintptr_t>(handle_);
+  chip.device_thread = handle_.id;
   while (has_started_.load() == 0) sleep_on(has_started_, 0, kForever);
   return RONDO_OK;
 }
@@ -36,7 +33,7 @@ void Poller::stop() {
   if (chip_ == nullptr) return;
   is_stopping_.store(true);
   request_step();
-  pthread_join(handle_, nullptr);
+  join(handle_);
 }
 
 // A napping thread is left to nap, since waking it would cost more than a launch.
@@ -54,9 +51,9 @@ void Poller::stop_acting() {
 
 void Poller::poll() {
   thread_.store(thread_id());
-  pthread_setname_np(pthread_self(), "rondo-devices");
+  name_this_thread("rondo-devices");
   move_thread(chip_->allowed);
-  prctl(PR_SET_TIMERSLACK, kTimerSlackNs);
+  sharpen_naps();
   const CurrentContext current(context_);
   const CaptureMode mode(kThreadLocalMode);
   chip_->thread_options.announce(chip_->info.core_count, true);

@@ -4,10 +4,9 @@
 // between questions while marks are outstanding, and otherwise sleeps until it is asked to step.
 #pragma once
 
-#include <pthread.h>
-
 #include "devices.h"
 #include "onboard/cuda/driver.h"
+#include "onboard/spawn.h"
 
 namespace rondo::platform::cuda {
 
@@ -33,7 +32,7 @@ class Poller {
   Chip* chip_ = nullptr;  // Set while there is a thread.
   DeviceProgram program_{};
   Context context_ = nullptr;
-  pthread_t handle_{};
+  SystemThread handle_;
   bool is_acting_ = false;  // The thread's own.
   // All sequentially consistent.
   std::atomic<uintptr_t> thread_{0};

@@ -165,7 +165,8 @@ int32_t launch(Chip& chip, rondo_kernel_fn kernel, const rondo_kernel_call& call
 bool wake_one(Chip& chip, uint32_t cube, uint32_t kind);
 void wake_core(Chip& chip, uint32_t core);
 
-// A kernel's wait for the other blocks of its gang: returns once `word` no longer holds `expected`.
+// A kernel's wait for the other blocks of its gang, or for its own tasks: returns once `word` no
+// longer holds `expected`. Any thread may signal.
 void await_gang(Chip& chip, uint32_t core, std::atomic<uint32_t>& word, uint32_t expected);
 void signal_gang(Chip& chip, std::atomic<uint32_t>& word);
 
@@ -186,18 +187,23 @@ struct Block {
   uint32_t member_count;
   bool is_gang;
   bool is_on_caller = false;  // Its kernel must be called on the thread that is core 0.
+  // Nested tasks bear the id of their ancestor, so this tells those that are open apart.
+  const void* nested_task = nullptr;
 };
+
+enum class BlockEnd : uint8_t { kDone, kDeferred, kAwaitsChildren };
 
 // A run, and the further steps that the scheduler offers while it lasts.
 struct ModelledRun {
   void* context;
   // Whether the core's next start() may launch several blocks, or spin.
   bool (*has_own_list)(void* context, uint32_t core);
-  Block (*block)(void* context, uint32_t core);  // As its time begins.
-  rondo_args (*member_args)(void* context, uint32_t core, uint32_t member);
-  const char* (*member_name)(void* context, uint32_t core, uint32_t member);
-  // With the kernel's result or 0. True if the block has deferred.
-  bool (*returned)(void* context, uint32_t core, int32_t code);
+  Block (*block)(const rondo_kernel_call* call);  // As its time begins.
+  rondo_args (*member_args)(const rondo_kernel_call* call, uint32_t member);
+  const char* (*member_name)(const rondo_kernel_call* call, uint32_t member);
+  BlockEnd (*returned)(const rondo_kernel_call* call, int32_t code);  // With the kernel's result.
+  // Has a core whose own code cannot go on run nested tasks, until the goal is reached.
+  void (*stand_in)(void* context, uint32_t core, const Goal& goal);
   // As its time ends. Unless `sample_ns` is 0, the core takes it as that block's measured time.
   void (*block_ends)(void* context, uint32_t core, uint64_t sample_ns);
   void (*fail)(void* context, const rondo_error& error);
@@ -224,6 +230,12 @@ void note_submit(Chip& chip, const Submitted& submitted);
 // If `is_marked`, a recording has filled it with one byte, to stay until a task is given the block.
 void note_alloc(Chip& chip, std::span<std::byte> memory, bool is_marked);
 void note_wait(Chip& chip, const rondo_tensor& tensor, uint32_t access);
+
+// The kernel on `core` is about to submit. Its cost so far and that of the submit pass meanwhile.
+void note_nested_submit(Chip& chip, uint32_t core);
+// False if access is checked, and the argument lies neither within that kernel's own views, as far
+// as they allow its access, nor on its stack.
+bool may_pass_on(Chip& chip, uint32_t core, const rondo_arg& arg);
 
 // A number fixed by the seed and `key`, to choose by; 0 asks for the usual choice. Any thread.
 uint64_t seeded_choice(const Chip& chip, uint64_t key);

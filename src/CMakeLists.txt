@@ -15,8 +15,8 @@ target_compile_definitions(rondo_internal INTERFACE RONDO_VERSION_TEXT="${PROJEC
 #
 # Sets `out` to the core's files for a build that has those parts of platform/parts.h.
 function(rondo_core_sources out small)
-  set(folders base tensor mesh config ring memory scheduler orchestrator replay callable trace
-              device hierarchical worker collective child api)
+  set(folders base tensor mesh config ring memory scheduler orchestrator nested replay callable
+              trace device hierarchical worker collective child api)
   # The files that only one part needs. All others are in every build.
   set(json base/json* config/config_json mesh/layout_json)
   set(foreign callable/foreign* callable/signature*)

@@ -185,6 +185,8 @@ extern "C" {
     (worker, patience_ns, error)) \
   F(rondo_status, worker_trim, (rondo_worker* worker, rondo_error* error), (worker, error)) \
   F(rondo_status, release, (rondo_orch* orch, const rondo_tensor* tensor), (orch, tensor)) \
+  F(rondo_status, kernel_orch, (const rondo_kernel_call* call, rondo_orch** out), (call, out)) \
+  F(rondo_status, kernel_wait, (const rondo_kernel_call* call), (call)) \
   /* The end of the table. */
 /* clang-format on */
 

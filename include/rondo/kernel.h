@@ -24,7 +24,7 @@ typedef struct rondo_kernel_call {
   void* run_data;              /**< The call config's. */
   const uint64_t* run_scalars; /**< The call config's. */
   void* scratch;               /**< The kernel desc's `scratch_bytes`, private to this core. */
-  rondo_task_id task;          /**< The task's id. */
+  rondo_task_id task;          /**< The task's id; in a nested task, its first ancestor's. */
   uint32_t run_scalar_count;   /**< The call config's. */
   uint32_t cube;               /**< The cube that `core` belongs to. */
   uint32_t member_index;       /**< Position in the group; 0 outside one. */
@@ -50,6 +50,22 @@ int32_t rondo_kernel_cancelled(const rondo_kernel_call* call);
  * @return RONDO_OK; RONDO_CANCELLED if one of them has failed; RONDO_INVALID_STATE in any other
  * kind of task. */
 rondo_status rondo_kernel_barrier(const rondo_kernel_call* call);
+
+/** An orchestration handle for this block, for its thread, until the kernel returns. Every call of
+ * orch.h works on it. Its tasks are ordered among themselves as usual, and the result is as if each
+ * ran where it was submitted. They may touch only what the kernel may, and what the handle
+ * allocates. The task stays open, holding no core, until all of them have finished.
+ *
+ * Any call on the handle may run other kernels on this thread. One that fails returns only when the
+ * handle's tasks have ended. See @ref nested.
+ * @return RONDO_OK, RONDO_INVALID_ARGUMENT, RONDO_OUT_OF_MEMORY, which fails the run, or
+ * RONDO_INVALID_STATE in a `stream_fn`. */
+rondo_status rondo_kernel_orch(const rondo_kernel_call* call, rondo_orch** out);
+
+/** Blocks, running nested tasks, until all that this block has submitted have finished, even if the
+ * run has failed. It returns at once if there are none.
+ * @return RONDO_OK, RONDO_INVALID_ARGUMENT, or the run's failure. */
+rondo_status rondo_kernel_wait(const rondo_kernel_call* call);
 
 /** Keeps the task open past the kernel's return, holding no core, until rondo_complete is called
  * once, from any thread, before or after that return. The run waits for it even when failing.

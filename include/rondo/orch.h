@@ -1,9 +1,10 @@
 /** @file
  * What an orchestration may call.
  *
- * `orch` is used by one thread at a time, never by a kernel, and only until the orchestration
- * returns. Any call on it may run kernels on that thread. The first refused call fails the run, and
- * later ones return the same status, so only code that touches data itself must check. */
+ * `orch` is used by one thread at a time, and only until the orchestration returns. A kernel must
+ * not use it, and gets its own from rondo_kernel_orch. Any call on it may run kernels on that
+ * thread. The first refused call fails the run, and later ones return the same status, so only code
+ * that touches data itself must check. */
 #ifndef RONDO_ORCH_H
 #define RONDO_ORCH_H
 

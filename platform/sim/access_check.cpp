@@ -98,7 +98,7 @@ void AccessCheck::for_each_argument(uint32_t core, const platform::Block& block,
   for (uint32_t member = 0; member < block.member_count; ++member) {
     if (core == kOnDevice && member != block.call->member_index) continue;
     const rondo_args args =
-        core == kOnDevice ? block.call->args : run_.member_args(run_.context, core, member);
+        core == kOnDevice ? block.call->args : run_.member_args(block.call, member);
     for (uint32_t index = 0; index < args.tensor_count; ++index)
       visit(args.tensors[index], member, index);
   }
@@ -122,7 +122,7 @@ bool AccessCheck::must_be_filled(uint32_t core, const platform::Block& block,
 
 AccessCheck::OpenTask* AccessCheck::find_task(uint32_t core, const platform::Block& block) {
   OpenTask* task = std::ranges::find_if(tasks_, [&](const OpenTask& open) {
-    return open.id == block.call->task &&
+    return open.id == block.call->task && open.nested_task == block.nested_task &&
            (core != kOnDevice || open.member == block.call->member_index);
   });
   return task != tasks_.end() ? task : nullptr;
@@ -130,7 +130,7 @@ AccessCheck::OpenTask* AccessCheck::find_task(uint32_t core, const platform::Blo
 
 void AccessCheck::begin_task(uint32_t core, const platform::Block& block) {
   const rondo_task_id id = block.call->task;
-  if (!tasks_.push({id, block.call->member_index, 0, false}))
+  if (!tasks_.push({id, block.nested_task, block.call->member_index, 0, false}))
     return blame_lack_of_memory(run_, id, block.kernel_name);
   for_each_argument(core, block, [&](const rondo_arg& arg, uint32_t member, uint32_t index) {
     const rondo_tensor& view = *arg.tensor;
@@ -197,18 +197,18 @@ void AccessCheck::after_call(const platform::Block& block, bool has_failed) {
   }
 }
 
-void AccessCheck::end_block(uint32_t core, const platform::Block& block, bool has_deferred) {
+void AccessCheck::end_block(uint32_t core, const platform::Block& block, platform::BlockEnd end) {
   OpenTask* open = find_task(core, block);
   if (open == nullptr) return;
   for (const rondo_arg& arg : tensors_of(block.call->args)) {
-    if (has_deferred && may_write(arg.access)) deferred_.add(*arg.tensor);
+    if (end == platform::BlockEnd::kDeferred && may_write(arg.access)) deferred_.add(*arg.tensor);
   }
-  open->has_deferred |= has_deferred;
+  open->stays_open |= end != platform::BlockEnd::kDone;
   const uint64_t count = core == kOnDevice ? block.call->block_count : block.task_block_count;
   if (++open->ended_blocks < count) return;
   const OpenTask task = std::exchange(*open, tasks_.back());
   tasks_.truncate(tasks_.size() - 1);
-  if (task.has_deferred) return;
+  if (task.stays_open) return;
   for_each_argument(core, block, [&](const rondo_arg& arg, uint32_t member, uint32_t index) {
     if (!must_be_filled(core, block, arg)) return;
     const Poison poison = poison_for_output(*arg.tensor, task.id, member, index);
@@ -218,6 +218,22 @@ void AccessCheck::end_block(uint32_t core, const platform::Block& block, bool ha
   });
 }
 
+bool AccessCheck::lies_within(const rondo_arg& arg, const rondo_args& own, Stretch stack) {
+  allowed_.clear();
+  allowed_.add(stack);
+  for (const rondo_arg& given : tensors_of(own)) {
+    if (may_write(given.access) || !may_write(arg.access)) allowed_.add(*given.tensor);
+  }
+  if (!allowed_.settle()) return true;
+  bool is_within = true;
+  for_each_stretch(*arg.tensor, [&](Stretch stretch) {
+    const std::span<const Stretch> met = allowed_.meeting(stretch);
+    is_within =
+        is_within && !met.empty() && met[0].begin <= stretch.begin && stretch.end <= met[0].end;
+  });
+  return is_within;
+}
+
 void AccessCheck::blame_argument(const platform::Block& block, uint32_t member, size_t index,
                                  const char* deed, int64_t offset) const {
   char whose[32] = "";
@@ -225,10 +241,8 @@ void AccessCheck::blame_argument(const platform::Block& block, uint32_t member, 
   rondo_error error;
   fail(&error, RONDO_ACCESS_VIOLATION, "%s, argument tensors[%zu]%s, at byte offset %" PRId64, deed,
        index, whose, offset);
-  blame(
-      run_, block.call->task,
-      is_on_device_ ? block.kernel_name : run_.member_name(run_.context, block.call->core, member),
-      error);
+  blame(run_, block.call->task,
+        is_on_device_ ? block.kernel_name : run_.member_name(block.call, member), error);
 }
 
 void AccessCheck::blame_stray_write(const platform::Block& block, uintptr_t address) const {

@@ -23,6 +23,7 @@ class AccessCheck {
         nearby_(allocator),
         deferred_(allocator),
         exempt_(allocator),
+        allowed_(allocator),
         tasks_(allocator),
         marked_(allocator) {}
 
@@ -39,14 +40,19 @@ class AccessCheck {
   void after_call(const platform::Block& block, bool has_failed);
 
   // Once the kernel has returned.
-  void end_block(uint32_t core, const platform::Block& block, bool has_deferred);
+  void end_block(uint32_t core, const platform::Block& block, platform::BlockEnd end);
+
+  // Whether every byte of a nested task's argument is in `stack`, or in one of `own` that allows
+  // its access.
+  bool lies_within(const rondo_arg& arg, const rondo_args& own, Stretch stack);
 
  private:
   struct OpenTask {
     rondo_task_id id;
+    const void* nested_task;
     uint32_t member;
     uint64_t ended_blocks;
-    bool has_deferred;
+    bool stays_open;
   };
 
   // Heap memory whose poison must wait until a task is given it.
@@ -79,6 +85,7 @@ class AccessCheck {
   Snapshot nearby_;   // The device memory around its views.
   ByteSet deferred_;
   ByteSet exempt_;
+  ByteSet allowed_;
   Vector<OpenTask> tasks_;
   Vector<MarkedBlock> marked_;
   size_t heap_reach_[RONDO_RING_COUNT] = {};

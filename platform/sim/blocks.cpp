@@ -1,97 +1,145 @@
-// A block's time on its core: what it costs, when its kernel is really called, and its barriers.
+// A block's time on its core: what it costs, when its kernel is really called, and its waits.
 #include "onboard/guarded.h"
 #include "sim/chip.h"
+#include "sim/violation.h"
 
 namespace rondo::sim {
 namespace {
 
 void charge(Chip& chip, uint32_t index, uint64_t cost_ns) {
-  chip.cores[index].end_ns =
-      saturating_add(std::max(chip.cores[index].end_ns, chip.now_ns), cost_ns);
-  chip.cores[index].cost_ns = saturating_add(chip.cores[index].cost_ns, cost_ns);
+  BlockInHand& hand = chip.cores[index].hand;
+  hand.end_ns = saturating_add(std::max(hand.end_ns, chip.now_ns), cost_ns);
+  hand.cost_ns = saturating_add(hand.cost_ns, cost_ns);
   uint64_t& busy_ns = chip.busy_ns[chip.core_infos[index].kind];
   busy_ns = saturating_add(busy_ns, cost_ns);
 }
 
-void call_kernel(Core& core) {
-  core.code = platform::guarded(*core.thrown, [&] { return core.kernel(core.block.call); });
+int32_t call_kernel(const BlockInHand& hand) {
+  return platform::guarded(*hand.thrown, [&] { return hand.kernel(hand.call); });
 }
 
-// A block that must stay on core 0's thread waits at a barrier in place.
-bool needs_coroutine(const Core& core) { return core.block.is_gang && !core.block.is_on_caller; }
+// Core 0 may wait in place unless another core's kernel lies on it, and a block that must stay on
+// its thread always does.
+bool needs_coroutine(const Chip& chip, const Core& core) {
+  const bool may_bury = chip.has_nested && (core.index != 0 || chip.burying_core != 0);
+  return !core.hand.block.is_on_caller && (core.hand.block.is_gang || may_bury);
+}
 
-// Around a kernel's running: the whole call, or from one barrier to the next.
+// Around a kernel's running: the whole call, or from one wait to the next.
 void begin_stretch(Chip& chip, Core& core) {
-  if (chip.options.check) chip.access_check.before_call(core.index, core.block);
-  if (chip.options.measured_costs) core.began_ns = platform::now_ns();
+  if (chip.options.check) chip.access_check.before_call(core.index, core.hand.block);
+  if (chip.options.measured_costs) core.hand.began_ns = platform::now_ns();
 }
 
 void end_stretch(Chip& chip, const Core& core) {
-  if (chip.options.measured_costs) charge(chip, core.index, platform::now_ns() - core.began_ns);
-  if (chip.options.check) chip.access_check.after_call(core.block, core.code != 0);
+  if (chip.options.measured_costs)
+    charge(chip, core.index, platform::now_ns() - core.hand.began_ns);
+  if (chip.options.check) chip.access_check.after_call(core.hand.block, core.hand.code != 0);
 }
 
 void end_call(Chip& chip, uint32_t index) {
-  const Core& core = chip.cores[index];
-  const bool has_deferred = chip.run.returned(chip.run.context, index, core.code);
-  if (chip.options.check && core.kernel != nullptr)
-    chip.access_check.end_block(index, core.block, has_deferred);
-  plan(chip, index, Core::Step::kFinish, std::max(core.end_ns, chip.now_ns));
+  const BlockInHand& hand = chip.cores[index].hand;
+  if (hand.kernel != nullptr) {
+    const platform::BlockEnd end = chip.run.returned(hand.call, hand.code);
+    if (chip.options.check) chip.access_check.end_block(index, hand.block, end);
+  }
+  plan(chip, index, Core::Step::kFinish, std::max(hand.end_ns, chip.now_ns));
 }
 
-void follow_list(Chip& chip, uint32_t index) {
-  if (chip.program.start(chip.program.context, index))
-    chip.program.finish(chip.program.context, index);
+void call_here(Chip& chip, Core& core) {
+  const bool could_bury = chip.burying_core != core.index;
+  core.hand.stack_top = __builtin_frame_address(0);
+  core.hand.is_in_call = true;
+  begin_stretch(chip, core);
+  core.hand.code = call_kernel(core.hand);
+  end_stretch(chip, core);
+  core.hand.is_in_call = false;
+  if (could_bury && chip.burying_core == core.index) {
+    chip.burying_core = 0;
+    if (std::exchange(chip.is_core_0_due, false)) plan(chip, 0, Core::Step::kGoOn, chip.now_ns);
+  }
+  end_call(chip, core.index);
+}
+
+// False if the core has found nothing, as when it stands by for a gang.
+bool follow_list(Chip& chip, uint32_t index) {
+  if (!chip.program.start(chip.program.context, index)) return false;
+  chip.program.finish(chip.program.context, index);
   plan(chip, index, Core::Step::kLook, chip.now_ns);
+  return true;
 }
 
-// 0 or an errno.
-int prepare_coroutine(Chip& chip, Core& core) {
-  const auto body = [](void* pointer) {
-    Core& self = *static_cast<Core*>(pointer);
-    take_the_stage(*self.chip);
-    if (self.is_on_own_list) return follow_list(*self.chip, self.index);
-    call_kernel(self);
+void run_errand(void* pointer) {
+  Core& core = *static_cast<Core*>(pointer);
+  Chip& chip = *core.chip;
+  take_the_stage(chip);
+  if (core.errand == Core::Errand::kCall) return call_here(chip, core);
+  if (core.errand == Core::Errand::kOwnList) {
+    if (!follow_list(chip, core.index)) plan(chip, core.index, Core::Step::kRest, chip.now_ns);
+    return;
+  }
+  const auto is_uncovered = [](void* context, bool /*idle*/) {
+    return static_cast<Chip*>(context)->burying_core == 0;
   };
-  return core.coroutine.prepare(body, &core, chip.thread_options, core.index);
-}
-
-bool prepare_for_barriers(Chip& chip, Core& core) {
-  const int failure = prepare_coroutine(chip, core);
-  if (failure == 0) return true;
-  rondo_error error;
-  fail(&error, RONDO_OUT_OF_MEMORY,
-       "the system refused a thread for a block of kernel '%.100s' (errno %d)",
-       core.block.kernel_name, failure);
-  error.task = core.block.call->task;
-  chip.run.fail(chip.run.context, error);
-  return false;
+  chip.run.stand_in(chip.run.context, 0, {&chip, is_uncovered});
+  plan(chip, 0, Core::Step::kGoOn, chip.now_ns);
 }
 
 void begin_block(Chip& chip, uint32_t index) {
-  Core& core = chip.cores[index];
-  core.code = 0;
-  core.cost_ns = core.paced_ns = 0;
-  core.end_ns = chip.now_ns;
+  BlockInHand& hand = chip.cores[index].hand;
+  hand.code = 0;
+  hand.cost_ns = hand.paced_ns = 0;
+  hand.end_ns = chip.now_ns;
   // The run has failed, and its tasks pass through unrun.
-  if (core.kernel == nullptr) return end_call(chip, index);
+  if (hand.kernel == nullptr) return end_call(chip, index);
 
-  core.block = chip.run.block(chip.run.context, index);
-  if (core.block.call->task == 0) {  // A recording's own node, which only gathers edges.
-    call_kernel(core);
+  hand.block = chip.run.block(hand.call);
+  if (hand.call->task == 0) {  // A recording's own node, which only gathers edges.
+    hand.code = call_kernel(hand);
     return end_call(chip, index);
   }
-  core.end_ns = saturating_add(core.end_ns, chip.options.dispatch_ns);
+  hand.end_ns = saturating_add(hand.end_ns, chip.options.dispatch_ns);
   if (!chip.options.measured_costs)
-    charge(chip, index, declared_cost_ns(chip.options, core.block, *core.thrown, core.code));
-  if (core.code != 0 || (needs_coroutine(core) && !prepare_for_barriers(chip, core)))
-    return end_call(chip, index);
-  core.paced_ns = chip.adversary.paced_block_ns();
-  core.drags_left = chip.adversary.drag_count();
+    charge(chip, index, declared_cost_ns(chip.options, hand.block, *hand.thrown, hand.code));
+  if (hand.code != 0) return end_call(chip, index);
+  hand.paced_ns = chip.adversary.paced_block_ns();
+  hand.drags_left = chip.adversary.drag_count();
   drag_block(chip, index);
 }
 
 }  // namespace
+
+bool prepare_coroutine(Chip& chip, Core& core, Core::Errand errand) {
+  core.errand = errand;
+  const int failure = core.coroutine.prepare(run_errand, &core, chip.thread_options, core.index);
+  if (failure == 0) return true;
+  // The others take over the tasks of a lane, but nobody else may suit a nested task.
+  if (errand == Core::Errand::kOwnList && !chip.has_nested) return false;
+  rondo_error error;
+  fail(&error, RONDO_OUT_OF_MEMORY, "could not be run: the system refused a thread (errno %d)",
+       failure);
+  if (errand == Core::Errand::kCall) {
+    blame(chip.run, core.hand.call->task, core.hand.block.kernel_name, error);
+  } else {
+    prefix(&error, error.status, "a nested task ");
+    chip.run.fail(chip.run.context, error);
+  }
+  return false;
+}
+
+void resume(Chip& chip, uint32_t index) {
+  Core& core = chip.cores[index];
+  core.is_on_coroutine = true;
+  const bool has_returned = core.coroutine.resume();
+  take_the_stage(chip);
+  core.is_on_coroutine = !has_returned;
+}
+
+void stand_in_for_core_0(Chip& chip) {
+  chip.is_submitting = false;
+  if (prepare_coroutine(chip, chip.cores[0], Core::Errand::kStandIn)) return resume(chip, 0);
+  chip.is_core_0_due = true;
+}
 
 uint64_t declared_cost_ns(const Options& options, const platform::Block& block,
                           platform::Thrown& thrown, int32_t& code) {
@@ -110,75 +158,66 @@ uint64_t declared_cost_ns(const Options& options, const platform::Block& block,
 bool start_block(Chip& chip, uint32_t index) {
   Core& core = chip.cores[index];
   if (chip.run.has_own_list(chip.run.context, index)) {
-    if (index == 0) {
-      follow_list(chip, index);
-      return true;
-    }
-    core.is_on_own_list = prepare_coroutine(chip, core) == 0;
-    if (!core.is_on_own_list) return false;
-    resume_list(chip, index);
+    if (index == 0) return follow_list(chip, index);
+    if (!prepare_coroutine(chip, core, Core::Errand::kOwnList)) return false;
+    resume(chip, index);
     return true;
   }
-  core.kernel = nullptr;
-  core.is_stepped = true;
-  core.is_stepped = chip.program.start(chip.program.context, index);
-  if (core.is_stepped) begin_block(chip, index);
-  return core.is_stepped;
-}
-
-void resume_list(Chip& chip, uint32_t index) {
-  Core& core = chip.cores[index];
-  const bool has_returned = core.coroutine.resume();
-  take_the_stage(chip);
-  core.is_on_own_list = !has_returned;
+  core.hand.kernel = nullptr;
+  core.hand.is_called_by_launch = false;
+  core.hand.is_stepped = true;
+  const bool has_started = core.hand.is_stepped = chip.program.start(chip.program.context, index);
+  if (has_started) begin_block(chip, index);
+  return has_started;
 }
 
 void drag_block(Chip& chip, uint32_t index) {
-  Core& core = chip.cores[index];
-  if (core.drags_left != 0) {
-    --core.drags_left;
-    core.paced_ns += tuning::kStallPeriodNs;
+  BlockInHand& hand = chip.cores[index].hand;
+  if (hand.drags_left != 0) {
+    --hand.drags_left;
+    hand.paced_ns += tuning::kStallPeriodNs;
     advance_pacing(chip, tuning::kStallPeriodNs);
-    const uint64_t drag_ns = chip.adversary.drag_ns(core.cost_ns);
-    core.end_ns = saturating_add(core.end_ns, drag_ns);
+    const uint64_t drag_ns = chip.adversary.drag_ns(hand.cost_ns);
+    hand.end_ns = saturating_add(hand.end_ns, drag_ns);
     plan(chip, index, Core::Step::kDrag, saturating_add(chip.now_ns, drag_ns));
     return;
   }
   // A stall spoils the times, so it is kept for graphs that could lack an edge.
   const uint64_t stall_ns =
       chip.is_hand_ordered
-          ? chip.adversary.stall_ns(core.end_ns - std::min(core.end_ns, chip.now_ns))
+          ? chip.adversary.stall_ns(hand.end_ns - std::min(hand.end_ns, chip.now_ns))
           : 0;
-  core.end_ns = saturating_add(core.end_ns, stall_ns);
+  hand.end_ns = saturating_add(hand.end_ns, stall_ns);
   if (stall_ns != 0 || chip.adversary.acts_late()) {
-    plan(chip, index, Core::Step::kCall, core.end_ns);
+    plan(chip, index, Core::Step::kCall, hand.end_ns);
   } else {
     call_block(chip, index);
   }
 }
 
 void end_block(Chip& chip, uint32_t index) {
-  Core& core = chip.cores[index];
-  if (core.paced_ns != 0) advance_pacing(chip, chip.adversary.paced_block_ns());
+  BlockInHand& hand = chip.cores[index].hand;
+  if (hand.paced_ns != 0) advance_pacing(chip, chip.adversary.paced_block_ns());
   // The choice between cores and devices needs true costs. A core that waits reads the clock
   // itself.
-  const uint64_t sample_ns = chip.devices != nullptr ? core.cost_ns : core.paced_ns;
-  chip.run.block_ends(chip.run.context, index, core.is_stepped ? sample_ns : 0);
-  if (std::exchange(core.is_stepped, false)) chip.program.finish(chip.program.context, index);
+  const uint64_t sample_ns = chip.devices != nullptr ? hand.cost_ns : hand.paced_ns;
+  chip.run.block_ends(chip.run.context, index, hand.is_stepped ? sample_ns : 0);
+  if (std::exchange(hand.is_stepped, false)) chip.program.finish(chip.program.context, index);
 }
 
 void call_block(Chip& chip, uint32_t index) {
   Core& core = chip.cores[index];
-  begin_stretch(chip, core);
-  bool has_returned = true;
-  if (needs_coroutine(core)) {
-    has_returned = core.coroutine.resume();
-    take_the_stage(chip);
-  } else {
-    call_kernel(core);
-  }
-  end_stretch(chip, core);
-  if (has_returned) end_call(chip, index);
+  if (core.hand.is_called_by_launch) return plan(chip, index, Core::Step::kGoOn, chip.now_ns);
+  if (!needs_coroutine(chip, core)) return call_here(chip, core);
+  if (prepare_coroutine(chip, core, Core::Errand::kCall)) return resume(chip, index);
+  end_call(chip, index);
+}
+
+void pause_kernel(Chip& chip, uint32_t index) {
+  Core& core = chip.cores[index];
+  if (core.hand.is_in_call) end_stretch(chip, core);
+  wait_in_place(chip, index);
+  if (core.hand.is_in_call) begin_stretch(chip, core);
 }
 
 }  // namespace rondo::sim
@@ -186,36 +225,57 @@ void call_block(Chip& chip, uint32_t index) {
 namespace rondo::platform {
 
 int32_t launch(Chip& chip, rondo_kernel_fn kernel, const rondo_kernel_call& call, Thrown& thrown) {
-  chip.cores[call.core].kernel = kernel;
-  chip.cores[call.core].thrown = &thrown;
-  if (chip.cores[call.core].is_stepped) return 0;
+  sim::Core& core = chip.cores[call.core];
+  const sim::BlockInHand outer = core.hand;
+  if (outer.is_in_call) {
+    sim::end_stretch(chip, core);
+    core.hand = {};
+  }
+  core.hand.kernel = kernel;
+  core.hand.call = &call;
+  core.hand.thrown = &thrown;
+  if (core.hand.is_stepped) return 0;
+  core.hand.is_called_by_launch = core.coroutine_is_here();
   sim::begin_block(chip, call.core);
   sim::wait_in_place(chip, call.core);
+  if (core.hand.is_called_by_launch && core.step == sim::Core::Step::kGoOn) {
+    sim::call_here(chip, core);
+    sim::wait_in_place(chip, call.core);
+  }
+  if (outer.is_in_call) {
+    core.hand = outer;
+    sim::begin_stretch(chip, core);
+  }
   return 0;
 }
 
+void note_nested_submit(Chip& chip, uint32_t core) {
+  chip.has_nested = true;
+  uint64_t& end_ns = chip.cores[core].hand.end_ns;
+  end_ns = saturating_add(std::max(end_ns, chip.now_ns), chip.options.submit_ns);
+  sim::plan(chip, core, sim::Core::Step::kGoOn, end_ns);
+  sim::pause_kernel(chip, core);
+}
+
+bool may_pass_on(Chip& chip, uint32_t core, const rondo_arg& arg) {
+  if (!chip.options.check) return true;
+  const sim::BlockInHand& hand = chip.cores[core].hand;
+  return chip.access_check.lies_within(arg, hand.call->args,
+                                       {reinterpret_cast<uintptr_t>(__builtin_frame_address(0)),
+                                        reinterpret_cast<uintptr_t>(hand.stack_top)});
+}
+
 void await_gang(Chip& chip, uint32_t core, std::atomic<uint32_t>& word, uint32_t expected) {
-  sim::Core& own = chip.cores[core];
   while (word.load() == expected) {
-    own.barrier = &word;
-    if (sim::needs_coroutine(own)) {
-      own.coroutine.pause();
-      sim::take_the_stage(chip);
-    } else {
-      sim::end_stretch(chip, own);
-      sim::wait_in_place(chip, core);
-      sim::begin_stretch(chip, own);
-    }
+    chip.cores[core].barrier = &word;
+    sim::pause_kernel(chip, core);
   }
 }
 
 void signal_gang(Chip& chip, std::atomic<uint32_t>& word) {
+  if (sim::ring_if_outside(chip)) return;
   for (uint32_t core = 0; core < chip.info.core_count; ++core) {
-    if (chip.cores[core].barrier != &word) continue;
-    chip.cores[core].barrier = nullptr;
-    using Step = sim::Core::Step;
-    sim::plan(chip, core, sim::needs_coroutine(chip.cores[core]) ? Step::kCall : Step::kGoOn,
-              chip.now_ns);
+    if (chip.cores[core].barrier == &word) sim::end_wait(chip, core);
   }
 }
 

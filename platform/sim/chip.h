@@ -7,6 +7,11 @@
 // Mostly the player calls a core's start() and finish() itself. Code that launches kernels one
 // after another, or spins, is run as it is and *waits* inside the port instead: core 0 by playing
 // the others meanwhile, and any other core as a paused coroutine.
+//
+// A kernel that makes tasks waits too. Nobody knows that beforehand, so a run's first such kernel
+// is on the player's stack, and waits by playing the others; later kernels get coroutines. If that
+// first one is not core 0's, it *buries* core 0, whose own code lies beneath it. Its tasks may need
+// core 0, so until it returns, a coroutine stands in for that core.
 #pragma once
 
 #include "onboard/caller.h"
@@ -20,18 +25,10 @@
 
 namespace rondo::sim {
 
-struct Core {
-  // What the core does at its next entry in the agenda.
-  enum class Step : uint8_t { kLook, kDrag, kCall, kFinish, kGoOn };
-
-  Step step = Step::kLook;
-  platform::Chip* chip = nullptr;
-  uint32_t index = 0;
-  bool is_stepped = false;      // The player has called start(), and will call finish().
-  bool is_on_own_list = false;  // Its coroutine is inside start().
-  const platform::Goal* spin_goal = nullptr;
-
-  // The block in hand.
+// A nested kernel's takes the place of its caller's, until it is over.
+struct BlockInHand {
+  bool is_stepped = false;  // The player has called start(), and will call finish().
+  const rondo_kernel_call* call = nullptr;
   rondo_kernel_fn kernel = nullptr;
   platform::Thrown* thrown = nullptr;
   platform::Block block{};
@@ -39,11 +36,33 @@ struct Core {
   uint64_t cost_ns = 0;
   uint64_t paced_ns = 0;
   uint32_t drags_left = 0;
-  uint64_t began_ns = 0;                           // In wall time, if its kernel is being measured.
-  uint64_t end_ns = 0;                             // Grows as a kernel is measured.
+  uint64_t began_ns = 0;  // In wall time, if its kernel is being measured.
+  uint64_t end_ns = 0;    // Grows as a kernel is measured.
+  bool is_in_call = false;
+  bool is_called_by_launch = false;  // On the coroutine that launched it, and not by the player.
+  const void* stack_top = nullptr;   // Of its kernel's call.
+};
+
+struct Core {
+  // What the core does at its next entry in the agenda.
+  enum class Step : uint8_t { kLook, kRest, kDrag, kCall, kFinish, kGoOn };
+
+  Step step = Step::kLook;
+  platform::Chip* chip = nullptr;
+  uint32_t index = 0;
+  enum class Errand : uint8_t { kCall, kOwnList, kStandIn };
+  Errand errand = Errand::kCall;  // Of its coroutine.
+  bool is_on_coroutine = false;   // That has begun its errand, and not ended it.
+  const platform::Goal* spin_goal = nullptr;
+
+  BlockInHand hand;
   const std::atomic<uint32_t>* barrier = nullptr;  // Where it waits.
 
-  Coroutine coroutine;  // For the blocks of gangs, and for a list of its own.
+  Coroutine coroutine;  // For kernels that may wait, and for a list of its own.
+
+  [[nodiscard]] bool coroutine_is_here() const {
+    return coroutine.thread_id() == platform::thread_id();
+  }
 };
 
 }  // namespace rondo::sim
@@ -76,6 +95,10 @@ struct Chip {
   uint32_t spinner_count = 0;
   uint64_t entry_count = 0;
   uint64_t busy_ns[sim::kKindCount] = {};
+  bool has_nested = false;       // A kernel has submitted.
+  uint32_t burying_core = 0;     // 0 for none.
+  bool is_submitting = false;    // Core 0 plays the others with no entry of its own in the agenda.
+  bool is_core_0_due = false;    // It is buried, and there was no thread to stand in for it.
   bool is_hand_ordered = false;  // A task has done without inference. It lasts through replays.
   sim::Agenda agenda;
   sim::Sleepers sleepers;
@@ -113,13 +136,20 @@ bool ring_if_outside(Chip& chip);
 // Plays all but core 0 up to `time_ns`.
 void play_until(Chip& chip, uint64_t time_ns);
 
+// Has a core that waits in await_gang() look again.
+void end_wait(Chip& chip, uint32_t index);
+
 // Moves the pacing clock on, which may wake a core.
 void advance_pacing(Chip& chip, uint64_t ns);
 
 // On the core's own stack: returns at its next kFinish or kGoOn.
 void wait_in_place(Chip& chip, uint32_t index);
-// Goes on with the coroutine of a core that has a list of its own.
-void resume_list(Chip& chip, uint32_t index);
+// Goes on with the core's coroutine, or begins it with its errand.
+void resume(Chip& chip, uint32_t index);
+// False if the system refuses a thread, which fails the run.
+bool prepare_coroutine(Chip& chip, Core& core, Core::Errand errand);
+// In place of the going on of core 0, while it is buried.
+void stand_in_for_core_0(Chip& chip);
 
 // Starts the core's next block, if there is one, and plans what follows.
 bool start_block(Chip& chip, uint32_t index);
@@ -134,8 +164,11 @@ void end_block(Chip& chip, uint32_t index);
 uint64_t declared_cost_ns(const Options& options, const platform::Block& block,
                           platform::Thrown& thrown, int32_t& code);
 
-// Calls the kernel of the block in hand, or resumes it after a barrier.
+// Calls the kernel of the block in hand.
 void call_block(Chip& chip, uint32_t index);
+
+// For a kernel: lets the other cores act until the core's next kGoOn.
+void pause_kernel(Chip& chip, uint32_t index);
 
 // Relaxed: a thread needs only to see its own store, or that a later one was not its own.
 inline void take_the_stage(Chip& chip) {

@@ -83,7 +83,7 @@ int32_t call_checked(Devices& devices, const platform::DeviceCall& call) {
       platform::guarded(*call.thrown, [&] { return call.kernel(call.block.call); });
   if (chip.options.check) chip.access_check.after_call(call.block, code != 0);
   if (chip.options.check && code == 0)
-    chip.access_check.end_block(AccessCheck::kOnDevice, call.block, false);
+    chip.access_check.end_block(AccessCheck::kOnDevice, call.block, platform::BlockEnd::kDone);
   return code;
 }
 

@@ -18,7 +18,10 @@ void rouse(Chip& chip, uint32_t core) {
 void answer_doorbell(Chip& chip) {
   if (chip.doorbell.load() == 0) return;
   chip.doorbell.store(0);
-  for (uint32_t core = 0; core < chip.info.core_count; ++core) rouse(chip, core);
+  for (uint32_t core = 0; core < chip.info.core_count; ++core) {
+    rouse(chip, core);
+    if (chip.cores[core].barrier != nullptr) end_wait(chip, core);
+  }
   if (chip.devices != nullptr) rouse_devices(*chip.devices);
 }
 
@@ -48,7 +51,8 @@ void check_spinners(Chip& chip) {
   }
 }
 
-// True if that leaves core 0 free, which is the business of serve() or of its own code.
+// True if that lets the code on top of the player's stack go on: that of core 0, or of the core
+// that has buried it.
 bool play_core(Chip& chip, uint32_t index) {
   Core& core = chip.cores[index];
   if (core.step == Core::Step::kDrag || core.step == Core::Step::kCall) {
@@ -56,9 +60,15 @@ bool play_core(Chip& chip, uint32_t index) {
     return false;
   }
   if (core.step == Core::Step::kFinish) end_block(chip, index);
-  if (index == 0) return true;
-  if (core.is_on_own_list) {
-    resume_list(chip, index);
+  if (core.is_on_coroutine) {
+    resume(chip, index);
+  } else if (index == chip.burying_core) {
+    return true;
+  } else if (index == 0) {
+    stand_in_for_core_0(chip);
+  } else if (core.step == Core::Step::kRest) {
+    count_as_sleeper(chip, index);
+    rest(chip, index);
   } else if (!start_block(chip, index)) {
     count_as_sleeper(chip, index);
     // A core that cannot follow its list stays away, and the others take its tasks over.
@@ -71,19 +81,19 @@ bool play_core(Chip& chip, uint32_t index) {
 bool play_first(Chip& chip) {
   const Agenda::Entry entry = chip.agenda.take_first();
   chip.now_ns = std::max(chip.now_ns, entry.time_ns);
-  bool frees_core_0 = false;
+  bool goes_on = false;
   if (entry.actor >= chip.info.core_count) {
     play_devices(*chip.devices, entry.actor - chip.info.core_count);
   } else {
-    frees_core_0 = play_core(chip, entry.actor);
+    goes_on = play_core(chip, entry.actor);
   }
   if (chip.spinner_count != 0) check_spinners(chip);
-  return frees_core_0;
+  return goes_on;
 }
 
 // With an empty agenda, only the end of a spinner's patience or a deferred task's completion can
 // come. Virtual time stands still.
-void play_until_core_0_is_free(Chip& chip) {
+void play_until_own_turn(Chip& chip) {
   do {
     for (answer_doorbell(chip); chip.agenda.empty(); answer_doorbell(chip)) {
       if (chip.spinner_count == 0) {
@@ -125,14 +135,27 @@ void advance_pacing(Chip& chip, uint64_t ns) {
 }
 
 void wait_in_place(Chip& chip, uint32_t index) {
-  if (index == 0) return play_until_core_0_is_free(chip);
-  chip.cores[index].coroutine.pause();
-  take_the_stage(chip);
+  if (chip.cores[index].coroutine_is_here()) {
+    chip.cores[index].coroutine.pause();
+    return take_the_stage(chip);
+  }
+  if (index != 0) chip.burying_core = index;
+  if (index != 0 && chip.is_submitting) stand_in_for_core_0(chip);
+  play_until_own_turn(chip);
+}
+
+void end_wait(Chip& chip, uint32_t index) {
+  chip.cores[index].barrier = nullptr;
+  plan(chip, index, Core::Step::kGoOn, chip.now_ns);
 }
 
 void play_until(Chip& chip, uint64_t time_ns) {
   answer_doorbell(chip);
-  while (!chip.agenda.empty() && chip.agenda.first().time_ns <= time_ns) play_first(chip);
+  chip.is_submitting = true;
+  while (chip.is_submitting && !chip.agenda.empty() && chip.agenda.first().time_ns <= time_ns)
+    play_first(chip);
+  // Something has stood in for core 0, which goes on only when that has ended.
+  if (!std::exchange(chip.is_submitting, false)) play_until_own_turn(chip);
 }
 
 }  // namespace rondo::sim
@@ -144,7 +167,7 @@ void serve(Chip& chip, const Goal& goal) {
   chip.access_check.note_unseen_writes();
   sim::plan(chip, 0, sim::Core::Step::kLook, chip.now_ns);
   while (true) {
-    sim::play_until_core_0_is_free(chip);
+    sim::play_until_own_turn(chip);
     // Asking costs no virtual time, so it is always asked as if core 0 had time to spare.
     if (goal.reached(goal.context, true)) return;
     if (sim::start_block(chip, 0)) continue;

@@ -39,6 +39,7 @@ void begin_modelled_run(Chip& chip, const ModelledRun& run) {
   chip.run = run;
   chip.now_ns = chip.pacing_ns = chip.entry_count = 0;
   chip.alarm_ns = kForever;
+  chip.has_nested = false;
   std::fill_n(chip.busy_ns, sim::kKindCount, 0);
   chip.doorbell.store(0);
   chip.adversary.begin_run(chip.options.seed);
@@ -78,7 +79,7 @@ void note_submit(Chip& chip, const Submitted& submitted) {
   const bool dawdles = chip.adversary.dawdles() && !chip.agenda.empty();
   if (dawdles) end_ns = std::max(end_ns, chip.agenda.first().time_ns);
   if (dawdles || !chip.adversary.lags()) sim::play_until(chip, end_ns);
-  chip.now_ns = end_ns;
+  chip.now_ns = std::max(chip.now_ns, end_ns);
 }
 
 void note_alloc(Chip& chip, std::span<std::byte> memory, bool is_marked) {

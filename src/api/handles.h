@@ -16,9 +16,19 @@ inline const BoundCallable* unwrap(const rondo_callable* callable) {
   return reinterpret_cast<const BoundCallable*>(callable);
 }
 inline AsyncRun* unwrap(rondo_run* run) { return reinterpret_cast<AsyncRun*>(run); }
-inline Orchestrator* unwrap(rondo_orch* orch) { return reinterpret_cast<Orchestrator*>(orch); }
-inline const Orchestrator* unwrap(const rondo_orch* orch) {
-  return reinterpret_cast<const Orchestrator*>(orch);
+// The orchestrator of the run, also for a kernel's handle.
+inline Orchestrator* unwrap(const rondo_orch* orch) {
+  return reinterpret_cast<const OrchHandle*>(orch)->of_run;
+}
+
+// Calls `call` with the Orchestrator or the KernelOrch that `orch` is.
+template <class Call>
+Status visit(rondo_orch* orch, Call call) {
+  if (orch == nullptr) return RONDO_INVALID_ARGUMENT;
+  const auto& handle = *reinterpret_cast<OrchHandle*>(orch);
+  if (handle.of_kernel != nullptr) [[unlikely]]
+    return call(*handle.of_kernel);
+  return call(*handle.of_run);
 }
 
 inline Status refuse_null(const char* name, rondo_error* error) {

@@ -3,7 +3,10 @@
 using namespace rondo;
 
 int32_t rondo_orch_fail(rondo_orch* orch, int32_t code, const char* message) {
-  if (orch != nullptr) unwrap(orch)->fail(code, message);
+  visit(orch, [&](auto& to) -> Status {
+    to.fail(code, message);
+    return RONDO_OK;
+  });
   return code;
 }
 
@@ -24,35 +27,33 @@ uint32_t rondo_orch_child_count(const rondo_orch* orch) {
 }
 
 rondo_status rondo_submit(rondo_orch* orch, const rondo_task* task, rondo_task_id* out_id) {
-  return orch != nullptr ? unwrap(orch)->submit(task, out_id) : Status{RONDO_INVALID_ARGUMENT};
+  return visit(orch, [&](auto& to) { return to.submit(task, out_id); });
 }
 
 rondo_status rondo_submit_group(rondo_orch* orch, const rondo_task* const* members, uint32_t count,
                                 uint32_t flags, rondo_task_id* out_id) {
-  return orch != nullptr ? unwrap(orch)->submit_checked(members, count, true, flags, out_id)
-                         : Status{RONDO_INVALID_ARGUMENT};
+  return visit(orch, [&](auto& to) { return to.submit_group(members, count, flags, out_id); });
 }
 
 rondo_status rondo_scope_begin(rondo_orch* orch, uint32_t flags) {
-  return orch != nullptr ? unwrap(orch)->scope_begin(flags) : Status{RONDO_INVALID_ARGUMENT};
+  return visit(orch, [&](auto& to) { return to.scope_begin(flags); });
 }
 
 rondo_status rondo_scope_end(rondo_orch* orch) {
-  return orch != nullptr ? unwrap(orch)->scope_end() : Status{RONDO_INVALID_ARGUMENT};
+  return visit(orch, [&](auto& to) { return to.scope_end(); });
 }
 
 rondo_status rondo_alloc(rondo_orch* orch, uint32_t dtype, uint32_t ndim, const int64_t* shape,
                          rondo_tensor* out) {
-  const Status status = orch != nullptr ? unwrap(orch)->alloc(dtype, ndim, shape, out)
-                                        : Status{RONDO_INVALID_ARGUMENT};
+  const Status status = visit(orch, [&](auto& to) { return to.alloc(dtype, ndim, shape, out); });
   if (status != RONDO_OK && out != nullptr) *out = {};
   return status;
 }
 
 rondo_status rondo_release(rondo_orch* orch, const rondo_tensor* tensor) {
-  return orch != nullptr ? unwrap(orch)->release(tensor) : RONDO_INVALID_ARGUMENT;
+  return visit(orch, [&](auto& to) { return to.release(tensor); });
 }
 
 rondo_status rondo_wait(rondo_orch* orch, const rondo_tensor* tensor, uint32_t access) {
-  return orch != nullptr ? unwrap(orch)->wait(tensor, access) : Status{RONDO_INVALID_ARGUMENT};
+  return visit(orch, [&](auto& to) { return to.wait(tensor, access); });
 }

@@ -113,12 +113,11 @@ rondo_status rondo_submit_shards(rondo_orch* orch, const rondo_task* task,
                                  const rondo_sharding* sharding, rondo_task_id* out_first_id) {
   if (out_first_id != nullptr) *out_first_id = 0;
   if (orch == nullptr) return RONDO_INVALID_ARGUMENT;
-  Orchestrator& orchestrator = *unwrap(orch);
-  RONDO_TRY(orchestrator.enter());
+  RONDO_TRY(visit(orch, [](auto& to) { return to.enter(); }));
   ShardedTask shards;
   rondo_error error;
-  if (prepare(orchestrator, task, sharding, shards, &error) != RONDO_OK) {
-    return orchestrator.refuse(error, "rondo_submit_shards");
+  if (prepare(*unwrap(orch), task, sharding, shards, &error) != RONDO_OK) {
+    return visit(orch, [&](auto& to) { return to.refuse(error, "rondo_submit_shards"); });
   }
   for (int64_t index = 0; index < shards.count(); ++index) {
     RONDO_TRY(rondo_submit(orch, &shards.shard(index), index == 0 ? out_first_id : nullptr));

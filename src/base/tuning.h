@@ -229,4 +229,22 @@ constexpr size_t kNeighboursLeftShown = 8;
 // every edge that a streamed run can have, which the advice on ring sizes counts on.
 constexpr size_t kNeighboursThatStartHiding = 64;
 
+// ---- Nested tasks ----
+
+// Ready tasks that a core keeps for others before a recursion on it calls its tasks directly. More
+// leave fewer cores idle, and each one more multiplies the tasks that pay for being queued.
+constexpr uint32_t kNestedTasksKept = 2;
+// Nested calls on one stack before tasks are queued whatever the stock. Each takes a few hundred
+// bytes beside its kernel's own frame.
+constexpr uint32_t kMostInlineLevels = 48;
+// Tasks of a kernel's loop that run inline after one was found short. More save time on short
+// tasks, and keep other cores waiting longer if the next are long.
+constexpr uint32_t kShortNestedTasksInARow = 16;
+// Free blocks of each small size that a core keeps. More spare a lock, and hold more memory.
+constexpr uint32_t kNestedBlocksACore = 64;
+// Address space that is reserved at the first nested task, and the blocks that a later slab has
+// room for. More make it rarer that a warm run allocates.
+constexpr size_t kNestedSlabBytesACore = 1 << 20;
+constexpr size_t kNestedBlocksASlab = 8;
+
 }  // namespace rondo::tuning

@@ -23,6 +23,38 @@ bool some_core_serves(const platform::ChipInfo& chip, const rondo_task& task, ui
 
 }  // namespace
 
+Status check_scope_begin(uint32_t flags, uint32_t depth, rondo_error* error) {
+  if ((flags & ~uint32_t{RONDO_SCOPE_MANUAL}) != 0)
+    return fail(error, RONDO_INVALID_ARGUMENT, "flags 0x%x has unknown bits", flags);
+  if (depth < RONDO_MAX_SCOPE_DEPTH) return RONDO_OK;
+  return fail(error, RONDO_INVALID_ARGUMENT,
+              "the scope depth would pass RONDO_MAX_SCOPE_DEPTH (%d)", RONDO_MAX_SCOPE_DEPTH);
+}
+
+void describe_exhausted_heap(uint64_t bytes, uint64_t held, uint32_t ring, uint64_t budget,
+                             rondo_error* error) {
+  fail(error, RONDO_HEAP_EXHAUSTED,
+       "%" PRIu64 " bytes were asked for while open scopes hold %" PRIu64
+       "; raise ring_heap[%u] from %" PRIu64,
+       bytes, held, ring, budget);
+}
+
+void Orchestrator::describe_large_gang(const Submission& submission, rondo_error* error) const {
+  rondo::fail(error, RONDO_INVALID_ARGUMENT,
+              "(kernel '%.100s') has more blocks that must start together than there are "
+              "cores%s to run them; the chip has %u cores in %u cubes",
+              submission.kernels[submission.members[0].kernel].name,
+              submission.same_cube ? " in one cube" : "", core_count(),
+              scheduler_.chip_info().cube_count);
+}
+
+Status Orchestrator::check_wait(const rondo_tensor* tensor, uint32_t access, bool has_turn,
+                                rondo_error* error) const {
+  if (access <= RONDO_INOUT) return check_view(tensor, access, has_turn, error);
+  return rondo::fail(error, RONDO_INVALID_ARGUMENT,
+                     "access 0x%x is not RONDO_IN, RONDO_OUT or RONDO_INOUT", access);
+}
+
 Status Orchestrator::check_view(const rondo_tensor* tensor, uint32_t access, bool has_turn,
                                 rondo_error* error) const {
   if (tensor == nullptr) return rondo::fail(error, RONDO_INVALID_ARGUMENT, "tensor is null");
@@ -145,7 +177,8 @@ Status Orchestrator::check_args(const rondo_args& args, bool has_turn, rondo_err
   return RONDO_OK;
 }
 
-Status Orchestrator::check_task(const rondo_task& task, bool is_group, rondo_error* error) const {
+Status Orchestrator::check_task(const rondo_task& task, const Request& request,
+                                rondo_error* error) const {
   if ((task.flags & ~uint32_t{RONDO_TASK_SYNC_START}) != 0) {
     return rondo::fail(error, RONDO_INVALID_ARGUMENT, "flags 0x%x has unknown bits", task.flags);
   }
@@ -154,21 +187,21 @@ Status Orchestrator::check_task(const rondo_task& task, bool is_group, rondo_err
     return rondo::fail(error, RONDO_INVALID_ARGUMENT, "block_count %u is above the maximum of %u",
                        task.block_count, kMostBlocks);
   }
-  RONDO_TRY(check_args(task.args, true, error));
+  RONDO_TRY(check_args(task.args, request.has_turn, error));
 
   if (task.after == nullptr && task.after_count != 0)
     return rondo::fail(error, RONDO_INVALID_ARGUMENT, "after is null");
   for (uint32_t index = 0; index < task.after_count; ++index) {
-    if (task.after[index] <= run_.root.task_count()) continue;
+    if (task.after[index] <= request.earlier_count) continue;
     return rondo::fail(error, RONDO_INVALID_ARGUMENT,
-                       "after[%u] = %" PRIu64 " names no earlier task of this run", index,
-                       task.after[index]);
+                       "after[%u] = %" PRIu64 " names no earlier task of this %s", index,
+                       task.after[index], request.has_turn ? "run" : "kernel");
   }
 
   if (task.targets == nullptr && task.target_count != 0)
     return rondo::fail(error, RONDO_INVALID_ARGUMENT, "targets is null");
   const uint32_t kind = table_.kernels[task.kernel].core_kind;
-  if (kind == kDeviceKind) return check_device_task(task, is_group, error);
+  if (kind == kDeviceKind) return check_device_task(task, request.is_group, error);
   return !kIsMinimal && kind == kChildKind ? Status{RONDO_OK} : check_placement(task, error);
 }
 
@@ -231,11 +264,13 @@ Status Orchestrator::check_placement(const rondo_task& task, rondo_error* error)
   return RONDO_OK;
 }
 
-Status Orchestrator::read_members(const rondo_task* const* members, uint32_t count, bool is_group,
-                                  rondo_error* error) {
+Status Orchestrator::read_members(const Request& request, rondo_error* error) const {
+  const auto [members, count, is_group, flags, room, earlier_count, has_turn] = request;
+  if ((flags & ~uint32_t{RONDO_GROUP_SAME_CUBE}) != 0)
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT, "flags 0x%x has unknown bits", flags);
   if (members == nullptr || count == 0)
     return rondo::fail(error, RONDO_INVALID_ARGUMENT, "members is null or empty");
-  if (count > members_.size()) {
+  if (count > room.size()) {
     return rondo::fail(error, RONDO_INVALID_ARGUMENT,
                        "the group has %u members, and the worker only %u cores and %u children",
                        count, core_count(), child_count());
@@ -248,17 +283,17 @@ Status Orchestrator::read_members(const rondo_task* const* members, uint32_t cou
                          task.kernel, table_.given_count);
     }
     if ((table_.kernels[task.kernel].core_kind == kChildKind) !=
-        (table_.kernels[members_[0].kernel].core_kind == kChildKind)) {
+        (table_.kernels[request.room[0].kernel].core_kind == kChildKind)) {
       return rondo::fail(error, RONDO_INVALID_ARGUMENT,
                          "a group is either all child callables or all plain kernels");
     }
-    const Status status = check_task(task, is_group, error);
+    const Status status = check_task(task, request, error);
     return status == RONDO_OK
                ? status
                : prefix(error, status, "kernel '%.100s': ", table_.kernels[task.kernel].name);
   };
   for (uint32_t index = 0; index < count; ++index) {
-    if (const Status status = read(members[index], members_[index])) {
+    if (const Status status = read(members[index], room[index])) {
       return is_group ? prefix(error, status, "members[%u]: ", index) : status;
     }
   }

@@ -8,12 +8,12 @@ bool Orchestrator::create(const Allocator& allocator, Children* children, Placem
   allocator_ = allocator;
   children_ = children;
   placement_ = placement;
+  runs_inline_ = run_.root.runs_inline();
   return members_.reserve(allocator, std::max(core_count(), child_count()));
 }
 
 void Orchestrator::stream(const Program& program, const rondo_args& args, CallListener* listener) {
   RunObserver* const observer = run_.observer();
-  table_ = program.table;
   std::ranges::fill(foreign_stamps_, ForeignStamp{});
   listener_ = listener;
   has_callers_tasks_ = false;
@@ -28,8 +28,8 @@ void Orchestrator::stream(const Program& program, const rondo_args& args, CallLi
   set_open(true);
 
   platform::Thrown thrown;
-  const int32_t code = platform::call_orchestration(
-      program.orchestration, reinterpret_cast<rondo_orch*>(this), &args, program.user_data, thrown);
+  const int32_t code = platform::call_orchestration(program.orchestration, handle(), &args,
+                                                    program.user_data, thrown);
   set_open(false);
   user_.store(nullptr, std::memory_order_relaxed);
   if (!kIsMinimal && thrown.happened) {
@@ -93,11 +93,14 @@ Status Orchestrator::submit_checked(const rondo_task* const* members, uint32_t c
   rondo_error error;
   Status status = enter();
   if (status == RONDO_OK) {
-    if ((flags & ~uint32_t{RONDO_GROUP_SAME_CUBE}) != 0) {
-      status = rondo::fail(&error, RONDO_INVALID_ARGUMENT, "flags 0x%x has unknown bits", flags);
-    } else {
-      status = read_members(members, count, is_group, &error);
-    }
+    status = read_members({members,
+                           count,
+                           is_group,
+                           flags,
+                           {members_.data(), members_.size()},
+                           run_.root.task_count(),
+                           true},
+                          &error);
     if (status == RONDO_OK) {
       uint32_t accesses = 0;
       for (const rondo_task& member : std::span(members_.data(), count)) {
@@ -204,14 +207,8 @@ Status Orchestrator::refuse_node(const Submission& submission, rondo_error& erro
 Status Orchestrator::refuse_gang(const Submission& submission, rondo_task_id* out_id) {
   const rondo_task_id id = run_.root.task_count() + 1;
   rondo_error error;
-  rondo::fail(&error, RONDO_INVALID_ARGUMENT,
-              "task %" PRIu64
-              " (kernel '%.100s') has more blocks that must start together than there are "
-              "cores%s to run them; the chip has %u cores in %u cubes",
-              id, submission.kernels[submission.members[0].kernel].name,
-              submission.same_cube ? " in one cube" : "", core_count(),
-              scheduler_.chip_info().cube_count);
-  error.task = id;
+  describe_large_gang(submission, &error);
+  prefix(&error, error.status, "task %" PRIu64 " ", error.task = id);
   if (out_id != nullptr) *out_id = 0;
   return refuse(error, submission.is_group ? "rondo_submit_group" : "rondo_submit");
 }
@@ -219,15 +216,8 @@ Status Orchestrator::refuse_gang(const Submission& submission, rondo_task_id* ou
 Status Orchestrator::scope_begin(uint32_t flags) {
   RONDO_TRY(enter());
   rondo_error error;
-  if ((flags & ~uint32_t{RONDO_SCOPE_MANUAL}) != 0) {
-    rondo::fail(&error, RONDO_INVALID_ARGUMENT, "flags 0x%x has unknown bits", flags);
+  if (check_scope_begin(flags, run_.root.depth(), &error) != RONDO_OK)
     return refuse(error, "rondo_scope_begin");
-  }
-  if (run_.root.depth() == RONDO_MAX_SCOPE_DEPTH) {
-    rondo::fail(&error, RONDO_INVALID_ARGUMENT,
-                "the scope depth would pass RONDO_MAX_SCOPE_DEPTH (%d)", RONDO_MAX_SCOPE_DEPTH);
-    return refuse(error, "rondo_scope_begin");
-  }
   run_.root.open_scope(flags != 0);
   if (placement() != nullptr) placement()->open_scope(flags != 0);
   if (listener_ != nullptr) listener_->add_scope_begin(flags != 0);
@@ -259,10 +249,7 @@ Status Orchestrator::alloc(uint32_t dtype, uint32_t ndim, const int64_t* shape, 
   const Heap& heap = run_.root.heap();
   if (!heap.admits(bytes)) {
     if (RunObserver* observer = run_.observer()) observer->allocates(nullptr, bytes);
-    rondo::fail(&error, RONDO_HEAP_EXHAUSTED,
-                "%" PRIu64 " bytes were asked for while open scopes hold %" PRIu64
-                "; raise ring_heap[%u] from %" PRIu64,
-                bytes, heap.held(), run_.root.ring_index(), heap.budget());
+    describe_exhausted_heap(bytes, heap.held(), run_.root.ring_index(), heap.budget(), &error);
     return refuse(error, "rondo_alloc");
   }
 
@@ -281,11 +268,7 @@ Status Orchestrator::alloc(uint32_t dtype, uint32_t ndim, const int64_t* shape, 
 Status Orchestrator::wait(const rondo_tensor* tensor, uint32_t access) {
   RONDO_TRY(enter());
   rondo_error error;
-  if (access > RONDO_INOUT)
-    rondo::fail(&error, RONDO_INVALID_ARGUMENT,
-                "access 0x%x is not RONDO_IN, RONDO_OUT or RONDO_INOUT", access);
-  if (access > RONDO_INOUT || check_view(tensor, access, true, &error) != RONDO_OK)
-    return refuse(error, "rondo_wait");
+  if (check_wait(tensor, access, true, &error) != RONDO_OK) return refuse(error, "rondo_wait");
   if (listener_ != nullptr) listener_->add_wait(*tensor, access);
   if (RunObserver* observer = run_.observer()) observer->waits_for(*tensor, access);
   {

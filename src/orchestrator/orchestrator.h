@@ -4,6 +4,7 @@
 
 #include "base/build.h"
 #include "memory/block_table.h"
+#include "orchestrator/orch_handle.h"
 #include "orchestrator/placement.h"
 #include "orchestrator/reducer.h"
 
@@ -15,6 +16,11 @@ struct Program {
   void* user_data;
   KernelTable table;
 };
+
+// The refusals that a kernel's handle shares.
+Status check_scope_begin(uint32_t flags, uint32_t depth, rondo_error* error);
+void describe_exhausted_heap(uint64_t bytes, uint64_t held, uint32_t ring, uint64_t budget,
+                             rondo_error* error);
 
 class Orchestrator {
  public:
@@ -28,6 +34,17 @@ class Orchestrator {
 
   [[nodiscard]] bool create(const Allocator& allocator, Children* children, Placement* placement);
   [[nodiscard]] Run& run() const { return run_; }
+
+  [[nodiscard]] rondo_orch* handle() { return reinterpret_cast<rondo_orch*>(&handle_); }
+  static Orchestrator* of(const RunState& run) {
+    return reinterpret_cast<OrchHandle*>(run.orch)->of_run;
+  }
+
+  // Before each run, streamed or not: kernels may submit in either.
+  void set_kernels(const KernelTable& table) {
+    table_ = table;
+    run_.state.orch = handle();
+  }
 
   // Calls the orchestration, and returns once every task has finished. `listener` may be null.
   void stream(const Program& program, const rondo_args& args, CallListener* listener);
@@ -58,8 +75,10 @@ class Orchestrator {
     }
     return dispatch({{task, 1}, table_.kernels.data()}, out_id);
   }
-  Status submit_checked(const rondo_task* const* members, uint32_t count, bool is_group,
-                        uint32_t flags, rondo_task_id* out_id);
+  Status submit_group(const rondo_task* const* members, uint32_t count, uint32_t flags,
+                      rondo_task_id* out_id) {
+    return submit_checked(members, count, true, flags, out_id);
+  }
   Status scope_begin(uint32_t flags);
   Status scope_end();
   Status alloc(uint32_t dtype, uint32_t ndim, const int64_t* shape, rondo_tensor* out);
@@ -87,6 +106,40 @@ class Orchestrator {
   // collective; elsewhere it calls the function in its first scalar.
   Status submit_own(std::span<rondo_task> members);
 
+  // ---- For the handles of kernels, on any thread ----
+
+  [[nodiscard]] std::span<const Kernel> kernels() const { return table_.kernels; }
+  [[nodiscard]] uint16_t worker_tag() const { return blocks_.worker_tag(); }
+  [[nodiscard]] bool runs_inline() const { return runs_inline_; }
+
+  // The tasks of one call, and what their submitter has to say in checking them.
+  struct Request {
+    const rondo_task* const* members;
+    uint32_t count;
+    bool is_group;
+    uint32_t flags;
+    std::span<rondo_task> room;  // Where they are copied to, at this release's size.
+    uint64_t earlier_count;
+    bool has_turn;
+  };
+  Status read_members(const Request& request, rondo_error* error) const;
+  Status check_wait(const rondo_tensor* tensor, uint32_t access, bool has_turn,
+                    rondo_error* error) const;
+  void describe_large_gang(const Submission& submission, rondo_error* error) const;
+
+  // True for most valid plain tasks, and for no task that is invalid in other than its views.
+  [[nodiscard]] bool is_plain_but_for_views(const rondo_task* task) const {
+    if (task == nullptr || task->struct_size != sizeof(rondo_task) ||
+        task->kernel >= table_.given_count)
+      return false;
+    const rondo_args& args = task->args;
+    return is_plain(*task, table_.kernels[task->kernel]) &&
+           (task->after_count | task->reserved) == 0 && task->config == nullptr &&
+           args.tensor_count <= RONDO_MAX_TENSORS && args.scalar_count <= RONDO_MAX_SCALARS &&
+           (args.tensors != nullptr || args.tensor_count == 0) &&
+           (args.scalars != nullptr || args.scalar_count == 0);
+  }
+
  private:
   // Shuts the orchestrator for the length of a call that may run kernels, which must not call in.
   class Busy {
@@ -112,17 +165,8 @@ class Orchestrator {
 
   // True for most valid plain tasks, and for no other.
   [[nodiscard]] bool is_plainly_valid(const rondo_task* task) const {
-    if (task == nullptr || task->struct_size != sizeof(rondo_task) ||
-        task->kernel >= table_.given_count)
-      return false;
+    if (!is_plain_but_for_views(task)) return false;
     const rondo_args& args = task->args;
-    if (!is_plain(*task, table_.kernels[task->kernel]) ||
-        (task->after_count | task->reserved) != 0 || task->config != nullptr ||
-        args.tensor_count > RONDO_MAX_TENSORS || args.scalar_count > RONDO_MAX_SCALARS ||
-        (args.tensors == nullptr && args.tensor_count != 0) ||
-        (args.scalars == nullptr && args.scalar_count != 0)) {
-      return false;
-    }
     for (const rondo_arg& arg : std::span(args.tensors, args.tensor_count)) {
       const rondo_tensor* tensor = arg.tensor;
       if (tensor == nullptr || arg.reserved != 0 || !is_plain_access(arg.access) ||
@@ -156,18 +200,19 @@ class Orchestrator {
   Status dispatch_reduction(const Submission& asked, rondo_task_id* out_id);
   Status add_part(const Submission& part, std::span<rondo_task> members);
   Status refuse_node(const Submission& submission, rondo_error& error);
+  Status submit_checked(const rondo_task* const* members, uint32_t count, bool is_group,
+                        uint32_t flags, rondo_task_id* out_id);
   Status place_and_add(const Submission& submission, rondo_task_id* out_id);
   [[gnu::cold]] Status refuse_gang(const Submission& submission, rondo_task_id* out_id);
   Status admit(const Submission& submission, std::span<rondo_task> members, rondo_error* error);
   Status check_stamp(const rondo_tensor& tensor, bool has_turn, rondo_error* error) const;
   Status check_scattered_stamp(const rondo_tensor& tensor, const Footprint& print,
                                rondo_error* error) const;
-  Status check_task(const rondo_task& task, bool is_group, rondo_error* error) const;
+  Status check_task(const rondo_task& task, const Request& request, rondo_error* error) const;
   Status check_device_task(const rondo_task& task, bool is_group, rondo_error* error) const;
   Status check_placement(const rondo_task& task, rondo_error* error) const;
-  Status read_members(const rondo_task* const* members, uint32_t count, bool is_group,
-                      rondo_error* error);
 
+  OrchHandle handle_{nullptr, this};
   Run& run_;
   Scheduler& scheduler_;
   const Spaces& spaces_;
@@ -177,6 +222,7 @@ class Orchestrator {
   Children* children_ = nullptr;
   Placement* placement_ = nullptr;  // Null without devices.
   KernelTable table_;
+  bool runs_inline_ = false;
   CallListener* listener_ = nullptr;
   bool has_callers_tasks_ = false;  // This run has submitted some. It is then watched too.
   bool is_watched_ = false;         // By a listener, an observer, a placement or a model.

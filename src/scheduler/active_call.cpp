@@ -12,6 +12,22 @@ void ActiveCall::set_message(const char* text) {
   message[length] = '\0';
 }
 
+void ActiveCall::hold_open() {
+  // Relaxed: whatever hands the hold to another thread publishes these.
+  if (plan != nullptr || deferred) {
+    task->holds.fetch_add(1, std::memory_order_relaxed);
+  } else {
+    task->holds.store(2, std::memory_order_relaxed);
+  }
+  if (slot_is_blank && !deferred) {
+    task->set = set;
+    launch_of(*task).kernel = kernel;
+    launch_of(*task).id = call.task;
+    launch_of(*task).plan = nullptr;
+  }
+  deferred = true;
+}
+
 void ActiveCall::fail_run(int32_t code) {
   rondo_error error;
   const bool has_thrown = !kIsMinimal && std::exchange(thrown.happened, false);
@@ -25,7 +41,8 @@ void ActiveCall::fail_run(int32_t code) {
          message[0] == '\0' ? "" : ": ", message);
   }
   if (call.block_count > 1) prefix(&error, error.status, "block %u ", call.block_index);
-  prefix(&error, error.status, "task %" PRIu64 " (kernel '%.100s') ", call.task, kernel->name);
+  prefix(&error, error.status, "%stask %" PRIu64 " (kernel '%.100s') ",
+         set->nested != nullptr ? "a task nested in " : "", call.task, kernel->name);
   error.task = call.task;
   error.user_code = code;
   refusal = RONDO_OK;

@@ -14,7 +14,8 @@ struct ActiveCall {
   TaskPlan* plan = nullptr;
   TaskSet* set = nullptr;
   TaskSlotState* task = nullptr;
-  bool deferred = false;
+  KernelDomain* domain = nullptr;  // Once the kernel has asked for a handle.
+  bool deferred = false;  // The task stays open past the return, for a completion or for children.
   bool slot_is_blank = false;  // It runs inline, and its slot is filled in only if it defers.
   Status refusal = RONDO_OK;
   char message[kIsBare ? 96 : sizeof(rondo_error::message)] = {};
@@ -42,6 +43,35 @@ struct ActiveCall {
     message[0] = '\0';
   }
 
+  [[nodiscard]] int32_t priority() const { return plan != nullptr ? plan->priority : 0; }
+
+  // Around the call of one block of a task that has a plan.
+  const Member& enter_block(Claim claim) {
+    const Member& member = claim.plan->members[claim.member];
+    plan = claim.plan;
+    call.block_index = claim.block;
+    call.block_count = member.block_count;
+    call.member_index = claim.member;
+    call.member_count = static_cast<uint32_t>(plan->members.size());
+    return member;
+  }
+  void leave_block() {
+    plan = nullptr;
+    call.block_index = call.member_index = 0;
+    call.block_count = call.member_count = 1;
+  }
+
+  // The kernel has returned `code`.
+  void end(int32_t code) {
+    if (code != 0) [[unlikely]]
+      fail_run(code);
+    if (domain != nullptr) [[unlikely]]
+      domain->kernel_returns(*this);
+  }
+
+  // Adds one to the task's `holds`, which someone else takes off later.
+  void hold_open();
+
   void set_message(const char* text);
 
   // Fails the run for a kernel's non-zero result, and clears what the kernel left here.
@@ -49,6 +79,24 @@ struct ActiveCall {
 
  private:
   void give_up_completion();
+};
+
+// While a kernel waits for its tasks, or one runs on top of it, the time is not its own.
+class KernelPause {
+ public:
+  explicit KernelPause(const ActiveCall& active)
+      : active_(active), observer_(unless_minimal(active.run().observer)) {
+    if (observer_ != nullptr) observer_->kernel_pauses(active_.call);
+  }
+  KernelPause(const KernelPause&) = delete;
+  KernelPause& operator=(const KernelPause&) = delete;
+  ~KernelPause() {
+    if (observer_ != nullptr) observer_->kernel_resumes(active_.call);
+  }
+
+ private:
+  const ActiveCall& active_;
+  TaskObserver* observer_;
 };
 
 // For a kernel of the runtime's own to return: fails the run with `status`, not

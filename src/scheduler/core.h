@@ -9,7 +9,9 @@ namespace rondo {
 struct Core {
   ActiveCall active;
   uint32_t index = 0;
-  uint32_t log = 0;               // Which of a TaskSet's logs it writes.
+  uint32_t log = 0;  // Which of a TaskSet's logs it writes.
+  bool is_stepped =
+      false;  // A model is to call its next kernel later, which rules out a nested one.
   TaskSlotState* next = nullptr;  // Ready, and kept from the queue since this core runs it next.
   Claim next_block;
   Word ended_blocks = 0;  // Of the task of `next_block`, and not yet taken off its `holds`.

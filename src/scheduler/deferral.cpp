@@ -20,19 +20,7 @@ rondo_completion* Scheduler::defer(ActiveCall& active) {
   TaskSlotState& task = *active.task;
   active.completion = Completion::open(task, active.call.block_index + active.call.member_index);
   if (active.completion.entry == nullptr) return nullptr;
-  // Relaxed: the kernel's own hand-over of the completion publishes these.
-  if (active.plan != nullptr) {
-    task.holds.fetch_add(1, std::memory_order_relaxed);
-  } else {
-    task.holds.store(2, std::memory_order_relaxed);
-  }
-  if (active.slot_is_blank) {
-    task.set = active.set;
-    launch_of(task).kernel = active.kernel;
-    launch_of(task).id = active.call.task;
-    launch_of(task).plan = nullptr;
-  }
-  active.deferred = true;
+  active.hold_open();
   active.run().deferrals_begun.fetch_add(1, std::memory_order_relaxed);
   return active.completion.handle();
 }

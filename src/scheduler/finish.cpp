@@ -17,9 +17,7 @@ void Scheduler::finish(Core& core) {
 
 // True if that was the last of the task's blocks and deferrals.
 bool Scheduler::end_block(Core& core, TaskSlotState& task, TaskPlan* plan) {
-  rondo_kernel_call& call = core.active.call;
-  call.block_index = call.member_index = 0;
-  call.block_count = call.member_count = 1;
+  core.active.leave_block();
   ++core.ended_blocks;
   if (plan != nullptr && plan->is_gang) {
     gangs_.drop_from_barrier(*plan);
@@ -47,7 +45,7 @@ void Scheduler::finish_here() {
 }
 
 template <bool kIsOutside>
-void Scheduler::retire(Core& core, TaskSlotState& task) {
+void Scheduler::retire(Core& core, TaskSlotState& task) {  // NOLINT(misc-no-recursion): once.
   const TaskSet& set = *task.set;
   if (set.is_recorded()) {
     const uint32_t count = task.successor_count.load(std::memory_order_relaxed);
@@ -55,6 +53,11 @@ void Scheduler::retire(Core& core, TaskSlotState& task) {
       task.pending.store(task.predecessor_count, std::memory_order_relaxed);
     if (count != 0) {
       release_successors<kIsOutside>(core, task, count);
+      return;
+    }
+    if (set.nested != nullptr) [[unlikely]] {
+      if (TaskSlotState* ancestor = set.nested->task_ends(core, task))
+        retire<kIsOutside>(core, *ancestor);
       return;
     }
     set.sinks[core.log].add(1);

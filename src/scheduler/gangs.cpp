@@ -173,6 +173,7 @@ bool Gangs::find_core(const TaskPlan& plan, uint32_t member, uint32_t first,
 }
 
 void Gangs::wake_everyone() {
+  waiting_kernels_.wake_all(*chip_);
   for (uint32_t core = 0; core < info_.core_count && info_.sleeper_count->load() != 0; ++core) {
     platform::wake_core(*chip_, core);
   }

@@ -9,6 +9,7 @@
 #include "base/array.h"
 #include "base/mutex.h"
 #include "scheduler/task_plan.h"
+#include "scheduler/waiting_kernels.h"
 
 namespace rondo {
 
@@ -40,6 +41,8 @@ class Gangs {
   Claim take_seat(uint32_t core);
 
   void wake_everyone();
+  // They stand by for gangs too, so they are among everyone.
+  WaitingKernels& waiting_kernels() { return waiting_kernels_; }
 
   void wait_at_barrier(TaskPlan& plan, uint32_t core);
   void drop_from_barrier(TaskPlan& plan);
@@ -68,6 +71,7 @@ class Gangs {
 
   std::atomic<uint32_t> waiting_count_{0};
   std::atomic<uint32_t> needing_caller_{0};
+  WaitingKernels waiting_kernels_;
   Mutex mutex_;  // Guards the seats and the list.
   Array<Seat> seats_;
   TaskPlan* first_ = nullptr;  // In starting order.

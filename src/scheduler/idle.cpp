@@ -17,7 +17,7 @@ void Scheduler::wake(Word count) {
 void Scheduler::pass_on(Core& core) {
   if (info_.sleeper_count->load() == 0) return;
   if (has_plans()) boards_.pass_on(core.index);
-  if (queues_hold_work()) wake(1);
+  if (queues_hold_work() || nested_has_work_for(core)) wake(1);
 }
 
 bool Scheduler::queues_hold_work() {
@@ -46,7 +46,7 @@ uint64_t Scheduler::idle(Core& core) {
     if (verdict == Gangs::Verdict::kStandBy) return platform::kForever;
     if (verdict == Gangs::Verdict::kSeated || priority != Boards::kNoPriority) return 0;
   }
-  if (queues_hold_work() || source_has_work_for(core)) return 0;
+  if (queues_hold_work() || source_has_work_for(core) || nested_has_work_for(core)) return 0;
   if (core.index == 0 && attended() != nullptr) return attended_->rest();
   if (!kReplays || core.index != StallTimer::kCore) return platform::kForever;
   const uint64_t patience_ns = stall_timer_.look(*chip_);

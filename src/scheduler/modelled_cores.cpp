@@ -13,10 +13,11 @@ bool ModelledCores::start(uint32_t index) {
   Core& own = core(index);
   own.until_sample = 1;  // The port says how long the block took.
   own.next_victim = 0;
-  if (const uint64_t choice = platform::seeded_choice(scheduler_.chip(), ++choice_key_))
-    scheduler_.put_first(own, choice);
+  if (const uint64_t choice = scheduler_.seeded_draw()) scheduler_.put_first(own, choice);
 
-  return scheduler_.start(own);
+  const bool has_started = scheduler_.start(own);
+  own.is_stepped = false;
+  return has_started;
 }
 
 void ModelledCores::end_block(uint32_t index, uint64_t sample_ns) {
@@ -32,18 +33,21 @@ void ModelledCores::forget_times() {
 
 void ModelledCores::begin_run(RunState& run, platform::ModelledRun model) {
   run_ = &run;
-  choice_key_ = uint64_t{1} << 63;  // Task ids are keys too.
+  scheduler_.rewind_draws();
   if (scheduler_.chip_info().runs_inline) forget_times();
   model.context = this;
   model.has_own_list = [](void* context, uint32_t core) {
-    return of(context).scheduler_.source_has_work_for(of(context).core(core));
+    const Scheduler& scheduler = of(context).scheduler_;
+    Core& own = of(context).core(core);
+    own.is_stepped = !scheduler.source_has_work_for(own) && !scheduler.nested_has_work_for(own);
+    return !own.is_stepped;
   };
   model.block_ends = [](void* context, uint32_t core, uint64_t sample_ns) {
     of(context).end_block(core, sample_ns);
   };
-  model.block = [](void* context, uint32_t core) -> platform::Block {
-    if (TaskObserver* observer = of(context).run_->observer) observer->modelled_block_begins(core);
-    ActiveCall& active = of(context).core(core).active;
+  model.block = [](const rondo_kernel_call* call) -> platform::Block {
+    ActiveCall& active = ActiveCall::of(call);
+    if (TaskObserver* observer = active.run().observer) observer->modelled_block_begins(call->core);
     const Kernel& kernel = *active.kernel;
     const TaskPlan* plan = active.plan;
     return {&active.call,
@@ -53,20 +57,27 @@ void ModelledCores::begin_run(RunState& run, platform::ModelledRun model) {
             plan != nullptr ? plan->block_count : 1,
             active.call.member_count,
             plan != nullptr && plan->is_gang,
-            kernel.core_kind == kCallerKind};
+            kernel.core_kind == kCallerKind,
+            active.set->nested != nullptr ? active.task : nullptr};
   };
-  model.member_args = [](void* context, uint32_t core, uint32_t member) {
-    const ActiveCall& active = of(context).core(core).active;
-    return active.plan != nullptr ? active.plan->members[member].args : active.call.args;
+  model.member_args = [](const rondo_kernel_call* call, uint32_t member) {
+    const TaskPlan* plan = ActiveCall::of(call).plan;
+    return plan != nullptr ? plan->members[member].args : call->args;
   };
-  model.member_name = [](void* context, uint32_t core, uint32_t member) {
-    const ActiveCall& active = of(context).core(core).active;
+  model.member_name = [](const rondo_kernel_call* call, uint32_t member) {
+    const ActiveCall& active = ActiveCall::of(call);
     return (active.plan != nullptr ? active.plan->members[member].kernel : active.kernel)->name;
   };
-  model.returned = [](void* context, uint32_t core, int32_t code) {
-    ActiveCall& active = of(context).core(core).active;
-    if (code != 0) active.fail_run(code);
-    return active.deferred;
+  model.returned = [](const rondo_kernel_call* call, int32_t code) {
+    ActiveCall& active = ActiveCall::of(call);
+    const bool has_deferred = active.deferred;
+    active.end(code);
+    return has_deferred      ? platform::BlockEnd::kDeferred
+           : active.deferred ? platform::BlockEnd::kAwaitsChildren
+                             : platform::BlockEnd::kDone;
+  };
+  model.stand_in = [](void* context, uint32_t core, const platform::Goal& goal) {
+    of(context).scheduler_.nested()->stand_in(core, goal);
   };
   model.fail = [](void* context, const rondo_error& error) { of(context).run_->fail(error); };
   platform::begin_modelled_run(scheduler_.chip(), model);

@@ -23,7 +23,6 @@ class ModelledCores {
 
   Scheduler& scheduler_;
   RunState* run_ = nullptr;
-  uint64_t choice_key_ = 0;
 };
 
 }  // namespace rondo

@@ -2,7 +2,7 @@
 // task's path has no test for one.
 #pragma once
 
-#include <rondo/tensor.h>
+#include <rondo/kernel.h>
 
 namespace rondo {
 
@@ -24,6 +24,10 @@ class TaskObserver {
     uint32_t from_space;
     uint32_t to_space;
   };
+
+  // On its thread; see KernelPause.
+  virtual void kernel_pauses(const rondo_kernel_call& call) = 0;
+  virtual void kernel_resumes(const rondo_kernel_call& call) = 0;
 
   // On a modelled chip alone, where a block's time is not that of its kernel's call.
   virtual void modelled_block_begins(uint32_t core) = 0;

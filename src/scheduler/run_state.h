@@ -64,8 +64,10 @@ class RunState {
   void* run_data = nullptr;
   const uint64_t* run_scalars = nullptr;
   uint32_t run_scalar_count = 0;
-  bool has_plans = false;            // Set by the submitter, before it links such a task.
-  TaskObserver* observer = nullptr;  // Set between runs, and mostly null.
+  bool has_plans = false;               // Set by the submitter, before it links such a task.
+  std::atomic<bool> has_nested{false};  // See Scheduler::expect_nested().
+  rondo_orch* orch = nullptr;           // The orchestration's handle.
+  TaskObserver* observer = nullptr;     // Set between runs, and mostly null.
 
  private:
   bool poll();

@@ -4,6 +4,7 @@
 namespace rondo {
 
 Scheduler::~Scheduler() {
+  if (NestedWork* work = nested()) work->destroy();
   std::destroy(cores_.begin(), cores_.end());
   allocator_.deallocate(cores_.data(), cores_.size_bytes());
 }
@@ -66,6 +67,10 @@ void Scheduler::put_first(Core& core, uint64_t choice) {
 
 void Scheduler::end_run(RunState& run) {
   RONDO_ASSERT(cores_[0].next == nullptr && cores_[0].delayed_count == 0);
+  if (run.has_nested.load()) {
+    run.has_nested.store(false);
+    runs_with_plans_.fetch_sub(1);
+  }
   if (!std::exchange(run.has_plans, false)) return;
   runs_with_plans_.fetch_sub(1);
   RONDO_ASSERT(has_plans() || (boards_.empty() && !gangs_.any_waiting()));

@@ -55,6 +55,29 @@ class Scheduler {
     return info_.sleeper_count->load(std::memory_order_relaxed) != 0;
   }
 
+  // A number that the seed fixes, and that differs from call to call. Only where cores take turns.
+  uint64_t seeded_draw() { return platform::seeded_choice(*chip_, ++draw_key_); }
+  void rewind_draws() { draw_key_ = uint64_t{1} << 63; }  // Task ids are keys too.
+
+  [[nodiscard]] const Allocator& allocator() const { return allocator_; }
+  // Null until a kernel has asked for a handle. Acquire pairs with adopt().
+  [[nodiscard]] NestedWork* nested() const { return nested_.load(std::memory_order_acquire); }
+  // False if another core was quicker.
+  bool adopt(NestedWork& work) {
+    NestedWork* none = nullptr;
+    return nested_.compare_exchange_strong(none, &work);
+  }
+  // Before a nested task is queued. Cores look for those only while some run has plans. The flag is
+  // set after the count has risen, so whoever sees it needs to do nothing.
+  void expect_nested(RunState& run) {
+    if (run.has_nested.load()) return;
+    runs_with_plans_.fetch_add(1);
+    if (run.has_nested.exchange(true)) runs_with_plans_.fetch_sub(1);
+  }
+  [[nodiscard]] bool nested_has_work_for(const Core& core) const {
+    return has_plans() && nested() != nullptr && nested()->has_work_for(core.index);
+  }
+
   static rondo_completion* defer(ActiveCall& active);  // Null if memory is out.
   void complete(TaskSlotState& task, int32_t user_code);
   // Ends a task that no core holds, and releases those of its successors that were not met at its
@@ -155,9 +178,7 @@ class Scheduler {
   void call_kernel(ActiveCall& active, const Kernel& kernel, const rondo_args& args,
                    rondo_task_id id) {
     active.begin(kernel, args, id);
-    const int32_t code = platform::launch(*chip_, kernel.fn, active.call, active.thrown);
-    if (code != 0) [[unlikely]]
-      active.fail_run(code);
+    active.end(platform::launch(*chip_, kernel.fn, active.call, active.thrown));
   }
 
   // Relaxed: for a task in hand, the count rose before the edge that released it was made.
@@ -171,6 +192,7 @@ class Scheduler {
   bool start_from_source(Core& core) {
     return !kIsMinimal && source_ != nullptr && source_->start(core);
   }
+  bool start_nested(Core& core, int64_t least_priority);
   void start_block(Core& core, Claim claim);
   bool end_block(Core& core, TaskSlotState& task, TaskPlan* plan);
   // For commuting tasks; see CommuteGate.
@@ -209,6 +231,7 @@ class Scheduler {
   // consistent; the owner sets it after publishing, and only a core about to sleep clears it.
   Array<std::atomic<Word>> stocked_;
   std::atomic<uint32_t> runs_with_plans_{0};
+  std::atomic<NestedWork*> nested_{nullptr};
 
   alignas(kCacheLine) Boards boards_;
   alignas(kCacheLine) Gangs gangs_;
@@ -217,6 +240,7 @@ class Scheduler {
   alignas(kCacheLine) Mutex outsider_mutex_;
   CompletedTasks completed_;
   Allocator allocator_;
+  uint64_t draw_key_ = 0;
 };
 
 }  // namespace rondo

@@ -81,10 +81,11 @@ Gangs::Verdict Scheduler::consult_gangs(Core& core, bool holds_plain_task) {
       claim = gangs_.take_seat(core.index);
       break;
     }
+    if (start_nested(core, std::max<int64_t>(offer.priority, 0))) return true;
     if (offer.priority < 0) {
       held = take_plain(core);
       if (held != nullptr) continue;
-      if (start_from_source(core)) return true;
+      if (start_from_source(core) || start_nested(core, offer.priority)) return true;
     }
     if (offer.priority == Boards::kNoPriority) return false;
     claim = boards_.take(offer);
@@ -95,24 +96,22 @@ Gangs::Verdict Scheduler::consult_gangs(Core& core, bool holds_plain_task) {
   return true;
 }
 
+// Among equals a nested task goes first, since it has an open task above it. It is run to its end.
+bool Scheduler::start_nested(Core& core, int64_t least_priority) {
+  NestedWork* const work = nested();
+  if (work == nullptr || core.is_stepped || !work->take(core, least_priority)) return false;
+  pass_on(core);
+  work->run_taken(core);
+  core.active.task = nullptr;
+  return true;
+}
+
 void Scheduler::start_block(Core& core, Claim claim) {
-  const Member& member = claim.plan->members[claim.member];
+  const Member& member = core.active.enter_block(claim);
   RONDO_ASSERT(claim.block < member.block_count && member.runs_on(info_, core.index));
-  rondo_kernel_call& call = core.active.call;
   core.active.task = claim.plan->task;
   core.active.set = claim.plan->task->set;
-  core.active.plan = claim.plan;
-  call.block_index = claim.block;
-  call.block_count = member.block_count;
-  call.member_index = claim.member;
-  call.member_count = static_cast<uint32_t>(claim.plan->members.size());
-  bool skip = core.active.run().halted();
-  if (claim.plan->is_gang) {
-    auto first = TaskPlan::Verdict::kOpen;
-    const auto own = skip ? TaskPlan::Verdict::kSkip : TaskPlan::Verdict::kRun;
-    if (!claim.plan->verdict.compare_exchange_strong(first, own, std::memory_order_relaxed))
-      skip = first == TaskPlan::Verdict::kSkip;
-  }
+  const bool skip = claim.plan->skips_block(core.active.run().halted());
   // Its times on cores and on devices decide where its later tasks go.
   if (member.kernel->stream != nullptr) core.until_sample = 0;
   if (claim.plan->has_block_views) [[unlikely]] {

@@ -77,6 +77,16 @@ struct TaskPlan {
   std::atomic<uint32_t> barrier_counts;  // Blocks waiting << 16 | blocks still running.
   std::atomic<uint32_t> barrier_round;
 
+  // Whether a block that is about to start is passed over, given that the run `has_halted`.
+  bool skips_block(bool has_halted) {
+    auto first = Verdict::kOpen;
+    if (!is_gang ||
+        verdict.compare_exchange_strong(first, has_halted ? Verdict::kSkip : Verdict::kRun,
+                                        std::memory_order_relaxed))
+      return has_halted;
+    return first == Verdict::kSkip;
+  }
+
   [[nodiscard]] bool starts_before(const TaskPlan& other) const {
     return priority != other.priority ? priority > other.priority : order < other.order;
   }

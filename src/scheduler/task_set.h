@@ -3,6 +3,7 @@
 #pragma once
 
 #include "scheduler/finished_log.h"
+#include "scheduler/nesting.h"
 #include "scheduler/run_state.h"
 
 namespace rondo {
@@ -19,6 +20,8 @@ struct alignas(kCacheLine) TaskSet {
   // one the second.
   FinishedLog* logs = nullptr;
   SinkCount* sinks = nullptr;
+  // In place of both, for a nested task. It is otherwise like a recorded one with no successors.
+  NestedWork* nested = nullptr;
 
   [[nodiscard]] bool is_recorded() const { return kReplays && inline_args == nullptr; }
   // `task` may be null, or of a set that is gone.

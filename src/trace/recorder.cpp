@@ -76,23 +76,38 @@ int32_t Recorder::call_and_time(const rondo_kernel_call* call) {
   if (lane.thread == 0) [[unlikely]]
     lane.thread = system_thread_id();
   fetch_ahead(lane.slices);
-  const Ticks begin = self.now();
-  const AtExit note{[&] {
-    self.keep(lane.slices, {{begin, self.now()},
-                            static_cast<uint32_t>(call->task),
-                            kernel,
-                            call->block_index,
-                            static_cast<uint16_t>(call->member_index),
-                            active.deferred});
-  }};
+  lane.slice_begin = self.now();
+  const AtExit note{[&] { self.end_slice(active, active.deferred); }};
   return self.functions_[kernel](call);
+}
+
+void Recorder::end_slice(const ActiveCall& active, bool has_deferred) {
+  Lane& lane = lanes_[active.call.core];
+  keep(lane.slices, {{lane.slice_begin, now()},
+                     static_cast<uint32_t>(active.call.task),
+                     static_cast<uint32_t>(active.kernel - kernels_.data()),
+                     active.call.block_index,
+                     static_cast<uint16_t>(active.call.member_index),
+                     has_deferred});
+}
+
+// A kernel that makes tasks has a slice for each stretch of its own running.
+void Recorder::kernel_pauses(const rondo_kernel_call& call) {
+  if (!wants_.slices) return;
+  end_slice(ActiveCall::of(&call), false);
+  modelled_block_ends(call.core);
+}
+
+void Recorder::kernel_resumes(const rondo_kernel_call& call) {
+  lanes_[call.core].slice_begin = lanes_[call.core].modelled_begin = now();
 }
 
 int32_t Recorder::call_and_dump(const rondo_kernel_call* call) {
   const ActiveCall& active = ActiveCall::of(call);
   Recorder& self = of(active);
   ArgsDump& dump = *self.wants_.dump;
-  if (!dump.has_chosen(active)) return call_and_time(call);
+  // A nested task has no id by which to choose it, or to file its arguments.
+  if (active.set->nested != nullptr || !dump.has_chosen(active)) return call_and_time(call);
   dump.block_begins(active);
   bool has_failed = true;
   const AtExit note{[&] { dump.block_ends(active, has_failed || self.run_.status() != RONDO_OK); }};

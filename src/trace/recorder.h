@@ -54,6 +54,8 @@ class Recorder final : public RunObserver {
   void stall_begins(Resource resource) override;
   void reclaims() override { sample_rings(); }
   void stall_ends() override;
+  void kernel_pauses(const rondo_kernel_call& call) override;
+  void kernel_resumes(const rondo_kernel_call& call) override;
   void modelled_block_begins(uint32_t core) override;
   void modelled_block_ends(uint32_t core) override;
   void completes(rondo_task_id task) override;
@@ -81,6 +83,7 @@ class Recorder final : public RunObserver {
     return std::min<uint32_t>(depth_, RONDO_RING_COUNT - 1);
   }
   Lane& lane_of(uint32_t child) { return lanes_[scheduler_.chip_info().core_count + child]; }
+  void end_slice(const ActiveCall& active, bool has_deferred);
   void open_scope();
   ScopeUse* scope_at(uint32_t depth);
   void sample_rings();

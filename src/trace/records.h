@@ -67,6 +67,7 @@ struct alignas(kCacheLine) Lane {
   std::optional<Stream> stream;
   Notes<Copy> copies;  // A stream's.
   uint64_t thread = 0;
+  Ticks slice_begin = 0;  // Of the kernel that is running.
   Ticks modelled_begin = 0;
   size_t modelled_slices = 0;  // Those whose modelled time is known.
 };

@@ -189,6 +189,7 @@ Status Engine::carry_out(Callable& callable, const RunRequest& request, rondo_ru
 
 void Engine::run_graph(Callable& callable, const RunRequest& request, rondo_run_stats* stats) {
   const Program program = callable.program();
+  orchestrator_.set_kernels(program.table);
   const Recording* replayed = nullptr;
   if (kReplays && callable.is_static()) {
     rondo_run_stats unwanted;

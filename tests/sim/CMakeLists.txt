@@ -1,5 +1,5 @@
 # What only the simulator does. The conformance suite covers what it shares with other platforms.
-set(sim_sources check.cpp model.cpp seeds.cpp shortcuts.cpp)
+set(sim_sources check.cpp model.cpp recursion.cpp seeds.cpp shortcuts.cpp)
 add_executable(rondo_sim_tests ${sim_sources})
 target_link_libraries(rondo_sim_tests PRIVATE rondo_harness rondo_catch rondo::sim)
 target_precompile_headers(rondo_sim_tests PRIVATE sim_chip.h)

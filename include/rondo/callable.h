@@ -103,12 +103,12 @@ typedef struct rondo_callable_desc {
 /** Makes a callable, which the caller owns. Any thread; waits for runs only on a pod.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT, RONDO_INVALID_STATE, RONDO_NOT_FOUND,
  * RONDO_UNSUPPORTED or RONDO_OUT_OF_MEMORY. */
-rondo_status rondo_bind_callable(rondo_worker* worker, const rondo_callable_desc* desc,
-                                 rondo_callable** out, rondo_error* error);
+RONDO_API rondo_status rondo_bind_callable(rondo_worker* worker, const rondo_callable_desc* desc,
+                                           rondo_callable** out, rondo_error* error);
 
 /** Gives the callable up. Any thread, before or after the worker is destroyed; during a run, it
  * takes effect at its end. NULL is ignored. */
-void rondo_unbind_callable(rondo_callable* callable);
+RONDO_API void rondo_unbind_callable(rondo_callable* callable);
 
 #ifdef __cplusplus
 }

@@ -62,7 +62,8 @@ typedef struct rondo_collective {
 /** Adds the collective as one or more tasks, which their tensors order like any others, even in
  * a manual scope. Reductions go in member order. Blocks and fails as rondo_submit does; a dtype
  * that cannot be reduced is RONDO_UNSUPPORTED. */
-rondo_status rondo_submit_collective(rondo_orch* orch, const rondo_collective* collective);
+RONDO_API rondo_status rondo_submit_collective(rondo_orch* orch,
+                                               const rondo_collective* collective);
 
 #ifdef __cplusplus
 }

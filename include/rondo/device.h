@@ -22,7 +22,8 @@ typedef struct rondo_device_info {
  * @return RONDO_OK; RONDO_NOT_FOUND if there is no driver or no such device; RONDO_UNSUPPORTED if
  * the driver is too old or this build has no devices; RONDO_DEVICE_FAILED or
  * RONDO_INVALID_ARGUMENT. */
-rondo_status rondo_device_describe(uint32_t ordinal, rondo_device_info* out, rondo_error* error);
+RONDO_API rondo_status rondo_device_describe(uint32_t ordinal, rondo_device_info* out,
+                                             rondo_error* error);
 
 #ifdef __cplusplus
 }

@@ -41,15 +41,16 @@ typedef int32_t (*rondo_kernel_fn)(const rondo_kernel_call* call);
 
 /** Copies `message` as the failure's text, and returns `code`:
  * `return rondo_kernel_fail(call, 3, "singular");` */
-int32_t rondo_kernel_fail(const rondo_kernel_call* call, int32_t code, const char* message);
+RONDO_API int32_t rondo_kernel_fail(const rondo_kernel_call* call, int32_t code,
+                                    const char* message);
 
 /** 1 once the run has failed, timed out or been cancelled: long kernels poll it. */
-int32_t rondo_kernel_cancelled(const rondo_kernel_call* call);
+RONDO_API int32_t rondo_kernel_cancelled(const rondo_kernel_call* call);
 
 /** Blocks until every block of a sync-start task or group has arrived here or returned.
  * @return RONDO_OK; RONDO_CANCELLED if one of them has failed; RONDO_INVALID_STATE in any other
  * kind of task. */
-rondo_status rondo_kernel_barrier(const rondo_kernel_call* call);
+RONDO_API rondo_status rondo_kernel_barrier(const rondo_kernel_call* call);
 
 /** An orchestration handle for this block, for its thread, until the kernel returns. Every call of
  * orch.h works on it. Its tasks are ordered among themselves as usual, and the result is as if each
@@ -75,7 +76,7 @@ rondo_status rondo_kernel_wait(const rondo_kernel_call* call);
  * stays safe to complete at any later time, but the task's views do not stay valid.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT, RONDO_OUT_OF_MEMORY, or RONDO_INVALID_STATE if this
  * block has deferred or is a `stream_fn`. */
-rondo_status rondo_kernel_defer(const rondo_kernel_call* call, rondo_completion** out);
+RONDO_API rondo_status rondo_kernel_defer(const rondo_kernel_call* call, rondo_completion** out);
 
 /** Tests work that a kernel has begun: RONDO_PENDING while it goes on, RONDO_OK once it is over.
  * Any other value fails the run with RONDO_KERNEL_FAILED, as its `user_code`. */
@@ -89,14 +90,15 @@ typedef rondo_status (*rondo_poll_fn)(void* context);
  * Two seconds after the run's timeout or cancellation, or after this call of the kernel has failed,
  * the run gives the work up. No test is called once the run has ended.
  * @return as rondo_kernel_defer. */
-rondo_status rondo_kernel_poll(const rondo_kernel_call* call, rondo_poll_fn test, void* context);
+RONDO_API rondo_status rondo_kernel_poll(const rondo_kernel_call* call, rondo_poll_fn test,
+                                         void* context);
 
 /** 1 once the run has failed, timed out or been cancelled. Any thread, until rondo_complete. After
  * a 0, the run is sure to wait for the completion. */
-int32_t rondo_completion_cancelled(const rondo_completion* completion);
+RONDO_API int32_t rondo_completion_cancelled(const rondo_completion* completion);
 
 /** Ends the deferral and consumes `completion`; non-zero fails the run. Any thread. */
-void rondo_complete(rondo_completion* completion, int32_t user_code);
+RONDO_API void rondo_complete(rondo_completion* completion, int32_t user_code);
 
 #ifdef __cplusplus
 }

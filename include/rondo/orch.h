@@ -21,20 +21,20 @@ typedef int32_t (*rondo_orchestration_fn)(rondo_orch* orch, const rondo_args* ar
                                           void* user_data);
 
 /** Fails the run with a copy of `message`, unless `code` is 0, and returns `code`. */
-int32_t rondo_orch_fail(rondo_orch* orch, int32_t code, const char* message);
+RONDO_API int32_t rondo_orch_fail(rondo_orch* orch, int32_t code, const char* message);
 
 /** The call config's `run_data`. */
-void* rondo_orch_run_data(const rondo_orch* orch);
+RONDO_API void* rondo_orch_run_data(const rondo_orch* orch);
 
 /** In a child's orchestration, its index in the group that it was submitted with; else 0. A static
  * graph may depend on it. */
-uint32_t rondo_orch_rank(const rondo_orch* orch);
+RONDO_API uint32_t rondo_orch_rank(const rondo_orch* orch);
 
 /** The size of that group; 1 outside one, and 0 for NULL. A static graph may depend on it. */
-uint32_t rondo_orch_member_count(const rondo_orch* orch);
+RONDO_API uint32_t rondo_orch_member_count(const rondo_orch* orch);
 
 /** The children of the worker that runs the orchestration; 0 on a chip, and for NULL. */
-uint32_t rondo_orch_child_count(const rondo_orch* orch);
+RONDO_API uint32_t rondo_orch_child_count(const rondo_orch* orch);
 
 /** Bits of rondo_task.flags. */
 enum {
@@ -64,7 +64,8 @@ typedef struct rondo_task {
 /** Adds a task after all earlier ones that it conflicts with. Blocks, running tasks, while a ring
  * is full.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT, RONDO_STALE_TENSOR, or the run's failure. */
-rondo_status rondo_submit(rondo_orch* orch, const rondo_task* task, rondo_task_id* out_id);
+RONDO_API rondo_status rondo_submit(rondo_orch* orch, const rondo_task* task,
+                                    rondo_task_id* out_id);
 
 /** Flags of rondo_submit_group. */
 enum {
@@ -74,8 +75,8 @@ enum {
 /** Adds one graph node whose members start together on distinct executors, with no edges between
  * them. Each block of each member takes a core, and the group has its members' highest priority.
  * Blocks and fails as rondo_submit does; a group that no set of cores could run is refused. */
-rondo_status rondo_submit_group(rondo_orch* orch, const rondo_task* const* members, uint32_t count,
-                                uint32_t flags, rondo_task_id* out_id);
+RONDO_API rondo_status rondo_submit_group(rondo_orch* orch, const rondo_task* const* members,
+                                          uint32_t count, uint32_t flags, rondo_task_id* out_id);
 
 /** Flags of rondo_scope_begin. */
 enum {
@@ -87,30 +88,30 @@ enum {
 /** Opens a scope, one level deeper. Does not block.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT (also past RONDO_MAX_SCOPE_DEPTH), or the run's
  * failure. */
-rondo_status rondo_scope_begin(rondo_orch* orch, uint32_t flags);
+RONDO_API rondo_status rondo_scope_begin(rondo_orch* orch, uint32_t flags);
 
 /** Ends the innermost scope, without waiting for its tasks.
  * @return RONDO_OK, RONDO_INVALID_STATE if none is open, or the run's failure. */
-rondo_status rondo_scope_end(rondo_orch* orch);
+RONDO_API rondo_status rondo_scope_end(rondo_orch* orch);
 
 /** Uninitialised row-major memory from the current ring's heap. It lives until its scope has ended
  * and the last task that was given any view of it has finished. May block, running tasks, while
  * ended scopes drain.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT, RONDO_HEAP_EXHAUSTED, or the run's failure. */
-rondo_status rondo_alloc(rondo_orch* orch, uint32_t dtype, uint32_t ndim, const int64_t* shape,
-                         rondo_tensor* out);
+RONDO_API rondo_status rondo_alloc(rondo_orch* orch, uint32_t dtype, uint32_t ndim,
+                                   const int64_t* shape, rondo_tensor* out);
 
 /** Ends the life of a rondo_alloc block before its scope does, without waiting for its tasks. Its
  * bytes stop counting against `ring_heap`, and all views of it are stale. `tensor` is any view of
  * the block, which may belong to any open scope; an empty view releases nothing.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT if rondo_alloc did not make the view's memory,
  * RONDO_STALE_TENSOR, RONDO_OUT_OF_MEMORY, or the run's failure. */
-rondo_status rondo_release(rondo_orch* orch, const rondo_tensor* tensor);
+RONDO_API rondo_status rondo_release(rondo_orch* orch, const rondo_tensor* tensor);
 
 /** Blocks, running tasks, until the orchestration itself may read (IN) or write (OUT, INOUT) the
  * view.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT, RONDO_STALE_TENSOR, or the run's failure. */
-rondo_status rondo_wait(rondo_orch* orch, const rondo_tensor* tensor, uint32_t access);
+RONDO_API rondo_status rondo_wait(rondo_orch* orch, const rondo_tensor* tensor, uint32_t access);
 
 #ifdef __cplusplus
 }

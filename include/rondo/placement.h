@@ -30,14 +30,14 @@ enum {
  * `placements` and `coordinate` have `count` entries, one for each mesh dim. Mesh dims apply from
  * the left, each cutting blocks of ceil(length / size), so the last pieces may be short or empty.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT, or RONDO_NOT_FOUND for an asker outside the mesh. */
-rondo_status rondo_mesh_shard(const rondo_mesh* mesh, uint32_t ndim, const int64_t* shape,
-                              const int32_t* placements, const int64_t* coordinate, uint32_t count,
-                              rondo_piece* out, rondo_error* error);
+RONDO_API rondo_status rondo_mesh_shard(const rondo_mesh* mesh, uint32_t ndim, const int64_t* shape,
+                                        const int32_t* placements, const int64_t* coordinate,
+                                        uint32_t count, rondo_piece* out, rondo_error* error);
 
 /** The view of `piece` in the whole tensor `in`; `out` may be `in`.
  * @return RONDO_OK, or RONDO_INVALID_ARGUMENT with `out` zeroed. */
-rondo_status rondo_shard_view(rondo_tensor* out, const rondo_tensor* in, const rondo_piece* piece,
-                              rondo_error* error);
+RONDO_API rondo_status rondo_shard_view(rondo_tensor* out, const rondo_tensor* in,
+                                        const rondo_piece* piece, rondo_error* error);
 
 /** Values of rondo_dp_policy.cube and rondo_dp_policy.pe. */
 enum {
@@ -73,10 +73,12 @@ typedef struct rondo_shard_spec {
  * NULL, gets the number of specs, whether or not they fit. To learn only that, pass a NULL `out`
  * and a `capacity` of 0.
  * @return RONDO_OK or RONDO_INVALID_ARGUMENT. */
-rondo_status rondo_resolve_dp_policy(const rondo_dp_policy* policy, uint32_t ndim,
-                                     const int64_t* shape, int64_t itemsize, int32_t num_pe,
-                                     int32_t num_cubes, int32_t target_sip, rondo_shard_spec* out,
-                                     uint64_t capacity, uint64_t* out_count, rondo_error* error);
+RONDO_API rondo_status rondo_resolve_dp_policy(const rondo_dp_policy* policy, uint32_t ndim,
+                                               const int64_t* shape, int64_t itemsize,
+                                               int32_t num_pe, int32_t num_cubes,
+                                               int32_t target_sip, rondo_shard_spec* out,
+                                               uint64_t capacity, uint64_t* out_count,
+                                               rondo_error* error);
 
 /** Bits of rondo_sharding.flags. */
 enum {
@@ -105,8 +107,9 @@ typedef struct rondo_sharding {
  * whole tensors and the shard's child as its only target; `task` itself names no targets. The tasks
  * follow mesh order, and their ids run on from `*out_first_id`. A child that the worker lacks is
  * refused before any is submitted. It is called, blocks and fails as rondo_submit does. */
-rondo_status rondo_submit_shards(rondo_orch* orch, const rondo_task* task,
-                                 const rondo_sharding* sharding, rondo_task_id* out_first_id);
+RONDO_API rondo_status rondo_submit_shards(rondo_orch* orch, const rondo_task* task,
+                                           const rondo_sharding* sharding,
+                                           rondo_task_id* out_first_id);
 
 #ifdef __cplusplus
 }

@@ -7,7 +7,7 @@
  *
  * It gives the shared object its own hidden definition of every function of the C surface, which
  * calls the runtime that bound it. They cannot be called before the first bind, so not from the
- * plugin's initialisers. Needs GCC or Clang. */
+ * plugin's initialisers. Except on Windows, it needs GCC or Clang. */
 #ifndef RONDO_PLUGIN_H
 #define RONDO_PLUGIN_H
 
@@ -16,11 +16,11 @@
 #include <string.h>
 
 #ifndef RONDO_PLUGIN
-#if defined(__PIC__) && !defined(__PIE__)
+#if defined(__PIC__) && !defined(__PIE__) && !defined(_WIN32)
 #define RONDO_PLUGIN 1
 #else
 /** 1 to build a plugin, 0 to link the same source with the runtime. Rondo's CMake targets define
- * it. Otherwise it is 1 exactly under `-fPIC`. */
+ * it. Otherwise it is 1 exactly under `-fPIC`, and never on Windows. */
 #define RONDO_PLUGIN 0
 #endif
 #endif
@@ -30,20 +30,21 @@ extern "C" {
 #endif
 
 /** @cond */
+#ifdef _WIN32
+#define RONDO_PLUGIN_PUBLIC __declspec(dllexport)
+#define RONDO_PLUGIN_PRIVATE
+#else
 /* Weak, so that any number of source files may hold a definition. */
 #define RONDO_PLUGIN_PUBLIC __attribute__((weak, visibility("default")))
 #define RONDO_PLUGIN_PRIVATE __attribute__((weak, visibility("hidden")))
+#endif
 
 RONDO_PLUGIN_PUBLIC const rondo_callable_desc* rondo_plugin_list_v1(uint32_t index);
 
 #if RONDO_PLUGIN
 /* NOLINTBEGIN(misc-definitions-in-headers, bugprone-macro-parentheses, modernize-use-nullptr) */
 extern rondo_plugin_link rondo_plugin_own_link;
-RONDO_PLUGIN_PRIVATE rondo_plugin_link rondo_plugin_own_link = {RONDO_ABI_VERSION,
-                                                                sizeof(rondo_api), 0, 0, NULL};
-
 RONDO_PLUGIN_PUBLIC rondo_plugin_link* rondo_plugin_link_v1(void);
-rondo_plugin_link* rondo_plugin_link_v1(void) { return &rondo_plugin_own_link; }
 
 static inline const rondo_api* rondo_plugin_api(void) {
   assert(rondo_plugin_own_link.api && "not bound yet; to link this in, use -DRONDO_PLUGIN=0");
@@ -67,13 +68,21 @@ static inline rondo_status rondo_plugin_adopt(const rondo_api* api) {
   }
 #define RONDO_PLUGIN_FORWARD_VOID(name, parameters, arguments) \
   RONDO_PLUGIN_PRIVATE void rondo_##name parameters { (rondo_plugin_api()->name) arguments; }
-RONDO_API_FUNCTIONS(RONDO_PLUGIN_FORWARD, RONDO_PLUGIN_FORWARD_VOID)
-#undef RONDO_PLUGIN_FORWARD
-#undef RONDO_PLUGIN_FORWARD_VOID
-/* NOLINTEND(misc-definitions-in-headers, bugprone-macro-parentheses, modernize-use-nullptr) */
+#define RONDO_PLUGIN_DEFINITIONS                                                                  \
+  RONDO_PLUGIN_PRIVATE rondo_plugin_link rondo_plugin_own_link = {RONDO_ABI_VERSION,              \
+                                                                  sizeof(rondo_api), 0, 0, NULL}; \
+  rondo_plugin_link* rondo_plugin_link_v1(void) { return &rondo_plugin_own_link; }                \
+  RONDO_API_FUNCTIONS(RONDO_PLUGIN_FORWARD, RONDO_PLUGIN_FORWARD_VOID)
 
+#ifdef _WIN32
+/* Windows has no weak functions, so RONDO_PLUGIN_FUNCTIONS defines them in one file. */
+#define RONDO_PLUGIN_ENTRY RONDO_PLUGIN_PUBLIC
+#else
+RONDO_PLUGIN_DEFINITIONS
 /* Not weak: a second list in one plugin is a mistake, which the linker then reports. */
 #define RONDO_PLUGIN_ENTRY __attribute__((visibility("default")))
+#endif
+/* NOLINTEND(misc-definitions-in-headers, bugprone-macro-parentheses, modernize-use-nullptr) */
 #else
 static inline rondo_status rondo_plugin_adopt(const rondo_api* api) {
   (void)api;
@@ -95,6 +104,14 @@ static inline rondo_status rondo_plugin_search(const rondo_callable_desc* (*list
 }
 /** @endcond */
 
+#if RONDO_PLUGIN && defined(_WIN32)
+#define RONDO_PLUGIN_FUNCTIONS RONDO_PLUGIN_DEFINITIONS struct rondo_plugin_takes_a_semicolon
+#else
+/** For a plugin whose entry point is written by hand, to be used once, outside any namespace. On
+ * Windows it defines the functions of the C surface; elsewhere this header does. */
+#define RONDO_PLUGIN_FUNCTIONS struct rondo_plugin_takes_a_semicolon
+#endif
+
 /** The plugin's entry point, a rondo_plugin_fn. Define it with RONDO_PLUGIN_CALLABLES, or by hand
  * to make descs on demand. */
 RONDO_PLUGIN_ENTRY rondo_status rondo_plugin_v1(const rondo_api* api, const char* name,
@@ -115,7 +132,7 @@ RONDO_PLUGIN_ENTRY rondo_status rondo_plugin_v1(const rondo_api* api, const char
                                const rondo_callable_desc** out) {                          \
     return rondo_plugin_search(rondo_plugin_own_list, api, name, out);                     \
   }                                                                                        \
-  struct rondo_plugin_takes_a_semicolon
+  RONDO_PLUGIN_FUNCTIONS
 
 #ifdef __cplusplus
 }

@@ -17,32 +17,33 @@ extern "C" {
 
 /** Sizes the rings for `config` now, so that the first run is already warm. Blocks for its turn.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT, RONDO_INVALID_STATE or RONDO_OUT_OF_MEMORY. */
-rondo_status rondo_prewarm(rondo_callable* callable, const rondo_call_config* config,
-                           rondo_error* error);
+RONDO_API rondo_status rondo_prewarm(rondo_callable* callable, const rondo_call_config* config,
+                                     rondo_error* error);
 
 /** Runs the orchestration on the calling thread, and returns when no task can touch memory again.
  * After a failure the outputs are unspecified, and the worker is as good as new.
  * @return RONDO_OK, or the first refusal, failure, cancellation or timeout. */
-rondo_status rondo_run_prepared(rondo_callable* callable, const rondo_args* args,
-                                const rondo_call_config* config, rondo_run_stats* stats,
-                                rondo_error* error);
+RONDO_API rondo_status rondo_run_prepared(rondo_callable* callable, const rondo_args* args,
+                                          const rondo_call_config* config, rondo_run_stats* stats,
+                                          rondo_error* error);
 
 /** The same without blocking: the worker's own thread runs the orchestration. On a chip of one
  * core, the run proceeds inside the next call that waits for it. The caller owns `*out`, and keeps
  * the tensors' memory alive until the run has ended.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT, RONDO_INVALID_STATE or RONDO_OUT_OF_MEMORY. */
-rondo_status rondo_run_start(rondo_callable* callable, const rondo_args* args,
-                             const rondo_call_config* config, rondo_run** out, rondo_error* error);
+RONDO_API rondo_status rondo_run_start(rondo_callable* callable, const rondo_args* args,
+                                       const rondo_call_config* config, rondo_run** out,
+                                       rondo_error* error);
 
 /** Blocks until the run ends or `patience_ns` has passed; 0 polls, and UINT64_MAX never gives up.
  * On a chip of one core it carries the run out, however long that takes. It may be repeated.
  * @return RONDO_PENDING, the run's status, or RONDO_INVALID_STATE if it waits for the caller. */
-rondo_status rondo_run_wait(rondo_run* run, uint64_t patience_ns, rondo_run_stats* stats,
-                            rondo_error* error);
+RONDO_API rondo_status rondo_run_wait(rondo_run* run, uint64_t patience_ns, rondo_run_stats* stats,
+                                      rondo_error* error);
 
 /** Waits for the run to end, and gives the handle up, before or after the worker is destroyed.
  * Where rondo_run_wait would be refused, it lets the run go on. NULL is ignored. */
-void rondo_run_release(rondo_run* run);
+RONDO_API void rondo_run_release(rondo_run* run);
 
 #ifdef __cplusplus
 }

@@ -13,10 +13,12 @@ extern "C" {
 /** The library does not define this; a program may, once. Its non-zero entries then replace the
  * platform's default ring sizes, below the PTO2_RING_* variables and the call config. An entry that
  * is out of range fails rondo_worker_create. */
-#ifdef __GNUC__
+#if defined(_WIN32)
+__declspec(dllexport)
+#elif defined(__GNUC__)
 __attribute__((visibility("default")))
 #endif
-extern const rondo_runtime_env rondo_default_ring_sizes;
+    extern const rondo_runtime_env rondo_default_ring_sizes;
 
 /** The bytes that a chip worker asks of its allocator, in all, to be created with `options`, to
  * bind `desc` (unless NULL), and to run it any number of times under `config`. Each request counts
@@ -27,10 +29,10 @@ extern const rondo_runtime_env rondo_default_ring_sizes;
  * threads. It calls neither `options->allocator` nor any function of `desc`. Any thread.
  * @return RONDO_OK, or what those steps would, with `*out_bytes` 0; RONDO_UNSUPPORTED for a host or
  * pod. */
-rondo_status rondo_worker_bytes_needed(const rondo_worker_options* options,
-                                       const rondo_callable_desc* desc,
-                                       const rondo_call_config* config, uint64_t* out_bytes,
-                                       rondo_error* error);
+RONDO_API rondo_status rondo_worker_bytes_needed(const rondo_worker_options* options,
+                                                 const rondo_callable_desc* desc,
+                                                 const rondo_call_config* config,
+                                                 uint64_t* out_bytes, rondo_error* error);
 
 #ifdef __cplusplus
 }

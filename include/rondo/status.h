@@ -42,13 +42,13 @@ typedef struct rondo_error {
 } rondo_error;
 
 /** The constant's name, such as "RONDO_OK", as a static string. Any thread. */
-const char* rondo_status_name(rondo_status status);
+RONDO_API const char* rondo_status_name(rondo_status status);
 
 /** "onboard", "minimal" or "sim", whichever was linked, as a static string. Any thread. */
-const char* rondo_platform_name(void);
+RONDO_API const char* rondo_platform_name(void);
 
 /** The library's release, such as "0.1.0", as a static string. Any thread. */
-const char* rondo_version(void);
+RONDO_API const char* rondo_version(void);
 
 #ifdef __cplusplus
 }

@@ -54,28 +54,28 @@ typedef struct rondo_tensor {
 } rondo_tensor;
 
 /** Bytes in one element, or 0 if `dtype` is not valid. */
-size_t rondo_dtype_size(uint32_t dtype);
+RONDO_API size_t rondo_dtype_size(uint32_t dtype);
 
 /** A row-major view of existing memory. `data` may be NULL only if the view is empty. */
-rondo_status rondo_tensor_wrap(rondo_tensor* out, void* data, uint32_t dtype, uint32_t ndim,
-                               const int64_t* shape);
+RONDO_API rondo_status rondo_tensor_wrap(rondo_tensor* out, void* data, uint32_t dtype,
+                                         uint32_t ndim, const int64_t* shape);
 
 /** The box [offsets, offsets + shape) of `in`. Refused if it leaves `in`. */
-rondo_status rondo_tensor_view(rondo_tensor* out, const rondo_tensor* in, const int64_t* offsets,
-                               const int64_t* shape);
+RONDO_API rondo_status rondo_tensor_view(rondo_tensor* out, const rondo_tensor* in,
+                                         const int64_t* offsets, const int64_t* shape);
 
 /** Indices start, start + step, ... of dimension `dim`, up to and without `stop`. Nothing wraps or
  * is clamped: (n - 1, -1, -1) reverses n elements, and a bound outside `in` is refused. */
-rondo_status rondo_tensor_slice(rondo_tensor* out, const rondo_tensor* in, uint32_t dim,
-                                int64_t start, int64_t stop, int64_t step);
+RONDO_API rondo_status rondo_tensor_slice(rondo_tensor* out, const rondo_tensor* in, uint32_t dim,
+                                          int64_t start, int64_t stop, int64_t step);
 
 /** `in` with two of its dimensions exchanged. */
-rondo_status rondo_tensor_transpose(rondo_tensor* out, const rondo_tensor* in, uint32_t dim_a,
-                                    uint32_t dim_b);
+RONDO_API rondo_status rondo_tensor_transpose(rondo_tensor* out, const rondo_tensor* in,
+                                              uint32_t dim_a, uint32_t dim_b);
 
 /** The same elements in row-major order under another shape. Refused if that would need a copy. */
-rondo_status rondo_tensor_reshape(rondo_tensor* out, const rondo_tensor* in, uint32_t ndim,
-                                  const int64_t* shape);
+RONDO_API rondo_status rondo_tensor_reshape(rondo_tensor* out, const rondo_tensor* in,
+                                            uint32_t ndim, const int64_t* shape);
 
 /** How a task uses a view: the first four are a bit set, and each of the others stands alone. */
 enum {

@@ -30,8 +30,8 @@ typedef void (*rondo_log_fn)(const char* line, size_t length, void* user_data);
  * former callback is in a call, and then runs its `release`. This `release`, unless NULL, runs once
  * in turn: when the callback is replaced, or at once if this call fails.
  * @return RONDO_OK, or RONDO_INVALID_STATE from inside the callback. */
-rondo_status rondo_log_set_callback(rondo_log_fn log, void* user_data,
-                                    void (*release)(void* user_data));
+RONDO_API rondo_status rondo_log_set_callback(rondo_log_fn log, void* user_data,
+                                              void (*release)(void* user_data));
 
 /** A `key=value` at the end of a span's line. Frozen. */
 typedef struct rondo_span_attribute {
@@ -53,16 +53,16 @@ typedef struct rondo_span {
 } rondo_span;
 
 /** The monotonic clock that spans are timed by. Does not block. */
-uint64_t rondo_span_now_ns(void);
+RONDO_API uint64_t rondo_span_now_ns(void);
 
 /** Logs the span now, whatever diagnostics are on, and keeps nothing of it. Blocks as the log does.
  * @return RONDO_OK; RONDO_INVALID_ARGUMENT, also if the line would pass 4096 bytes;
  * RONDO_INVALID_STATE from inside the log callback; or RONDO_IO_ERROR. */
-rondo_status rondo_span_emit(const rondo_span* span, rondo_error* error);
+RONDO_API rondo_status rondo_span_emit(const rondo_span* span, rondo_error* error);
 
 /** The name of the span that the key "host", "device", "orch" or "sched" stands for, as a static
  * string. NULL for any other key, and in the minimal library. */
-const char* rondo_span_name(const char* key);
+RONDO_API const char* rondo_span_name(const char* key);
 
 #ifdef __cplusplus
 }

@@ -15,6 +15,18 @@
 extern "C" {
 #endif
 
+#ifndef RONDO_API
+#if defined(_WIN32) && defined(RONDO_BUILDING_DLL)
+#define RONDO_API __declspec(dllexport)
+#elif defined(_WIN32) && defined(RONDO_DLL)
+#define RONDO_API __declspec(dllimport)
+#else
+/** Marks the functions that the library exports. On Windows, a program that links a DLL may define
+ * RONDO_DLL, which saves a jump in each call. */
+#define RONDO_API
+#endif
+#endif
+
 #define RONDO_ABI_VERSION 1 /**< Rises only if a released program would stop working. */
 #define RONDO_RING_COUNT 4  /**< Scope depth d uses ring min(d, 3). */
 #define RONDO_MAX_DIMS 6    /**< Dimensions of one view. */

@@ -91,65 +91,68 @@ typedef struct rondo_worker_options {
  * RONDO_UNSUPPORTED or RONDO_OUT_OF_MEMORY; above a chip, also RONDO_NOT_FOUND, RONDO_CHILD_LOST or
  * RONDO_INVALID_STATE; with devices, also what rondo_device_describe does, and
  * RONDO_INVALID_ARGUMENT for an ordinal past the last. */
-rondo_status rondo_worker_create(const rondo_worker_options* options, rondo_worker** out,
-                                 rondo_error* error);
+RONDO_API rondo_status rondo_worker_create(const rondo_worker_options* options, rondo_worker** out,
+                                           rondo_error* error);
 
 /** Waits for runs in progress or queued, joins every thread, and frees what rondo_malloc gave. NULL
  * is ignored.
  * @return RONDO_OK, or RONDO_INVALID_STATE from inside one of those runs. */
-rondo_status rondo_worker_destroy(rondo_worker* worker);
+RONDO_API rondo_status rondo_worker_destroy(rondo_worker* worker);
 
 /** Blocks until the runs that were started before this call have ended, or `patience_ns` has
  * passed; 0 polls, and UINT64_MAX never gives up. On a chip of one core it carries them out,
  * however long that takes. Their statuses stay with their handles.
  * @return RONDO_OK, RONDO_PENDING, RONDO_INVALID_ARGUMENT, or RONDO_INVALID_STATE from inside one
  * of the worker's runs and for a wait that might never end (see @ref concepts). */
-rondo_status rondo_worker_wait(rondo_worker* worker, uint64_t patience_ns, rondo_error* error);
+RONDO_API rondo_status rondo_worker_wait(rondo_worker* worker, uint64_t patience_ns,
+                                         rondo_error* error);
 
 /** Gives back the memory of the rings that no run is using, without waiting for runs. The next run
  * that needs them reserves them anew. Recordings and rondo_malloc blocks are kept. On a host or pod
  * it trims this process alone.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT or RONDO_INVALID_STATE. */
-rondo_status rondo_worker_trim(rondo_worker* worker, rondo_error* error);
+RONDO_API rondo_status rondo_worker_trim(rondo_worker* worker, rondo_error* error);
 
 /** A host's chips or a pod's ranks; 0 for a chip, and for NULL. */
-uint32_t rondo_worker_child_count(const rondo_worker* worker);
+RONDO_API uint32_t rondo_worker_child_count(const rondo_worker* worker);
 
 /** A chip's accelerators; 0 for a host or pod, whose chips have them, and for NULL. */
-uint32_t rondo_worker_device_count(const rondo_worker* worker);
+RONDO_API uint32_t rondo_worker_device_count(const rondo_worker* worker);
 
 /** This process's rank in a pod; 0 for any other worker, and for NULL. Only rank 0 binds, runs and
  * allocates. */
-uint32_t rondo_worker_rank(const rondo_worker* worker);
+RONDO_API uint32_t rondo_worker_rank(const rondo_worker* worker);
 
 /** On a pod's other ranks, runs what rank 0 sends until that destroys its worker. Destroying the
  * worker there does the same first. One thread may call it.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT, or RONDO_INVALID_STATE on rank 0. */
-rondo_status rondo_worker_serve(rondo_worker* worker, rondo_error* error);
+RONDO_API rondo_status rondo_worker_serve(rondo_worker* worker, rondo_error* error);
 
 /** The number of cores, the caller's (core 0) included; 0 for NULL. */
-uint32_t rondo_worker_core_count(const rondo_worker* worker);
+RONDO_API uint32_t rondo_worker_core_count(const rondo_worker* worker);
 
 /** The number of cubes; 0 for NULL. */
-uint32_t rondo_worker_cube_count(const rondo_worker* worker);
+RONDO_API uint32_t rondo_worker_cube_count(const rondo_worker* worker);
 
 /** The cores of a cube, which are consecutive. Either output may be NULL.
  * @return RONDO_OK or RONDO_INVALID_ARGUMENT. */
-rondo_status rondo_worker_cube_cores(const rondo_worker* worker, uint32_t cube,
-                                     uint32_t* first_core, uint32_t* core_count);
+RONDO_API rondo_status rondo_worker_cube_cores(const rondo_worker* worker, uint32_t cube,
+                                               uint32_t* first_core, uint32_t* core_count);
 
 /** The ring sizes that a run under `config` would get. Does not block or allocate.
  * @return RONDO_OK, or RONDO_INVALID_ARGUMENT as the run would. */
-rondo_status rondo_worker_resolve_rings(const rondo_worker* worker, const rondo_call_config* config,
-                                        rondo_runtime_env* out, rondo_error* error);
+RONDO_API rondo_status rondo_worker_resolve_rings(const rondo_worker* worker,
+                                                  const rondo_call_config* config,
+                                                  rondo_runtime_env* out, rondo_error* error);
 
 /** Uninitialised row-major memory that lasts until rondo_free or the worker's end. Does not wait
  * for runs. On a chip, space n > 0 is the memory of device n - 1. Above a chip it is resident in
  * child n - 1: only that child's tasks, collectives and rondo_copy may touch it, and it turns stale
  * if the child is lost.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT, RONDO_INVALID_STATE or RONDO_OUT_OF_MEMORY. */
-rondo_status rondo_malloc(rondo_worker* worker, uint32_t space, uint32_t dtype, uint32_t ndim,
-                          const int64_t* shape, rondo_tensor* out, rondo_error* error);
+RONDO_API rondo_status rondo_malloc(rondo_worker* worker, uint32_t space, uint32_t dtype,
+                                    uint32_t ndim, const int64_t* shape, rondo_tensor* out,
+                                    rondo_error* error);
 
 /** Copies between views of one shape and dtype, which may be strided and may overlap. It is over
  * on return. An orchestration's copy first does as rondo_wait on both views, so its run is not
@@ -157,15 +160,16 @@ rondo_status rondo_malloc(rondo_worker* worker, uint32_t space, uint32_t dtype, 
  * @return as rondo_malloc, RONDO_STALE_TENSOR, RONDO_CHILD_LOST or RONDO_DEVICE_FAILED; the run's
  * failure, in an orchestration; RONDO_INVALID_STATE for a pod's resident tensor from inside a run,
  * and for a wait that might never end (see @ref concepts). */
-rondo_status rondo_copy(rondo_worker* worker, const rondo_tensor* to, const rondo_tensor* from,
-                        rondo_error* error);
+RONDO_API rondo_status rondo_copy(rondo_worker* worker, const rondo_tensor* to,
+                                  const rondo_tensor* from, rondo_error* error);
 
 /** Frees the rondo_malloc block that `tensor` views, once the runs started before have ended. All
  * views of it are then stale. Where that wait might never end (see @ref concepts), it returns, and
  * the block is freed once no run is left.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT, RONDO_STALE_TENSOR, or RONDO_INVALID_STATE from inside
  * a run. */
-rondo_status rondo_free(rondo_worker* worker, const rondo_tensor* tensor, rondo_error* error);
+RONDO_API rondo_status rondo_free(rondo_worker* worker, const rondo_tensor* tensor,
+                                  rondo_error* error);
 
 #ifdef __cplusplus
 }

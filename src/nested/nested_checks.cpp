@@ -44,7 +44,13 @@ Status NestedDomain::submit_checked(const rondo_task* const* given, uint32_t cou
   RONDO_TRY(read_members(given, count, room, is_group, flags));
   const Kernel* const kernels = handle_.of_run->kernels().data();
   const bool plain = !is_group && is_plain(room[0], kernels[room[0].kernel]);
-  return add({room, kernels, is_group, flags != 0, plain}, out_id);
+  const Submission submission{room, kernels, is_group, flags != 0, plain};
+  for (const rondo_task& member : room) {
+    for (const rondo_arg& arg : std::span(member.args.tensors, member.args.tensor_count)) {
+      if (reduces(arg.access)) return add_reduction(submission, room, out_id);
+    }
+  }
+  return add(submission, out_id);
 }
 
 Status NestedDomain::check_task(const rondo_task& task, rondo_error* error) const {

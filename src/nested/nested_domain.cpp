@@ -101,10 +101,10 @@ Status NestedDomain::add(const Submission& submission, rondo_task_id* out_id) {
       if (window_.is_full()) wait_for_any();
       order = infer(submission);
     }
-    const rondo_task& task = submission.members[0];
-    ++task_count_;
+    // A fold shares the number of its body, so that `after` names both.
+    if (!submission.fills_or_folds()) ++task_count_;
     if (!submission.is_plain || (order.awaited | order.excluded) != 0 || !prefers_inline() ||
-        !run_inline(submission.kernels[task.kernel], task.args))
+        !run_inline(submission))
       status = queue(submission, order);
   }
   if (status == RONDO_OK && out_id != nullptr) *out_id = task_count_;
@@ -117,7 +117,8 @@ NestedWindow::Order NestedDomain::infer(const Submission& submission) const {
     for (const rondo_task_id id : std::span(member.after, member.after_count))
       order.awaited |= id != 0 ? window_.find(id) : 0;
     for (const rondo_arg& arg : std::span(member.args.tensors, member.args.tensor_count))
-      window_.infer({Reach::of(*arg.tensor), arg.tensor, arg.access}, manual_scope(), order);
+      window_.infer({Reach::of(*arg.tensor), arg.tensor, arg.access}, manual_scope(submission),
+                    order);
   }
   return order;
 }
@@ -135,7 +136,8 @@ inline bool NestedDomain::prefers_inline() {
 }
 
 // False if there is no memory for that.
-inline bool NestedDomain::run_inline(const Kernel& kernel, const rondo_args& args) {
+inline bool NestedDomain::run_inline(const Submission& submission) {
+  const rondo_task& task = submission.members[0];
   NestedExecutor::Frame* const frame = executor_.next_frame(active_.call.core, own_);
   if (frame == nullptr) return false;
   if (run_.status() != RONDO_OK) return true;  // The task that it follows may have just failed.
@@ -148,24 +150,26 @@ inline bool NestedDomain::run_inline(const Kernel& kernel, const rondo_args& arg
   frame->active.slot_is_blank = true;
   {
     const KernelPause pause(active_);
-    executor_.call(own_, *frame, &active_, kernel, args, active_.call.task);
+    executor_.call(own_, *frame, &active_, submission.kernels[task.kernel], task.args,
+                   active_.call.task);
   }
   if (frame->active.deferred) [[unlikely]]
-    adopt(*frame, args);
+    adopt(*frame, submission);
   return true;
 }
 
-void NestedDomain::describe(NestedTask& task) {
+void NestedDomain::describe(NestedTask& task, const Submission& submission) {
   task.domain = this;
   task.number = task_count_;
-  task.manual_scope = manual_scope();
+  task.manual_scope = manual_scope(submission);
 }
 
 // The task that has run inline stays open, so it needs a place after all.
-[[gnu::noinline]] void NestedDomain::adopt(NestedExecutor::Frame& frame, const rondo_args& args) {
+[[gnu::noinline]] void NestedDomain::adopt(NestedExecutor::Frame& frame,
+                                           const Submission& submission) {
   NestedTask& task = *std::exchange(frame.spare, nullptr);
-  describe(task);
-  const bool is_kept = task.keep_uses(args, own_.cache);
+  describe(task, submission);
+  const bool is_kept = task.keep_uses(submission.members[0].args, own_.cache);
   window_.add(task, {});
   executor_.end_block(active_.call.core, task.state);
   if (!is_kept) run_out_of_memory("rondo_submit");
@@ -180,7 +184,7 @@ void NestedDomain::describe(NestedTask& task) {
     task->destroy(own_.cache);
     return run_out_of_memory(call);
   }
-  describe(*task);
+  describe(*task, submission);
   task->set.run = &run_;
   task->depth = depth_ + 1;
   task->priority = priority_;

@@ -79,22 +79,29 @@ class NestedDomain final : public KernelOrch, public KernelDomain {
   Status add(const Submission& submission, rondo_task_id* out_id);
   [[nodiscard]] NestedWindow::Order infer(const Submission& submission) const;
   [[nodiscard]] bool prefers_inline();
-  bool run_inline(const Kernel& kernel, const rondo_args& args);
-  void adopt(NestedExecutor::Frame& frame, const rondo_args& args);
+  bool run_inline(const Submission& submission);
+  void adopt(NestedExecutor::Frame& frame, const Submission& submission);
   Status queue(const Submission& submission, NestedWindow::Order order);
-  void describe(NestedTask& task);
+  void describe(NestedTask& task, const Submission& submission);
   void wait_for(const rondo_tensor& tensor, uint32_t access);
   void wait_for_any();
   void wait_for_tasks(WindowMask tasks);
   void reclaim();
   [[gnu::cold]] Status run_out_of_memory(const char* call);
 
+  // ---- nested_reductions.cpp ----
+
+  // `members` are the submission's own, which it rewrites.
+  Status add_reduction(const Submission& asked, std::span<rondo_task> members,
+                       rondo_task_id* out_id);
+
   // ---- nested_heap.cpp ----
 
   [[nodiscard]] bool has_scopes();  // Makes them at their first use.
+  uint64_t new_stamp();
   void* take_block(uint64_t bytes, uint64_t stamp);
-  [[nodiscard]] uint64_t manual_scope() const {
-    return scopes_ != nullptr ? scopes_->manual_scope() : 0;
+  [[nodiscard]] uint64_t manual_scope(const Submission& submission) const {
+    return scopes_ != nullptr && !submission.fills_or_folds() ? scopes_->manual_scope() : 0;
   }
 
   OrchHandle handle_;

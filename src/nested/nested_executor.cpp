@@ -3,6 +3,7 @@
 #include <cinttypes>
 
 #include "nested/nested_domain.h"
+#include "scheduler/block_views.h"
 
 namespace rondo {
 
@@ -96,7 +97,9 @@ void NestedExecutor::run_block(const Taker& taker, TaskSlotState& task, Claim cl
       call(own, *frame, taker.waiter, *launch.kernel, launch.args, launch.id);
     } else {
       const Member& member = active.enter_block(claim);
-      call(own, *frame, taker.waiter, *member.kernel, member.args, launch.id);
+      call(own, *frame, taker.waiter, *member.kernel,
+           plan->has_block_views ? args_of_block(member.args, claim.block) : member.args,
+           launch.id);
       active.leave_block();
     }
     is_held = is_held || active.deferred;

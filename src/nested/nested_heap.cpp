@@ -33,6 +33,13 @@ Status NestedDomain::scope_end() {
   return RONDO_OK;
 }
 
+// Each core counts for itself, in steps that keep the cores apart.
+uint64_t NestedDomain::new_stamp() {
+  const uint64_t serial =
+      ++own_.serial * executor_.scheduler().chip_info().core_count + active_.call.core;
+  return Origin::of_scope(handle_.of_run->worker_tag(), NestedScopes::kStampDepth, serial).bits();
+}
+
 // Waits until the blocks whose life has ended are no more than the ring's size.
 void* NestedDomain::take_block(uint64_t bytes, uint64_t stamp) {
   const uint64_t budget = handle_.of_run->run().rings()[scopes_->ring_index()].heap.budget();
@@ -57,11 +64,7 @@ Status NestedDomain::alloc(uint32_t dtype, uint32_t ndim, const int64_t* shape, 
     describe_exhausted_heap(bytes, scopes_->held(), ring, budget, &error);
     return refuse(error, "rondo_alloc");
   }
-  // Each core counts for itself, in steps that keep the cores apart.
-  const uint64_t serial =
-      ++own_.serial * executor_.scheduler().chip_info().core_count + active_.call.core;
-  out->origin =
-      Origin::of_scope(handle_.of_run->worker_tag(), NestedScopes::kStampDepth, serial).bits();
+  out->origin = new_stamp();
   out->data = take_block(aligned, out->origin);
   return out->data != nullptr ? enter() : run_out_of_memory("rondo_alloc");
 }

@@ -15,14 +15,16 @@ void NestedWindow::infer(const NestedUse& use, uint64_t manual_scope, Order& ord
   if ((use.access & RONDO_NO_DEP) != 0) return;
   for_each_place(taken_ & ~order.awaited, [&](uint32_t place) {
     const NestedTask& task = *tasks_[place];
-    if (!task.reach.meets(use.reach) || (manual_scope != 0 && task.manual_scope == manual_scope))
-      return;
+    if (!task.reach.meets(use.reach)) return;
     for (const NestedUse& earlier : task.uses) {
       if ((earlier.access & RONDO_NO_DEP) != 0 || !(writes(earlier.access) || writes(use.access)) ||
           !earlier.overlaps(use))
         continue;
-      const bool commute = earlier.access == RONDO_COMMUTE && use.access == RONDO_COMMUTE;
-      (commute ? order.excluded : order.awaited) |= WindowMask{1} << place;
+      if (earlier.access == RONDO_COMMUTE && use.access == RONDO_COMMUTE) {
+        order.excluded |= WindowMask{1} << place;
+      } else if (manual_scope == 0 || task.manual_scope != manual_scope) {
+        order.awaited |= WindowMask{1} << place;
+      }
     }
   });
 }

@@ -28,7 +28,7 @@ class NestedWindow {
   // Frees the places of the tasks that have ended, and returns them.
   WindowMask reclaim(NestedMemory::Cache& cache);
 
-  // Adds the tasks that one more use conflicts with. Those of `manual_scope` are left out.
+  // Adds the tasks that one more use conflicts with. It awaits none of `manual_scope`.
   void infer(const NestedUse& use, uint64_t manual_scope, Order& order) const;
   [[nodiscard]] WindowMask find(uint64_t number) const;
   [[nodiscard]] WindowMask users_of(Reach reach) const;

@@ -38,20 +38,10 @@ uint64_t Reducer::list_targets(const Submission& asked) {
         *arg++ = use;
         continue;
       }
-      *target = {use.tensor,
-                 packed_like(*use.tensor),
-                 {bytes, blocks, static_cast<uint16_t>(count),
-                  static_cast<uint16_t>(reduction_of(use.access))}};
-      rondo_tensor& own = target->own;
-      if (is_remote(*target) || is_empty(own)) target->views.block_count = 0;
-      if (target->views.block_count > 1) {
-        own.flags = kTensorPerBlock;
-        member->flags |= kTaskHasBlockViews;
-        bytes = saturating_add(bytes, saturating_multiply(block_stride(own, count), blocks));
-      } else {
-        bytes = saturating_add(bytes, aligned_packed_bytes(own));
-      }
-      *arg++ = {&own, RONDO_INOUT, 0};
+      target->real = use.tensor;
+      target->views =
+          place_private_views(use, *member, is_remote(*target) ? 0 : blocks, target->own, bytes);
+      *arg++ = {&target->own, RONDO_INOUT, 0};
       ++target;
     }
     ++member;
@@ -78,12 +68,7 @@ bool Reducer::take_memory(uint64_t bytes, uint64_t block_count, CallListener* li
     lap = std::min(lap, memory_.size());
     if (listener != nullptr && !old.empty()) listener->move_private(old, memory_.base());
   }
-  range_ = {};
-  range_.data = memory_.take(bytes, lap);
-  range_.dtype = RONDO_U8;
-  range_.ndim = 1;
-  range_.shape[0] = static_cast<int64_t>(bytes);
-  range_.strides[0] = 1;
+  range_ = private_range(memory_.take(bytes, lap), bytes);
   return true;
 }
 

@@ -1,5 +1,6 @@
 #include "orchestrator/reduction_kernels.h"
 
+#include "orchestrator/submission.h"
 #include "scheduler/block_views.h"
 #include "tensor/reduction.h"
 
@@ -40,6 +41,32 @@ constexpr Kernel reduction_kernel(rondo_kernel_fn fn, const char* name) {
 }
 
 }  // namespace
+
+PrivateViews place_private_views(const rondo_arg& use, rondo_task& task, uint32_t block_count,
+                                 rondo_tensor& own, uint64_t& bytes) {
+  own = packed_like(*use.tensor);
+  const uint32_t count = task.args.tensor_count;
+  const PrivateViews views{bytes, is_empty(own) ? 0 : block_count, static_cast<uint16_t>(count),
+                           static_cast<uint16_t>(reduction_of(use.access))};
+  if (views.block_count > 1) {
+    own.flags = kTensorPerBlock;
+    task.flags |= kTaskHasBlockViews;
+    bytes = saturating_add(bytes, saturating_multiply(block_stride(own, count), block_count));
+  } else {
+    bytes = saturating_add(bytes, aligned_packed_bytes(own));
+  }
+  return views;
+}
+
+rondo_tensor private_range(void* memory, uint64_t bytes) {
+  rondo_tensor range{};
+  range.data = memory;
+  range.dtype = RONDO_U8;
+  range.ndim = 1;
+  range.shape[0] = static_cast<int64_t>(bytes);
+  range.strides[0] = 1;
+  return range;
+}
 
 constinit const Kernel kReductionKernels[] = {reduction_kernel(fill_or_fold<false>, "fill"),
                                               reduction_kernel(fill_or_fold<true>, "fold")};

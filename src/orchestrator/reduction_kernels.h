@@ -5,6 +5,8 @@
 // uses only the shapes. Each real view has two scalars, which are a PrivateViews.
 #pragma once
 
+#include <rondo/orch.h>
+
 #include "scheduler/kernel.h"
 
 namespace rondo {
@@ -16,6 +18,12 @@ struct PrivateViews {
   uint16_t tensor_count;  // Of the task, as block_stride() takes it.
   uint16_t reduction;
 };
+
+// Lays out the private views of one reducing argument of `task`, after the `bytes` of others, which
+// it adds to. `own` becomes block 0's, with no data yet. With no blocks, only that one gets room.
+PrivateViews place_private_views(const rondo_arg& use, rondo_task& task, uint32_t block_count,
+                                 rondo_tensor& own, uint64_t& bytes);
+rondo_tensor private_range(void* memory, uint64_t bytes);
 
 enum ReductionKernel : uint32_t { kFillKernel, kFoldKernel };
 

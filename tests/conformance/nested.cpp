@@ -245,6 +245,64 @@ TEST_CASE("a kernel's priorities, explicit edges and manual scopes hold") {
   CHECK(order == "abcde");
 }
 
+TEST_CASE("a kernel's reductions are folded in the order of their submits and blocks") {
+  const auto term = [](uint32_t task, uint32_t block) {
+    return 1e8F / static_cast<float>(1 + task * 7 % 31 + block);
+  };
+  std::array<float, 2> got{1, 1}, wanted{1, 1};
+  for (uint32_t task = 0; task < 100; ++task) {
+    for (uint32_t block = 0; block < 1 + task % 3; ++block) {
+      wanted[0] += term(task, block);
+      wanted[1] = std::max(wanted[1], term(task, block));
+    }
+  }
+  Nest nest;
+  CHECK_OK(Chip(any_chip()).run(rings({.heap = 1024}), [&](Orch& orch) {
+    orch.submit({inout(strided(got.data(), RONDO_F32, {2}, {1}))}, [&](Call call) {
+      Orch own = nest.orch(call);
+      const Uses uses{{strided(got.data(), RONDO_F32, {1}, {1}), RONDO_INTO_SUM},
+                      {strided(&got[1], RONDO_F32, {1}, {1}), RONDO_INTO_MAX}};
+      for (uint32_t task = 0; task < 100; ++task) {
+        own.submit(uses,
+                   [=](Call child) {
+                     *static_cast<float*>(tensor(child, 0).data) += term(task, child->block_index);
+                     *static_cast<float*>(tensor(child, 1).data) = term(task, child->block_index);
+                   },
+                   {.blocks = 1 + task % 3});
+      }
+    });
+  }));
+  CHECK(got == wanted);
+}
+
+TEST_CASE("a kernel's commuting tasks pass one that is not ready, and never run together") {
+  Nest nest;
+  std::array<int64_t, 2> data{};
+  const Use shared{word(data[0]), RONDO_COMMUTE};
+  std::atomic<int> running = 0;
+  const auto add = [&](int64_t amount) {
+    const int64_t before = ++running == 1 ? data[0] : -1'000'000;
+    std::this_thread::yield();
+    data[0] = before + amount;
+    --running;
+  };
+  Gate gate;
+  CHECK_OK(Chip(any_chip()).run([&](Orch& orch) {
+    orch.submit({inout(words(data.data(), 2))}, [&](Call call) {
+      Orch own = nest.orch(call);
+      own.submit({out(word(data[1]))}, gate.body());
+      own.submit({shared, in(word(data[1]))}, [&] { add(data[0]); });
+      for (int i = 0; i < 20; ++i) {
+        own.submit({shared}, [&] {
+          add(1);
+          if (data[0] == 20) gate.open();
+        });
+      }
+    });
+  }));
+  CHECK(data[0] == 40);
+}
+
 TEST_CASE("a kernel's scratch is not that of the calls on top of it") {
   Nest nest;
   Chip chip(any_chip());

@@ -88,6 +88,12 @@ constexpr uint32_t kTasksKeptACore = 32;
 // What trimming is taken to save a task. Lower stops it for longer after it has starved a core.
 constexpr uint64_t kNsSavedByTrimming = 32;
 
+// ---- Recording ----
+
+// A graph with more nodes is compiled by its first replay. Fewer waste less on keys that never come
+// again; more keep that work, and its allocations, out of more first replays.
+constexpr uint64_t kNodesCompiledAtOnce = 4096;
+
 // ---- Replaying in order ----
 
 // Tasks between two reads of the clock. Fewer notice a slowdown sooner, and cost more.

@@ -6,21 +6,23 @@ namespace {
 // Places calls into a log.
 class LogPlacer final : public CopyTarget {
  public:
-  LogPlacer(const Allocator& allocator, uint64_t& layout)
-      : allocator_(allocator), layout_(layout), log_(allocator) {}
+  LogPlacer(const Allocator& allocator, uint64_t byte_limit, uint64_t& layout)
+      : allocator_(allocator), layout_(layout), log_(allocator, byte_limit) {}
 
   LogResult place(const CompileRequest& request, const KernelTable& table, Placer& placer) {
     CallReader reader;
-    if (!reader.open(allocator_, request.calls, request.kernels)) return LogResult::kOutOfMemory;
+    if (!reader.open(allocator_, request.calls, request.kernels, Reading::kAsRun))
+      return LogResult::kOutOfMemory;
     log_.clear();
     placer.begin(*this, table, nullptr);
     for (rondo_task_id id = 0; !reader.at_end();) {
       if (request.interrupts.any() && request.interrupts.check(nullptr) != RONDO_OK)
         return LogResult::kInterrupted;
-      if (log_.compiled_bytes() > request.byte_limit) return LogResult::kTooLarge;
+      if (log_.result() != LogResult::kDone) return log_.result();
       const Call call = reader.next();
       if (call == Call::kNode) {
-        const Submission* placed = placer.place(reader.node(), ++id, nullptr);
+        const Submission* placed = placer.place(reader.node(), id + 1, nullptr);
+        if (reader.node().bears_id()) ++id;
         if (placed == nullptr) return LogResult::kOutOfMemory;
         log_.add_node(*placed);
       } else if (call == Call::kScopeBegin) {
@@ -34,6 +36,9 @@ class LogPlacer final : public CopyTarget {
         const Heap& heap = request.rings[ring].heap;
         placer.note_block(heap.at(offset), bytes);
         log_.add_alloc(ring, heap, heap.at(offset), bytes);
+      } else if (call == Call::kRelease) {
+        const auto [offset, bytes, ring] = reader.alloc();
+        placer.forget_block(request.rings[ring].heap.at(offset), bytes);
       }
     }
     return placer.finish(nullptr) == RONDO_OK ? log_.result() : LogResult::kOutOfMemory;
@@ -58,7 +63,7 @@ LogResult PlacedRecording::place(const CompileRequest& request, Calls& calls,
   // A view's stamp passes to all that is cut from it, so for now it is the view's number.
   for (ViewId view = 0; view < calls.views.size(); ++view)
     calls.views[view].origin = view + uint64_t{1};
-  LogPlacer log_placer(allocator_, layout);
+  LogPlacer log_placer(allocator_, request.byte_limit, layout);
   LogResult result = LogResult::kDone;
   // Each new layout has a larger chunk than the last.
   do {
@@ -67,8 +72,7 @@ LogResult PlacedRecording::place(const CompileRequest& request, Calls& calls,
   } while (result == LogResult::kDone && layout_ != layout);
   for (rondo_tensor& view : calls.views) view.origin = 0;
 
-  if (result == LogResult::kDone)
-    result = log_placer.log().number_views(request.byte_limit, calls_);
+  if (result == LogResult::kDone) result = log_placer.log().finish(calls_);
   if (result != LogResult::kDone) return result;
   calls_.totals.reuses_heap = calls.totals.reuses_heap;
   return tie_views(log_placer.log(), calls) ? LogResult::kDone : LogResult::kOutOfMemory;
@@ -77,8 +81,7 @@ LogResult PlacedRecording::place(const CompileRequest& request, Calls& calls,
 bool PlacedRecording::tie_views(const CallLog& log, const Calls& calls) {
   Array<uint64_t> stamps;
   if (!stamps.create(allocator_, calls_.views.size())) return false;
-  for (size_t at = 0; at < log.uses().size(); ++at)
-    stamps[calls_.uses[at].view()] = log.uses()[at].origin;
+  for (ViewId view = 0; view < stamps.size(); ++view) stamps[view] = log.views().last_origin(view);
   if (!ties_.reserve(allocator_,
                      stamps.size() - static_cast<size_t>(std::ranges::count(stamps, 0))))
     return false;

@@ -14,10 +14,9 @@ class CallListener {
   // Before the heap takes the block, which no task is using. True if it has filled the block with a
   // mark, which is to stay until a task is given the block.
   virtual bool add_alloc(uint32_t ring, const Heap& heap, std::byte* memory, uint64_t bytes) = 0;
-  virtual void add_release(uint32_t /*ring*/, const Heap& /*heap*/, std::byte* /*memory*/,
-                           uint64_t /*bytes*/) {}
+  virtual void add_release(uint32_t ring, const Heap& heap, std::byte* memory, uint64_t bytes) = 0;
   // The run's PrivateMemory has grown, and what was in `from` has the same offset at `to`.
-  virtual void move_private(std::span<std::byte> /*from*/, std::byte* /*to*/) {}
+  virtual void move_private(std::span<std::byte> from, std::byte* to) = 0;
   virtual void add_wait(const rondo_tensor& tensor, uint32_t access) = 0;
 
   // If so, the nodes get their ids but are not run.

@@ -49,6 +49,13 @@ class Orchestrator {
   // Calls the orchestration, and returns once every task has finished. `listener` may be null.
   void stream(const Program& program, const rondo_args& args, CallListener* listener);
 
+  // For a replay's reducing tasks.
+  [[nodiscard]] bool reserve_private_memory(uint64_t bytes) {
+    const bool has_room = run_.private_memory.reserve(spaces_.allocator(0), bytes);
+    run_.private_memory.drop_outgrown();
+    return has_room;
+  }
+
   // Whether the orchestration that was called last asked for `run_data`.
   [[nodiscard]] bool gave_run_data() const {
     return gave_run_data_.load(std::memory_order_relaxed);

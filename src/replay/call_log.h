@@ -1,27 +1,37 @@
 // All that an orchestration asked for in one run. The run streams as usual while the log is
 // written, and replay, verification and diagnostics all work from it afterwards.
 //
-// Writing must cost less than a task that runs inline, so no view is looked up. The log keeps a
-// view's address and the number of its geometry, which is nearly always that of the last task's
-// argument in the same place. Once the run is over, number_views() finds which views are the same,
-// and gives the Calls that a CallReader reads.
+// Writing must cost less than a task that runs inline, and most of that cost is new memory. So a
+// plain task takes one word, and one more for each view. Once the run is over, finish() gives the
+// Calls that a CallReader reads.
 #pragma once
 
-#include "memory/view_table.h"
 #include "orchestrator/call_listener.h"
+#include "replay/view_numbers.h"
 
 namespace rondo {
 
-enum class Call : uint32_t { kNode, kScopeBegin, kScopeEnd, kAlloc, kWait };
+enum class Call : uint32_t { kNode, kScopeBegin, kScopeEnd, kAlloc, kWait, kRelease };
+
+// A reducing task is logged both as it was submitted and as the nodes that carry it out.
+enum class Reading { kAsAsked, kAsRun };
 
 struct CallTotals {
+  // What the nodes' states and launches take, and those launches' lists.
+  [[nodiscard]] uint64_t graph_bytes(uint64_t uses) const {
+    return nodes * (sizeof(TaskSlotState) + sizeof(TaskLaunch)) + uses * sizeof(rondo_arg) +
+           spill_bytes;
+  }
+
   uint64_t nodes = 0;
+  uint64_t parts = 0;  // Those of the nodes that carry out reducing tasks.
   uint64_t allocs = 0;
   uint64_t scalars = 0;
   uint64_t geometries = 0;   // Distinct ones.
-  uint64_t spill_bytes = 0;  // What the nodes' launches need for their lists.
+  uint64_t spill_bytes = 0;  // What the nodes' launches need beyond an argument for each use.
   uint64_t widest_node = 0;  // Its words and its views.
   bool has_plans = false;
+  bool commutes = false;  // Or reduces.
   bool reuses_heap = false;
 };
 
@@ -30,16 +40,24 @@ struct Calls {
   // One view that a call names, with its access.
   class Use {
    public:
-    static constexpr uint32_t kAccessBits = 3;
-    Use(ViewId view, uint32_t access) : bits_(view << kAccessBits | access) {}
+    static constexpr uint32_t kAccessBits = 5;
+    Use(ViewId view, uint32_t access)
+        : bits_(view << kAccessBits | (access < kHigh ? access : kHigh + access / kHigh)) {}
     [[nodiscard]] ViewId view() const { return bits_ >> kAccessBits; }
-    [[nodiscard]] uint32_t access() const { return bits_ & ((1U << kAccessBits) - 1); }
+    [[nodiscard]] uint32_t access() const {
+      const uint32_t code = bits_ & ((1U << kAccessBits) - 1);
+      return kIsMinimal || code < kHigh ? code : (code - kHigh) * kHigh;
+    }
 
    private:
+    static constexpr uint32_t kHigh = 16;  // An access from here on is a multiple of it.
     uint32_t bits_;
   };
 
   [[nodiscard]] uint64_t bytes() const { return words.bytes() + uses.bytes() + views.bytes(); }
+  // A lower bound on what their compiled graph takes.
+  [[nodiscard]] uint64_t graph_bytes() const { return totals.graph_bytes(uses.size()); }
+  [[nodiscard]] bool copy_from(const Calls& other, const Allocator& allocator);
 
   Array<uint32_t> words;      // Everything but the views.
   Array<Use> uses;            // In the order of the calls.
@@ -60,15 +78,13 @@ void fetch_ahead(const Vector<T>& notes) {
 
 class CallLog final : public CallListener {
  public:
-  struct Use {
-    void* data;
-    uint64_t origin;
-    ViewId geometry;
-    uint32_t access;
-  };
-
-  explicit CallLog(const Allocator& allocator)
-      : allocator_(allocator), words_(allocator), uses_(allocator) {}
+  // It gives up once the calls and their compiled graph are sure to outgrow `byte_limit`.
+  explicit CallLog(const Allocator& allocator, uint64_t byte_limit = UINT64_MAX)
+      : allocator_(allocator),
+        byte_limit_(byte_limit),
+        words_(allocator),
+        uses_(allocator),
+        views_(allocator) {}
 
   void clear();  // Keeps the memory.
 
@@ -76,42 +92,33 @@ class CallLog final : public CallListener {
   void add_scope_begin(bool manual) override;
   void add_scope_end() override;
   bool add_alloc(uint32_t ring, const Heap& heap, std::byte* memory, uint64_t bytes) override;
+  void add_release(uint32_t ring, const Heap& heap, std::byte* memory, uint64_t bytes) override;
+  void move_private(std::span<std::byte> from, std::byte* to) override;
   void add_wait(const rondo_tensor& tensor, uint32_t access) override;
 
   // Not kDone once a call has been lost, after which the log takes no more.
   [[nodiscard]] LogResult result() const { return result_; }
-  [[nodiscard]] std::span<const Use> uses() const { return {uses_.data(), uses_.size()}; }
-  // A lower bound on what the calls and their compiled graph take together.
-  [[nodiscard]] uint64_t compiled_bytes() const {
-    return totals_.nodes * (sizeof(TaskSlotState) + sizeof(TaskLaunch)) + totals_.spill_bytes +
-           words_.bytes() + uses_.size() * sizeof(Calls::Use) +
-           uint64_t{geometries_.size()} * sizeof(rondo_tensor);
-  }
+  void lose(LogResult reason);
+  [[nodiscard]] const ViewNumbers& views() const { return views_; }
 
-  // kTooLarge if the distinct views alone would take more than `byte_limit`.
-  LogResult number_views(uint64_t byte_limit, Calls& out) const;
+  LogResult finish(Calls& out) const;
 
  private:
-  struct Recent {
-    rondo_tensor tensor;
-    ViewId geometry;
-  };
-
+  [[nodiscard]] bool is_too_large() const;
   bool grow(size_t words, size_t uses);
-  uint32_t* add_call(Call call, uint32_t flags, size_t words, size_t uses);
-  void add_uses(std::span<const rondo_arg> args);
+  uint32_t* add_call(uint32_t header, size_t words, size_t uses);
+  void add_block(Call call, uint32_t ring, uint64_t offset, uint64_t bytes);
+  bool add_uses(std::span<const rondo_arg> args);
   void add_general_node(const Submission& submission);
-  void look_up(const rondo_tensor& tensor, Recent& recent);
-  void lose(LogResult reason);
 
   Allocator allocator_;
+  uint64_t byte_limit_;
   Vector<uint32_t> words_;
-  Vector<Use> uses_;
-  size_t word_room_ = 0;  // The capacity of `words_`, or 0 once a call has been lost.
+  Vector<Calls::Use> uses_;
+  size_t word_room_ = 0;  // Where the next call of grow() is due; 0 once a call has been lost.
   CallTotals totals_;
   LogResult result_ = LogResult::kDone;
-  ViewTable geometries_;
-  Recent recent_[8] = {};  // By an argument's place.
+  ViewNumbers views_;
 };
 
 // Reads calls back, one at a time. The views that it gives point into `Calls::views`.
@@ -123,34 +130,43 @@ class CallReader {
     uint32_t ring;
   };
 
-  [[nodiscard]] bool open(const Allocator& allocator, const Calls& calls, const Kernel* kernels);
+  [[nodiscard]] bool open(const Allocator& allocator, const Calls& calls, const Kernel* kernels,
+                          Reading reading);
 
   [[nodiscard]] bool at_end() const { return at_ == end_; }
   Call next();
 
   // Of the call just read.
-  [[nodiscard]] std::span<const uint32_t> words() const { return {call_begin_, at_}; }
-  [[nodiscard]] std::span<const Calls::Use> uses() const { return {first_use_, use_}; }
+  [[nodiscard]] std::span<const uint32_t> words() const { return {call_begin_, call_end_}; }
+  [[nodiscard]] std::span<const Calls::Use> uses() const { return {first_use_, uses_end_}; }
   [[nodiscard]] const Submission& node() const { return node_; }
-  [[nodiscard]] const Alloc& alloc() const { return alloc_; }
+  [[nodiscard]] const Alloc& alloc() const { return alloc_; }  // Or the block released.
   [[nodiscard]] bool is_manual() const { return is_manual_; }
 
  private:
+  void read_short_node(uint32_t flags);
   void read_node(uint32_t flags);
   uint64_t read_wide();
+  void skip_other_reading();
 
   const uint32_t* call_begin_ = nullptr;
+  const uint32_t* call_end_ = nullptr;
   const uint32_t* at_ = nullptr;
   const uint32_t* end_ = nullptr;
   const Calls::Use* first_use_ = nullptr;
+  const Calls::Use* uses_end_ = nullptr;
   const Calls::Use* use_ = nullptr;
   const rondo_tensor* views_ = nullptr;
+  const Kernel* kernels_ = nullptr;
+  bool has_parts_ = false;
+  Reading reading_{};
   Array<rondo_task> members_;
   Array<rondo_arg> args_;
   Array<uint64_t> wide_values_;
   Submission node_{};
   Alloc alloc_{};
   bool is_manual_ = false;
+  bool was_short_ = false;  // Of the last node. If so, the next such one sets only a few fields.
 };
 
 }  // namespace rondo

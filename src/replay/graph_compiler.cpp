@@ -64,14 +64,16 @@ class Compiler {
     prefix_joins_left_ = PrefixReads::most_stand_ins(calls_) / kWritersAJoin;
     const uint64_t nodes = totals.nodes + joins + prefix_joins_left_;
     const uint64_t table_bytes =
-        nodes * (sizeof(TaskSlotState) + sizeof(TaskLaunch)) + totals.spill_bytes;
+        calls_.graph_bytes() +
+        (nodes - totals.nodes) * (sizeof(TaskSlotState) + sizeof(TaskLaunch));
     if (table_bytes > request_.byte_limit) {
       result_ = LogResult::kTooLarge;
       return false;
     }
     most_edges_ = std::min(SecondInference::most_edges(calls_),
                            (request_.byte_limit - table_bytes) / sizeof(TaskIndex));
-    if (!out_.tables.reserve(allocator_, table_bytes) || !inference_.open(request_.kernels) ||
+    if (!out_.tables.reserve(allocator_, table_bytes) ||
+        !inference_.open(request_.kernels, Reading::kAsRun) ||
         !nodes_.reserve(allocator_, nodes + 1) || !edges_.reserve(static_cast<size_t>(uses)) ||
         !node_of_call_.reserve(allocator_, totals.nodes) ||
         !node_of_task_.reserve(allocator_, totals.nodes) ||
@@ -106,10 +108,10 @@ class Compiler {
       if (!renew_join(prefix)) return;
     }
     const TaskIndex node = node_of_call_[call_count_++] = begin_node(uses.size());
-    if (!submission.is_copy()) node_of_task_[task_count_++] = node;
+    const rondo_task_id own_id = submission.is_copy() ? submission.served_id() : task_count_ + 1;
+    if (!submission.is_copy() && submission.bears_id()) node_of_task_[task_count_++] = node;
     TaskLaunch& launch = out_.graph.tasks.launches[node];
-    write_launch(submission, out_.graph.tasks.states[node],
-                 submission.is_copy() ? submission.served_id() : task_count_, launch, {}, carver_,
+    write_launch(submission, out_.graph.tasks.states[node], own_id, launch, {}, carver_,
                  [](const rondo_args& args, rondo_arg* kept) {
                    for (uint32_t i = 0; i < args.tensor_count; ++i) kept[i] = args.tensors[i];
                  });
@@ -291,7 +293,7 @@ class Compiler {
   Vector<PrefixJoin> prefix_joins_;  // By chain.
   uint64_t prefix_joins_left_ = 0;
   Array<TaskIndex> node_of_call_;  // By a node's place in the log, which has no joins.
-  Array<TaskIndex> node_of_task_;  // By id, which copies do not have.
+  Array<TaskIndex> node_of_task_;  // By id, which copies and most parts do not have.
   uint64_t call_count_ = 0;
   uint64_t task_count_ = 0;
 

@@ -27,27 +27,23 @@ class HeapBlocks {
   };
 
   explicit HeapBlocks(const Allocator& allocator)
-      : rings_{Vector<Block>(allocator), Vector<Block>(allocator), Vector<Block>(allocator),
-               Vector<Block>(allocator)} {}
+      : rings_{Stacks(allocator), Stacks(allocator), Stacks(allocator), Stacks(allocator)} {}
 
-  // A heap only rewinds over ended scopes, so blocks from here up can never be named again.
-  [[nodiscard]] bool add(uint32_t ring, std::byte* memory, uint64_t bytes) {
-    Vector<Block>& blocks = rings_[ring];
-    while (!blocks.empty() && blocks.back().memory >= memory) blocks.truncate(blocks.size() - 1);
-    return blocks.push({memory, bytes, count_++, false});
-  }
-
-  [[nodiscard]] Block* find(uintptr_t address) const {
-    const auto start = [](const Block& block) { return reinterpret_cast<uintptr_t>(block.memory); };
-    for (const Vector<Block>& blocks : rings_) {
-      Block* after = std::ranges::upper_bound(blocks.begin(), blocks.end(), address, {}, start);
-      if (after != blocks.begin() && address - start(after[-1]) < after[-1].bytes) return after - 1;
-    }
-    return nullptr;
-  }
+  // Forgets the blocks that had any of its bytes.
+  [[nodiscard]] bool add(uint32_t ring, std::byte* memory, uint64_t bytes);
+  [[nodiscard]] Block* find(uintptr_t address) const;
 
  private:
-  Vector<Block> rings_[RONDO_RING_COUNT];
+  // A heap hands blocks out by rising address, and now and then goes back. So they are kept in two
+  // stacks, whose tops are on either side of the latest block.
+  struct Stacks {
+    explicit Stacks(const Allocator& allocator) : below(allocator), above(allocator) {}
+
+    Vector<Block> below;
+    Vector<Block> above;  // Only after rondo_release can these be live.
+  };
+
+  Stacks rings_[RONDO_RING_COUNT];
   uint32_t count_ = 0;
 };
 

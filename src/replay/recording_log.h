@@ -10,43 +10,32 @@ namespace rondo {
 class RecordingLog final : public CallListener {
  public:
   RecordingLog(const Allocator& allocator, uint64_t byte_limit)
-      : byte_limit_(byte_limit), log_(allocator), blocks_(allocator) {}
+      : log_(allocator, byte_limit), blocks_(allocator) {}
 
   void add_node(const Submission& submission) override;
-  void add_scope_begin(bool manual) override {
-    if (goes_on()) log_.add_scope_begin(manual);
-  }
-  void add_scope_end() override {
-    if (goes_on()) log_.add_scope_end();
-  }
+  void add_scope_begin(bool manual) override { log_.add_scope_begin(manual); }
+  void add_scope_end() override { log_.add_scope_end(); }
   bool add_alloc(uint32_t ring, const Heap& heap, std::byte* memory, uint64_t bytes) override;
-  void add_release(uint32_t /*ring*/, const Heap& /*heap*/, std::byte* /*memory*/,
-                   uint64_t /*bytes*/) override {
-    obstacle_ = RONDO_MISS_TOO_LARGE;
+  void add_release(uint32_t ring, const Heap& heap, std::byte* memory, uint64_t bytes) override;
+  void move_private(std::span<std::byte> from, std::byte* to) override {
+    log_.move_private(from, to);
   }
   void add_wait(const rondo_tensor& /*tensor*/, uint32_t /*access*/) override {
-    if (goes_on()) obstacle_ = RONDO_MISS_WAITED;
+    give_up(RONDO_MISS_WAITED);
   }
 
-  // Why it gave up, as a RONDO_MISS_* value.
+  // What a replay could not do, as a RONDO_MISS_* value. The log's result tells of its size.
   [[nodiscard]] uint32_t obstacle() const { return obstacle_; }
-  [[nodiscard]] bool out_of_memory() const { return out_of_memory_; }
   [[nodiscard]] const CallLog& log() const { return log_; }
 
  private:
-  bool goes_on() {
-    if (obstacle_ == RONDO_MISS_NONE && log_.compiled_bytes() > byte_limit_)
-      obstacle_ = RONDO_MISS_TOO_LARGE;
-    return obstacle_ == RONDO_MISS_NONE;
-  }
-  void check_unfilled(const rondo_tensor& tensor);
+  void give_up(uint32_t obstacle);
+  void check_unfilled(const Submission& submission);
 
-  uint64_t byte_limit_;
   CallLog log_;
   HeapBlocks blocks_;
   uint64_t unused_blocks_ = 0;
   uint32_t obstacle_ = RONDO_MISS_NONE;
-  bool out_of_memory_ = false;
 };
 
 }  // namespace rondo

@@ -26,7 +26,7 @@ bool ReplayKey::set_inputs(const RunInputs& inputs, Rings rings) {
   Input& run_data = inputs_[args.tensor_count];
   run_data.tensor.data = inputs.run_data;
   run_data.reach = footprint_of_range(address_of(run_data.tensor), 0);
-  run_data.tie = static_cast<Anchor>(args.tensor_count);
+  run_data.tie = args.tensor_count;
   stamp_arguments();
   tie_what_overlaps();
   for (int ring = 0; ring < RONDO_RING_COUNT; ++ring)
@@ -54,6 +54,26 @@ void ReplayKey::stamp_arguments() {
   }
 }
 
+bool ReplayKey::copy_from(const ReplayKey& other) {
+  const auto copy = [&](auto& to, const auto& from) {
+    if (!to.reserve(allocator_, from.size())) return false;
+    std::ranges::copy(from, to.data());
+    return true;
+  };
+  if (!copy(inputs_, other.inputs_) || !copy(stamped_, other.stamped_) ||
+      !copy(scalars_, other.scalars_) || !copy(anchors_, other.anchors_) ||
+      !outside_.append(other.outside_) || !captured_.append(other.captured_) ||
+      !blocks_.append(other.blocks_))
+    return false;
+  for (size_t index = 0; index < stamped_.size(); ++index)
+    stamped_[index].tensor = &inputs_[index].tensor;
+  std::ranges::copy(other.heaps_, heaps_);
+  private_base_ = other.private_base_;
+  private_bytes_ = other.private_bytes_;
+  has_overhang_ = other.has_overhang_;
+  return true;
+}
+
 rondo_args ReplayKey::stamped_args() const {
   return {stamped_.data(), scalars_.data(), static_cast<uint32_t>(stamped_.size()),
           static_cast<uint32_t>(scalars_.size())};
@@ -69,7 +89,7 @@ void ReplayKey::tie(Anchor a, Anchor b) {
 }
 
 void ReplayKey::tie_what_overlaps() {
-  for (Anchor index = 0; index < input_count(); ++index) {
+  for (Anchor index = 0; index < inputs_.size(); ++index) {
     const Footprint& reach = inputs_[index].reach;
     if (overlaps_captured(reach)) tie(index, kFixed);
     for (Anchor other = 0; other < index; ++other) {
@@ -109,7 +129,7 @@ inline uintptr_t ReplayKey::shift_of(const RunInputs& inputs, Anchor anchor) con
 bool ReplayKey::serves(const RunInputs& inputs) const {
   uintptr_t shifts[kFirstHeap];
   bool has_moved = false;
-  for (Anchor index = 0; index < input_count(); ++index) {
+  for (Anchor index = 0; index < inputs_.size(); ++index) {
     shifts[index] = shift_of(inputs, index);
     if (shifts[index] != shift_of(inputs, inputs_[index].tie)) return false;
     has_moved |= shifts[index] != 0 && !inputs_[index].reach.empty();
@@ -117,7 +137,7 @@ bool ReplayKey::serves(const RunInputs& inputs) const {
   if (!has_moved) return true;
   uint64_t begins[kFirstHeap];
   uint64_t ends[kFirstHeap];
-  for (Anchor index = 0; index < input_count(); ++index) {
+  for (Anchor index = 0; index < inputs_.size(); ++index) {
     const Footprint reach = shifted(inputs_[index].reach, shifts[index]);
     begins[index] = reach.begin;
     ends[index] = reach.end;
@@ -138,14 +158,25 @@ bool ReplayKey::serves_addresses_of(const ReplayKey& other) const {
   return serves({other.stamped_args(), other.inputs_[stamped_.size()].tensor.data});
 }
 
-void ReplayKey::move_views(const RunInputs& inputs, Rings rings, std::span<rondo_tensor> views) {
+bool ReplayKey::leaves_block(const RunInputs& inputs, const BlockTable& blocks) const {
+  for (Anchor index = 0; has_overhang_ && index < stamped_.size(); ++index) {
+    const Origin origin(inputs.args.tensors[index].tensor->origin);
+    BlockTable::Extent extent;
+    if (origin.is_block() && blocks.is_live(origin, extent) &&
+        extent.is_left_by(shifted(inputs_[index].reach, shift_of(inputs, index))))
+      return true;
+  }
+  return false;
+}
+
+void ReplayKey::move_views(const RunInputs& inputs, const Run& run, std::span<rondo_tensor> views) {
   uintptr_t shifts[kFixed + 1];
-  uintptr_t any_shift = shifts[kFixed] = 0;
+  uintptr_t any_shift = shifts[kPrivate] = shifts[kFixed] = 0;
   const auto move = [](rondo_tensor& view, uintptr_t shift) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
     view.data = reinterpret_cast<void*>(address_of(view) + shift);
   };
-  for (Anchor index = 0; index < input_count(); ++index) {
+  for (Anchor index = 0; index < inputs_.size(); ++index) {
     const uintptr_t shift = shifts[index] = shift_of(inputs, index);
     if (shift == 0) continue;
     Input& input = inputs_[index];
@@ -155,8 +186,12 @@ void ReplayKey::move_views(const RunInputs& inputs, Rings rings, std::span<rondo
     input.reach = shifted(input.reach, shift);
   }
   for (int ring = 0; ring < RONDO_RING_COUNT; ++ring) {
-    const uintptr_t base = rings[ring].heap.base();
+    const uintptr_t base = run.rings()[ring].heap.base();
     any_shift |= shifts[kFirstHeap + ring] = base - std::exchange(heaps_[ring].base, base);
+  }
+  if (private_bytes() != 0) {
+    const auto base = reinterpret_cast<uintptr_t>(run.private_memory.base());
+    any_shift |= shifts[kPrivate] = base - std::exchange(private_base_, base);
   }
   if (any_shift == 0) return;
   for (size_t view = 0; view < views.size(); ++view) {

@@ -1,16 +1,17 @@
 // What a run must share with a recording in order to replay it, and how the recording's views move
 // to that run's addresses.
 //
-// A view moves with its anchor: one of the run's tensors, the run's `run_data`, or a ring's heap.
-// A view that the orchestration captured has the anchor kFixed, which never moves. Anchors may be
-// tied together, and a recording serves only runs in which tied anchors have moved equally far.
-// They are tied where their memory overlaps, since the edges depend on that, and where it is not
-// known which of them a view was made from. See view_anchors.cpp for how that is found out.
+// A view moves with its anchor: one of the run's tensors, the run's `run_data`, a ring's heap, or
+// the private memory of reductions. A view that the orchestration captured has the anchor kFixed,
+// which never moves. Anchors may be tied together, and a recording serves only runs in which tied
+// anchors have moved equally far. They are tied where their memory overlaps, since the edges depend
+// on that, and where it is not known which of them a view was made from. See view_anchors.cpp for
+// how that is found out.
 #pragma once
 
 #include "memory/block_table.h"
+#include "orchestrator/run.h"
 #include "replay/call_log.h"
-#include "ring/ring.h"
 #include "tensor/overlap.h"
 
 namespace rondo {
@@ -43,18 +44,23 @@ class ReplayKey {
   [[nodiscard]] rondo_args stamped_args() const;
   // False if there is no memory. Sets `obstacle` to a RONDO_MISS_* value if no replay would be
   // safe.
-  [[nodiscard]] bool set_views(const Logged& logged, Rings rings, BlockTable& blocks,
+  [[nodiscard]] bool set_views(const Logged& logged, const Run& run, BlockTable& blocks,
                                uint32_t& obstacle);
+
+  [[nodiscard]] bool copy_from(const ReplayKey& other);
 
   // Scalars, geometry and access.
   [[nodiscard]] bool has_signature(const rondo_args& args) const;
-  // These three are for inputs with the signature.
+  // These four are for inputs with the signature.
   [[nodiscard]] bool serves(const RunInputs& inputs) const;
   [[nodiscard]] bool serves_addresses_of(const ReplayKey& other) const;
-  void move_views(const RunInputs& inputs, Rings rings, std::span<rondo_tensor> views);
+  // Whether a view that reaches out of its argument would reach out of a rondo_malloc block too.
+  [[nodiscard]] bool leaves_block(const RunInputs& inputs, const BlockTable& blocks) const;
+  void move_views(const RunInputs& inputs, const Run& run, std::span<rondo_tensor> views);
 
   [[nodiscard]] bool fits(Rings rings) const;
   [[nodiscard]] bool has_budgets(Rings rings) const;
+  [[nodiscard]] uint64_t private_bytes() const { return kIsMinimal ? 0 : private_bytes_; }
   [[nodiscard]] bool uses_freed_memory(const BlockTable& blocks) const;
   // Those that are in no heap, and not wholly within an argument. By address, when recorded.
   [[nodiscard]] const Vector<ViewId>& views_outside_arguments() const { return outside_; }
@@ -63,10 +69,11 @@ class ReplayKey {
  private:
   class AnchorFinder;
 
-  // An index of `inputs_`, or one of the two constants.
-  using Anchor = uint16_t;
+  // An index of `inputs_`, or from kFirstHeap on.
+  using Anchor = uint32_t;
   static constexpr Anchor kFirstHeap = RONDO_MAX_TENSORS + 1;
-  static constexpr Anchor kFixed = kFirstHeap + RONDO_RING_COUNT;
+  static constexpr Anchor kPrivate = kFirstHeap + RONDO_RING_COUNT;
+  static constexpr Anchor kFixed = kPrivate + 1;
 
   // An argument or, after those, `run_data` as a view of no bytes.
   struct Input {
@@ -89,7 +96,6 @@ class ReplayKey {
     uint64_t furthest_end;  // Among this one and those before it.
   };
 
-  [[nodiscard]] Anchor input_count() const { return static_cast<Anchor>(inputs_.size()); }
   [[nodiscard]] Anchor tie_of(Anchor anchor) const {
     return anchor < kFirstHeap ? inputs_[anchor].tie : anchor;
   }
@@ -104,10 +110,13 @@ class ReplayKey {
   Array<rondo_arg> stamped_;
   Array<uint64_t> scalars_;
   HeapPlan heaps_[RONDO_RING_COUNT] = {};
-  Array<Anchor> anchors_;  // By view.
+  uintptr_t private_base_ = 0;
+  uint64_t private_bytes_ = 0;
+  Array<uint16_t> anchors_;  // By view.
   Vector<ViewId> outside_;
   Vector<Captured> captured_;  // By address.
   Vector<uint64_t> blocks_;    // Origins of the rondo_malloc blocks among them.
+  bool has_overhang_ = false;  // Some input's reach is more than its own bytes.
 };
 
 }  // namespace rondo

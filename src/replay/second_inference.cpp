@@ -2,12 +2,12 @@
 
 namespace rondo {
 
-bool SecondInference::open(const Kernel* kernels) {
+bool SecondInference::open(const Kernel* kernels, Reading reading) {
   const uint64_t stand_ins = PrefixReads::most_stand_ins(calls_);
   has_prefixes_ = stand_ins != 0;
-  if (!reader_.open(allocator_, calls_, kernels) ||
-      !map_.reserve(allocator_,
-                    {calls_.totals.nodes + stand_ins, calls_.views.size() + stand_ins, false}) ||
+  const uint64_t views = uint64_t{calls_.views.size()} * (calls_.totals.commutes ? 2 : 1);
+  if (!reader_.open(allocator_, calls_, kernels, reading) ||
+      !map_.reserve(allocator_, {calls_.totals.nodes + stand_ins, views + stand_ins, false}) ||
       !uses_.reserve(allocator_, calls_.uses.size()) ||
       !map_ids_.reserve(allocator_, calls_.views.size()) ||
       (has_prefixes() &&
@@ -39,18 +39,22 @@ inline void SecondInference::list_predecessors(TaskIndex node) {
 inline void SecondInference::infer_node() {
   const std::span<const Calls::Use> uses = reader_.uses();
   const TaskIndex node = node_count_++;
-  // A copy stands outside any manual scope.
-  const bool is_copy = !reader_.node().is_plain && reader_.node().is_copy();
-  if (is_copy) map_.list_held_back(0);
-  const uint64_t manual = is_copy ? 0 : manual_[depth_];
+  uint64_t manual = manual_[depth_];
+  // The runtime's own nodes stand outside any manual scope.
+  if (!kIsMinimal && manual != 0 && (reader_.node().is_copy() || reader_.node().fills_or_folds())) {
+    map_.list_held_back(0);
+    manual = 0;
+  }
   const bool may_have_prefixes = has_prefixes() && manual == 0;
   for (size_t place = 0; may_have_prefixes && place < uses.size(); ++place)
     is_prefix_[place] =
         uses[place].access() == RONDO_IN && prefixes_.take(node, uses[place].view(), found_);
   map_.begin_task(node, manual, uses_.data() + (uses.data() - calls_.uses.data()));
   for (size_t place = 0; place < uses.size(); ++place) {
-    if (!may_have_prefixes || !is_prefix_[place])
-      map_.use(in_map(uses[place].view()), uses[place].access());
+    if (may_have_prefixes && is_prefix_[place]) continue;
+    // Only as they were asked for do tasks reduce, and then they run together.
+    const uint32_t access = uses[place].access();
+    map_.use(in_map(uses[place].view()), reduces(access) ? uint32_t{RONDO_COMMUTE} : access);
   }
   list_predecessors(node);
 }
@@ -81,6 +85,8 @@ bool SecondInference::next() {
     case Call::kAlloc:
       if (!blocks_.add(reader_.alloc().ring, allocated(), reader_.alloc().bytes))
         result_ = LogResult::kOutOfMemory;
+      break;
+    case Call::kRelease:
       break;
     case Call::kWait:
       map_.query(in_map(reader_.uses()[0].view()), writes(reader_.uses()[0].access()));

@@ -31,7 +31,7 @@ class SecondInference {
     return std::min<uint64_t>(kEdgesAlwaysAllowed + kEdgesAUse * calls.uses.size(), INT32_MAX);
   }
 
-  [[nodiscard]] bool open(const Kernel* kernels);
+  [[nodiscard]] bool open(const Kernel* kernels, Reading reading);
 
   // False at the end of the calls, and once result() is not kDone.
   bool next();
@@ -53,8 +53,11 @@ class SecondInference {
   [[nodiscard]] const HeapBlocks::Block* block_of(ViewId view) const {
     return calls_.totals.allocs == 0 ? nullptr : blocks_.find(address_of(calls_.views[view]));
   }
+  // Or released.
   [[nodiscard]] std::byte* allocated() const {
-    return rings_[reader_.alloc().ring].heap.at(reader_.alloc().offset);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it may lie outside the heap's reservation.
+    return reinterpret_cast<std::byte*>(rings_[reader_.alloc().ring].heap.base() +
+                                        static_cast<uintptr_t>(reader_.alloc().offset));
   }
 
  private:

@@ -50,7 +50,8 @@ class Rehearsal final : public CallListener {
   bool add_alloc(uint32_t ring, const Heap& heap, std::byte* memory, uint64_t bytes) override {
     log_.add_alloc(ring, heap, memory, bytes);
     rondo_error error;
-    if (!blocks_.push({memory, static_cast<size_t>(bytes)})) {
+    // A release tells only the aligned size.
+    if (!blocks_.push({memory, static_cast<size_t>(align_up(bytes, RONDO_HEAP_ALIGN))})) {
       no_memory_to_verify(&error);
       run_.fail(error);
       return false;
@@ -58,6 +59,12 @@ class Rehearsal final : public CallListener {
     mark_unfilled(blocks_.back());
     return true;
   }
+  // The next block to have this memory will be marked anew.
+  void add_release(uint32_t ring, const Heap& heap, std::byte* memory, uint64_t bytes) override {
+    log_.add_release(ring, heap, memory, bytes);
+    check({memory, static_cast<size_t>(bytes)});
+  }
+  void move_private(std::span<std::byte> /*from*/, std::byte* /*to*/) override {}
   void add_wait(const rondo_tensor& /*tensor*/, uint32_t /*access*/) override {
     rondo_error error;
     not_static(&error, nodes_ + 1, "", "follows a wait that is not in the recording");
@@ -65,17 +72,20 @@ class Rehearsal final : public CallListener {
   }
 
   void check_blocks_from(size_t first) {
-    if (!std::all_of(blocks_.begin() + first, blocks_.end(), is_unfilled)) {
-      rondo_error error;
-      stored(&error, "a rondo_alloc block");
-      run_.fail(error);
-    }
+    for (size_t index = first; index < blocks_.size(); ++index) check(blocks_[index]);
     blocks_.truncate(first);
   }
 
   [[nodiscard]] const CallLog& log() const { return log_; }
 
  private:
+  void check(std::span<std::byte> block) {
+    if (is_unfilled(block)) return;
+    rondo_error error;
+    stored(&error, "a rondo_alloc block");
+    run_.fail(error);
+  }
+
   RunState& run_;
   uint64_t recorded_nodes_;
   uint64_t nodes_ = 0;
@@ -155,8 +165,9 @@ Status compare_calls(const Calls& recorded, const CallLog& log, const Kernel* ke
                      const Allocator& allocator, rondo_error* error) {
   Calls fresh;
   CallReader now, then;
-  if (log.number_views(UINT64_MAX, fresh) != LogResult::kDone ||
-      !now.open(allocator, fresh, kernels) || !then.open(allocator, recorded, kernels)) {
+  if (log.finish(fresh) != LogResult::kDone ||
+      !now.open(allocator, fresh, kernels, Reading::kAsAsked) ||
+      !then.open(allocator, recorded, kernels, Reading::kAsAsked)) {
     return no_memory_to_verify(error);
   }
   const auto is_same_view = [&](Calls::Use ours, Calls::Use theirs) {
@@ -168,7 +179,7 @@ Status compare_calls(const Calls& recorded, const CallLog& log, const Kernel* ke
   while (!now.at_end()) {
     const bool is_node = now.next() == Call::kNode;
     const char* kernel = is_node ? kernels[now.node().members[0].kernel].name : "";
-    if (is_node && task > recorded.totals.nodes)
+    if (is_node && task > recorded.totals.nodes - recorded.totals.parts)
       return not_static(error, task, kernel, "is not in the recording");
     const bool was_recorded = !then.at_end();
     if (was_recorded) then.next();
@@ -197,7 +208,7 @@ void verify_recording(const Recording& recording, const Program& program, const 
   uint64_t before[RONDO_MAX_TENSORS + 1];
   uint64_t after[RONDO_MAX_TENSORS + 1];
   digest_memory(recording, kept, run, before);
-  Rehearsal rehearsal(allocator, run, recording.calls.totals.nodes);
+  Rehearsal rehearsal(allocator, run, recording.task_count);
   // The diagnostics are of the replay that follows.
   TaskObserver* const observer = std::exchange(run.observer, nullptr);
   orchestrator.stream(program, args, &rehearsal);

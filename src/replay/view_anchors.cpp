@@ -1,11 +1,11 @@
 // Finds out what each view of a logged run was made from.
 //
 // Most views say so: they are in a heap, or they carry an argument's stamp and lie within that
-// argument. Any other view may have been captured, or made from a pointer. If it lies on or beside
-// an input, or has an argument's stamp, one run cannot tell which. Then all its possible anchors
-// are tied together, so the recording does not serve a run in which one of them has moved. That run
-// is recorded in turn, and compared with the first. The view has moved just as far as its real
-// anchor, which rules out the others.
+// argument. Any other view may have been captured, or made from any argument's pointer at any
+// distance, and one run cannot tell which. So all its possible anchors are tied together, and the
+// recording does not serve a run in which one of them has moved. That run is recorded in turn, and
+// compared with the first. The view has moved just as far as its real anchor, which rules out the
+// others.
 #include "replay/replay_key.h"
 #include "tensor/cover.h"
 
@@ -31,11 +31,11 @@ bool use_like_views(const Calls& a, const Calls& b) {
 
 class ReplayKey::AnchorFinder {
  public:
-  AnchorFinder(ReplayKey& key, const Logged& logged, Rings rings)
+  AnchorFinder(ReplayKey& key, const Logged& logged, const Run& run)
       : key_(key),
         logged_(logged),
         views_(logged.calls.views),
-        rings_(rings),
+        run_(run),
         run_data_(static_cast<Anchor>(key.stamped_.size())),
         doubts_(key.allocator_) {
     if (logged.earlier_key != nullptr && use_like_views(logged.calls, *logged.earlier_calls))
@@ -67,15 +67,13 @@ class ReplayKey::AnchorFinder {
   }
 
  private:
-  static constexpr Anchor kUnknown = UINT16_MAX;
+  static constexpr uint16_t kUnknown = UINT16_MAX;
 
   // One way in which a view was come by.
   struct Doubt {
     uint64_t origin;
     ViewId view;
     ViewId earlier_view;  // That of the same use in the earlier run.
-
-    bool operator==(const Doubt&) const = default;
   };
 
   // The argument whose stamp this is, or kFixed.
@@ -85,7 +83,7 @@ class ReplayKey::AnchorFinder {
     };
     if (Origin(origin).worker() == 0) {
       const uint32_t index = Origin(origin).argument_index();
-      return index < run_data_ && has_it(index) ? static_cast<Anchor>(index) : kFixed;
+      return index < run_data_ && has_it(index) ? index : kFixed;
     }
     for (Anchor index = 0; index < run_data_; ++index) {
       if (has_it(index)) return index;
@@ -111,30 +109,38 @@ class ReplayKey::AnchorFinder {
 
   // A view that is come by in two ways moves only if both do.
   void assign(ViewId view, Anchor anchor) {
-    Anchor& known = key_.anchors_[view];
+    uint16_t& known = key_.anchors_[view];
     if (known == kUnknown) {
-      known = anchor;
+      known = static_cast<uint16_t>(anchor);
     } else {
       key_.tie(known, anchor);
     }
   }
 
   bool anchor_stamped_views() {
+    const Array<Calls::Use>& uses = logged_.calls.uses;
+    const auto take = [&](const Doubt& use) { return anchor_if_sure(use) || doubts_.push(use); };
+    if (uses.size() == 0) return true;
+    const std::span<const ViewNumbers::Sighting> sightings = logged_.log.views().sightings();
+    if (!kIsMinimal && earlier_ == nullptr) {
+      return std::ranges::all_of(sightings, [&](const ViewNumbers::Sighting& sighting) {
+        return take({sighting.origin, uses[sighting.use].view(), 0});
+      });
+    }
+    // What is one view here may have been several in the earlier run.
     Array<Doubt> last_seen;  // By view.
     if (!last_seen.reserve(key_.allocator_, views_.size())) return false;
-    ViewId seen = 0;
-    const std::span<const CallLog::Use> uses = logged_.log.uses();
+    auto sighting = sightings.begin();
     for (size_t index = 0; index < uses.size(); ++index) {
-      const ViewId view = logged_.calls.uses[index].view();
-      const Doubt use{uses[index].origin, view,
-                      earlier_ != nullptr ? logged_.earlier_calls->uses[index].view() : 0};
-      if (view == seen) {
-        ++seen;
-      } else if (last_seen[view] == use) {
+      const ViewId view = uses[index].view();
+      const ViewId earlier = earlier_ != nullptr ? logged_.earlier_calls->uses[index].view() : 0;
+      Doubt& last = last_seen[view];
+      if (sighting != sightings.end() && sighting->use == index) {
+        last = {sighting++->origin, view, earlier};
+      } else if (std::exchange(last.earlier_view, earlier) == earlier) {
         continue;
       }
-      last_seen[view] = use;
-      if (!anchor_if_sure(use) && !doubts_.push(use)) return false;
+      if (!take(last)) return false;
     }
     return true;
   }
@@ -142,35 +148,25 @@ class ReplayKey::AnchorFinder {
   bool anchor_if_sure(const Doubt& use) {
     const rondo_tensor& view = views_[use.view];
     for (int ring = 0; ring < RONDO_RING_COUNT; ++ring) {
-      if (!rings_[ring].heap.contains(address_of(view))) continue;
-      key_.anchors_[use.view] = static_cast<Anchor>(kFirstHeap + ring);
+      if (!run_.rings()[ring].heap.contains(address_of(view))) continue;
+      key_.anchors_[use.view] = static_cast<uint16_t>(kFirstHeap + ring);
+      return true;
+    }
+    if (!kIsMinimal && run_.private_memory.contains(address_of(view))) {
+      key_.anchors_[use.view] = kPrivate;
       return true;
     }
     const Anchor argument = stamped_by(use.origin);
     if (is_empty(view)) {
-      key_.anchors_[use.view] = argument;
+      key_.anchors_[use.view] = static_cast<uint16_t>(argument);
       return true;
     }
     if (argument == kFixed || !covers(prints_[argument], footprint_of(view)) ||
         (earlier_ != nullptr && shift_of(use) != shift_of(argument))) {
       return false;
     }
-    has_copies_[argument] = true;
     assign(use.view, argument);
     return true;
-  }
-
-  [[nodiscard]] bool is_suspect(Anchor input, const Doubt& doubt, const Footprint& print) const {
-    if (input == run_data_) return logged_.used_run_data;
-    const Input& argument = key_.inputs_[input];
-    const Origin origin(doubt.origin);
-    if (argument.tensor.origin == doubt.origin) return true;
-    const Footprint& own = prints_[input];
-    if (own.empty()) return false;
-    if (own.meets(print)) return true;
-    if (origin.is_block()) return origin.bits() == Origin(argument.tensor.origin).bits();
-    // Ghost cells lie beside their argument. One that is never copied may be used by its pointer.
-    return gap_between(own, print) < own.end - own.begin || !has_copies_[input];
   }
 
   bool resolve(const Doubt& doubt, const Footprint& print) {
@@ -183,26 +179,28 @@ class ReplayKey::AnchorFinder {
           gap_between(prints_[anchor], print) < gap_between(prints_[nearest], print))
         nearest = anchor;
     };
-    for (Anchor input = 0; input <= run_data_; ++input) {
-      if (is_suspect(input, doubt, print) && could_be(input, before, shift)) consider(input);
+    const Anchor suspects = run_data_ + (logged_.used_run_data ? 1 : 0);
+    for (Anchor input = 0; input < suspects; ++input) {
+      if (could_be(input, before, shift)) consider(input);
     }
     if (could_be(kFixed, before, shift)) consider(kFixed);
     if (nearest == kUnknown) {
-      // It has moved as no suspect has, so nothing may move under this recording.
-      for (Anchor input = 0; input < run_data_; ++input) consider(input);
-      if (logged_.used_run_data) consider(run_data_);
+      // It has moved as nothing else has, so nothing may move under this recording.
+      for (Anchor input = 0; input < suspects; ++input) consider(input);
       consider(kFixed);
     }
     assign(doubt.view, nearest);
     if (nearest == kFixed) return key_.outside_.push(doubt.view) && key_.captured_.push({print, 0});
     if (!prints_[nearest].empty() && covers(prints_[nearest], print)) return true;
     Footprint& reach = key_.inputs_[nearest].reach;
+    if (reach.empty()) reach = print;
+    key_.has_overhang_ = true;
     const uint64_t begin = std::min(reach.begin, print.begin);
     reach = footprint_of_range(begin, std::max(reach.end, print.end) - begin);
     return key_.outside_.push(doubt.view);
   }
 
-  // A scalar that points into an argument would not move with it.
+  // A scalar that points into an argument, or to its end, would not move with it.
   bool fix_arguments_in_scalars() {
     uint64_t lowest = UINT64_MAX, highest = 0;
     for (const Footprint& print : prints_) {
@@ -212,12 +210,13 @@ class ReplayKey::AnchorFinder {
     }
     if (logged_.calls.totals.scalars == 0 || lowest > highest) return true;
     CallReader reader;
-    if (!reader.open(key_.allocator_, logged_.calls, logged_.kernels)) return false;
+    if (!reader.open(key_.allocator_, logged_.calls, logged_.kernels, Reading::kAsRun))
+      return false;
     while (!reader.at_end()) {
       if (reader.next() != Call::kNode) continue;
       for (const rondo_task& member : reader.node().members) {
         for (const uint64_t scalar : std::span(member.args.scalars, member.args.scalar_count)) {
-          if (scalar >= lowest && scalar < highest) fix_arguments_at(scalar);
+          if (scalar >= lowest && scalar <= highest) fix_arguments_at(scalar);
         }
       }
     }
@@ -226,24 +225,24 @@ class ReplayKey::AnchorFinder {
 
   void fix_arguments_at(uint64_t address) {
     for (Anchor input = 0; input < run_data_; ++input) {
-      if (address >= prints_[input].begin && address < prints_[input].end) key_.tie(input, kFixed);
+      const Footprint& print = prints_[input];
+      if (!print.empty() && address >= print.begin && address <= print.end) key_.tie(input, kFixed);
     }
   }
 
   ReplayKey& key_;
   const Logged& logged_;
   const Array<rondo_tensor>& views_;
-  Rings rings_;
+  const Run& run_;
   Anchor run_data_;
   const ReplayKey* earlier_ = nullptr;
   Array<Footprint> prints_;  // Of the inputs' own bytes.
-  bool has_copies_[kFirstHeap] = {};
   Vector<Doubt> doubts_;
 };
 
-bool ReplayKey::set_views(const Logged& logged, Rings rings, BlockTable& blocks,
+bool ReplayKey::set_views(const Logged& logged, const Run& run, BlockTable& blocks,
                           uint32_t& obstacle) {
-  if (!AnchorFinder(*this, logged, rings).find(obstacle)) return false;
+  if (!AnchorFinder(*this, logged, run).find(obstacle)) return false;
   if (obstacle != RONDO_MISS_NONE) {
     captured_.truncate(0);
     return true;
@@ -259,9 +258,11 @@ bool ReplayKey::set_views(const Logged& logged, Rings rings, BlockTable& blocks,
   tie_what_overlaps();
 
   for (int ring = 0; ring < RONDO_RING_COUNT; ++ring) {
-    heaps_[ring].peak = rings[ring].heap.peak();
-    heaps_[ring].reach = rings[ring].heap.reach();
+    heaps_[ring].peak = run.rings()[ring].heap.peak();
+    heaps_[ring].reach = run.rings()[ring].heap.reach();
   }
+  private_base_ = reinterpret_cast<uintptr_t>(run.private_memory.base());
+  private_bytes_ = run.private_memory.reach();
   bool stored = true;
   blocks.for_each([&](Origin origin, uint64_t address, uint64_t bytes) {
     if (overlaps_captured(footprint_of_range(address, bytes)))

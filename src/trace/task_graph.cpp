@@ -21,7 +21,7 @@ class GraphBuilder {
 
   TaskGraph build(uint64_t task_count, const Kernel* kernels, TimeLimit& limit) {
     constexpr uint64_t kCallsBetweenChecks = 64;
-    require_memory(inference_.open(kernels));
+    require_memory(inference_.open(kernels, Reading::kAsAsked));
     for (const rondo_tensor& view : calls_.views) footprints_.push_back(footprint_of(view));
     graph_.tasks.reserve(task_count);
     graph_.uses.reserve(calls_.uses.size());
@@ -44,6 +44,8 @@ class GraphBuilder {
           break;
         case Call::kAlloc:
           add_block(reader.alloc().bytes);
+          break;
+        case Call::kRelease:
           break;
         case Call::kWait:
           add_wait(with_block(reader.uses()[0]));
@@ -236,7 +238,7 @@ TaskGraph infer_graph(const Records& records, uint64_t task_count, const Kernel*
   if (records.replayed != nullptr)
     return GraphBuilder(records.replayed->calls, rings).build(task_count, kernels, limit);
   Calls calls;
-  require_memory(records.log.number_views(UINT64_MAX, calls) == LogResult::kDone);
+  require_memory(records.log.finish(calls) == LogResult::kDone);
   return GraphBuilder(calls, rings).build(task_count, kernels, limit);
 }
 

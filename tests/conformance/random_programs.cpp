@@ -52,5 +52,6 @@ TEST_CASE("programs with more distinct views than the view table holds equal the
   ProgramRunner recorded(program, chip, kStatic);
   const Placement distant = moved(apart(random, program.buffer_bytes), program.buffer_bytes);
   expect_serial(recorded, distant, config, "first");
+  expect_serial(recorded, moved(distant, program.buffer_bytes), config, "first moved");
   REQUIRE(expect_serial(recorded, apart(random, program.buffer_bytes), config, "moved"));
 }

@@ -118,18 +118,20 @@ TEST_CASE("captured memory replays at its own address, and an argument over it r
     orch.submit({inout(orch.tensor(0))}, [](Call call) { at(tensor(call, 0)) *= 2; },
                 {.priority = 1});
   });
-  int64_t x[2] = {1, 2};
+  int64_t x[3] = {1, 2, 3};
   CHECK_OK(graph.run({{inout(word(x[0]))}}));
-  CHECK(replayed(graph.run({{inout(word(x[1]))}})));
-  CHECK((captured == 20 && x[0] == 2 && x[1] == 4));
+  // Only the argument's first move shows that the other view was not made from it.
+  CHECK(graph.run({{inout(word(x[1]))}}).stats.recorded == 1);
+  CHECK(replayed(graph.run({{inout(word(x[2]))}})));
+  CHECK((captured == 30 && x[0] == 2 && x[1] == 4 && x[2] == 6));
 
   CHECK(graph.run({{inout(word(captured))}}).stats.replay_miss == RONDO_MISS_ALIASING);
-  CHECK(captured == 60);
+  CHECK(captured == 80);
   CHECK_OK(graph.run({{inout(word(captured))}}));
-  CHECK(captured == 140);
+  CHECK(captured == 180);
 
   CHECK_OK(graph.run({{inout(word(x[0]))}}));
-  CHECK((captured == 150 && x[0] == 4));
+  CHECK((captured == 190 && x[0] == 4));
 }
 
 TEST_CASE("heap intermediates replay within the same budget, and reuse waits for every user") {
@@ -260,9 +262,10 @@ TEST_CASE("verification names the first task that differs") {
               });
   int64_t arguments[2] = {};
   CHECK_OK(graph.run({{inout(word(arguments[0]))}}));
-  const Outcome kept = graph.run({{inout(word(arguments[1]))}});
+  CHECK(graph.run({{inout(word(arguments[1]))}}).stats.recorded == 1);  // Its first move.
+  const Outcome kept = graph.run({{inout(word(arguments[0]))}});
   CHECK_OK(kept);
-  CHECK((kept.stats.replay_miss == RONDO_MISS_VERIFYING && graph.orchestration_count() == 2));
+  CHECK((kept.stats.replay_miss == RONDO_MISS_VERIFYING && graph.orchestration_count() == 3));
 
   rondo_task_id differing = 3;
   SECTION("a view") { third.uses = {in(word(x[1]))}; }
@@ -273,7 +276,7 @@ TEST_CASE("verification names the first task that differs") {
   SECTION("an edge") { third.options.after = {1}; }
   SECTION("a task fewer") { differing = task_count--; }
   SECTION("a task more") { differing = ++task_count; }
-  const Outcome broken = graph.run({{inout(word(arguments[0]))}});
+  const Outcome broken = graph.run({{inout(word(arguments[1]))}});
   CHECK_STATUS(broken, RONDO_ORCHESTRATION_FAILED);
   CHECK(broken.error.task == differing);
   CHECK_THAT(broken.message(), contains("task " + std::to_string(differing)));

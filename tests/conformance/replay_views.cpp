@@ -15,6 +15,7 @@ void blend(Call call) {
   at(tensor(call, 0)) = (3 * at(tensor(call, 0)) + at(tensor(call, 1))) % 100'003;
 }
 void increment_at_scalar(Call call) { ++*reinterpret_cast<int64_t*>(call->args.scalars[1]); }
+void increment_before_scalar(Call call) { ++reinterpret_cast<int64_t*>(call->args.scalars[1])[-1]; }
 
 // Orch::submit() passes a new copy of its body each time, so no two runs would make the same calls.
 template <void (*Code)(Call)>
@@ -78,7 +79,7 @@ TEST_CASE("a ghost cell moves with the argument that it was made from") {
   Chip chip;
   const Memory memory(chip, GENERATE(false, true), 64);
   const bool is_rebuilt = GENERATE(false, true);
-  const int64_t ghost = GENERATE(-2, -1, 1, 4);  // At 1 it lies in a gap of the argument.
+  const int64_t ghost = GENERATE(-2, -1, 1, 4, 20);  // At 1 it lies in a gap of the argument.
   Graph graph(chip, kStatic, [&](Orch& orch) {
     const rondo_tensor& inner = orch.tensor(0);
     submit<increment>(
@@ -94,6 +95,49 @@ TEST_CASE("a ghost cell moves with the argument that it was made from") {
     ++expected[12 * run + 2 + ghost];
     CHECK(std::equal(expected.begin(), expected.end(), words_of(memory.view)));
   }
+}
+
+TEST_CASE("a view built from an argument's pointer follows it, however far away it lies") {
+  Chip chip;
+  const Memory memory(chip, GENERATE(false, true), 4096);
+  const int64_t distance = GENERATE(-1000, 3000);
+  const int64_t length = GENERATE(0, 2);
+  const bool is_sliced = GENERATE(false, true);  // From a captured view of the whole.
+  int64_t captured = 0, others[4] = {};
+  Graph graph(chip, kStatic, [&](Orch& orch) {
+    const int64_t index = words_of(orch.tensor(1)) + distance - words_of(memory.view);
+    submit<increment>(
+        orch, {inout(is_sliced ? element(memory.view, index) : word(at(memory.view, index))),
+               in(orch.tensor(0)), in(orch.tensor(1))});
+    submit<increment>(orch, {inout(word(captured))});
+  });
+  std::vector<int64_t> expected(4096);
+  // Each argument's first move is recorded.
+  const struct {
+    int64_t other, first;
+    uint32_t replayed;
+  } runs[] = {{0, 1000, 0}, {0, 1000, 1}, {1, 1000, 0}, {2, 1000, 1},
+              {2, 1010, 0}, {3, 1020, 1}, {0, 1005, 1}};
+  for (const auto& run : runs) {
+    const Outcome outcome =
+        graph.run({{in(word(others[run.other])), in(part(memory.view, run.first, length))}});
+    CHECK_OK(outcome);
+    ++expected[run.first + distance];
+    REQUIRE(std::equal(expected.begin(), expected.end(), words_of(memory.view)));
+    CHECK(outcome.stats.replayed == run.replayed);
+  }
+  CHECK(captured == 7);
+}
+
+TEST_CASE("a halo that would leave its block is refused in a replay too") {
+  Chip chip;
+  const rondo_tensor block = chip.malloc_words(64);
+  Graph graph(chip, kStatic, [](Orch& orch) { orch.submit({in(part(orch.tensor(0), 0, 6))}); });
+  for (const int first : {0, 8}) CHECK_OK(graph.run({{in(part(block, first, 4))}}));
+  CHECK(graph.run({{in(part(block, 58, 4))}}).stats.replayed == 1);
+  const Outcome outside = graph.run({{in(part(block, 60, 4))}});
+  CHECK_STATUS(outside, RONDO_INVALID_ARGUMENT);
+  CHECK_THAT(outside.message(), contains("reaches out of"));
 }
 
 TEST_CASE("a graph whose views are all rebuilt from pointers comes to replay anywhere") {
@@ -138,9 +182,14 @@ TEST_CASE("a heap view that is an inner worker's argument is told from a capture
 TEST_CASE("an argument's address in a scalar is not replayed for another address") {
   const Chip chip;
   int64_t x[3] = {};
-  Graph graph(chip, kStatic, [](Orch& orch) {
-    submit<increment_at_scalar>(orch, {inout(orch.tensor(0))}, 0,
-                                reinterpret_cast<uintptr_t>(orch.tensor(0).data));
+  const bool passes_end = GENERATE(false, true);
+  Graph graph(chip, kStatic, [&](Orch& orch) {
+    const auto address = reinterpret_cast<uintptr_t>(orch.tensor(0).data);
+    if (passes_end) {
+      submit<increment_before_scalar>(orch, {inout(orch.tensor(0))}, 0, address + sizeof(int64_t));
+    } else {
+      submit<increment_at_scalar>(orch, {inout(orch.tensor(0))}, 0, address);
+    }
   });
   for (const int index : {0, 1, 2, 1}) CHECK_OK(graph.run({{inout(word(x[index]))}}));
   CHECK((x[0] == 1 && x[1] == 2 && x[2] == 1));
@@ -196,7 +245,7 @@ TEST_CASE("a graph that reads run_data and makes nothing of it replays") {
 }
 
 TEST_CASE("random views of moving arguments replay as they stream") {
-  constexpr int64_t kWords = 48, kLength = 4;
+  constexpr int64_t kWords = 48, kLength = 4, kFar = 16;
   for (uint64_t seed = 1; seed <= 150; ++seed) {
     INFO("seed " << seed);
     uint64_t state = seed << 20;
@@ -206,7 +255,7 @@ TEST_CASE("random views of moving arguments replay as they stream") {
     };
     std::vector<Recipe> recipes(2 * (1 + below(4)));
     for (Recipe& recipe : recipes)
-      recipe = {below(3), below(2), below(kLength + 2) - 1, below(kWords)};
+      recipe = {below(3), below(2), below(seed % 3 == 0 ? kFar : kLength + 2) - 1, below(kWords)};
 
     Chip chip(kQueuedCore);
     const Memory replayed(chip, seed % 2 == 0, kWords), streamed(chip, false, kWords);
@@ -232,8 +281,7 @@ TEST_CASE("random views of moving arguments replay as they stream") {
       const int64_t shift = below(9);
       for (int64_t& first : firsts) {
         const int64_t how = below(3);
-        if (how != 0)
-          first = 1 + (how == 1 ? first + shift : below(kWords)) % (kWords - kLength - 2);
+        if (how != 0) first = 1 + (how == 1 ? first + shift : below(kWords)) % (kWords - kFar);
       }
       const auto arguments = [&](const Memory& memory) {
         return Arguments({inout(part(memory.view, firsts[0], kLength)),
@@ -284,6 +332,55 @@ TEST_CASE("verification finds the orchestration's own stores") {
   const Outcome broken = graph.run(arguments);
   CHECK_STATUS(broken, RONDO_ORCHESTRATION_FAILED);
   CHECK_THAT(broken.message(), contains("itself stores") && contains(where));
+}
+
+TEST_CASE("verification finds calls that depend on more than scalars and geometry") {
+  const Chip chip;
+  alignas(16) int64_t x[8] = {1};
+  int64_t step = 0, distance = 3, tables[2] = {};
+  rondo_call_config config = rings();
+  config.run_data = &step;
+  std::function<void(Orch&)> script;
+  SECTION("the contents of an argument") {
+    script = [](Orch& orch) {
+      submit<increment>(orch, {inout(orch.tensor(0))}, at(orch.tensor(0)) == 0 ? 0 : 1);
+    };
+  }
+  SECTION("the alignment of an argument") {
+    script = [](Orch& orch) {
+      const auto is_odd = reinterpret_cast<uintptr_t>(orch.tensor(0).data) % 16 != 0;
+      submit<increment>(orch, {inout(element(orch.tensor(0), is_odd ? 1 : 0))});
+    };
+  }
+  SECTION("an address in a scalar that lies outside its argument") {
+    script = [](Orch& orch) {
+      submit<increment>(orch, {inout(orch.tensor(0))}, 0,
+                        reinterpret_cast<uintptr_t>(orch.tensor(0).data) + 4096);
+    };
+  }
+  SECTION("a captured pointer that changes") {
+    script = [&](Orch& orch) { submit<increment>(orch, {inout(word(tables[step]))}); };
+    distance = 0;
+  }
+  SECTION("what run_data points to") {
+    script = [](Orch& orch) {
+      submit<increment>(orch, {inout(orch.tensor(0))}, 0,
+                        *static_cast<uint64_t*>(rondo_orch_run_data(orch)));
+    };
+  }
+  SECTION("an argument's descriptor that is pointed at memory on which it happens to lie") {
+    script = [&](Orch& orch) {
+      rondo_tensor fixed = orch.tensor(0);
+      fixed.data = x;
+      submit<increment>(orch, {inout(fixed)});
+    };
+  }
+  Graph graph(chip, kVerified, script);
+  CHECK_OK(graph.run({{inout(words(x, 2))}}, config));
+  step = 1;
+  const Outcome outcome = graph.run({{inout(words(x + distance, 2))}}, config);
+  CHECK_STATUS(outcome, RONDO_ORCHESTRATION_FAILED);
+  CHECK_THAT(outcome.message(), contains("not static: task 1"));
 }
 
 TEST_CASE("verification refuses a wait that the recording lacks") {

@@ -65,7 +65,7 @@ inline void check_static(Chip& chip, const Program& program, Random& random,
   const Placement first = apart(random, bytes);
   REQUIRE_FALSE(expect_serial(runner, first, config, "first"));
   REQUIRE(expect_serial(runner, first, config, "again") == replays);
-  // The captured buffer lies beside an argument, so it takes one move to show that it is captured.
+  // It takes one move to show that the captured buffer was made from no argument.
   expect_serial(runner, moved(first, bytes), config, "first moved");
   REQUIRE(expect_serial(runner, apart(random, bytes), config, "moved") == replays);
 

@@ -26,6 +26,17 @@ constexpr uint64_t kRootsAPublish = 256;
 constexpr uint32_t kWideJoin = 4;
 // The most tasks that one theft takes. More make thefts rarer; fewer share the last tasks better.
 constexpr uint32_t kMostStolen = 128;
+// The most cores that share an inlet, and watch each other's queues at every look. More find work
+// sooner; fewer contend less.
+constexpr uint32_t kCoresAGroup = 8;
+// Looks in which an idle core gets round all the other groups, and after which it takes from their
+// boards. Fewer even out the load sooner; more leave a task to the cores that are near it.
+constexpr uint32_t kLooksForAllGroups = 8, kLooksAtAFarOffer = 4;
+// Plain tasks in a row after which a core checks whether the boards can be left out of every look.
+// Fewer return sooner to the quick way; more write a shared line less often.
+constexpr uint32_t kQuietStartsToCheckBoards = 16;
+// Blocks for each count of a task's claims. Fewer share less, but each count takes a cache line.
+constexpr uint32_t kFewestBlocksARange = 4;
 // Cores for each chip-wide board, and the most such boards. More boards spread the locking, but
 // every look for a task reads them all.
 constexpr uint32_t kCoresABoard = 8, kMostSharedBoards = 8;
@@ -41,6 +52,24 @@ constexpr uint32_t kRecordedLead = 12, kMostArgsFetched = 8;
 // How long a failed run waits for word of a completion whose own kernel threw. Longer protects a
 // slow thread that was handed it; shorter ends the run sooner if there is no such thread.
 constexpr uint64_t kCompletionGraceNs = 500'000'000;
+
+// ---- Tiny tasks that are scheduled ----
+
+// A kernel is tiny below this time, which includes reading the clock. Higher keeps more tasks on
+// one core, though two might have gained.
+constexpr uint32_t kTinyTaskNs = 120;
+// Tiny samples after which a core takes its tasks to be tiny, and the most that it counts.
+constexpr uint32_t kFewestTinySamples = 4, kMostTinySamples = 64;
+// A core that runs out of tiny tasks stays away this long for each such sample, unless a queue has
+// this many. Longer gathers larger batches, but delays a long task that comes meanwhile.
+constexpr uint64_t kNsAwayATinySample = 400;
+constexpr uint32_t kFewestTinyTasksStolen = 64;
+// A thief watches a core with tiny tasks for this long, and leaves it alone if it takes no more
+// than this for each. A longer watch disturbs it less, but finds later that it has stopped.
+constexpr uint64_t kWatchNs = 5000, kKeepingUpNs = 160;
+// How many tiny tasks ahead their slots are fetched. More hide a slower miss, but take more lines
+// that the submitter has yet to write.
+constexpr uint32_t kTinyTasksAhead = 10;
 
 // ---- Running tasks on the submitting thread ----
 

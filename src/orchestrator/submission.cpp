@@ -1,5 +1,8 @@
 #include "orchestrator/submission.h"
 
+#include "scheduler/block_claims.h"
+#include "scheduler/scheduler.h"
+
 namespace rondo {
 namespace {
 
@@ -8,6 +11,16 @@ size_t ticket_room(const Submission& submission) {
   size_t count = 0;
   for (const rondo_task& member : submission.members) count += member.target_count;
   return std::max<size_t>(count, 1);
+}
+
+// Ranges go by the numbers of the cores, so they are for tasks that any core may run.
+uint32_t range_room(const Submission& submission) {
+  const rondo_task& task = submission.members[0];
+  const Kernel& kernel = submission.kernels[task.kernel];
+  if (kIsMinimal || task.block_count <= 1 || submission.is_gang() || task.target_count != 0 ||
+      kernel.core_kind != RONDO_CORE_ANY)
+    return 0;
+  return block_ranges_for(task.block_count, kernel.scheduler->chip_info().core_count);
 }
 
 Executor* executor_of(const Submission& submission) {
@@ -28,7 +41,8 @@ size_t stream_count(const Submission& submission) {
 
 size_t Submission::plan_bytes() const {
   size_t bytes = Carver::bytes_for<TaskPlan>(1) + Carver::bytes_for<Member>(members.size()) +
-                 Carver::bytes_for<Ticket>(ticket_room(*this));
+                 Carver::bytes_for<Ticket>(ticket_room(*this)) +
+                 Carver::bytes_for<BlockRange>(range_room(*this));
   for (const rondo_task& member : members) {
     bytes += Carver::bytes_for<uint32_t>(member.target_count) +
              Carver::bytes_for<rondo_arg>(member.args.tensor_count) +
@@ -56,6 +70,8 @@ TaskPlan* write_plan(const Submission& submission, Carver& spill) {
     plan->gate_entry = new (spill.take<GateEntry>(1)) GateEntry{};
     plan->gate_entry->plan = plan;
   }
+  plan->range_count = static_cast<uint8_t>(range_room(submission));
+  plan->ranges = spill.take<BlockRange>(plan->range_count);
   plan->same_cube = submission.same_cube;
   plan->priority = INT32_MIN;
   size_t cube_count = 0;

@@ -1,24 +1,42 @@
 #include "scheduler/boards.h"
 
+#include "scheduler/block_claims.h"
+
 namespace rondo {
 
+void Boards::show_priority(Board& board) {
+  const TaskPlan* first = board.tickets.first();
+  const int64_t priority = first == nullptr ? kNoPriority : first->priority;
+  if (board.priority.load() != priority) board.priority.store(priority);
+}
+
 void Boards::insert(Ticket& ticket) {
-  Board& board = boards_[ticket.board];
-  if (board.tickets.first() == nullptr) filled_count_.fetch_add(1);
-  board.tickets.insert(ticket);
-  board.priority.store(board.tickets.first()->priority);
+  boards_[ticket.board].tickets.insert(ticket);
+  show_priority(boards_[ticket.board]);
+  if (use_.load() != kInUse) use_.store(kInUse);
 }
 
 void Boards::remove(Ticket& ticket) {
   RONDO_ASSERT(ticket.listed);
-  Board& board = boards_[ticket.board];
-  board.tickets.remove(ticket);
-  const TaskPlan* first = board.tickets.first();
-  board.priority.store(first == nullptr ? kNoPriority : first->priority);
-  if (first == nullptr) filled_count_.fetch_sub(1);
+  boards_[ticket.board].tickets.remove(ticket);
+  show_priority(boards_[ticket.board]);
 }
 
-bool Boards::create(const Allocator& allocator, platform::Chip& chip) {
+bool Boards::empty() const {
+  return std::all_of(boards_.begin(), boards_.end(),
+                     [](const Board& board) { return board.priority.load() == kNoPriority; });
+}
+
+// A ticket that this misses is posted later, and its poster then undoes the mark.
+void Boards::note_if_empty(uint32_t core) {
+  uint32_t seen = kInUse;
+  if (use_.load() != kInUse || !use_.compare_exchange_strong(seen, kChecked + core)) return;
+  seen = kChecked + core;
+  use_.compare_exchange_strong(seen, empty() ? kUnused : kInUse);
+}
+
+bool Boards::create(const Allocator& allocator, platform::Chip& chip, const CoreGroups& groups) {
+  groups_ = &groups;
   chip_ = &chip;
   info_ = platform::chip_info(chip);
   shared_places_ =
@@ -38,8 +56,8 @@ template <class Visit>
 void Boards::for_each_board_of(uint32_t core, Visit visit) const {
   const platform::CoreInfo self = info_.cores[core];
   for (uint32_t turn = 0; turn <= shared_places_; ++turn) {
-    const uint32_t place =
-        turn == 0 ? shared_places_ + self.cube : (core + turn - 1) % shared_places_;
+    const uint32_t place = turn == 0 ? shared_places_ + self.cube
+                                     : (shared_place_of(core) + turn - 1) % shared_places_;
     for (uint32_t kind = kind_count_; kind-- > 0;) {
       if (kind == RONDO_CORE_ANY || self.kind == RONDO_CORE_ANY || kind == self.kind)
         visit(place * kind_count_ + kind);
@@ -51,7 +69,7 @@ void Boards::post(TaskPlan& plan, uint32_t core) {
   const Member& member = plan.members[0];
   const std::span<Ticket> tickets = plan.tickets;
   const Word wanted_cores = std::min<Word>(plan.block_count, info_.core_count);
-  plan.next_block.store(0, std::memory_order_relaxed);
+  reset_claims(plan);
   plan.order =
       plan.id + (!kIsMinimal && info_.is_seeded ? platform::seeded_choice(*chip_, plan.id) : 0);
   if (member.kernel->core_kind == kCallerKind) {
@@ -64,21 +82,31 @@ void Boards::post(TaskPlan& plan, uint32_t core) {
     if (info_.sleeper_count->load() != 0) platform::wake_core(*chip_, 0);
     return;
   }
+  // Core 0 posts all that is ready at submit, so it takes the chip-wide boards in turn.
+  const uint32_t shared_place = core == 0 || core >= info_.core_count
+                                    ? static_cast<uint32_t>(plan.id) % shared_places_
+                                    : shared_place_of(core);
   // All locks are held at once, in ascending order, so no ticket is posted after its withdrawal.
   // The task cannot finish, and free its plan, before the last is released.
   for (size_t i = 0; i < tickets.size(); ++i) {
-    const uint32_t place =
-        member.cubes.empty() ? core % shared_places_ : shared_places_ + member.cubes[i];
+    const uint32_t place = member.cubes.empty() ? shared_place : shared_places_ + member.cubes[i];
     tickets[i].board = place * kind_count_ + member.kernel->core_kind;
     boards_[tickets[i].board].mutex.lock();
     insert(tickets[i]);
   }
   for (const Ticket& ticket : tickets) {
-    Board& board = boards_[ticket.board];
-    board.mutex.unlock();
-    for (Word woken = 0; woken < wanted_cores && info_.sleeper_count->load() != 0; ++woken) {
-      if (!platform::wake_one(*chip_, board.cube, board.kind)) break;
-    }
+    const uint32_t board = ticket.board;
+    boards_[board].mutex.unlock();
+    if (info_.sleeper_count->load() != 0) wake_for(board, wanted_cores);
+  }
+}
+
+void Boards::wake_for(uint32_t board, Word wanted_cores) {
+  const uint32_t cube = boards_[board].cube, kind = boards_[board].kind;
+  if (!kIsMinimal && cube == platform::kAnyCube && kind == RONDO_CORE_ANY)
+    return groups_->wake(*chip_, board / kind_count_ * groups_->count() / shared_places_,
+                         wanted_cores);
+  while (wanted_cores-- != 0 && platform::wake_one(*chip_, cube, kind)) {
   }
 }
 
@@ -94,41 +122,37 @@ Boards::Offer Boards::scan(uint32_t core) const {
 // Tasks that are released together are posted most urgent first, but a scan may pass the board of
 // one just before it is posted, and come to that of the next just after. A further scan sees both.
 Boards::Offer Boards::best_offer(uint32_t core) const {
-  if (empty()) return {};
+  if (!may_hold_tickets()) return {};
   Offer best = scan(core);
-  for (int64_t before = kNoPriority; best.priority != before && filled_count_.load() > 1;)
+  for (int64_t before = kNoPriority; best.priority != before;)
     before = std::exchange(best, scan(core)).priority;
   return best;
 }
 
-Claim Boards::take(Offer offer) {
+Claim Boards::take(Offer offer, uint32_t core) {
   Board& board = boards_[offer.board];
-  TaskPlan* plan = nullptr;
-  Word block = 0;
+  ClaimedBlock claimed;
   {
     const Lock lock(board.mutex);
-    plan = board.tickets.first();
+    TaskPlan* plan = board.tickets.first();
     if (plan == nullptr || plan->priority < offer.priority) return {};
-    block = plan->next_block.fetch_add(1, std::memory_order_relaxed);
-    if (block + 1 >= plan->block_count) remove(*board.tickets.top());
-    if (block >= plan->block_count) return {};
+    claimed = claim_block(*plan, core, info_.core_count);
+    if (claimed.is_last || claimed.claim.plan == nullptr) remove(*board.tickets.top());
   }
-  if (block + 1 == plan->block_count && plan->tickets.size() > 1) withdraw(*plan);
-  return {plan, 0, static_cast<uint32_t>(block)};
+  if (claimed.is_last && claimed.claim.plan->tickets.size() > 1) withdraw(*claimed.claim.plan);
+  return claimed.claim;
 }
 
-Claim Boards::take_next(TaskPlan& plan) {
-  const Word block = plan.next_block.fetch_add(1, std::memory_order_relaxed);
-  if (block >= plan.block_count) return {};
-  if (block + 1 == plan.block_count) withdraw(plan);
-  return {&plan, 0, static_cast<uint32_t>(block)};
+Claim Boards::take_next(TaskPlan& plan, uint32_t core) {
+  const ClaimedBlock claimed = claim_block(plan, core, info_.core_count);
+  if (claimed.is_last) withdraw(plan);
+  return claimed.claim;
 }
 
 Word Boards::take_rest(TaskPlan& plan) {
-  const Word block = plan.next_block.exchange(plan.block_count, std::memory_order_relaxed);
-  if (block >= plan.block_count) return 0;
-  withdraw(plan);
-  return plan.block_count - block;
+  const Word count = claim_all_blocks(plan);
+  if (count != 0) withdraw(plan);
+  return count;
 }
 
 void Boards::withdraw(TaskPlan& plan) {
@@ -140,10 +164,9 @@ void Boards::withdraw(TaskPlan& plan) {
 }
 
 void Boards::pass_on(uint32_t core) {
-  if (empty()) return;
+  if (!may_hold_tickets()) return;
   for_each_board_of(core, [&](uint32_t index) {
-    const Board& board = boards_[index];
-    if (board.priority.load() != kNoPriority) platform::wake_one(*chip_, board.cube, board.kind);
+    if (boards_[index].priority.load() != kNoPriority) wake_for(index, 1);
   });
 }
 

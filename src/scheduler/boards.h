@@ -9,6 +9,7 @@
 #include "base/array.h"
 #include "base/mutex.h"
 #include "base/tuning.h"
+#include "scheduler/core_groups.h"
 #include "scheduler/ticket_heap.h"
 
 namespace rondo {
@@ -22,12 +23,19 @@ class Boards {
     uint32_t board = 0;
   };
 
-  [[nodiscard]] bool create(const Allocator& allocator, platform::Chip& chip);
+  [[nodiscard]] bool create(const Allocator& allocator, platform::Chip& chip,
+                            const CoreGroups& groups);
 
   void post(TaskPlan& plan, uint32_t core);
 
   // The most urgent board that `core` may take from.
   [[nodiscard]] Offer best_offer(uint32_t core) const;
+
+  // Whether the offer is on the chip-wide board of other cores.
+  [[nodiscard]] bool is_far(Offer offer, uint32_t core) const {
+    const uint32_t place = offer.board / kind_count_;
+    return place < shared_places_ && place != shared_place_of(core);
+  }
 
   // Of the tasks that only core 0 may run.
   [[nodiscard]] Offer callers_offer() const {
@@ -35,15 +43,20 @@ class Boards {
   }
 
   // Empty if another core was quicker, and has left nothing as urgent on that board.
-  Claim take(Offer offer);
+  Claim take(Offer offer, uint32_t core);
 
   // Claims a further block, without the lock, for a core that still holds one of this task.
-  Claim take_next(TaskPlan& plan);
+  Claim take_next(TaskPlan& plan, uint32_t core);
 
   // Claims every block that is left, for the same, and returns how many those were.
   Word take_rest(TaskPlan& plan);
 
-  [[nodiscard]] bool empty() const { return filled_count_.load() == 0; }
+  [[nodiscard]] bool empty() const;  // It reads every board.
+
+  // True from a post until note_if_empty() finds no ticket. A count of the tickets would be exact,
+  // but every core would write it for each task.
+  [[nodiscard]] bool may_hold_tickets() const { return use_.load() != kUnused; }
+  void note_if_empty(uint32_t core);
 
   // Wakes a core for each board that `core` could have taken from, in case it was woken for one.
   void pass_on(uint32_t core);
@@ -68,15 +81,20 @@ class Boards {
   struct alignas(kCacheLine) Board {
     // Sequentially consistent, for the same reason as ReadyQueue's tail.
     std::conditional_t<kWordBits == 64, std::atomic<int64_t>, SplitPriority> priority{kNoPriority};
-    Mutex mutex;
-    TicketHeap tickets;
     uint32_t cube = platform::kAnyCube;
     uint32_t kind = RONDO_CORE_ANY;
+    alignas(kCacheLine) Mutex mutex;  // Off the line that every core reads.
+    TicketHeap tickets;
   };
 
   // Under the lock of the ticket's board.
   void insert(Ticket& ticket);
   void remove(Ticket& ticket);
+  static void show_priority(Board& board);
+  [[nodiscard]] uint32_t shared_place_of(uint32_t core) const {
+    return core * shared_places_ / info_.core_count;
+  }
+  void wake_for(uint32_t board, Word wanted_cores);
   [[nodiscard]] Offer scan(uint32_t core) const;
 
   template <class Visit>
@@ -89,9 +107,11 @@ class Boards {
   platform::ChipInfo info_{};
   uint32_t shared_places_ = 0;
   uint32_t kind_count_ = 0;
-  // The boards that have tickets, so that a plain task need not look at each. It rises before a
-  // board's priority is set, and is sequentially consistent for the same reason.
-  alignas(kCacheLine) std::atomic<uint32_t> filled_count_{0};
+  const CoreGroups* groups_ = nullptr;
+  // kUnused, kInUse, or kChecked plus the core that is in note_if_empty(). A post sets it after the
+  // board's priority, and it is sequentially consistent for the same reason.
+  static constexpr uint32_t kUnused = 0, kInUse = 1, kChecked = 2;
+  std::atomic<uint32_t> use_{kUnused};
 };
 
 }  // namespace rondo

@@ -7,11 +7,14 @@
 namespace rondo {
 
 struct Core {
+  // Whether it counts among its group's searching cores, or has been idle() since its last task.
+  enum class Search : uint8_t { kNone, kSearching, kResting };
+
   ActiveCall active;
   uint32_t index = 0;
   uint32_t log = 0;  // Which of a TaskSet's logs it writes.
-  bool is_stepped =
-      false;  // A model is to call its next kernel later, which rules out a nested one.
+  // A model is to call its next kernel later, which rules out a nested one.
+  bool is_stepped = false;
   TaskSlotState* next = nullptr;  // Ready, and kept from the queue since this core runs it next.
   Claim next_block;
   Word ended_blocks = 0;  // Of the task of `next_block`, and not yet taken off its `holds`.
@@ -24,10 +27,23 @@ struct Core {
   uint32_t sample_ns = 0;  // Of the current task, or 0.
   uint32_t next_victim = 0;
   TaskIndex prefetched_after = 0;
+  uint16_t group = 0;
+  uint16_t far_step = 0;  // How far from that group it looked last.
+  Search search = Search::kNone;
+  uint8_t tiny_samples = 0;    // Rises with each sample of a tiny task, and falls fast with others.
+  uint8_t quiet_starts = 0;    // Plain tasks in a row that it started with nothing on the boards.
+  uint8_t far_offers = 0;      // That it has left to nearer cores, in this search.
+  uint64_t away_until_ns = 0;  // It steals nothing until then.
   // Relaxed, and only statistics. They may wrap round.
   std::atomic<Word> sampled_ns{0};
   std::atomic<Word> sample_count{0};
+  // A hint for thieves, from a sample until it runs out of tasks. Never set for core 0.
+  alignas(kCacheLine) std::atomic<bool> runs_tiny_tasks{false};
   ReadyQueue queue;
+
+  [[nodiscard]] bool has_tiny_tasks() const {
+    return !kIsMinimal && tiny_samples >= tuning::kFewestTinySamples;
+  }
 
   void note_sample(uint64_t ns) {
     last_sample_ns = sample_ns = static_cast<uint32_t>(std::clamp<uint64_t>(ns, 1, UINT32_MAX));

@@ -26,7 +26,7 @@ bool Scheduler::end_block(Core& core, TaskSlotState& task, TaskPlan* plan) {
       core.ended_blocks += boards_.take_rest(*plan);
     } else if (core.index != 0 && !gangs_.any_waiting() &&
                boards_.best_offer(core.index).priority <= plan->priority && plan->priority >= 0) {
-      core.next_block = boards_.take_next(*plan);
+      core.next_block = boards_.take_next(*plan, core.index);
       // The task cannot end before that block does, so the shared count can wait until then.
       if (core.next_block.plan != nullptr) return false;
     }
@@ -143,6 +143,13 @@ inline void Scheduler::release_successors(Core& core, const TaskSlotState& state
       if (successor.waits_for_no_other() || count_down(task, 1)) released.add(task);
     }
   });
+  // start_planned() hands it back if anything else is on offer.
+  TaskSlotState* const only = kIsMinimal ? nullptr : released.only();
+  if (only != nullptr && launch_of(*only).plan == nullptr && core.next == nullptr &&
+      core.queue.staged_count() == 0) {
+    core.next = only;
+    return;
+  }
   make_ready(core, released);
 }
 
@@ -189,18 +196,6 @@ bool Scheduler::enqueue(Core& core, TaskSlotState& task) {
     if (gangs_.any_waiting()) gangs_.wake_everyone();
   }
   return false;
-}
-
-void Scheduler::make_ready(TaskSlotState& task) {
-  if (enqueue(cores_[0], task)) publish(cores_[0], 1);
-}
-
-void Scheduler::publish(Core& core, Word new_tasks) {
-  core.queue.publish();
-  std::atomic<Word>& word = stocked_[core.index / kWordBits];
-  const Word bit = Word{1} << core.index % kWordBits;
-  if ((word.load() & bit) == 0) word.fetch_or(bit);
-  if (info_.sleeper_count->load() != 0) wake(new_tasks);
 }
 
 void Scheduler::retire_from_outside(TaskSlotState& task, uint32_t task_ns) {

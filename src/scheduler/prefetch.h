@@ -14,13 +14,17 @@ inline void prefetch_counters(const Core& core, const TaskSet& set,
   }
 }
 
+// It may lie outside the table.
+inline const void* entry_at(const void* table, uintptr_t offset) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(table) + offset);
+}
+
 // Where `table` has its entry for `task`, if that is of `set`; if not, the address is of no use but
 // harmless. Asking the task for its own set would be the very miss that is to be hidden.
 inline const void* entry_in(const void* table, const TaskSet& set, const TaskSlotState* task) {
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  return reinterpret_cast<const void*>(reinterpret_cast<uintptr_t>(task) -
-                                       reinterpret_cast<uintptr_t>(set.states) +
-                                       reinterpret_cast<uintptr_t>(table));
+  return entry_at(table,
+                  reinterpret_cast<uintptr_t>(task) - reinterpret_cast<uintptr_t>(set.states));
 }
 
 inline void prefetch_around(Core& core, const TaskSet& set, const TaskSlotState& state) {
@@ -49,6 +53,24 @@ inline void prefetch_around(Core& core, const TaskSet& set, const TaskSlotState&
     prefetch_args(set.launch_of(*after_next).args);
   }
   if (set.has_recorded(next)) prefetch_data(set.launch_of(*next).args);
+}
+
+// A miss takes as long as several tiny tasks, so their slots are fetched well ahead. Slots are
+// given out in order of address, and so later tasks' successors lie a little beyond this one's.
+inline void prefetch_for_tiny_tasks(Core& core, const TaskSet& set, const TaskSlotState& state) {
+  const auto fetch_slot = [&](const TaskSlotState* task) {
+    prefetch_for_write(task);
+    prefetch(entry_in(set.launches, set, task));
+    prefetch(entry_in(set.inline_args, set, task));
+  };
+  // Acquire pairs with the submitter's release of the entries.
+  const uint32_t known = std::min(state.successor_count.load(std::memory_order_acquire),
+                                  TaskSlotState::kInlineSuccessors);
+  if (known != 0) {
+    const TaskIndex beyond = state.successors[known - 1].task() + tuning::kTinyTasksAhead;
+    fetch_slot(static_cast<const TaskSlotState*>(entry_at(set.states, beyond * sizeof state)));
+  }
+  if (const TaskSlotState* coming = core.queue.peek(tuning::kTinyTasksAhead)) fetch_slot(coming);
 }
 
 // Long kernels push a graph out of every cache between its runs, and each task would then begin

@@ -23,7 +23,8 @@ class ReadyQueue {
   // The owner's. Others see the task after publish().
   void stage(TaskSlotState* task) {
     // Acquire pairs with the takers' exchange of `head_`, made after they have read their entries.
-    if (staged_ - head_.load(std::memory_order_acquire) > mask_) [[unlikely]] {
+    if (staged_ == room_end_ &&
+        staged_ == (room_end_ = head_.load(std::memory_order_acquire) + mask_ + 1)) [[unlikely]] {
       overflow(task);
     } else {
       entry(staged_++).store(task, std::memory_order_relaxed);
@@ -49,14 +50,17 @@ class ReadyQueue {
   }
 
   // The owner's, when pop() has found nothing. Returns one of the victim's tasks, and moves up to
-  // half of the rest here, unpublished. The victim may be this queue, for its overflow.
-  TaskSlotState* steal_from(ReadyQueue& victim) {
+  // half of the rest here, unpublished. The victim may be this queue, for its overflow. One that
+  // has
+  // tasks, but not `fewest`, is left alone.
+  TaskSlotState* steal_from(ReadyQueue& victim, Word fewest = 1) {
     RONDO_ASSERT(staged_count() == 0);
     const Word most = std::min(tuning::kMostStolen, mask_);
     while (true) {
       Word head = victim.head_.load();
       const Word tail = victim.tail_.load();
       if (!is_behind(head, tail)) return take_overflow(victim, most);
+      if (tail - head < fewest) return nullptr;
       const Word count = std::min((tail - head + 1) / 2, most);
       TaskSlotState* const first = victim.entry(head).load(std::memory_order_relaxed);
       for (Word i = 1; i < count; ++i) {
@@ -66,6 +70,7 @@ class ReadyQueue {
       }
       if (victim.head_.compare_exchange_strong(head, head + count)) {
         staged_ += count - 1;
+        room_end_ = staged_;
         return first;
       }
     }
@@ -112,18 +117,22 @@ class ReadyQueue {
     for (; next != nullptr && --most != 0; next = next->next_ready()) {
       entry(staged_++).store(next, std::memory_order_relaxed);
     }
+    room_end_ = staged_;
     victim.overflow_first_ = next;
     victim.overflowed_.store(next != nullptr);
     return first;
   }
 
+  // Takers write the first line, and the owner the second. Idle cores read both, but never the
+  // third.
   alignas(kCacheLine) std::atomic<Word> head_{0};
-  std::atomic<Word> tail_{0};
+  alignas(kCacheLine) std::atomic<Word> tail_{0};
   std::atomic<bool> overflowed_{false};
   Mutex overflow_mutex_;  // Guards the list, which is linked through the tasks.
   TaskSlotState* overflow_first_ = nullptr;
   TaskSlotState* overflow_last_ = nullptr;
-  Word staged_ = 0;
+  alignas(kCacheLine) Word staged_ = 0;
+  Word room_end_ = 0;  // The owner may stage up to here without a look at `head_`.
   alignas(kCacheLine) Array<std::atomic<TaskSlotState*>> entries_;
   uint32_t mask_ = 0;
 };

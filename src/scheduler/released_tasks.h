@@ -28,6 +28,9 @@ class ReleasedTasks {
   // The list, linked by next_ready(). Equal priorities keep their order.
   [[nodiscard]] TaskSlotState* sorted() const { return is_sorted_ ? first_ : sort(first_); }
 
+  // Null unless there is exactly one.
+  [[nodiscard]] TaskSlotState* only() const { return first_ == last_ ? first_ : nullptr; }
+
  private:
   static TaskSlotState* sort(TaskSlotState* list);
 

@@ -33,8 +33,13 @@ bool Scheduler::create(const Allocator& allocator, platform::Chip& chip, uint32_
                                   : queue_capacity;
     if (!core.queue.reserve(allocator, capacity)) return false;
   }
-  return stocked_.create(allocator, (count + kWordBits - 1) / kWordBits) &&
-         boards_.create(allocator, chip) && gangs_.create(allocator, chip);
+  if (!kIsMinimal && !groups_.create(allocator, info_, queue_capacity)) return false;
+  for (uint32_t group = 0; group < groups_.count(); ++group) {
+    for (uint32_t index = groups_[group].first_core; index < groups_[group].end_core; ++index)
+      cores_[index].group = static_cast<uint16_t>(group);
+  }
+  return stocked_.create(allocator, (queue_count() + kWordBits - 1) / kWordBits) &&
+         boards_.create(allocator, chip, groups_) && gangs_.create(allocator, chip);
 }
 
 platform::CoreProgram Scheduler::program() {
@@ -42,27 +47,6 @@ platform::CoreProgram Scheduler::program() {
   return {this, [](void* self, uint32_t core) { return kOf(self)->start(kOf(self)->cores_[core]); },
           [](void* self, uint32_t core) { kOf(self)->finish(kOf(self)->cores_[core]); },
           [](void* self, uint32_t core) { return kOf(self)->idle(kOf(self)->cores_[core]); }};
-}
-
-void Scheduler::put_first(Core& core, uint64_t choice) {
-  hand_back(core);
-  if (core.queue.staged_count() != 0) {
-    core.queue.promote(choice);
-    return;
-  }
-  const size_t words = stocked_.size();
-  const auto shift = static_cast<int>(choice >> 58);
-  for (size_t turn = 0, word = (choice >> 48) % words; turn < words; ++turn) {
-    for (Word bits = std::rotr(stocked_[word].load(), shift); bits != 0; bits &= bits - 1) {
-      const size_t victim =
-          word * kWordBits + static_cast<size_t>(std::countr_zero(bits) + shift) % kWordBits;
-      if (cores_[victim].queue.empty()) continue;
-      cores_[victim].queue.promote(choice);
-      core.next_victim = static_cast<uint32_t>(victim);
-      return;
-    }
-    if (++word == words) word = 0;
-  }
 }
 
 void Scheduler::end_run(RunState& run) {

@@ -9,6 +9,7 @@
 #include "scheduler/boards.h"
 #include "scheduler/completed_tasks.h"
 #include "scheduler/core.h"
+#include "scheduler/core_groups.h"
 #include "scheduler/executor.h"
 #include "scheduler/gangs.h"
 #include "scheduler/released_tasks.h"
@@ -57,7 +58,10 @@ class Scheduler {
 
   // A number that the seed fixes, and that differs from call to call. Only where cores take turns.
   uint64_t seeded_draw() { return platform::seeded_choice(*chip_, ++draw_key_); }
-  void rewind_draws() { draw_key_ = uint64_t{1} << 63; }  // Task ids are keys too.
+  void rewind_draws() {
+    groups_.rewind_deals();
+    draw_key_ = uint64_t{1} << 63;
+  }  // Task ids are keys too.
 
   [[nodiscard]] const Allocator& allocator() const { return allocator_; }
   // Null until a kernel has asked for a handle. Acquire pairs with adopt().
@@ -152,6 +156,8 @@ class Scheduler {
   // True if the task went to the core's queue, where it awaits publish().
   bool enqueue(Core& core, TaskSlotState& task);
   void publish(Core& core, Word new_tasks);
+  // Has `count` more cores look for work that any core can run, those near `core` first.
+  void wake_near(uint32_t core, Word count) { wake(cores_[core].group, count); }
   // Both, for tasks that may differ in priority.
   void make_ready(Core& core, const ReleasedTasks& released);
   // True if those were the last `count` that the task waited for.
@@ -181,12 +187,26 @@ class Scheduler {
     active.end(platform::launch(*chip_, kernel.fn, active.call, active.thrown));
   }
 
+  // Queues are numbered as `cores_` is, and the groups' inlets follow.
+  [[nodiscard]] uint32_t inlet_of(uint32_t group) const {
+    return static_cast<uint32_t>(cores_.size()) + group;
+  }
+  [[nodiscard]] uint32_t queue_count() const { return inlet_of(groups_.inlet_count()); }
+  [[nodiscard]] ReadyQueue& queue_at(uint32_t index) const {
+    return kIsMinimal || index < cores_.size() ? cores_[index].queue
+                                               : groups_[index - inlet_of(0)].inlet;
+  }
+  // The first queue from `from` on whose bit is set, or `end`.
+  [[nodiscard]] uint32_t next_stocked(uint32_t from, uint32_t end) const;
+
   // Relaxed: for a task in hand, the count rose before the edge that released it was made.
   [[nodiscard]] bool may_have_plans() const {
     return runs_with_plans_.load(std::memory_order_relaxed) != 0;
   }
 
-  TaskSlotState* take_plain(Core& core);
+  TaskSlotState* take_plain(Core& core, bool is_thorough);
+  [[nodiscard]] bool plans_concern(const Core& core) const;
+  static void note_size_of_task(Core& core);
   void start_plain(Core& core, TaskSlotState* task);
   bool start_planned(Core& core, TaskSlotState* held);
   bool start_from_source(Core& core) {
@@ -203,7 +223,11 @@ class Scheduler {
   static bool passes_when_taken(TaskPlan& plan);
   void leave_gate(Core& core, TaskPlan& plan);
   Gangs::Verdict consult_gangs(Core& core, bool holds_plain_task);
-  TaskSlotState* steal(Core& core);
+  TaskSlotState* steal(Core& core, bool is_thorough);
+  TaskSlotState* steal_by_distance(Core& core, bool is_thorough, Word fewest);
+  TaskSlotState* steal_in_group(Core& core, uint32_t group, Word fewest);
+  TaskSlotState* steal_among(Core& core, uint32_t first, uint32_t end, Word fewest);
+  bool keeps_up(const Core& thief, const Core& victim);
   // Only a task that ends outside the cores can have edges that were met at its issue.
   template <bool kIsOutside>
   void retire(Core& core, TaskSlotState& task);
@@ -212,9 +236,19 @@ class Scheduler {
   void release_by_priority(Core& core, const TaskSlotState& state, uint32_t count, bool is_outside);
   void apply_delayed_count(Core& core);
   void hand_back(Core& core);
-  void wake(Word count);
+  void announce(uint32_t queue, uint32_t group, Word new_tasks);
+  void wake(uint32_t group, Word count);
+  void begin_search(Core& core);
+  void pause_search(Core& core);
+  void end_search(Core& core);
+  // Before a core runs anything that may take long.
+  void note_busy(Core& core) {
+    if (!kIsMinimal && core.search != Core::Search::kNone) [[unlikely]]
+      end_search(core);
+  }
   void pass_on(Core& core);
-  bool queues_hold_work();
+  // If it `tidies`, it clears the bits of the empty queues that it passes.
+  bool queues_hold_work(bool tidies = false);
   void help(const platform::Goal& goal);
   bool has_seat_in_gang();
   bool try_one_task();
@@ -233,6 +267,7 @@ class Scheduler {
   std::atomic<uint32_t> runs_with_plans_{0};
   std::atomic<NestedWork*> nested_{nullptr};
 
+  CoreGroups groups_;
   alignas(kCacheLine) Boards boards_;
   alignas(kCacheLine) Gangs gangs_;
   StallTimer stall_timer_;

@@ -6,14 +6,14 @@
 
 namespace rondo {
 
-RONDO_HOT_INLINE inline TaskSlotState* Scheduler::take_plain(Core& core) {
+RONDO_HOT_INLINE inline TaskSlotState* Scheduler::take_plain(Core& core, bool is_thorough) {
   TaskSlotState* task = std::exchange(core.next, nullptr);
   if (task == nullptr) task = core.queue.pop();
   if (task == nullptr && core.delayed_count != 0) {
     apply_delayed_count(core);
     task = core.queue.pop();
   }
-  return task != nullptr ? task : steal(core);
+  return task != nullptr ? task : steal(core, is_thorough);
 }
 
 RONDO_HOT_INLINE inline void Scheduler::start_plain(Core& core, TaskSlotState* task) {
@@ -29,6 +29,8 @@ RONDO_HOT_INLINE inline void Scheduler::start_plain(Core& core, TaskSlotState* t
     // It has no cache to fill.
   } else if (core.last_sample_ns > tuning::kLongTaskNs && set.is_recorded()) {
     prefetch_recorded_after(core, set, set.index_of(*task));
+  } else if (core.has_tiny_tasks() && !set.is_recorded()) {
+    prefetch_for_tiny_tasks(core, set, *task);
   } else {
     prefetch_around(core, set, *task);
   }
@@ -39,12 +41,18 @@ RONDO_HOT_INLINE inline void Scheduler::start_plain(Core& core, TaskSlotState* t
   call_and_sample(core, *launch.kernel, launch.args, launch.id, set.run->halted());
 }
 
+// While it is false, a run that has had tasks with plans costs its plain ones no more than this.
+inline bool Scheduler::plans_concern(const Core& core) const {
+  return kIsMinimal || boards_.may_hold_tickets() || gangs_.concern(core.index) ||
+         core.next_block.plan != nullptr || nested() != nullptr;
+}
+
 bool Scheduler::start(Core& core) {
   completed_.drain([&](TaskSlotState& task) { retire_from_outside(task); });
-  if (has_plans()) return start_planned(core, nullptr);
-  TaskSlotState* task = take_plain(core);
+  if (has_plans() && plans_concern(core)) return start_planned(core, nullptr);
+  TaskSlotState* task = take_plain(core, false);
   if (task == nullptr) return start_from_source(core);
-  if (may_have_plans()) [[unlikely]]
+  if (may_have_plans() && plans_concern(core)) [[unlikely]]
     return start_planned(core, task);
   start_plain(core, task);
   return true;
@@ -68,6 +76,11 @@ Gangs::Verdict Scheduler::consult_gangs(Core& core, bool holds_plain_task) {
     const Boards::Offer offer = boards_.best_offer(core.index);
     const auto verdict = consult_gangs(core, held != nullptr);
     if (held != nullptr && verdict == Gangs::Verdict::kFree && offer.priority <= 0) {
+      core.quiet_starts = offer.priority == Boards::kNoPriority ? core.quiet_starts + 1 : 0;
+      if (core.quiet_starts == tuning::kQuietStartsToCheckBoards) {
+        core.quiet_starts = 0;
+        boards_.note_if_empty(core.index);
+      }
       pass_on(core);
       start_plain(core, held);
       return true;
@@ -83,12 +96,16 @@ Gangs::Verdict Scheduler::consult_gangs(Core& core, bool holds_plain_task) {
     }
     if (start_nested(core, std::max<int64_t>(offer.priority, 0))) return true;
     if (offer.priority < 0) {
-      held = take_plain(core);
+      held = take_plain(core, offer.priority != Boards::kNoPriority);
       if (held != nullptr) continue;
       if (start_from_source(core) || start_nested(core, offer.priority)) return true;
     }
     if (offer.priority == Boards::kNoPriority) return false;
-    claim = boards_.take(offer);
+    // Every idle core sees the offer. If all came for the lock, its line would go round them all.
+    if (!kIsMinimal && core.search == Core::Search::kSearching &&
+        boards_.is_far(offer, core.index) && ++core.far_offers % tuning::kLooksAtAFarOffer != 0)
+      return false;
+    claim = boards_.take(offer, core.index);
     if (commutes(claim.plan) && !passes_when_taken(*claim.plan)) claim = {};
     if (claim.plan != nullptr) pass_on(core);
   }
@@ -100,6 +117,7 @@ Gangs::Verdict Scheduler::consult_gangs(Core& core, bool holds_plain_task) {
 bool Scheduler::start_nested(Core& core, int64_t least_priority) {
   NestedWork* const work = nested();
   if (work == nullptr || core.is_stepped || !work->take(core, least_priority)) return false;
+  note_busy(core);
   pass_on(core);
   work->run_taken(core);
   core.active.task = nullptr;
@@ -122,8 +140,25 @@ void Scheduler::start_block(Core& core, Claim claim) {
   call_and_sample(core, *member.kernel, member.args, claim.plan->id, skip);
 }
 
+// Only streamed tasks count as tiny, since the remedies are for the way from the submitter.
+inline void Scheduler::note_size_of_task(Core& core) {
+  const uint32_t count = core.tiny_samples;
+  if (core.sample_ns > tuning::kLongTaskNs || core.active.set->is_recorded() ||
+      core.active.plan != nullptr) {
+    core.tiny_samples = 0;
+  } else {
+    core.tiny_samples = static_cast<uint8_t>(core.sample_ns <= tuning::kTinyTaskNs
+                                                 ? std::min(count + 1, tuning::kMostTinySamples)
+                                                 : count * 3 / 4);
+  }
+  const bool runs_tiny = core.has_tiny_tasks() && core.index != 0;
+  if (core.runs_tiny_tasks.load(std::memory_order_relaxed) != runs_tiny)
+    core.runs_tiny_tasks.store(runs_tiny, std::memory_order_relaxed);
+}
+
 void Scheduler::call_and_sample(Core& core, const Kernel& kernel, const rondo_args& args,
                                 rondo_task_id id, bool skip) {
+  note_busy(core);
   core.sample_ns = 0;
   core.active.slot_is_blank = false;
   if (skip) [[unlikely]] {
@@ -135,32 +170,8 @@ void Scheduler::call_and_sample(Core& core, const Kernel& kernel, const rondo_ar
     const uint64_t began = now_ns();
     call_kernel(core.active, kernel, args, id);
     core.note_sample(now_ns() - began);
+    if (!kIsMinimal && !is_modelled()) note_size_of_task(core);
   }
-}
-
-TaskSlotState* Scheduler::steal(Core& core) {
-  // Each thief begins somewhere else, and goes back first to where it last found work.
-  const auto words = static_cast<uint32_t>(stocked_.size());
-  const uint32_t from = core.next_victim;
-  for (uint32_t turn = 0; turn < words; ++turn) {
-    const uint32_t word = (from / kWordBits + turn) % words;
-    const int shift = static_cast<int>(from % kWordBits);
-    for (Word bits = std::rotr(stocked_[word].load(), shift); bits != 0; bits &= bits - 1) {
-      const uint32_t victim =
-          word * kWordBits + static_cast<uint32_t>(std::countr_zero(bits) + shift) % kWordBits;
-      ReadyQueue& queue = cores_[victim].queue;
-      TaskSlotState* task = core.queue.steal_from(queue);
-      if (task == nullptr) continue;
-      core.next_victim = victim;
-      if (core.queue.staged_count() != 0) {
-        publish(core, 2);
-      } else if (info_.sleeper_count->load() != 0 && !queue.empty()) {
-        wake(1);
-      }
-      return task;
-    }
-  }
-  return nullptr;
 }
 
 }  // namespace rondo

@@ -53,6 +53,13 @@ struct Issue {
 // Claims and deferrals count a little past a task's blocks, and must not wrap round.
 constexpr uint32_t kMostBlocks = kWordBits == 64 ? UINT32_MAX : INT32_MAX;
 
+// Some of a task's blocks: see block_claims.h. It is not aligned, but no two counts share a line.
+struct BlockRange {
+  char spacing[kIsMinimal ? 1 : kCacheLine - 2 * sizeof(Word)];
+  Word end;
+  std::atomic<Word> next;
+};
+
 struct TaskPlan {
   std::span<Member> members;
   std::span<Ticket> tickets;  // One for each cube named, or just one; none for a gang.
@@ -64,6 +71,7 @@ struct TaskPlan {
   Executor* executor;     // Null for the cores. Otherwise `cubes` are children or devices.
   GateEntry* gate_entry;  // Null unless it commutes.
   int32_t priority;
+  uint8_t range_count;
   bool is_gang;  // All blocks start together.
   bool same_cube;
   bool needs_caller;  // A gang that cannot start without core 0.
@@ -71,6 +79,7 @@ struct TaskPlan {
 
   std::atomic<Word> next_block;  // Relaxed: the board's lock publishes the task.
   TaskPlan* next_gang;
+  BlockRange* ranges;
   // A gang runs whole or not at all, as its first block finds. Relaxed: it orders nothing.
   enum class Verdict : uint8_t { kOpen, kRun, kSkip };
   std::atomic<Verdict> verdict;

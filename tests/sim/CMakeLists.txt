@@ -39,8 +39,10 @@ set(environment PYTHONPATH=../cli RONDO_PROGRAM=$<TARGET_FILE:rondo_sim_program>
     RONDO_TEST_PLUGIN=$<TARGET_FILE:racy_plugin> OPENBLAS_NUM_THREADS=1)
 set_tests_properties(sim.program PROPERTIES TIMEOUT 240 ENVIRONMENT "${environment}")
 
-# Built so that it keeps compiling. CTest never runs it: see figures/run.
+# Built so that they keep compiling. CTest never runs them: see figures/run.
 if(TARGET cholesky_parts)
   add_executable(sim_probe figures/probe.c)
   target_link_libraries(sim_probe PRIVATE cholesky_parts)
+  add_executable(sim_strips figures/strips.c)
+  target_link_libraries(sim_strips PRIVATE cholesky_parts)
 endif()

@@ -123,8 +123,9 @@ TEST_CASE("a finished log gives its reader every entry in order, and the work be
 
 TEST_CASE("boards give each block to one core, in a cube that its task names") {
   const BareChip bare;
+  const CoreGroups no_groups;
   Boards boards;
-  REQUIRE(boards.create(platform::system_allocator(), *bare.chip));
+  REQUIRE(boards.create(platform::system_allocator(), *bare.chip, no_groups));
   const std::vector<uint32_t> targets[] = {{}, {1}, {0, 2}, {0, 1, 2}};
   std::deque<PlannedTask> tasks;
   std::atomic<uint64_t> left = 0;
@@ -135,14 +136,14 @@ TEST_CASE("boards give each block to one core, in a cube that its task names") {
     for (size_t next = core; left.load(std::memory_order_relaxed) != 0; next += kThreads) {
       if (next < tasks.size()) boards.post(tasks[next].plan, core);
       const Boards::Offer offer = boards.best_offer(core);
-      Claim claim = offer.priority == Boards::kNoPriority ? Claim{} : boards.take(offer);
+      Claim claim = offer.priority == Boards::kNoPriority ? Claim{} : boards.take(offer, core);
       if (claim.plan == nullptr && next >= tasks.size()) std::this_thread::yield();
       while (claim.plan != nullptr) {
         PlannedTask& task = tasks[claim.plan->id];
         misplaced += static_cast<int>(!task.member.runs_on(platform::chip_info(*bare.chip), core));
         ++task.claims[claim.block];
         left.fetch_sub(1, std::memory_order_relaxed);
-        claim = claim.block % 2 == 0 ? boards.take_next(task.plan) : Claim{};
+        claim = claim.block % 2 == 0 ? boards.take_next(task.plan, core) : Claim{};
       }
     }
   });

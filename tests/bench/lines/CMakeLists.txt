@@ -3,7 +3,7 @@
 get_target_property(port_sources rondo_threads SOURCES)
 list(TRANSFORM port_sources PREPEND ${PROJECT_SOURCE_DIR}/platform/)
 get_target_property(core_sources rondo_core SOURCES)
-list(FILTER core_sources INCLUDE REGEX "/src/(scheduler|orchestrator|replay)/[^/]*$")
+list(FILTER core_sources INCLUDE REGEX "/src/(scheduler|orchestrator|nested|replay)/[^/]*$")
 add_library(bench_reporting_parts OBJECT EXCLUDE_FROM_ALL ${core_sources} ${port_sources})
 target_link_libraries(bench_reporting_parts PRIVATE rondo_internal)
 target_compile_options(bench_reporting_parts PRIVATE

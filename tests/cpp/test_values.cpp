@@ -28,7 +28,8 @@ TEST_CASE("what does not fit a view is refused") {
   };
   refuses("shape [4, 4] to a view of shape [12]", [&] { Tensor(values, {4, 4}); });
   refuses("dimension 0 by [0, 4, 1]", [&] { matrix.slice(0, 0, 4); });
-  refuses("the box [1] at [0]", [&] { matrix.view({0}, {1}); });
+  refuses("another number of dimensions", [&] { matrix.view({0}, {1}); });
+  refuses("extent 99 at 0 in dimension 1", [&] { matrix.view({0, 0}, {1, 99}); });
   refuses("element [3, 0]", [&] { matrix.at<int32_t>({3, 0}); });
   refuses("another dtype", [&] { matrix.data<float>(); });
   refuses("scattered", [&] { matrix.transpose().elements<int32_t>(); });

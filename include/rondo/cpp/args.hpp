@@ -23,6 +23,7 @@ inline void check_index(const char* noun, size_t index, uint32_t count) {
 }
 
 class PackedArgs;
+class FewArgs;
 
 }  // namespace detail
 /** @endcond */
@@ -31,30 +32,34 @@ class PackedArgs;
 class Arg {
  public:
   /** `access` is such as RONDO_IN. */
-  Arg(const Tensor& tensor, uint32_t access) : tensor_(tensor.raw()), access_(access) {}
+  Arg(const Tensor& tensor, uint32_t access) : tensor_(tensor.raw()), tag_(access) {}
 
   /** A scalar. */
   template <class T, class = detail::IfNumber<T>>
-  Arg(T number) : scalar_(scalar_bits(number)), is_scalar_(true), kind_(detail::kind_of(number)) {}
+  Arg(T number)
+      : scalar_(scalar_bits(number)), tag_(~static_cast<int64_t>(detail::kind_of(number))) {}
 
   /** A view as the C surface takes it, pointing into this object. Throws for a scalar. */
   rondo_arg raw() const {
-    if (is_scalar_)
+    if (is_scalar())
       detail::throw_status(RONDO_INVALID_ARGUMENT, "a lambda must capture its numbers");
-    return {&tensor_, access_, 0};
+    return use();
   }
 
  private:
   friend class detail::PackedArgs;
+  friend class detail::FewArgs;
+
+  bool is_scalar() const { return tag_ < 0; }
+  detail::Kind kind() const { return static_cast<detail::Kind>(~tag_); }
+  rondo_arg use() const { return {&tensor_, static_cast<uint32_t>(tag_), 0}; }
   /** @cond */
   union {
     rondo_tensor tensor_;
     uint64_t scalar_;
   };
   /** @endcond */
-  uint32_t access_ = 0;
-  bool is_scalar_ = false;
-  detail::Kind kind_ = detail::Kind::unknown;
+  int64_t tag_;  // A view's access, or the complement of a scalar's kind.
 };
 
 /** A View with its access. A lambda that is submitted with it takes a `View<T>`. */
@@ -67,6 +72,18 @@ class ViewArg : public Arg {
   ViewArg(const View<U>& view, uint32_t access) : Arg(view, access) {}
 };
 
+/** @cond */
+namespace detail {
+
+template <class T>
+ViewArg<T> written(const View<T>& view, uint32_t access) {
+  static_assert(!std::is_const<T>::value, "a view of const cannot be written");
+  return {view, access};
+}
+
+}  // namespace detail
+/** @endcond */
+
 /** Read. */
 inline Arg in(const Tensor& tensor) { return {tensor, RONDO_IN}; }
 /** Every element is written, and none is read first. */
@@ -75,6 +92,16 @@ inline Arg out(const Tensor& tensor) { return {tensor, RONDO_OUT}; }
 inline Arg inout(const Tensor& tensor) { return {tensor, RONDO_INOUT}; }
 /** Passed and kept alive, but orders nothing. */
 inline Arg no_dep(const Tensor& tensor) { return {tensor, RONDO_NO_DEP}; }
+/** Read and written. Overlapping uses of this kind run one at a time, in any order. */
+inline Arg commute(const Tensor& tensor) { return {tensor, RONDO_COMMUTE}; }
+/** The task gets a private view of zeros, which is then added to this one. */
+inline Arg into_sum(const Tensor& tensor) { return {tensor, RONDO_INTO_SUM}; }
+/** The same with ones, and multiplied. */
+inline Arg into_product(const Tensor& tensor) { return {tensor, RONDO_INTO_PRODUCT}; }
+/** The same with the highest value, and the lesser elements are kept. */
+inline Arg into_min(const Tensor& tensor) { return {tensor, RONDO_INTO_MIN}; }
+/** The same with the lowest value, and the greater elements are kept. */
+inline Arg into_max(const Tensor& tensor) { return {tensor, RONDO_INTO_MAX}; }
 
 /** Read, and so given to a lambda as a view of const. */
 template <class T>
@@ -84,19 +111,43 @@ ViewArg<const T> in(const View<T>& view) {
 /** Every element is written, and none is read first. */
 template <class T>
 ViewArg<T> out(const View<T>& view) {
-  static_assert(!std::is_const<T>::value, "a view of const cannot be written");
-  return {view, RONDO_OUT};
+  return detail::written(view, RONDO_OUT);
 }
 /** Read and written. */
 template <class T>
 ViewArg<T> inout(const View<T>& view) {
-  static_assert(!std::is_const<T>::value, "a view of const cannot be written");
-  return {view, RONDO_INOUT};
+  return detail::written(view, RONDO_INOUT);
 }
 /** Passed and kept alive, but orders nothing. */
 template <class T>
 ViewArg<T> no_dep(const View<T>& view) {
   return {view, RONDO_NO_DEP | (std::is_const<T>::value ? uint32_t{RONDO_IN} : 0U)};
+}
+
+/** Read and written. Overlapping uses of this kind run one at a time, in any order. */
+template <class T>
+ViewArg<T> commute(const View<T>& view) {
+  return detail::written(view, RONDO_COMMUTE);
+}
+/** The task gets a private view of zeros, which is then added to this one. */
+template <class T>
+ViewArg<T> into_sum(const View<T>& view) {
+  return detail::written(view, RONDO_INTO_SUM);
+}
+/** The same with ones, and multiplied. */
+template <class T>
+ViewArg<T> into_product(const View<T>& view) {
+  return detail::written(view, RONDO_INTO_PRODUCT);
+}
+/** The same with the highest value, and the lesser elements are kept. */
+template <class T>
+ViewArg<T> into_min(const View<T>& view) {
+  return detail::written(view, RONDO_INTO_MIN);
+}
+/** The same with the lowest value, and the greater elements are kept. */
+template <class T>
+ViewArg<T> into_max(const View<T>& view) {
+  return detail::written(view, RONDO_INTO_MAX);
 }
 
 /** Arguments to give, such as `{in(a), out(b), 0.5}`. */
@@ -159,11 +210,11 @@ class PackedArgs {
     uint32_t count = 0;
     uint64_t kinds = 0;
     for (const Arg& arg : list) {
-      if (arg.is_scalar_) {
-        kinds |= static_cast<uint64_t>(arg.kind_) << 2 * count % 64;
+      if (arg.is_scalar()) {
+        kinds |= static_cast<uint64_t>(arg.kind()) << 2 * count % 64;
         scalars_[count++] = arg.scalar_;
       } else {
-        *tensor++ = rondo_arg{&arg.tensor_, arg.access_, 0};
+        *tensor++ = arg.use();
       }
     }
     tensor_count_ = static_cast<uint32_t>(list.size()) - count;
@@ -183,7 +234,7 @@ class PackedArgs {
  private:
   RONDO_CPP_COLD static void check_counts(ArgList list) {
     size_t scalar_count = 0;
-    for (const Arg& arg : list) scalar_count += arg.is_scalar_ ? 1 : 0;
+    for (const Arg& arg : list) scalar_count += arg.is_scalar() ? 1 : 0;
     if (scalar_count > RONDO_MAX_SCALARS || list.size() - scalar_count > RONDO_MAX_TENSORS)
       throw Error(RONDO_INVALID_ARGUMENT, "more than " + decimal(RONDO_MAX_TENSORS) +
                                               " tensors or " + decimal(RONDO_MAX_SCALARS) +
@@ -196,8 +247,8 @@ class PackedArgs {
     while (scalar_count_ < total) scalars_[scalar_count_++] = kinds_mark();
     uint32_t index = 0;
     for (const Arg& arg : list) {
-      if (!arg.is_scalar_) continue;
-      scalars_[total - 1 - index / kKindsPerWord] |= static_cast<uint64_t>(arg.kind_)
+      if (!arg.is_scalar()) continue;
+      scalars_[total - 1 - index / kKindsPerWord] |= static_cast<uint64_t>(arg.kind())
                                                      << index % kKindsPerWord * 2;
       ++index;
     }
@@ -206,8 +257,8 @@ class PackedArgs {
   void convert(ArgList list, const ScalarRule& rule) {
     size_t index = 0;
     for (const Arg& arg : list) {
-      if (!arg.is_scalar_ || index == rule.wanted.size()) continue;
-      scalars_[index] = convert_scalar(arg.scalar_, arg.kind_, rule.wanted[index], index);
+      if (!arg.is_scalar() || index == rule.wanted.size()) continue;
+      scalars_[index] = convert_scalar(arg.scalar_, arg.kind(), rule.wanted[index], index);
       ++index;
     }
   }
@@ -216,6 +267,37 @@ class PackedArgs {
   uint64_t scalars_[RONDO_MAX_SCALARS];
   uint32_t tensor_count_ = 0;
   uint32_t scalar_count_ = 0;
+};
+
+// The same for a short list whose scalars need no conversion. For a braced list the loop folds into
+// a few stores, and a recursion's frames stay small.
+class FewArgs {
+ public:
+  static bool can_hold(ArgList list, const ScalarRule* rule) {
+    return list.size() <= kKindsPerWord && (rule == nullptr || rule->takes_kinds);
+  }
+
+  RONDO_CPP_INLINE rondo_args pack(ArgList list, const ScalarRule* rule) {
+    uint32_t tensor_count = 0;
+    uint32_t count = 0;
+    uint64_t kinds = kinds_mark();
+    RONDO_CPP_UNROLL
+    for (size_t index = 0; index < list.size(); ++index) {
+      const Arg& arg = list[index];
+      if (RONDO_CPP_RARELY(arg.is_scalar())) {
+        kinds |= static_cast<uint64_t>(arg.kind()) << 2 * count;
+        scalars_[count++] = arg.scalar_;
+      } else {
+        tensors_[tensor_count++] = arg.use();
+      }
+    }
+    scalars_[count] = kinds;
+    return {tensors_, scalars_, tensor_count, count + (count != 0 && rule != nullptr ? 1U : 0U)};
+  }
+
+ private:
+  rondo_arg tensors_[kKindsPerWord];
+  uint64_t scalars_[kKindsPerWord + 1];
 };
 
 }  // namespace detail

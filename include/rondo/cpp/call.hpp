@@ -5,7 +5,8 @@
 
 #include <rondo/kernel.h>
 
-#include <rondo/cpp/args.hpp>
+#include <rondo/cpp/context.hpp>
+#include <rondo/cpp/task.hpp>
 
 #include <atomic>
 #include <memory>
@@ -32,10 +33,34 @@ class Deferral {
   std::atomic<rondo_completion*> raw{nullptr};
 };
 
+// The test of Call::poll(), which stays among the held closures until it has said its last.
+template <class Test>
+struct Poll {
+  Test test;
+  ProgramContext& program;
+  TaskId task;
+  uint64_t number;
+
+  static rondo_status run(void* context) noexcept {
+    Poll& self = *static_cast<Poll*>(context);
+    rondo_status status = RONDO_OK;
+    try {
+      if (!self.test()) return RONDO_PENDING;
+    } catch (...) {
+      const int32_t code = self.program.log->record(self.task);
+      status = code != 0 ? code : -1;
+    }
+    self.program.held->take(self.number, 1);
+    return status;
+  }
+};
+
 struct KernelGuard;
 
 }  // namespace detail
 /** @endcond */
+
+class Orch;
 
 /** The open end of a deferred task. Dropping it unfinished fails the run with code -1, unless its
  * kernel fails first. */
@@ -72,10 +97,28 @@ class Call : public Args {
  public:
   /** Also for use inside a kernel of the C kind. */
   explicit Call(const rondo_kernel_call& raw) : Args(raw.args), raw_(raw) {}
+  /** @cond */
+  Call(const rondo_kernel_call& raw, const detail::KernelContext& context, const void* frame)
+      : Args(raw.args), raw_(raw), context_(&context), frame_(frame) {}
+  /** @endcond */
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
 
-  /** The task's id. */
+  /** A handle through which this block submits tasks of its own; see @ref nested. */
+  Orch orch() const;
+
+  /** Blocks, running nested tasks, until all that this block has submitted have ended. Throws if
+   * the run has failed. */
+  void wait() const { detail::check_run(rondo_kernel_wait(&raw_)); }
+
+  /** The named kernel that is running, so that a recursion can submit it again. */
+  Kernel kernel() const {
+    if (context_ == nullptr || context_->index == detail::LambdaKernels::kNone)
+      detail::throw_status(RONDO_INVALID_STATE, "only a kernel of Program::kernel() knows itself");
+    return {context_->index, &context_->program->lambda_rule};
+  }
+
+  /** The task's id; in a nested task, its first ancestor's. */
   TaskId task() const { return raw_.task; }
   /** No two running kernels share one. */
   uint32_t core() const { return raw_.core; }
@@ -136,9 +179,27 @@ class Call : public Args {
     return completion;
   }
 
+  /** The same for work whose end must be asked for, as with MPI_Test. Once the kernel has returned,
+   * idle cores call a copy of `test` until it returns true. It must not block. What it throws fails
+   * the run. */
+  template <class Test>
+  void poll(Test test) const {
+    if (context_ == nullptr)
+      detail::throw_status(RONDO_INVALID_STATE, "a kernel of the C kind calls rondo_kernel_poll");
+    detail::ProgramContext& program = *context_->program;
+    using Poll = detail::Poll<Test>;
+    const std::shared_ptr<Poll> held(new Poll{std::move(test), program, task(), 0});
+    held->number = program.held->add(held);
+    const rondo_status status = rondo_kernel_poll(&raw_, &Poll::run, held.get());
+    if (status != RONDO_OK) program.held->take(held->number, 1);
+    detail::check(status, "a block can defer only once");
+  }
+
  private:
   friend struct detail::KernelGuard;
   const rondo_kernel_call& raw_;
+  const detail::KernelContext* context_ = nullptr;
+  const void* frame_ = nullptr;
   mutable std::shared_ptr<detail::Deferral> deferral_;
 };
 

@@ -16,12 +16,26 @@ namespace detail {
 
 // What a program keeps for one of its runs.
 struct RunRecord {
-  explicit RunRecord(const ProgramState& program)
-      : listener(program.log), lease(program.lambdas.held) {}
+  explicit RunRecord(const ProgramState& program) : listener(program.log), lease(program.held) {}
 
   Listener listener;
-  HeldLambdas::Lease lease;
+  HeldClosures::Lease lease;
 };
+
+using DoneHook = std::function<void(rondo_status)>;
+
+inline void call_done_hook(void* hook, rondo_status how) noexcept {
+  try {
+    (*static_cast<const DoneHook*>(hook))(how);
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the run's status is already settled.
+  }
+}
+
+template <class Rep, class Period>
+uint64_t patience_ns(std::chrono::duration<Rep, Period> patience) {
+  const double ns = std::chrono::duration<double, std::nano>(patience).count();
+  return ns >= 1e19 ? UINT64_MAX : ns > 0 ? static_cast<uint64_t>(ns) : 0;
+}
 
 }  // namespace detail
 /** @endcond */
@@ -53,8 +67,7 @@ class Run {
    * the run out, however long that takes. */
   template <class Rep, class Period>
   bool wait_for(std::chrono::duration<Rep, Period> patience) {
-    const double ns = std::chrono::duration<double, std::nano>(patience).count();
-    return poll(ns >= 1e19 ? UINT64_MAX : ns > 0 ? static_cast<uint64_t>(ns) : 0);
+    return poll(detail::patience_ns(patience));
   }
 
   /** Cancels without blocking. If the Config had a token, that is what this triggers. */
@@ -114,7 +127,11 @@ class Callable {
   Stats run(ArgList args = {}, const Config& config = {}) const {
     const detail::PackedArgs packed(args, program().scalar_rule());
     const rondo_args raw_args = packed.raw();
-    const rondo_call_config raw_config = config.raw();
+    rondo_call_config raw_config = config.raw();
+    if (config.on_done) {
+      raw_config.on_done = &detail::call_done_hook;
+      raw_config.done_data = const_cast<detail::DoneHook*>(&config.on_done);
+    }
     const detail::RunRecord record(program());
     Stats stats = detail::sized<Stats>();
     rondo_error error;
@@ -130,8 +147,18 @@ class Callable {
     rondo_call_config raw_config = config.raw();
     Run started(raw_config.cancel != nullptr ? config.cancel : CancelToken(), program());
     raw_config.cancel = started.token_.raw();
+    std::unique_ptr<detail::DoneHook> hook;
+    if (config.on_done) {
+      hook.reset(new detail::DoneHook(config.on_done));
+      raw_config.done_data = hook.get();
+      raw_config.on_done = [](void* own, rondo_status how) {
+        detail::call_done_hook(own, how);
+        delete static_cast<detail::DoneHook*>(own);
+      };
+    }
     rondo_run* handle = nullptr;
     detail::checked(rondo_run_start, raw(), &raw_args, &raw_config, &handle);
+    static_cast<void>(hook.release());  // It deletes itself.
     started.raw_.reset(handle);
     return started;
   }

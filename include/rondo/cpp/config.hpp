@@ -11,6 +11,7 @@
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <functional>
 #include <memory>
 
 namespace rondo {
@@ -87,6 +88,11 @@ struct Config {
   void* run_data = nullptr;             /**< Handed to the orchestration and kernels. */
   std::vector<uint64_t> run_scalars;    /**< Only kernels see them; see scalar_bits(). */
   void* stream = nullptr;               /**< A CUstream whose work the run's device tasks follow. */
+  int32_t priority = 0;                 /**< Added to each task's; see @ref overlapping. */
+  /** Called once with the run's status when a run of Callable::run() or Callable::start() has
+   * ended, on the thread that carried it out. It must not wait for the worker. What it throws is
+   * dropped. */
+  std::function<void(rondo_status)> on_done;
 
   /** Reads the format of @ref config_files. `name` starts each message. */
   static Config from_json(const std::string& text, const std::string& name = "") {
@@ -99,13 +105,14 @@ struct Config {
     config.runtime_env = read->runtime_env;
     config.timeout = std::chrono::milliseconds(std::min<uint64_t>(read->timeout_ms, INT64_MAX));
     config.diagnostics = read->diagnostics;
+    config.priority = read->priority;
     if (read->output_prefix != nullptr) config.output_prefix = read->output_prefix;
     if (read->dump_tasks != nullptr) config.dump_tasks = read->dump_tasks;
     config.run_scalars.assign(read->run_scalars, read->run_scalars + read->run_scalar_count);
     return config;
   }
 
-  /** All but `cancel`, `run_data` and `stream`. */
+  /** All but `cancel`, `run_data`, `stream` and `on_done`. */
   std::string to_json() const {
     const rondo_call_config config = raw();
     size_t length = 0;
@@ -116,7 +123,7 @@ struct Config {
     return text;
   }
 
-  /** For the C surface. It points into this object. */
+  /** For the C surface, without `on_done`. It points into this object. */
   rondo_call_config raw() const {
     if (timeout.count() < 0) throw Error(RONDO_INVALID_ARGUMENT, "the timeout is negative");
     rondo_call_config config = detail::sized<rondo_call_config>();
@@ -128,6 +135,7 @@ struct Config {
     config.dump_tasks = detail::or_null(dump_tasks);
     config.run_data = run_data;
     config.stream = stream;
+    config.priority = priority;
     config.run_scalars = run_scalars.data();
     config.run_scalar_count = detail::count_of(run_scalars);
     return config;

@@ -18,10 +18,25 @@
 #define RONDO_CPP_COLD __attribute__((cold, noinline))
 #define RONDO_CPP_NOINLINE __attribute__((noinline))
 #define RONDO_CPP_FRAME __builtin_frame_address(0)
+#define RONDO_CPP_RARELY(condition) __builtin_expect(condition, 0)
 #else
 #define RONDO_CPP_COLD
 #define RONDO_CPP_NOINLINE
 #define RONDO_CPP_FRAME static_cast<void*>(nullptr)
+#define RONDO_CPP_RARELY(condition) (condition)
+#endif
+
+// For the path of a submit, where most of the work folds away once the list's length is known.
+#if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+#define RONDO_CPP_INLINE __attribute__((always_inline)) inline
+#if __GNUC__ >= 8 && !defined(__clang__)  // Clang needs no hint, and warns of one that it drops.
+#define RONDO_CPP_UNROLL _Pragma("GCC unroll 12")
+#endif
+#else
+#define RONDO_CPP_INLINE inline
+#endif
+#ifndef RONDO_CPP_UNROLL
+#define RONDO_CPP_UNROLL
 #endif
 /** @endcond */
 

@@ -3,16 +3,11 @@
  *
  * A task's first scalar is the address of a function made for its lambda's type. The others are the
  * lambda's bytes, so submitting allocates nothing and a recording keeps what was captured. A lambda
- * that cannot be copied as bytes waits in HeldLambdas, and its task carries a number. */
+ * that cannot be copied as bytes waits in HeldClosures, and its task carries a number. */
 #ifndef RONDO_CPP_LAMBDA_HPP
 #define RONDO_CPP_LAMBDA_HPP
 
-#include <rondo/callable.h>
-
 #include <rondo/cpp/call.hpp>
-
-#include <map>
-#include <mutex>
 
 namespace rondo {
 inline namespace v1 {
@@ -99,80 +94,12 @@ struct Invoker {
   }
 };
 
-// Each is kept until its last block starts. Those of a failed run go once no run is in progress.
-class HeldLambdas {
+// The part of this thread's stack that an orchestration or a kernel has taken so far.
+class LocalStack {
  public:
-  // Lives for as long as a run.
-  class Lease {
-   public:
-    explicit Lease(std::shared_ptr<HeldLambdas> held) : held_(std::move(held)) {
-      if (!held_) return;
-      const std::lock_guard<std::mutex> lock(held_->mutex_);
-      ++held_->run_count_;
-    }
-    Lease(const Lease&) = delete;
-    Lease& operator=(const Lease&) = delete;
-
-    ~Lease() {
-      if (!held_) return;
-      Entries unrun;  // Their destructors are users' code, and run outside the lock.
-      const std::lock_guard<std::mutex> lock(held_->mutex_);
-      if (--held_->run_count_ == 0) unrun.swap(held_->entries_);
-    }
-
-   private:
-    std::shared_ptr<HeldLambdas> held_;
-  };
-
-  uint64_t add(std::shared_ptr<void> lambda) {
-    const std::lock_guard<std::mutex> lock(mutex_);
-    entries_.insert(entries_.end(), Entries::value_type(++last_number_, {std::move(lambda), 0}));
-    return last_number_;
-  }
-
-  std::shared_ptr<void> take(uint64_t number, uint32_t block_count) {
-    const std::lock_guard<std::mutex> lock(mutex_);
-    const auto entry = entries_.find(number);
-    if (entry == entries_.end()) refuse_replay();
-    std::shared_ptr<void> lambda = entry->second.lambda;
-    if (++entry->second.started == block_count) entries_.erase(entry);
-    return lambda;
-  }
-
-  [[noreturn]] static void refuse_replay() {
-    throw Error(RONDO_INVALID_ARGUMENT,
-                "a lambda of a static graph must capture only plain data, of at most 2040 bytes");
-  }
-
- private:
-  struct Entry {
-    std::shared_ptr<void> lambda;
-    uint32_t started;
-  };
-  using Entries = std::map<uint64_t, Entry>;
-
-  std::mutex mutex_;  // Guards the rest.
-  Entries entries_;
-  uint64_t last_number_ = 0;
-  size_t run_count_ = 0;
-};
-
-// The kernels of a program that run lambdas. The runtime times and names tasks by their kernel, so
-// a run gives each type of lambda its own, while they last.
-struct LambdaKernels {
-  enum : uint32_t { kCount = 8 };
-
-  const rondo_callable_desc* program = nullptr;
-  uint32_t first = 0;
-  std::shared_ptr<HeldLambdas> held;  // Null if the program has no such kernels.
-};
-
-// The stack of a running orchestration. Tasks outlive its local variables, and a loop's change
-// under them, so `[&]` there would give a result that depends on the schedule.
-class OrchestrationStack {
- public:
-  // `top` is the frame that calls the orchestration.
-  explicit OrchestrationStack(const void* top)
+  LocalStack() = default;
+  // `top` is the frame that calls it.
+  explicit LocalStack(const void* top)
       : size_(reinterpret_cast<uintptr_t>(top) - here()), top_(reinterpret_cast<uintptr_t>(top)) {
     // An orchestration may submit from another thread, whose stack is elsewhere.
     if (size_ > uintptr_t{1} << 20U) size_ = 0;
@@ -180,6 +107,16 @@ class OrchestrationStack {
 
   bool holds(uintptr_t address) const { return top_ - address < size_; }
 
+  RONDO_CPP_INLINE bool holds_any(const rondo_args& args) const {
+    bool holds_one = false;
+    RONDO_CPP_UNROLL
+    for (uint32_t index = 0; index < args.tensor_count; ++index)
+      holds_one = holds_one || holds(reinterpret_cast<uintptr_t>(args.tensors[index].tensor->data));
+    return holds_one;
+  }
+
+  // Tasks outlive an orchestration's local variables, and a loop's change under them, so `[&]`
+  // there would give a result that depends on the schedule.
   [[noreturn]] RONDO_CPP_COLD static void refuse() {
     throw Error(RONDO_INVALID_ARGUMENT,
                 "a lambda's task refers to a local variable of the orchestration, which may change "
@@ -191,11 +128,11 @@ class OrchestrationStack {
     return reinterpret_cast<uintptr_t>(RONDO_CPP_FRAME);
   }
 
-  uintptr_t size_;
-  uintptr_t top_;
+  uintptr_t size_ = 0;
+  uintptr_t top_ = 0;
 };
 
-using LambdaRunner = int32_t (*)(Call&, HeldLambdas&);
+using LambdaRunner = int32_t (*)(Call&, HeldClosures&);
 
 template <class Function>
 struct IsPlainData
@@ -212,17 +149,18 @@ struct PackedLambda {
   static constexpr bool kKnowsEveryByte = true;
   static void clear_padding(Function& function) { __builtin_clear_padding(&function); }
 #else
-  static constexpr bool kKnowsEveryByte = __has_unique_object_representations(Function);
+  static constexpr bool kKnowsEveryByte =
+      kBytes == 0 || __has_unique_object_representations(Function);
   static void clear_padding(Function& /*function*/) {}
 #endif
 
-  PackedLambda(Function& function, const LambdaKernels& /*kernels*/) {
+  PackedLambda(Function& function, const ProgramContext& /*program*/, bool /*is_recorded*/) {
     clear_padding(function);
     if (kBytes != 0) std::memcpy(words + 1, static_cast<const void*>(&function), kBytes);
   }
 
-  bool refers_to(const OrchestrationStack& stack) const {
-    if (!kKnowsEveryByte || alignof(Function) < alignof(void*)) return false;
+  bool refers_to(const LocalStack& stack) const {
+    if (alignof(Function) < alignof(void*)) return false;
     bool refers = false;
     for (size_t at = 0; at < kBytes; at += sizeof(void*)) {
       uintptr_t word = 0;
@@ -233,7 +171,7 @@ struct PackedLambda {
   }
 
   template <class... Uses>
-  static int32_t run(Call& call, HeldLambdas& /*held*/) {
+  static int32_t run(Call& call, HeldClosures& /*held*/) {
     alignas(Function) unsigned char copy[sizeof(Function)] = {};
     std::memcpy(copy, call.raw().args.scalars + 1, kBytes);
     return Invoker<Uses...>::run(*static_cast<Function*>(static_cast<void*>(copy)), call);
@@ -244,16 +182,18 @@ struct PackedLambda {
 
 template <class Function>
 struct PackedLambda<Function, false> {
-  PackedLambda(Function& function, const LambdaKernels& kernels) {
-    if ((kernels.program->flags & RONDO_CALLABLE_STATIC_GRAPH) != 0) HeldLambdas::refuse_replay();
-    words[1] = kernels.held->add(share<Function>(std::move(function)));
+  static constexpr bool kKnowsEveryByte = true;
+
+  PackedLambda(Function& function, const ProgramContext& program, bool is_recorded) {
+    if (is_recorded) HeldClosures::refuse_replay();
+    words[1] = program.held->add(share<Function>(std::move(function)));
   }
 
   // Its bytes may include spare room, which holds anything.
-  bool refers_to(const OrchestrationStack& /*stack*/) const { return false; }
+  bool refers_to(const LocalStack& /*stack*/) const { return false; }
 
   template <class... Uses>
-  static int32_t run(Call& call, HeldLambdas& held) {
+  static int32_t run(Call& call, HeldClosures& held) {
     const std::shared_ptr<void> lambda = held.take(call.raw().args.scalars[1], call.block_count());
     return Invoker<Uses...>::run(*static_cast<Function*>(lambda.get()), call);
   }

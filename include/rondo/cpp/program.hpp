@@ -25,14 +25,10 @@ struct KernelOptions {
 /** @cond */
 namespace detail {
 
-struct ProgramState {
-  rondo_callable_desc desc = sized<rondo_callable_desc>();
+struct ProgramState : ProgramContext {
   std::vector<rondo_kernel_desc> kernels;
   // Whatever the descs point to, or once did: a callable bound earlier may still use it.
   std::vector<std::shared_ptr<const void>> kept;
-  std::shared_ptr<ExceptionLog> log = share<ExceptionLog>();
-  LambdaKernels lambdas;
-  ScalarRule lambda_rule = ScalarRule::of_lambda();
 
   // For the orchestration. A plugin's may be in any language.
   const ScalarRule* scalar_rule() const {
@@ -108,18 +104,15 @@ class Program {
     return {kernel(desc).index, &state_->lambda_rule};
   }
 
-  /** Lets the orchestration submit lambdas. It adds the kernels "lambda 1" to "lambda 8", which a
-   * run deals out to the types of its lambdas as it meets them. */
+  /** Lets the orchestration and the kernels submit lambdas. It adds the kernels "lambda 1" to
+   * "lambda 8", which are dealt out to the types of lambdas as they are first submitted. */
   Program& with_lambdas() {
-    detail::LambdaKernels& lambdas = state_->lambdas;
-    if (lambdas.held) return *this;
-    lambdas.program = &state_->desc;
-    lambdas.first = state_->desc.kernel_count;
-    lambdas.held = detail::share<detail::HeldLambdas>();
+    if (state_->lambdas.first != detail::LambdaKernels::kNone) return *this;
+    state_->lambdas.first = state_->desc.kernel_count;
     rondo_kernel_desc desc = detail::sized<rondo_kernel_desc>();
-    desc.fn = &detail::LambdaClosure::run;
-    desc.user_data =
-        state_->keep<detail::LambdaClosure>(detail::LambdaClosure{*state_->log, *lambdas.held});
+    desc.fn = &detail::run_lambda;
+    desc.user_data = state_->keep<detail::KernelContext>(
+        detail::KernelContext{state_.get(), detail::LambdaKernels::kNone});
     for (const char* name : {"lambda 1", "lambda 2", "lambda 3", "lambda 4", "lambda 5", "lambda 6",
                              "lambda 7", "lambda 8"}) {
       desc.name = name;
@@ -164,8 +157,7 @@ class Program {
   template <class Function>
   Program& orchestration(Function function) {
     using Closure = detail::OrchestrationClosure<Function>;
-    state_->desc.user_data =
-        state_->keep<Closure>(Closure{std::move(function), *state_->log, state_->lambdas});
+    state_->desc.user_data = state_->keep<Closure>(Closure{std::move(function), *state_});
     state_->desc.orchestration = &Closure::run;
     return *this;
   }
@@ -180,6 +172,13 @@ class Program {
   Program& verify_graph() {
     state_->desc.flags |= RONDO_CALLABLE_VERIFY_GRAPH;
     return static_graph();
+  }
+
+  /** Promises that whatever its runs share is among their arguments, so that they may overlap; see
+   * @ref overlapping. Many threads may then be inside the orchestration at once. */
+  Program& concurrent() {
+    state_->desc.flags |= RONDO_CALLABLE_CONCURRENT;
+    return *this;
   }
 
   /** Bounds the recordings kept; 0 takes the default. */
@@ -203,8 +202,9 @@ class Program {
     desc.name = state_->keep_text(name);
     desc.core_kind = options.core_kind;
     desc.scratch_bytes = options.scratch_bytes;
-    desc.user_data = state_->keep<Closure>(std::move(function), std::move(stream_function),
-                                           *state_->log, options.cost);
+    desc.user_data = state_->keep<Closure>(
+        std::move(function), std::move(stream_function),
+        detail::KernelContext{state_.get(), state_->desc.kernel_count}, options.cost);
     if (options.cost) desc.cost_ns = &Closure::cost_ns;
     return desc;
   }

@@ -7,6 +7,8 @@
 
 #include <rondo/cpp/span.hpp>
 
+#include <complex>
+
 namespace rondo {
 inline namespace v1 {
 
@@ -22,6 +24,10 @@ struct DTypeOf<T, typename std::enable_if<std::is_arithmetic<T>::value>::type>
                                         : std::is_unsigned<T>::value       ? 1U
                                                                            : 0U) |
                                            (sizeof(T) * 8U) << 8U | 1U << 16U> {};
+template <>
+struct DTypeOf<std::complex<float>> : std::integral_constant<uint32_t, RONDO_C64> {};
+template <>
+struct DTypeOf<std::complex<double>> : std::integral_constant<uint32_t, RONDO_C128> {};
 /** @endcond */
 
 /** Such as RONDO_F32 for `float` or `const float`. */
@@ -127,16 +133,16 @@ class Tensor {
   }
 
   /** As rondo_tensor_slice(). */
-  Tensor slice(uint32_t dim, int64_t start, int64_t stop, int64_t step = 1) const {
+  RONDO_CPP_INLINE Tensor slice(uint32_t dim, int64_t start, int64_t stop, int64_t step = 1) const {
     Tensor part = *this;
-    part.narrow(dim, start, stop, step, element_bytes());
+    narrow(part, dim, start, stop, step, element_bytes());
     return part;
   }
 
   /** The box of `extents` that starts at `offsets`. */
-  Tensor view(Shape offsets, Shape extents) const {
+  RONDO_CPP_INLINE Tensor view(Shape offsets, Shape extents) const {
     Tensor box = *this;
-    box.narrow(offsets, extents, element_bytes());
+    narrow(box, offsets, extents, element_bytes());
     return box;
   }
 
@@ -167,35 +173,47 @@ class Tensor {
   /** @cond */
   void forbid_writes() { raw_.flags |= RONDO_TENSOR_READ_ONLY; }
 
-  // An orchestration slices several views for each task. So the plain cases are done here, for a
-  // few instructions, and only the others by the runtime.
-  void narrow(uint32_t dim, int64_t start, int64_t stop, int64_t step, size_t element) {
-    if (step == 1 && dim < raw_.ndim && dim < RONDO_MAX_DIMS && start >= 0 && start < stop &&
-        stop <= raw_.shape[dim] && raw_.data != nullptr) {
-      raw_.shape[dim] = stop - start;
-      advance(offset_of(dim, start) * element);
-    } else {
-      raw_ = sliced_by_runtime(raw_, dim, start, stop, step);
+  // These two do to a copy as rondo_tensor_slice() and rondo_tensor_view() would. An orchestration
+  // slices several views for each task, so they call nothing that returns, and let no address
+  // escape: the compiler can then keep all in registers.
+  RONDO_CPP_INLINE void narrow(Tensor& part, uint32_t dim, int64_t start, int64_t stop,
+                               int64_t step, size_t element) const {
+    if (dim >= raw_.ndim || dim >= RONDO_MAX_DIMS) refuse_slice(raw_, dim, start, stop, step);
+    const int64_t extent = raw_.shape[dim];
+    const int64_t first = step > 0 ? start : stop;
+    const int64_t last = step > 0 ? stop : start;
+    const int64_t lowest = step > 0 ? 0 : -1;
+    if (step == 0 || first < lowest || last > extent + lowest)
+      refuse_slice(raw_, dim, start, stop, step);
+    if (RONDO_CPP_RARELY(first >= last)) {
+      if (last < lowest || first > extent + lowest) refuse_slice(raw_, dim, start, stop, step);
+      part.raw_.shape[dim] = 0;
+      return;
+    }
+    part.raw_.shape[dim] = (last - first - 1) / step * (step > 0 ? 1 : -1) + 1;
+    part.raw_.data = address_after(offset_of(dim, start) * element);
+    if (step != 1) {
+      part.raw_.strides[dim] = static_cast<int64_t>(static_cast<uint64_t>(raw_.strides[dim]) *
+                                                    static_cast<uint64_t>(step));
     }
   }
 
-  void narrow(Shape offsets, Shape extents, size_t element) {
-    bool is_plain = offsets.size() == raw_.ndim && extents.size() == offsets.size() &&
-                    offsets.size() <= RONDO_MAX_DIMS && raw_.data != nullptr;
-    for (uint32_t dim = 0; is_plain && dim < offsets.size(); ++dim) {
-      is_plain = offsets[dim] >= 0 && extents[dim] > 0 && extents[dim] <= raw_.shape[dim] &&
-                 offsets[dim] <= raw_.shape[dim] - extents[dim];
-    }
-    if (!is_plain) {
-      raw_ = boxed_by_runtime(raw_, offsets, extents);
-      return;
-    }
+  RONDO_CPP_INLINE void narrow(Tensor& box, Shape offsets, Shape extents, size_t element) const {
+    const size_t count = offsets.size();
+    if (count != raw_.ndim || extents.size() != count || count > RONDO_MAX_DIMS)
+      refuse("find a box with another number of dimensions in");
     uintptr_t offset = 0;
-    for (uint32_t dim = 0; dim < offsets.size(); ++dim) {
-      offset += offset_of(dim, offsets[dim]);
-      raw_.shape[dim] = extents[dim];
+    RONDO_CPP_UNROLL
+    for (uint32_t dim = 0; dim < count; ++dim) {
+      const int64_t start = offsets[dim];
+      const int64_t extent = extents[dim];
+      if (RONDO_CPP_RARELY(extent <= 0)) element = 0;  // An empty view keeps its address.
+      if (start < 0 || extent < 0 || extent > raw_.shape[dim] - start)
+        refuse_box(raw_, dim, start, extent);
+      offset += offset_of(dim, start);
+      box.raw_.shape[dim] = extent;
     }
-    advance(offset * element);
+    box.raw_.data = address_after(offset * element);
   }
   /** @endcond */
 
@@ -206,27 +224,20 @@ class Tensor {
   uintptr_t offset_of(uint32_t dim, int64_t index) const {
     return static_cast<uintptr_t>(index) * static_cast<uintptr_t>(raw_.strides[dim]);
   }
-  void advance(uintptr_t bytes) {
-    raw_.data = reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(raw_.data) + bytes);
+  void* address_after(uintptr_t bytes) const {
+    return reinterpret_cast<void*>(reinterpret_cast<uintptr_t>(raw_.data) + bytes);
   }
 
-  RONDO_CPP_COLD static rondo_tensor sliced_by_runtime(rondo_tensor whole, uint32_t dim,
+  [[noreturn]] RONDO_CPP_COLD static void refuse_slice(rondo_tensor whole, uint32_t dim,
                                                        int64_t start, int64_t stop, int64_t step) {
-    rondo_tensor part;
-    if (rondo_tensor_slice(&part, &whole, dim, start, stop, step))
-      Tensor(whole).refuse("slice dimension " + detail::decimal(dim) + " by " +
-                           detail::describe({start, stop, step}) + " in");
-    return part;
+    Tensor(whole).refuse("slice dimension " + detail::decimal(dim) + " by " +
+                         detail::describe({start, stop, step}) + " in");
   }
 
-  RONDO_CPP_COLD static rondo_tensor boxed_by_runtime(rondo_tensor whole, Shape offsets,
-                                                      Shape extents) {
-    rondo_tensor box;
-    if (offsets.size() != whole.ndim || extents.size() != whole.ndim ||
-        rondo_tensor_view(&box, &whole, offsets.data(), extents.data()))
-      Tensor(whole).refuse("find the box " + detail::describe(extents) + " at " +
-                           detail::describe(offsets) + " in");
-    return box;
+  [[noreturn]] RONDO_CPP_COLD static void refuse_box(rondo_tensor whole, uint32_t dim,
+                                                     int64_t start, int64_t extent) {
+    Tensor(whole).refuse("find a box of extent " + detail::decimal(extent) + " at " +
+                         detail::decimal(start) + " in dimension " + detail::decimal(dim) + " of");
   }
 
   [[noreturn]] RONDO_CPP_COLD void refuse(const char* action) const { refuse(std::string(action)); }

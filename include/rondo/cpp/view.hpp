@@ -59,16 +59,16 @@ class View : public Tensor {
   Span<T> elements() const { return Tensor::elements<T>(); }
 
   /** As Tensor::slice(). */
-  View slice(uint32_t dim, int64_t start, int64_t stop, int64_t step = 1) const {
+  RONDO_CPP_INLINE View slice(uint32_t dim, int64_t start, int64_t stop, int64_t step = 1) const {
     View part = *this;
-    part.narrow(dim, start, stop, step, sizeof(T));
+    narrow(part, dim, start, stop, step, sizeof(T));
     return part;
   }
 
   /** As Tensor::view(). */
-  View view(Shape offsets, Shape extents) const {
+  RONDO_CPP_INLINE View view(Shape offsets, Shape extents) const {
     View box = *this;
-    box.narrow(offsets, extents, sizeof(T));
+    narrow(box, offsets, extents, sizeof(T));
     return box;
   }
 

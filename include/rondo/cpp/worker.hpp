@@ -28,6 +28,7 @@ struct WorkerOptions {
   std::vector<uint32_t> processors; /**< One for each core. It stands in for a `core_count` of 0. */
   /** Called first and last on each thread that the worker starts. What it throws is dropped. */
   std::function<void(uint32_t core, bool starting)> on_thread;
+  uint32_t run_count = 0; /**< The most concurrent runs in progress at once; 0: 16. */
 
   /** For the C surface. It points into this object. */
   rondo_worker_options raw() const {
@@ -46,6 +47,7 @@ struct WorkerOptions {
     options.devices = devices.empty() ? nullptr : devices.data();
     options.device_cache_bytes = device_cache_bytes;
     options.stack_bytes = stack_bytes;
+    options.run_count = run_count;
     options.processors = processors.empty() ? nullptr : processors.data();
     if (on_thread) {
       options.thread_context = const_cast<WorkerOptions*>(this);
@@ -151,6 +153,21 @@ class Worker {
   void copy(const Tensor& to, const Tensor& from) const {
     detail::checked(rondo_copy, raw(), &to.raw(), &from.raw());
   }
+
+  /** Blocks until the runs already started have ended. Their results stay with each Run. */
+  void wait() const { detail::checked(rondo_worker_wait, raw(), UINT64_MAX); }
+
+  /** Whether they ended within `patience`. */
+  template <class Rep, class Period>
+  bool wait_for(std::chrono::duration<Rep, Period> patience) const {
+    rondo_error error;
+    const rondo_status status = rondo_worker_wait(raw(), detail::patience_ns(patience), &error);
+    if (status != RONDO_OK && status != RONDO_PENDING) throw Error(error);
+    return status == RONDO_OK;
+  }
+
+  /** Gives back the memory of the rings that no run is using. */
+  void trim() const { detail::checked(rondo_worker_trim, raw()); }
 
   /** The ring sizes that a run under `config` would get. */
   RuntimeEnv resolve_rings(const Config& config = {}) const {

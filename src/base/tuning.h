@@ -46,6 +46,9 @@ constexpr int kMostPollsInARow = 64;
 // Entries after which a log of finished tasks starts from its first page again. Lower keeps short
 // runs in the cache; higher writes the shared count less often between runs.
 constexpr uint32_t kLogEntriesBeforeRewind = 512;
+// A log that was empty at this many looks in a row is parked, unless so few are left. More looks
+// cost the submitter time on a large chip; fewer make cores write a shared line more often.
+constexpr uint32_t kEmptyLooksBeforeParking = 4, kLogsNeverParked = 4;
 // How many tasks ahead a replay of long tasks fetches descriptors, and of how many arguments. More
 // hide longer misses, but a long kernel evicts what was fetched too early.
 constexpr uint32_t kRecordedLead = 12, kMostArgsFetched = 8;
@@ -197,14 +200,11 @@ constexpr uint64_t kSpillBytesABareSlot = 32;
 // A free slot is fetched this many submits before its use. More hides a slower miss; less fetches
 // fewer that the cores still hold.
 constexpr uint32_t kSlotsFetchedAhead = 10;
-// The logs of finished tasks are read once in so many submits, and once in so many tasks that core
-// 0 runs while it waits. Each read costs the other cores cache misses; fewer reads leave more
-// finished tasks to be given needless edges.
-constexpr uint64_t kSubmitsBetweenReclaims = 64;
+// The logs of finished tasks are read once in so many submits for each log that is being watched,
+// and once in so many tasks that core 0 runs while it waits. Each read costs the other cores cache
+// misses; fewer reads leave more finished tasks to be given needless edges.
+constexpr uint32_t kSubmitsALog = 24;
 constexpr uint32_t kTasksBetweenReclaims = 32;
-// How many freed slots core 0 fetches after each task that it runs. More stalls it now; fewer
-// stalls its next submits.
-constexpr uint32_t kSlotsFetchedATask = 3;
 // A heap first reuses memory after this many bytes. Less stays in the cache; more makes fewer
 // scopes wait for earlier ones.
 constexpr uint64_t kFirstHeapLapBytes = 64 << 10;
@@ -260,6 +260,11 @@ constexpr uint32_t kEvictionsAhead = 6;
 // A view that comes again hides others only if there are more than this, or two views that take
 // turns would hide each other for ever.
 constexpr size_t kNeighboursLeftShown = 8;
+// A view that has come again is hidden by this many new writes since its last use. Fewer make it be
+// searched for each time it comes; more leave a chain of writes with more edges.
+constexpr uint8_t kWritesBeforeHiding = 3;
+// A longer list of neighbours is searched for again in place of being added to.
+constexpr uint32_t kLongestListEdited = 16;
 // A map that does not evict hides nothing until a write has met this many. Up to then it finds
 // every edge that a streamed run can have, which the advice on ring sizes counts on.
 constexpr size_t kNeighboursThatStartHiding = 64;
@@ -281,5 +286,24 @@ constexpr uint32_t kNestedBlocksACore = 64;
 // room for. More make it rarer that a warm run allocates.
 constexpr size_t kNestedSlabBytesACore = 1 << 20;
 constexpr size_t kNestedBlocksASlab = 8;
+
+// ---- Prediction ----
+
+// Calls that can be learnt: so many for each slot, within bounds. More predict longer loops, and
+// cost a program that never repeats more memory and time before it is left alone.
+constexpr uint64_t kStepsASlot = 2, kFewestSteps = 256, kMostSteps = 32768;
+// Room for the views and the edges of each, on average.
+constexpr uint64_t kViewsAStep = 4, kEdgesAStep = 8;
+// Learning stops where steps have more overlapping views than this on average, or twice the edges
+// that there is room for, with so many steps' worth allowed in advance. More learn tangled
+// programs, at a cost that can grow with the square of their length.
+constexpr uint64_t kNeighboursAStep = 128, kStepsOnTrust = 256;
+// Steps that must repeat before they are taken for a loop. Fewer predict sooner; more learn a short
+// inner loop as part of the outer one, and so do not guess wrong at each of its ends.
+constexpr uint32_t kShortestRepeat = 256;
+// Prediction pays if no more than one call in this many is inferred. If it does not, it rests for
+// up to this many times the calls that it can learn. Longer rests cost less, and notice a loop
+// later.
+constexpr uint64_t kCallsAMissThatPay = 3, kLongestRestInSteps = 32;
 
 }  // namespace rondo::tuning

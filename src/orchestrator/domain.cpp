@@ -5,6 +5,7 @@
 namespace rondo {
 
 void Domain::begin(std::span<KernelProfile> profiles) {
+  window_.begin_run();
   backlog_.begin_run();
   inline_.begin_run(profiles);
   last_id_ = 0;
@@ -24,12 +25,7 @@ bool Domain::schedule(const Submission& submission) {
   }
   if (Executor* other = scheduler_.attended()) [[unlikely]]
     other->poll(false);
-  if (!kIsBare && last_id_ % tuning::kTasksBetweenTrims == 0 && inline_.enabled()) backlog_.trim();
-  // A gang that needs this core would starve behind a stream of tasks that never fills a ring.
-  Gangs& gangs = scheduler_.gangs();
-  if (gangs.need_caller()) [[unlikely]] {
-    scheduler_.help_until([&](bool /*idle*/) { return !gangs.need_caller(); });
-  }
+  help_after_submit();
   return true;
 }
 
@@ -44,6 +40,11 @@ bool Domain::add_part(const Submission& part) {
   manual = own_manual;
   if (is_added && !part.bears_id()) --last_id_;
   return is_added;
+}
+
+// A gang that needs this core would starve behind a stream of tasks that never fills a ring.
+void Domain::join_gangs() {
+  scheduler_.help_until([&](bool /*idle*/) { return !scheduler_.gangs().need_caller(); });
 }
 
 void Domain::add_copy(const Submission& copy) {
@@ -63,7 +64,7 @@ void Domain::note_submit(const Submission& submission) {
 }
 
 void Domain::wait_for(const rondo_tensor& tensor, uint32_t access) {
-  if (window_.in_flight() != 0) window_.wait_for(tensor, writes(access));
+  window_.wait_for(tensor, writes(access), last_id_ + 1);
   if (scheduler_.is_modelled()) platform::note_wait(scheduler_.chip(), tensor, access);
 }
 
@@ -93,7 +94,7 @@ Status Domain::allocate(uint64_t bytes, CallListener* listener, rondo_tensor& vi
   if (heap.is_reused() && window_.in_flight() != 0) {
     const Footprint block =
         footprint_of_range(reinterpret_cast<uintptr_t>(memory), heap.reused_bytes(bytes));
-    const auto is_free = [&] { return !window_.map().in_use(block); };
+    const auto is_free = [&] { return !window_.in_use(block); };
     if (!is_free() && !window_.finds_room(is_free)) {
       if (heap.step_aside()) {
         memory = heap.next_block();

@@ -60,6 +60,13 @@ class Domain {
     return true;
   }
 
+  // A shorter way for a plain task whose views have not been checked; see TaskWindow.
+  [[nodiscard]] bool is_predicting() const { return window_.is_predicting(); }
+  void stop_predicting() { window_.stop_predicting(); }
+  template <class FitStamps>
+  bool expects(const Kernel& kernel, const rondo_args& args, FitStamps fit_stamps);
+  rondo_task_id add_expected(const Kernel& kernel, const rondo_args& args);
+
   // Tells a modelled chip of the node that is about to get the next id.
   void note_submit(const Submission& submission);
   // In place of add(), for a node that is not to run.
@@ -73,7 +80,7 @@ class Domain {
   void wait_for(const rondo_tensor& tensor, uint32_t access);
   // The same for a view that only the runtime knows.
   void wait_for_writers(const rondo_tensor& tensor) {
-    if (window_.in_flight() != 0) window_.wait_for(tensor, false);
+    window_.wait_for(tensor, false, last_id_ + 1);
   }
 
   // ---- Scopes, and their memory ----
@@ -125,6 +132,13 @@ class Domain {
       platform::note_alloc(scheduler_.chip(), {memory, static_cast<size_t>(bytes)}, is_marked);
   }
   bool schedule(const Submission& submission);
+  void help_after_submit() {
+    if (!kIsBare && last_id_ % tuning::kTasksBetweenTrims == 0 && inline_.enabled())
+      backlog_.trim();
+    if (scheduler_.gangs().need_caller()) [[unlikely]]
+      join_gangs();
+  }
+  void join_gangs();
 
   void enter_scope(bool manual);
 

@@ -45,6 +45,8 @@ bool InlineRunner::run_timed(const Kernel& kernel, const rondo_args& args, rondo
     profile.put_off_inline(tuning::kTasksBeforeInlineRetry);
   if (history_.slow_samples > 1 || ns <= tuning::kCostlyTaskNs || ns > tuning::kSuspiciousGapNs / 4)
     observe(kernel, ns);
+  // The next task may well be scheduled, and predicted.
+  if (!kIsMinimal && history_.slow_samples != 0 && !deferred) window_.pass_over(args, id);
   history_.close_samples_left -= static_cast<uint32_t>(history_.close_samples_left != 0);
   history_.until_sample = history_.close_samples_left + history_.slow_samples != 0
                               ? 0

@@ -17,10 +17,15 @@ class InlineRunner {
   void begin_run(std::span<KernelProfile> profiles);
   [[nodiscard]] bool enabled() const { return enabled_; }
 
+  [[nodiscard]] bool is_cheap(const KernelProfile& profile) const {
+    return enabled_ && (profile.tasks_before_inline == 0 || alone_);
+  }
+  void end_cheap_streak() { history_.cheap_streak = 0; }
+
   // Whether the next plain task may run inline. It may first help the tasks in flight to finish.
   bool accepts(const Kernel& kernel) {
     if (!is_cheap(*kernel.profile)) {
-      history_.cheap_streak = 0;
+      end_cheap_streak();
       return false;
     }
     return window_.in_flight() == 0 ||
@@ -52,11 +57,8 @@ class InlineRunner {
     uint32_t streak_wanted = tuning::kShortestCheapStreak;
   };
 
-  [[nodiscard]] bool is_cheap(const KernelProfile& profile) const {
-    return enabled_ && (profile.tasks_before_inline == 0 || alone_);
-  }
   bool call(const Kernel& kernel, const rondo_args& args, rondo_task_id id) {
-    return scheduler_.run_here(kernel, args, id, window_.set(), window_.next_slot(), true);
+    return scheduler_.run_here(kernel, args, id, window_.set(), TaskWindow::kInlineSlot, true);
   }
   bool run_timed(const Kernel& kernel, const rondo_args& args, rondo_task_id id);
   void observe(const Kernel& kernel, uint64_t ns);

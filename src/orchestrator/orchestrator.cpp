@@ -88,6 +88,13 @@ void Orchestrator::fail(int32_t code, const char* message) {
   run_.state.fail(error);
 }
 
+[[gnu::noinline]] Status Orchestrator::submit_unpredicted(const rondo_task* task,
+                                                          rondo_task_id* out_id) {
+  if (run_.state.halted() || !is_plainly_valid(task)) [[unlikely]]
+    return submit_checked(&task, 1, false, 0, out_id);
+  return dispatch({{task, 1}, table_.kernels.data()}, out_id);
+}
+
 Status Orchestrator::submit_checked(const rondo_task* const* members, uint32_t count, bool is_group,
                                     uint32_t flags, rondo_task_id* out_id) {
   rondo_error error;

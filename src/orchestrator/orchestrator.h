@@ -77,10 +77,10 @@ class Orchestrator {
   // ---- For the orchestration; the C surface gives the meanings ----
 
   Status submit(const rondo_task* task, rondo_task_id* out_id) {
-    if (!is_open_here() || run_.state.halted() || !is_plainly_valid(task)) [[unlikely]] {
+    if (!is_open_here()) [[unlikely]]
       return submit_checked(&task, 1, false, 0, out_id);
-    }
-    return dispatch({{task, 1}, table_.kernels.data()}, out_id);
+    if (run_.root.is_predicting()) return submit_predicted(task, out_id);
+    return submit_unpredicted(task, out_id);
   }
   Status submit_group(const rondo_task* const* members, uint32_t count, uint32_t flags,
                       rondo_task_id* out_id) {
@@ -169,6 +169,11 @@ class Orchestrator {
 
   [[nodiscard]] Placement* placement() const { return unless_minimal(placement_); }
   [[nodiscard]] bool plainly_fits_stamp(const rondo_tensor& tensor) const;
+
+  [[nodiscard]] bool plainly_fit_stamps(const rondo_args& args) const;
+
+  Status submit_predicted(const rondo_task* task, rondo_task_id* out_id);
+  Status submit_unpredicted(const rondo_task* task, rondo_task_id* out_id);
 
   // True for most valid plain tasks, and for no other.
   [[nodiscard]] bool is_plainly_valid(const rondo_task* task) const {

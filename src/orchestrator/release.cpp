@@ -44,7 +44,7 @@ void Domain::release(BlockList::Block& block) {
 Status Domain::allocate_scattered(uint64_t bytes, CallListener* listener, rondo_tensor& view) {
   const auto is_free = [&](std::span<std::byte> blocks) {
     return window_.in_flight() == 0 ||
-           !window_.map().in_use(
+           !window_.in_use(
                footprint_of_range(reinterpret_cast<uintptr_t>(blocks.data()), blocks.size()));
   };
   const auto is_scope_open = [&](uint64_t scope) { return is_open(Origin(scope)); };

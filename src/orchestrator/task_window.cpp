@@ -2,6 +2,7 @@
 
 #include "base/build.h"
 #include "base/tuning.h"
+#include "orchestrator/task_window_inline.h"
 
 namespace rondo {
 namespace {
@@ -61,8 +62,8 @@ bool TaskWindow::reserve(const Allocator& allocator, const rondo_runtime_env& si
       argument_room(slots, std::max(scheduler_.chip_info().core_count, widest_tasks));
   if (!states_.reserve(allocator, slots) || !launches_.reserve(allocator, slots) ||
       !inline_args_.reserve(allocator, slots) || !slots_.reserve(allocator, slots) ||
-      !free_slots_.reserve(allocator, slots) || !chunks_.reserve(allocator, chunks) ||
-      !free_chunks_.reserve(allocator, chunks) ||
+      !free_slots_.reserve(allocator, static_cast<uint32_t>(slots)) ||
+      !chunks_.reserve(allocator, chunks) || !free_chunks_.reserve(allocator, chunks) ||
       !by_id_.reserve(allocator, std::bit_floor(std::min<uint64_t>(slots, 1 << 16))) ||
       !spill_.reserve(allocator, spill) ||
       !inline_uses_.reserve(allocator, slots * InlineArgs::kCapacity) ||
@@ -70,6 +71,9 @@ bool TaskWindow::reserve(const Allocator& allocator, const rondo_runtime_env& si
       !logs_.reserve(allocator, scheduler_.log_count(), slots)) {
     return false;
   }
+  // The tasks of devices and children cost far more than their inference.
+  if (!kIsMinimal && scheduler_.attended() == nullptr && !predictor().reserve(allocator, slots))
+    return false;
   set_.states = states_.data();
   set_.launches = launches_.data();
   set_.inline_args = inline_args_.data();
@@ -80,13 +84,23 @@ bool TaskWindow::reserve(const Allocator& allocator, const rondo_runtime_env& si
   return true;
 }
 
+void TaskWindow::begin_run() {
+  until_reclaim_ = 2 * tuning::kSubmitsALog;
+  if (kIsMinimal || !scheduler_.chip_info().is_seeded || !predictor().is_reserved()) return;
+  // A seed must repeat this run alone, and should predict even a short loop.
+  constexpr uint32_t kShortestRepeats[] = {1, 1, 16, tuning::kShortestRepeat};
+  predictor().forget(kShortestRepeats[platform::seeded_choice(scheduler_.chip(), 0) / 8 %
+                                      std::size(kShortestRepeats)]);
+}
+
 void TaskWindow::end_run() {
-  // Slots in address order are ones that the processor can fetch ahead.
   free_slots_.clear();
   free_chunks_.clear();
   map_.end_run();
   kernels_.end_run();
-  for (FinishedLog& log : logs_.all()) log.rewind_if_far();
+  logs_.rewind_if_far();
+  is_predicting_ = false;
+  if constexpr (!kIsMinimal) predictor().end_run();
 }
 
 bool TaskWindow::could_hold(const Submission& submission) const {
@@ -94,85 +108,87 @@ bool TaskWindow::could_hold(const Submission& submission) const {
          spill_.could_hold(spill_bytes_for(submission));
 }
 
-// Another core had these lines last.
-inline void TaskWindow::prefetch_slot(uint32_t ahead) {
-  const TaskIndex coming = free_slots_.peek(ahead);
-  if (kIsBare || coming >= slot_capacity_) return;
-  prefetch_for_write(&states_[coming]);
-  prefetch_for_write(&launches_[coming]);
-  prefetch_for_write(&inline_args_[coming]);
+inline void TaskWindow::free_room(TaskIndex task) {
+  const Slot& slot = slots_[task];
+  if (kIsMinimal || (slot.state & kIsListed) != 0) map_.retire(task);
+  if (!kIsMinimal && (slot.state & kBorrows) != 0) predictor().drop_borrower();
+  use_count_ -= slot.use_count;
+  if (slot.spill != nullptr) spill_.give_back(slot.spill, size_t{1} << slot.spill_order);
 }
 
-// Bare metal has fewer slots than the rings would fill, and so few views that it counts them: tasks
-// often share some.
-inline bool TaskWindow::has_table_room(uint32_t use_count) const {
-  if constexpr (kIsBare)
-    return free_slots_.room() != 0 && map_.count_used_views() + use_count <= use_capacity_;
-  return use_count_ + use_count <= use_capacity_;
+RONDO_HOT_INLINE inline void TaskWindow::free_slot(Finished finished) {
+  const TaskIndex task = finished.task;
+  Slot& slot = slots_[task];
+  if (kIsMinimal || (slot.state & kHasRoom) != 0) free_room(task);
+  if constexpr (!kIsMinimal) {
+    predictor().retire(slot.id);
+    if ((slot.state & kIsPassed) != 0) predictor().empty_cell(slot.cell, task);
+  }
+  slot.ring->task_window.give_back(1);
+  slot.ring->dep_pool.give_back(slot.edge_count);
+  if (slot.cursor.count > TaskSlotState::kInlineSuccessors) {
+    SuccessorChunk* const* chunk = &states_[task].more_successors;
+    for (uint32_t left = SuccessorCursor::chunks_for(slot.cursor.count); left != 0;
+         --left, chunk = &(*chunk)->next) {
+      free_chunks_.give_back(static_cast<uint32_t>(*chunk - chunks_.data()));
+    }
+  }
+  if (indexes_ids_) [[unlikely]] {
+    TaskIndex* link = &id_bucket(slot.id);
+    while (*link != task) link = &slots_[*link].next_by_id;
+    *link = slot.next_by_id;
+  }
+  slot.id = 0;
+
+  slot.profile->note_finished(finished.kernel_ns);
+  free_slots_.give_back(task);
 }
 
-// Waits for room, and begins the task in the map. `spill` then has what write_launch() needs.
-RONDO_HOT_INLINE inline TaskIndex TaskWindow::open_slot(const Submission& submission,
-                                                        rondo_task_id id, Ring& ring,
-                                                        uint64_t manual, Carver& spill) {
-  const auto use_count = static_cast<uint32_t>(submission.tensor_count());
-  const size_t spill_bytes = spill_bytes_for(submission);
-  void* block = nullptr;
-  wait_until(Resource::kTaskWindow, [&] {
-    if (ring.task_window.room() == 0 || !has_table_room(use_count)) return false;
-    return spill_bytes == 0 || (block = spill_.take(spill_bytes)) != nullptr;
-  });
-
-  const TaskIndex task = free_slots_.take();
-  prefetch_slot(tuning::kSlotsFetchedAhead - 1);
-  KernelProfile* profile = submission.kernels[submission.members[0].kernel].profile;
-  slots_[task] = {{nullptr, 0}, &ring, profile, block, id, static_cast<uint32_t>(spill_bytes),
-                  use_count,    0,     kNoTask};
-  if (indexes_ids_) slots_[task].next_by_id = std::exchange(id_bucket(id), task);
-  states_[task].successor_count.store(0, std::memory_order_relaxed);
-  kernels_.add_task(*profile);
-  use_count_ += use_count;
-  ring.task_window.take(1);
-  spill = Carver(block);
-  map_.begin_task(task, manual,
-                  use_count > InlineArgs::kCapacity
-                      ? spill.take<TensorMap::Use>(use_count)
-                      : &inline_uses_[size_t{task} * InlineArgs::kCapacity]);
-  return task;
-}
-
-bool TaskWindow::add(const Submission& submission, rondo_task_id id, Ring& ring, uint64_t manual) {
-  if (id % tuning::kSubmitsBetweenReclaims == 0) reclaim();
+TaskIndex TaskWindow::add_inferred(const Submission& submission, rondo_task_id id, Ring& ring,
+                                   uint64_t manual) {
+  reclaim_if_due();
   Carver spill(nullptr);
   // A copy bears the id of the task that it serves, and no explicit edge may find it by that.
   constexpr rondo_task_id kOfACopy = uint64_t{1} << 63;
   const bool is_copy = !submission.is_plain && submission.is_copy();
-  const TaskIndex task = open_slot(submission, is_copy ? id | kOfACopy : id, ring, manual, spill);
+  const TaskIndex task = open_slot(submission, is_copy ? id | kOfACopy : id, ring, spill);
+  begin_in_map(task, manual);
   TaskLaunch& launch = launches_[task];
-  states_[task].set = &set_;
   write_launch(submission, states_[task], id, launch, inline_args_[task].args, spill,
                [&](const rondo_args& args, rondo_arg* interned) { map_.use_all(args, interned); });
-  if (launch.plan != nullptr) [[unlikely]] {
-    // The refusal fails the run, so the uses just recorded can mislead no later task.
-    if (launch.plan->is_gang && !scheduler_.gangs().admit(*launch.plan)) {
-      free_slot({task, 0});
-      return false;
-    }
-    scheduler_.expect_plans(*set_.run);
-  }
+  if (launch.plan != nullptr && !admit_plan(task)) [[unlikely]]
+    return kNoTask;
   add_explicit_edges(submission);
+  await_edge_room(ring);
   if (!kIsMinimal && launch.plan != nullptr && launch.plan->issue != nullptr) [[unlikely]] {
     link_in_order(task, ring);
   } else {
-    link(task, ring);
+    const std::span<const TaskIndex> predecessors = map_.predecessors();
+    if constexpr (!kIsBare) {
+      for (const TaskIndex predecessor : predecessors) prefetch_for_write(&states_[predecessor]);
+    }
+    link(task, predecessors, ring);
   }
+  return task;
+}
+
+// A refusal frees the slot. It fails the run, so the task's uses can mislead no later task.
+bool TaskWindow::admit_plan(TaskIndex task) {
+  TaskPlan& plan = *launches_[task].plan;
+  if (plan.is_gang && !scheduler_.gangs().admit(plan)) {
+    free_slot({task, 0});
+    return false;
+  }
+  scheduler_.expect_plans(*set_.run);
   return true;
 }
 
 void TaskWindow::adopt(const Submission& submission, rondo_task_id id, Ring& ring,
                        uint64_t manual) {
   Carver spill(nullptr);
-  open_slot(submission, id, ring, manual, spill);
+  if constexpr (!kIsMinimal) predictor().lose_track();
+  free_slots_.clear();
+  begin_in_map(open_slot(submission, id, ring, spill), manual);
   rondo_arg unused[RONDO_MAX_TENSORS];
   map_.use_all(submission.members[0].args, unused);
   scheduler_.finish_here();
@@ -199,49 +215,10 @@ inline void TaskWindow::add_explicit_edges(const Submission& submission) {
 
 // No edge is dropped for want of room: the task waits here until few enough are left.
 RONDO_HOT_INLINE inline void TaskWindow::await_edge_room(const Ring& ring) {
-  wait_until(Resource::kDepPool, [&] {
-    return map_.unretired_predecessors() <=
-           std::min<uint64_t>(ring.dep_pool.room(), free_chunks_.room());
-  });
-}
-
-// False if the predecessor has finished, and the edge is void.
-RONDO_HOT_INLINE inline bool TaskWindow::add_edge(TaskIndex from, Successor to) {
-  TaskSlotState& state = states_[from];
-  slots_[from].cursor.append(state, to, [&] {
-    SuccessorChunk* chunk = &chunks_[free_chunks_.take()];
-    if (free_chunks_.room() != 0) prefetch_for_write(&chunks_[free_chunks_.peek()]);
-    return chunk;
-  });
-  return state.successor_count.fetch_add(1, std::memory_order_acq_rel) < TaskSlotState::kClosed;
-}
-
-// Sets up a task's count, and has `add(predecessor, is_only_one)` make each edge. True if the task
-// is ready.
-template <class Add>
-RONDO_HOT_INLINE inline bool TaskWindow::add_edges(TaskIndex task, Ring& ring, Add add) {
-  const std::span<TaskIndex> predecessors = map_.predecessors();
-  const auto count = static_cast<uint32_t>(predecessors.size());
-  states_[task].pending.store(count, std::memory_order_relaxed);
-  for (const TaskIndex predecessor : predecessors) prefetch_for_write(&states_[predecessor]);
-  uint32_t met = 0;
-  for (const TaskIndex predecessor : predecessors)
-    met += static_cast<uint32_t>(!add(predecessor, count == 1));
-  slots_[task].edge_count = count - met;
-  ring.dep_pool.take(count - met);
-  return met == count || (met != 0 && Scheduler::count_down(states_[task], met));
-}
-
-RONDO_HOT_INLINE inline void TaskWindow::link(TaskIndex task, Ring& ring) {
-  await_edge_room(ring);
-  const auto add = [&](TaskIndex from, bool is_only_one) {
-    return add_edge(from, {task, is_only_one});
-  };
-  if (add_edges(task, ring, add)) scheduler_.make_ready(states_[task]);
+  wait_until(Resource::kDepPool, [&] { return map_.unretired_predecessors() <= edge_room(ring); });
 }
 
 [[gnu::noinline]] void TaskWindow::link_in_order(TaskIndex task, Ring& ring) {
-  await_edge_room(ring);
   TaskPlan& plan = *launches_[task].plan;
   auto& executor = *static_cast<InOrderExecutor*>(plan.executor);
   const auto add = [&](TaskIndex from, bool is_only_one) {
@@ -251,26 +228,22 @@ RONDO_HOT_INLINE inline void TaskWindow::link(TaskIndex task, Ring& ring) {
            add_edge(from, {task, is_only_one, is_in_order});
   };
   const Lock lock(executor.mutex());
-  if (add_edges(task, ring, add)) executor.post_before_poll(plan);
-}
-
-void TaskWindow::drain_logs() {
-  for (FinishedLog& log : logs_.all()) log.drain([&](Finished finished) { free_slot(finished); });
+  if (add_edges(task, map_.predecessors(), ring, add)) executor.post_before_poll(plan);
 }
 
 void TaskWindow::reclaim() {
-  const uint32_t before = in_flight();
-  if (before == 0) return;
-  drain_logs();
-  for (uint32_t ahead = 0; ahead < std::min(before - in_flight(), tuning::kSlotsFetchedAhead);
-       ++ahead)
-    prefetch_slot(ahead);
+  until_reclaim_ = tuning::kSubmitsALog * logs_.watched_count();
+  if (in_flight() != 0) logs_.drain([&](Finished finished) { free_slot(finished); });
 }
 
-void TaskWindow::wait_for(const rondo_tensor& tensor, bool write) {
+void TaskWindow::wait_for(const rondo_tensor& tensor, bool write, rondo_task_id next_id) {
   has_waited_ = false;
-  map_.query(map_.intern(tensor), write);
-  wait_until(Resource::kWait, [&] { return map_.unretired_predecessors() == 0; });
+  if (kIsMinimal || !wait_as_predicted(tensor, write, next_id)) {
+    if (in_flight() == 0) return;
+    list_predicted();
+    map_.query(map_.intern(tensor), write);
+    wait_until(Resource::kWait, [&] { return map_.unretired_predecessors() == 0; });
+  }
   has_waited_ = in_flight() != 0;
 }
 
@@ -289,48 +262,13 @@ void TaskWindow::reclaim_stragglers() {
   }
 }
 
-// Fetches freed slots back from other cores a few at a time, so that the wait passes in kernels.
-void TaskWindow::prepare_next_batch(uint32_t ran, uint32_t& unfetched) {
-  if (ran % tuning::kTasksBetweenReclaims == 0) {
-    const uint32_t before = in_flight();
-    drain_logs();
-    unfetched = before - in_flight();
-  }
-  for (uint32_t left = tuning::kSlotsFetchedATask; left != 0 && unfetched != 0; --left)
-    prefetch_slot(--unfetched);
-}
-
 void TaskWindow::work_down_to(uint32_t kept) {
   uint32_t ran = 0;
-  uint32_t unfetched = 0;
   scheduler_.help_while([&](bool idle) {
     if (idle || scheduler_.tasks_are_long() || scheduler_.some_core_sleeps()) return false;
-    prepare_next_batch(++ran, unfetched);
+    if (++ran % tuning::kTasksBetweenReclaims == 0) reclaim();
     return in_flight() > kept;
   });
-}
-
-void TaskWindow::free_slot(Finished finished) {
-  Slot& slot = slots_[finished.task];
-  map_.retire(finished.task);
-  use_count_ -= slot.use_count;
-  slot.ring->task_window.give_back(1);
-  slot.ring->dep_pool.give_back(slot.edge_count);
-  if (slot.spill != nullptr) spill_.give_back(slot.spill, slot.spill_bytes);
-  SuccessorChunk* const* chunk = &states_[finished.task].more_successors;
-  for (uint32_t left = SuccessorCursor::chunks_for(slot.cursor.count); left != 0;
-       --left, chunk = &(*chunk)->next) {
-    free_chunks_.give_back(static_cast<uint32_t>(*chunk - chunks_.data()));
-  }
-  if (indexes_ids_) {
-    TaskIndex* link = &id_bucket(slot.id);
-    while (*link != finished.task) link = &slots_[*link].next_by_id;
-    *link = slot.next_by_id;
-  }
-  slot.id = 0;
-
-  slot.profile->note_finished(finished.kernel_ns);
-  free_slots_.give_back(finished.task);
 }
 
 }  // namespace rondo

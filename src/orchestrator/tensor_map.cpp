@@ -9,12 +9,18 @@
 namespace rondo {
 namespace {
 
-constexpr uint8_t kAnyAccess = RONDO_INOUT | RONDO_NO_DEP;
+constexpr uint8_t kAnyAccess = RONDO_INOUT | RONDO_NO_DEP | RONDO_COMMUTE;
+
+// The minimal library orders commuting uses as writes.
+constexpr bool is_write(uint32_t access) {
+  return (access & (RONDO_OUT | (kIsMinimal ? RONDO_COMMUTE : 0))) != 0;
+}
 
 }  // namespace
 
 bool TensorMap::reserve(const Allocator& allocator, const Capacity& capacity) {
-  hides_ = evicts_ = capacity.evicts;
+  evicts_ = capacity.evicts;
+  hides_ = capacity.is_sparse;
   neighbours_used_ = clock_hand_ = 0;
   const uint64_t neighbours =
       std::min<uint64_t>(capacity.views * (kIsBare                 ? 1
@@ -25,9 +31,9 @@ bool TensorMap::reserve(const Allocator& allocator, const Capacity& capacity) {
       views_.reserve(allocator, capacity.views) && states_.reserve(allocator, capacity.views) &&
       free_views_.reserve(allocator, capacity.views) && index_.reserve(allocator, capacity.views) &&
       neighbours_.reserve(allocator, neighbours) && tasks_.reserve(allocator, capacity.tasks) &&
-      predecessors_.reserve(allocator, capacity.tasks) &&
-      below_manual_.reserve(allocator, evicts_ ? 0 : capacity.views);
-  if (reserved && !evicts_) {
+      predecessors_.reserve(allocator, capacity.tasks + 1) &&
+      below_manual_.reserve(allocator, capacity.is_sparse ? 0 : capacity.views);
+  if (reserved && !capacity.is_sparse) {
     platform::expect_dense_use(tasks_.data(), tasks_.bytes());
   }
   return reserved;
@@ -41,6 +47,11 @@ void TensorMap::end_run() {
     return;
   if (views_.size() - born > tuning::kViewsKeptBySmallRuns)
     return;  // A larger run has touched those pages.
+  clear();
+}
+
+void TensorMap::clear() {
+  neighbours_met_ = 0;
   views_.clear();
   index_.clear();
   free_views_.clear();
@@ -51,8 +62,20 @@ ViewId TensorMap::add_view(const rondo_tensor& tensor, uint32_t hash) {
   if (evicts_ && free_views_.in_use() == free_views_.touched()) make_room();
   const ViewId view = free_views_.take();
   views_.insert(view, tensor, hash);
-  states_[view] = {
-      1, {&no_use_, &no_use_}, 0, 0, 0, false, kAnyAccess, false, true, false, false, ++births_, 0};
+  states_[view] = {.horizon = 1,
+                   .newest = {&no_use_, &no_use_},
+                   .users = 0,
+                   .neighbour_count = 0,
+                   .first_neighbour = 0,
+                   .recent = 0,
+                   .unprepared = kAnyAccess,
+                   .is_empty = false,
+                   .is_new = true,
+                   .is_written = false,
+                   .is_commuting = false,
+                   .is_never_hidden = false,
+                   .born = ++births_,
+                   .listed = 0};
   return view;
 }
 
@@ -61,7 +84,7 @@ bool TensorMap::prepare(ViewId view, uint32_t access, bool may_hide) {
   ViewState& state = states_[view];
   if (state.is_empty) return false;
   const bool orders = (access & RONDO_NO_DEP) == 0;
-  const bool write = orders && (access & RONDO_OUT) != 0;
+  const bool write = orders && is_write(access);
   if (!orders) state.is_never_hidden = true;
   if (!orders && state.unprepared != kAnyAccess) return false;
 
@@ -74,22 +97,61 @@ bool TensorMap::prepare(ViewId view, uint32_t access, bool may_hide) {
   if (!was_new) index_.erase(view);
   state.is_new = false;
   if (write) state.is_written = true;
-  state.unprepared = RONDO_NO_DEP | (state.is_written ? 0 : RONDO_OUT);
+  state.unprepared = RONDO_NO_DEP | (state.is_written ? 0 : RONDO_OUT) |
+                     (kIsMinimal && state.is_written ? 0 : RONDO_COMMUTE);
   const std::span<const ViewId> neighbours = search_neighbours(view, print);
-  for (const ViewId neighbour : neighbours) states_[neighbour].neighbour_count = kUnknown;
   if (write && neighbours.size() > tuning::kNeighboursThatStartHiding) hides_ = true;
   if (write && may_hide && hides_ &&
       neighbours.size() > (was_new ? 0 : tuning::kNeighboursLeftShown))
     hide_neighbours(neighbours, print);
+  for (const ViewId neighbour : neighbours) {
+    if (!kIsMinimal && states_[neighbour].recent != 0) {
+      add_to_neighbours(neighbour, view);
+    } else {
+      states_[neighbour].neighbour_count = kUnknown;
+    }
+  }
   index_.insert(view, print, state.is_written);
   return orders;
+}
+
+// Saves a view that keeps coming a search for each new one over it, as a tile under the panels of a
+// factorisation. A hidden view can be left out once its uses no longer matter: it adds itself
+// again.
+void TensorMap::add_to_neighbours(ViewId of, ViewId added) {
+  ViewState& state = states_[of];
+  const uint32_t before = std::exchange(state.neighbour_count, kUnknown);
+  if (before > tuning::kLongestListEdited || before >= neighbours_.size() - neighbours_used_)
+    return;
+  const uint64_t horizon = state.is_commuting ? 1 : state.horizon;
+  ViewId* const list = neighbours_.data() + neighbours_used_;
+  uint32_t count = 0;
+  for (const ViewId view : std::span(neighbours_.data() + state.first_neighbour, before)) {
+    const ViewState& other = states_[view];
+    const bool is_past = other.unprepared == kAnyAccess &&
+                         other.newest[kReaders]->task->sequence < horizon &&
+                         other.newest[kWriters]->task->sequence < horizon;
+    if (view != added && other.born <= state.listed && !is_past) list[count++] = view;
+  }
+  list[count++] = added;
+  if (count <= before) {
+    std::copy_n(list, count, neighbours_.data() + state.first_neighbour);
+  } else {
+    state.first_neighbour = std::exchange(neighbours_used_, neighbours_used_ + count);
+  }
+  state.neighbour_count = count;
+  state.listed = births_;
 }
 
 void TensorMap::hide_neighbours(std::span<const ViewId> neighbours, const Footprint& print) {
   for (const ViewId view : neighbours) {
     ViewState& state = states_[view];
-    if (state.users != 0 && !state.is_never_hidden && index_.trim(view, print, views_))
+    if (state.users == 0 || state.is_never_hidden) continue;
+    if (state.recent > 1) {
+      --state.recent;
+    } else if (index_.trim(view, print, views_)) {
       state.unprepared = kAnyAccess;
+    }
   }
 }
 
@@ -103,7 +165,7 @@ void TensorMap::make_room() {
     ViewState& state = states_[view];
     if (state.users != 0) {
       ++busy;
-    } else if (!std::exchange(state.recent, false)) {
+    } else if (std::exchange(state.recent, 0) == 0) {
       evict(view);
       prefetch_evictions();
       return;
@@ -202,6 +264,7 @@ template <bool kManual>
 void TensorMap::collect_neighbours(ViewId view, bool write) {
   const ViewState& state = states_[view];
   if (state.neighbour_count == kUnknown) search_neighbours(view, footprint_of(views_[view]));
+  if constexpr (!kIsMinimal) neighbours_met_ += state.neighbour_count;
   for (const ViewId other :
        std::span(neighbours_.data() + state.first_neighbour, state.neighbour_count)) {
     const ViewState& neighbour = states_[other];
@@ -217,37 +280,91 @@ RONDO_HOT_INLINE inline void TensorMap::find_conflicts(ViewId view, bool write) 
   if (state.neighbour_count != 0) collect_neighbours<kManual>(view, write);
 }
 
-RONDO_HOT_INLINE inline void TensorMap::use_pinned(ViewId view, uint32_t access) {
+// Follows a list of uses that do not commute, and returns the newest that is in no manual scope.
+// One that is newer than a commuting use of the same bytes follows that, and so all before that.
+uint64_t TensorMap::collect_for_commuting(const Use* newest, uint64_t horizon,
+                                          uint64_t last_commuting, uint64_t floor) {
+  const TaskState& first = *newest->task;
+  if (first.manual == 0 && first.sequence >= floor)
+    horizon = std::max(
+        horizon, first.sequence > last_commuting ? std::max(floor, last_commuting + 1) : floor);
+  for (const Use* use = newest; use->task->sequence >= horizon; use = use->older) {
+    if (manual_ == 0 || use->task->manual != manual_) add_predecessor(*use->task);
+  }
+  return first.manual == 0 && first.sequence >= horizon ? first.sequence : 0;
+}
+
+// Moves the pin from the view to its commuting one, which it returns.
+[[gnu::noinline]] ViewId TensorMap::use_commuting(ViewId plain, Use& use) {
+  const rondo_tensor tensor = views_[plain];
+  const uint32_t hash = ViewTable::hash_of(tensor) ^ 1;
+  --states_[plain].users;
+  ViewId view = views_.find(tensor, hash);
+  if (view == kNoView) view = add_view(tensor, hash);
+  pin_repeated(view);
+  ViewState& state = states_[view];
+  state.is_commuting = true;
+  use.view = &state;
+  if ((state.unprepared & RONDO_OUT) != 0 && !prepare(view, RONDO_OUT, false)) {
+    use.older = &no_use_;
+    use.link = &use.older;
+    return view;
+  }
+
+  const TaskState& last = *state.newest[kWriters]->task;
+  const uint64_t last_commuting = last.manual == 0 ? last.sequence : 0;
+  uint64_t newest_other = 0;
+  if (state.neighbour_count == kUnknown) search_neighbours(view, footprint_of(tensor));
+  for (const ViewId other :
+       std::span(neighbours_.data() + state.first_neighbour, state.neighbour_count)) {
+    const ViewState& neighbour = states_[other];
+    if (neighbour.users == 0 || neighbour.born > state.listed || neighbour.is_commuting) continue;
+    for (const Use* newest : neighbour.newest) {
+      newest_other = std::max(newest_other, collect_for_commuting(newest, neighbour.horizon,
+                                                                  last_commuting, state.horizon));
+    }
+  }
+  if (manual_ == 0 && last_commuting != 0 && newest_other > last_commuting)
+    state.horizon = last_commuting + 1;
+  link(use, manual_ != 0 ? held_back_[kWriters] : state.newest[kWriters]);
+  return view;
+}
+
+// Returns the view that is now pinned.
+RONDO_HOT_INLINE inline ViewId TensorMap::use_pinned(ViewId view, uint32_t access) {
   ViewState& state = states_[view];
   Use& use = *task_->uses_end++;
   use.task = task_;
   use.view = &state;
   if ((access & state.unprepared) != 0) [[unlikely]] {
+    if (!kIsMinimal && access == RONDO_COMMUTE) return use_commuting(view, use);
     const bool is_repeated_no_dep = (access & RONDO_NO_DEP) != 0 && state.is_never_hidden;
     if (is_repeated_no_dep || !prepare(view, access, manual_ == 0)) {
       use.older = &no_use_;
       use.link = &use.older;
-      return;
+      return view;
     }
   }
-  const bool write = (access & RONDO_OUT) != 0;
+  const bool write = is_write(access);
   if (manual_ != 0) [[unlikely]] {
     find_conflicts<true>(view, write);
     link(use, held_back_[write ? kWriters : kReaders]);
-    return;
+    return view;
   }
   find_conflicts<false>(view, write);
   if (write) state.horizon = sequence_;
   link(use, state.newest[write ? kWriters : kReaders]);
+  return view;
 }
 
 inline void TensorMap::pin_repeated(ViewId view) {
   ++states_[view].users;
-  states_[view].recent = true;
+  states_[view].recent = tuning::kWritesBeforeHiding;
 }
 
 void TensorMap::use(ViewId view, uint32_t access) {
   pin_repeated(view);
+  if (states_[view].is_new) states_[view].recent = 0;
   use_pinned(view, access);
 }
 
@@ -265,8 +382,8 @@ void TensorMap::use_all(const rondo_args& args, rondo_arg* interned) {
   }
   for (uint32_t i = 0; i < count; ++i) {
     if (found[i] == kNoView) ++states_[found[i] = intern(*given[i].tensor)].users;
-    interned[i] = {&views_[found[i]], given[i].access, 0};
-    use_pinned(found[i], given[i].access);
+    const uint32_t access = given[i].access;
+    interned[i] = {&views_[use_pinned(found[i], access)], access, 0};
   }
 }
 
@@ -309,7 +426,7 @@ void TensorMap::move_held_back(List list, uint64_t horizon) {
     if (!evicts_ && newest->task->manual != use.task->manual)
       below_manual_[static_cast<size_t>(use.view - states_.data())].first[list] = newest;
     link(use, newest);
-    use.view->horizon = std::max(use.view->horizon, horizon);
+    if (!use.view->is_commuting) use.view->horizon = std::max(use.view->horizon, horizon);
   }
 }
 

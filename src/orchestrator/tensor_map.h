@@ -9,6 +9,9 @@
 // of another such view. And a new view that is written hides the older ones where it lies over
 // them: whatever touches those bytes later follows this write, and so all that came before it. A
 // view that has been hidden, wholly or in part, is searched for again when it is next used.
+//
+// Commuting uses are listed as the writers of a second view with the same descriptor. To every
+// other use that is one more neighbour, so only commuting uses need to know of it.
 #pragma once
 
 #include "memory/overlap_index.h"
@@ -25,8 +28,9 @@ class TensorMap {
  public:
   struct Capacity {
     uint64_t tasks;
-    uint64_t views;  // If it evicts, more than its unretired tasks ever have arguments.
-    bool evicts;     // If not, no task may be retired.
+    uint64_t views;           // If it evicts, more than its unretired tasks ever have arguments.
+    bool evicts;              // If not, no task may be retired.
+    bool is_sparse = evicts;  // If it does not evict either, it has no manual scopes.
   };
 
   // One argument of one task. The caller lends the memory until the task is retired.
@@ -43,6 +47,12 @@ class TensorMap {
 
   [[nodiscard]] bool reserve(const Allocator& allocator, const Capacity& capacity);
   void end_run();
+  void clear();  // No task is unretired, or none will be retired.
+
+  [[nodiscard]] const rondo_tensor& descriptor(ViewId view) const { return views_[view]; }
+  [[nodiscard]] size_t view_room() const { return free_views_.room(); }
+  // Measures the work of inference since clear().
+  [[nodiscard]] uint64_t neighbours_met() const { return neighbours_met_; }
 
   // The id holds until the next call, or for as long as a task uses it.
   ViewId intern(const rondo_tensor& tensor) {
@@ -64,6 +74,7 @@ class TensorMap {
 
   // Interns and uses each view, and writes the same arguments with their lasting descriptors.
   void use_all(const rondo_args& args, rondo_arg* interned);
+  // In a map that does not evict, a view that has commuting uses takes the room of two.
   void use(ViewId view, uint32_t access);
 
   void add_predecessor(TaskIndex task) { add_predecessor(tasks_[task]); }
@@ -77,6 +88,9 @@ class TensorMap {
     if (unretired_predecessors_ != predecessor_count_) drop_retired_predecessors();
     return {predecessors_.data(), predecessor_count_};
   }
+
+  // Room for a list of unretired tasks, and one more. It holds until the next query or task.
+  [[nodiscard]] TaskIndex* scratch() const { return predecessors_.data(); }
 
   void retire(TaskIndex task);
   // Those that cannot be evicted. It looks at every view.
@@ -117,15 +131,18 @@ class TensorMap {
     uint64_t horizon;  // Uses before it, of any view that overlaps, precede a write of this one.
     Use* newest[2];
     uint32_t users;
-    uint32_t neighbour_count;  // kUnknown once a new view has come to overlap it.
+    uint32_t neighbour_count;  // kUnknown if it must be searched for again.
     uint32_t first_neighbour;
-    bool recent;
+    // Set when it comes again. Each write that would hide it counts this down instead.
+    uint8_t recent;
     // A use with any of these bits of access must go through prepare(). That is all of them for a
     // view that is empty, new or hidden.
     uint8_t unprepared;
     bool is_empty : 1;
     bool is_new : 1;  // Not yet in the index.
     bool is_written : 1;
+    // Its uses commute. Those before its horizon precede another use that a later one follows.
+    bool is_commuting : 1;
     bool is_never_hidden : 1;  // A task with RONDO_NO_DEP precedes no write, so in_use() must find
                                // it.
     // An id in a list of neighbours is void if that view was born after the list was made.
@@ -152,8 +169,12 @@ class TensorMap {
 
   static void link(Use& use, Use*& head);
   void pin_repeated(ViewId view);
-  void use_pinned(ViewId view, uint32_t access);
+  ViewId use_pinned(ViewId view, uint32_t access);
+  ViewId use_commuting(ViewId plain, Use& use);
+  uint64_t collect_for_commuting(const Use* newest, uint64_t horizon, uint64_t last_commuting,
+                                 uint64_t floor);
   bool prepare(ViewId view, uint32_t access, bool may_hide);
+  void add_to_neighbours(ViewId of, ViewId added);
   void hide_neighbours(std::span<const ViewId> neighbours, const Footprint& print);
   template <bool kManual>
   void find_conflicts(ViewId view, bool write);
@@ -189,9 +210,10 @@ class TensorMap {
   Use* held_back_[2] = {&no_use_, &no_use_};
 
   IndexPool free_views_;
-  SparseArray<ViewId> neighbours_;  // Lists are never edited; when it is full, all are forgotten.
+  SparseArray<ViewId> neighbours_;  // When it is full, all lists are forgotten.
   uint32_t neighbours_used_ = 0;
   ViewId clock_hand_ = 0;
+  uint64_t neighbours_met_ = 0;
   uint64_t births_ = 0;
   uint64_t births_before_run_ = 0;
   bool evicts_ = false;

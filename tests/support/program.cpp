@@ -35,7 +35,13 @@ class Generator {
   }
 
   Program generate() {
-    for (int step = 0; step < shape_.step_count; ++step) add_step();
+    for (int step = 0; step < shape_.step_count; ++step) {
+      if (shape_.loop_percent != 0 && random_.percent(shape_.loop_percent)) {
+        step += add_loop();
+      } else {
+        add_step();
+      }
+    }
     return std::move(program_);
   }
 
@@ -53,12 +59,57 @@ class Generator {
     if ((roll < 6 || crowded) && scopes_.size() > 1) return end_scope();
     if (roll < 12 && scopes_.size() <= kDeepestScope) return begin_scope();
     if (roll < 18) return alloc();
-    if (roll < 21 && shape_.waits) return wait();
+    if (roll < 21 && shape_.waits) return wait({.operands = {operand()}});
     if (!rarely()) return submit(Step::kTask, 0, {plain_job()});
     if (random_.percent(50)) return group();
     Job job = new_job();
     spread(job, shape_.cores);
     submit(Step::kTask, RONDO_TASK_SYNC_START, {job});
+  }
+
+  // A task, or if `waits` a wait for its one operand.
+  struct LoopStep {
+    Job job;
+    bool waits = false;
+  };
+
+  // Often the last loop again. Returns how many steps it made.
+  int add_loop() {
+    if (loop_.empty() || random_.percent(50)) {
+      loop_.resize(random_.one_of({1, 2, 5, 12}));
+      for (LoopStep& step : loop_) {
+        step.waits = shape_.waits && random_.percent(10);
+        step.job = step.waits ? Job{.operands = {operand()}} : plain_job();
+        step.job.after.clear();
+        if (random_.percent(80)) step.job.priority = 0;
+      }
+    }
+    const int length = random_.between(20, 120);
+    const int deviation_percent = random_.one_of({0, 2, 10});
+    for (int at = 0; at < length; ++at) {
+      LoopStep step = loop_[at % loop_.size()];
+      if (random_.percent(deviation_percent) && !deviate(step.job)) continue;
+      for (Operand& each : step.job.operands) {
+        if (!live_[each.buffer]) each = operand();
+      }
+      if (scopes_.back().jobs.size() > kMostJobsInManualScope) return at;
+      if (step.waits) {
+        wait(step.job);
+      } else {
+        submit(Step::kTask, 0, {step.job});
+      }
+    }
+    return length;
+  }
+
+  // False if the job is to be left out.
+  bool deviate(Job& job) {
+    const int roll = random_.between(0, 3);
+    if (roll == 0) add_step();
+    if (roll == 1 && !job.operands.empty()) job.operands.back() = operand();
+    if (roll == 2 && !job.operands.empty())
+      job.operands[0].access = job.operands[0].access == RONDO_IN ? RONDO_INOUT : RONDO_IN;
+    return roll != 3;
   }
 
   bool rarely() { return random_.between(0, 999) < shape_.gang_permille; }
@@ -101,11 +152,11 @@ class Generator {
     used_.push_back(whole);
   }
 
-  void wait() {
+  void wait(const Job& job) {
     program_.waits = true;
     program_.steps.push_back(
         {.kind = Step::kWait, .first_job = program_.jobs.size(), .job_count = 1});
-    program_.jobs.push_back({.operands = {operand()}});
+    program_.jobs.push_back(job);
   }
 
   void group() {
@@ -223,6 +274,7 @@ class Generator {
   std::vector<int64_t> sizes_;  // By buffer.
   std::vector<bool> live_;      // By buffer.
   std::vector<Operand> used_;
+  std::vector<LoopStep> loop_;
 };
 
 }  // namespace

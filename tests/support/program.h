@@ -63,6 +63,7 @@ struct ProgramShape {
   int repeat_percent;  // How often an operand is a view that was used before.
   int gang_permille;   // Gangs, and work done outside, are slow when threads outnumber processors.
   bool waits;
+  int loop_percent = 0;  // How often a step is a whole loop, which now and then deviates.
 };
 
 Program generate_program(uint64_t seed, const ProgramShape& shape);

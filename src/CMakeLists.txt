@@ -26,7 +26,7 @@ function(rondo_core_sources out small)
   # Those that a small build does without; see base/build.h.
   set(large collective/* orchestrator/predict* replay/lane* replay/prefix* scheduler/modelled*)
 
-  set(left_out child/main device/chip_devices_absent trace/tracer_absent)
+  set(left_out child/main trace/tracer_absent)
   set(stand_ins "")
   foreach(part json foreign files devices processes)
     if(NOT part IN_LIST ARGN)
@@ -38,9 +38,6 @@ function(rondo_core_sources out small)
   endif()
   if(NOT "files" IN_LIST ARGN)
     list(APPEND stand_ins trace/tracer_absent)
-  endif()
-  if(NOT "devices" IN_LIST ARGN)
-    list(APPEND stand_ins device/chip_devices_absent)
   endif()
 
   list(TRANSFORM folders APPEND /*)

@@ -1,4 +1,4 @@
-// All that Rondo asks of libffi. A library without it links another definition of these functions.
+// A signature in the terms of the port's foreign.h.
 #pragma once
 
 #include <cstddef>

@@ -8,7 +8,8 @@ namespace rondo {
 
 Status ForeignKernel::prepare(const Allocator& allocator, const rondo_kernel_desc& desc,
                               rondo_error* error) {
-  const size_t length = strnlen(desc.signature, kMaxSignatureBytes + 1);
+  size_t length = 0;
+  while (length <= kMaxSignatureBytes && desc.signature[length] != '\0') ++length;
   RONDO_TRY(parse_signature({desc.signature, length}, signature_, error));
   for (const Parameter& parameter : signature_.parameters()) {
     if (parameter.source != Source::kScratch || desc.scratch_bytes != 0) continue;

@@ -18,12 +18,10 @@ class ForeignKernel {
   static int32_t trampoline(const rondo_kernel_call* call);
 
  private:
-  // NOLINTBEGIN(clang-diagnostic-unused-private-field): the stand-in uses none.
   void (*function_)() = nullptr;
   Array<std::byte> prepared_;
   Array<char> text_;
   Signature signature_{};
-  // NOLINTEND(clang-diagnostic-unused-private-field)
 };
 
 }  // namespace rondo

@@ -124,8 +124,8 @@ class ChipDevices final : public Devices,
 
 }  // namespace
 
-Status make_devices(const Allocator& allocator, Scheduler& scheduler, Devices*& out,
-                    rondo_error* error) {
+Status create_devices(const Allocator& allocator, Scheduler& scheduler, Devices*& out,
+                      rondo_error* error) {
   if (sizeof(void*) < 8)
     return fail(error, RONDO_UNSUPPORTED, "device_count is set, but devices need a 64-bit process");
   out = allocator.create<ChipDevices>(allocator, scheduler);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "memory/spaces.h"
+#include "parts.h"
 #include "replay/graph_placement.h"
 
 namespace rondo {
@@ -29,9 +30,17 @@ class Devices {
   ~Devices() = default;
 };
 
-// The caller starts and destroys `out`.
-Status make_devices(const Allocator& allocator, Scheduler& scheduler, Devices*& out,
-                    rondo_error* error);
+// For a build that has the part.
+Status create_devices(const Allocator& allocator, Scheduler& scheduler, Devices*& out,
+                      rondo_error* error);
 Status describe_device(uint32_t ordinal, rondo_device_info& out, rondo_error* error);
+
+// The caller starts and destroys `out`.
+inline Status make_devices(const Allocator& allocator, Scheduler& scheduler, Devices*& out,
+                           rondo_error* error) {
+  if (platform::kHasDevices) return create_devices(allocator, scheduler, out, error);
+  fail(error, RONDO_UNSUPPORTED, "device_count is set, but this build drives no devices");
+  return RONDO_UNSUPPORTED;  // A constant, so that the compiler drops what the caller does next.
+}
 
 }  // namespace rondo

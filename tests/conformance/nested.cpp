@@ -1,6 +1,7 @@
 // Tasks that make tasks: their order, their waits, their memory and their failures.
 #include "support/harness.h"
 #include "support/nest.h"
+#include "support/traces.h"
 
 using namespace harness;
 
@@ -499,5 +500,25 @@ TEST_CASE("running out of memory in a recursion fails the run, and leaks nothing
       CHECK(result_of(chip, fibonacci, 8) == 21);
     }
     CHECK(allocator.balanced());
+  }
+}
+
+TEST_CASE("the swimlane has every nested task, under its ancestor's id, and no two at once on a core") {
+  const Traces traces;
+  int64_t x = 0;
+  const uint32_t all = RONDO_DIAGNOSTIC_SWIMLANE | RONDO_DIAGNOSTIC_DEPS | RONDO_DIAGNOSTIC_ARGS;
+  CHECK_OK(Chip(any_chip()).run(traces.config(all), [&](Orch& orch) {
+    orch.submit({inout(word(x))}, recursion(fibonacci), {.scalars = {6}});
+  }));
+  CHECK(x == 8);
+  const Lines slices = traces.lines("swimlane.json", R"("cat":"task")");
+  CHECK(slices.size() > 25);
+  CHECK(having(slices, R"("task":1,)").size() == slices.size());
+  std::map<std::string, double> lane_ends;
+  for (const std::string& slice : slices) {
+    double& end = lane_ends[value_after(slice, R"("tid":)")];
+    const double begin = std::stod(value_after(slice, R"("ts":)"));
+    CHECK(begin > end - 0.002);
+    end = begin + std::stod(value_after(slice, R"("dur":)"));
   }
 }

@@ -3,10 +3,16 @@
 #include <string.h>
 
 const int32_t low_pass_taps[TAPS] = {1, 6, 15, 20, 15, 6, 1};
+uint32_t filter_tasks_by_core[MOST_CORES];
 
 /* Each stage takes an input, an output and perhaps its state. */
 static void* data(const rondo_kernel_call* call, int index) {
   return call->args.tensors[index].tensor->data;
+}
+
+static int32_t count_task(const rondo_kernel_call* call) {
+  ++filter_tasks_by_core[call->core];
+  return 0;
 }
 
 static int32_t remove_offset(const rondo_kernel_call* call) {
@@ -16,7 +22,7 @@ static int32_t remove_offset(const rondo_kernel_call* call) {
     out[i] = in[i] - *scaled_offset / (1 << OFFSET_SHIFT);
     *scaled_offset += out[i];
   }
-  return 0;
+  return count_task(call);
 }
 
 static int32_t low_pass(const rondo_kernel_call* call) {
@@ -29,7 +35,7 @@ static int32_t low_pass(const rondo_kernel_call* call) {
     for (int tap = 0; tap < TAPS; ++tap) sum += low_pass_taps[tap] * recent[tap];
     out[i] = sum / TAP_SUM;
   }
-  return 0;
+  return count_task(call);
 }
 
 static int32_t decimate(const rondo_kernel_call* call) {
@@ -39,16 +45,24 @@ static int32_t decimate(const rondo_kernel_call* call) {
     const int32_t value = in[i * DECIMATION];
     out[i] = (int16_t)(value > INT16_MAX ? INT16_MAX : value < INT16_MIN ? INT16_MIN : value);
   }
-  return 0;
+  return count_task(call);
 }
 
-enum { REMOVE_OFFSET, LOW_PASS, DECIMATE, KERNEL_COUNT };
+enum { ACQUIRE, REMOVE_OFFSET, LOW_PASS, DECIMATE, KERNEL_COUNT };
 
 static void submit_stage(rondo_orch* orch, uint32_t kernel, const rondo_tensor* in,
                          const rondo_tensor* out, const rondo_tensor* state) {
   const rondo_arg uses[] = {{in, RONDO_IN, 0}, {out, RONDO_OUT, 0}, {state, RONDO_INOUT, 0}};
   const rondo_task task = {
       .struct_size = sizeof task, .kernel = kernel, .args = {uses, NULL, state ? 3 : 2, 0}};
+  rondo_submit(orch, &task, NULL);
+}
+
+static void submit_transfer(rondo_orch* orch, const rondo_tensor* out,
+                            const rondo_tensor* converter) {
+  const rondo_arg uses[] = {{out, RONDO_OUT, 0}, {converter, RONDO_INOUT, 0}};
+  const rondo_task task = {
+      .struct_size = sizeof task, .kernel = ACQUIRE, .args = {uses, NULL, 2, 0}};
   rondo_submit(orch, &task, NULL);
 }
 
@@ -62,6 +76,7 @@ static int32_t orchestrate(rondo_orch* orch, const rondo_args* args, void* user_
     rondo_tensor_slice(&raw, arg[SAMPLES].tensor, 0, at, at + BLOCK, 1);
     rondo_tensor_slice(&kept, arg[FILTERED].tensor, 0, at / DECIMATION, (at + BLOCK) / DECIMATION,
                        1);
+    submit_transfer(orch, &raw, arg[CONVERTER].tensor);
     rondo_scope_begin(orch, 0);
     rondo_alloc(orch, RONDO_I32, 1, &length, &centred);
     rondo_alloc(orch, RONDO_I32, 1, &length, &smooth);
@@ -74,6 +89,7 @@ static int32_t orchestrate(rondo_orch* orch, const rondo_args* args, void* user_
 }
 
 static const rondo_kernel_desc kernels[KERNEL_COUNT] = {
+    {.struct_size = sizeof *kernels, .name = "acquire", .fn = acquire},
     {.struct_size = sizeof *kernels, .name = "remove_offset", .fn = remove_offset},
     {.struct_size = sizeof *kernels, .name = "low_pass", .fn = low_pass},
     {.struct_size = sizeof *kernels, .name = "decimate", .fn = decimate}};

@@ -5,20 +5,17 @@ foreach(file layout mesh placement)
   list(APPEND mesh_sources ${PROJECT_SOURCE_DIR}/src/api/${file}.cpp)
 endforeach()
 list(REMOVE_ITEM minimal_sources ${mesh_sources})
-rondo_add_objects(minimal_core ${minimal_sources}
+add_library(rondo_minimal STATIC ${minimal_sources}
   onboard/caller.cpp onboard/chip.cpp onboard/cores.cpp onboard/float_mode.cpp
   onboard/placement.cpp onboard/run_gate.cpp onboard/unmodelled.cpp
-  linux/affinity.cpp linux/process.cpp linux/spawn.cpp linux/topology.cpp)
-rondo_add_objects(minimal_port
+  linux/affinity.cpp linux/process.cpp linux/spawn.cpp linux/topology.cpp
   minimal/callbacks.cpp minimal/identity.cpp minimal/no_meshes.cpp minimal/openmp.cpp)
-set_target_properties(rondo_minimal_core PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # Linted already.
-foreach(objects core port)
-  rondo_make_small(rondo_minimal_${objects})
-  rondo_define_parts(rondo_minimal_${objects})
-endforeach()
-
-add_library(rondo_minimal STATIC
-  $<TARGET_OBJECTS:rondo_minimal_core> $<TARGET_OBJECTS:rondo_minimal_port>)
+target_link_libraries(rondo_minimal PRIVATE $<BUILD_INTERFACE:rondo_internal>)
+rondo_make_small(rondo_minimal)
+rondo_define_parts(rondo_minimal)
+include(${CMAKE_CURRENT_LIST_DIR}/whole_program.cmake)
+rondo_compile_as_whole_program(rondo_minimal)
+set_target_properties(rondo_minimal PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # The linter wants files.
 set_target_properties(rondo_minimal PROPERTIES LINKER_LANGUAGE C)
 target_link_libraries(rondo_minimal INTERFACE Threads::Threads m)
 rondo_publish(minimal minimal)

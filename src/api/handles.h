@@ -26,7 +26,7 @@ template <class Call>
 Status visit(rondo_orch* orch, Call call) {
   if (orch == nullptr) return RONDO_INVALID_ARGUMENT;
   const auto& handle = *reinterpret_cast<OrchHandle*>(orch);
-  if (handle.of_kernel != nullptr) [[unlikely]]
+  if (kNests && handle.of_kernel != nullptr) [[unlikely]]
     return call(*handle.of_kernel);
   return call(*handle.of_run);
 }

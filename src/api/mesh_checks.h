@@ -13,7 +13,7 @@ inline const DeviceMesh* unwrap(const rondo_mesh* mesh) {
 }
 
 inline Status check_given(const void* pointer, const char* name, rondo_error* error) {
-  return pointer != nullptr ? RONDO_OK : refuse_null(name, error);
+  return pointer != nullptr ? Status{RONDO_OK} : refuse_null(name, error);
 }
 
 inline Status check_given_layout(const Layout* layout, rondo_error* error) {

@@ -54,10 +54,12 @@ rondo_status rondo_worker_bytes_needed(const rondo_worker_options* options,
   metered.on_thread = nullptr;
 
   Worker* worker = nullptr;
-  RONDO_TRY(Worker::create(&metered, make_children, worker, error));
-  Status status = rehearse_bind(*worker, desc, error);
+  Status status = Worker::create(&metered, make_children, worker, error);
+  if (status == RONDO_OK) status = rehearse_bind(*worker, desc, error);
   if (status == RONDO_OK) status = worker->prewarm(nullptr, config, error);
-  worker->destroy();
+  if (worker != nullptr) worker->destroy();
+  if (kIsBare && status == RONDO_OUT_OF_MEMORY)
+    return prefix(error, status, "rondo_bare_board.arena has too little free to count in: ");
   if (status == RONDO_OK) *out_bytes = meter.total_bytes;
   return status;
 }

@@ -3,8 +3,10 @@
 // drop what only they reach.
 //
 // The bare one is a minimal one for microcontrollers, where every byte counts and nothing is gained
-// by tuning for caches. It replays only if it is built to.
+// by tuning for caches. It has some features only if it is built with them.
 #pragma once
+
+#include <string_view>
 
 namespace rondo {
 
@@ -17,18 +19,20 @@ constexpr bool kIsMinimal = false;
 #define RONDO_HOT_INLINE [[gnu::always_inline]]
 #endif
 
-#ifdef RONDO_BARE_LIBRARY
+#ifdef RONDO_BARE_FEATURES
 constexpr bool kIsBare = true;
-static_assert(kIsMinimal);
+consteval bool has_feature(std::string_view name) {
+  return std::string_view(RONDO_BARE_FEATURES).find(name) != std::string_view::npos;
+}
 #else
 constexpr bool kIsBare = false;
+consteval bool has_feature(std::string_view /*name*/) { return true; }
 #endif
 
-#if defined(RONDO_BARE_LIBRARY) && !defined(RONDO_BARE_REPLAY)
-constexpr bool kReplays = false;
-#else
-constexpr bool kReplays = true;
-#endif
+constexpr bool kNests = has_feature("nesting");
+constexpr bool kReduces = has_feature("reductions");
+constexpr bool kReleases = has_feature("release");
+constexpr bool kReplays = has_feature("replay");
 
 // For a pointer to one of those parts.
 template <class Part>

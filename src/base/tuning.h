@@ -281,10 +281,10 @@ constexpr uint32_t kMostInlineLevels = 48;
 // tasks, and keep other cores waiting longer if the next are long.
 constexpr uint32_t kShortNestedTasksInARow = 16;
 // Free blocks of each small size that a core keeps. More spare a lock, and hold more memory.
-constexpr uint32_t kNestedBlocksACore = 64;
+constexpr uint32_t kNestedBlocksACore = kIsBare ? 4 : 64;
 // Address space that is reserved at the first nested task, and the blocks that a later slab has
 // room for. More make it rarer that a warm run allocates.
-constexpr size_t kNestedSlabBytesACore = 1 << 20;
+constexpr size_t kNestedSlabBytesACore = kIsBare ? 4096 : 1 << 20;
 constexpr size_t kNestedBlocksASlab = 8;
 
 // ---- Prediction ----

@@ -68,9 +68,11 @@ void Callable::Release::run() const {
 }
 
 Callable::~Callable() {
-  for (ForeignKernel* kernel : foreign_kernels_) allocator_.destroy(kernel);
+  if constexpr (platform::kHasForeign) {
+    for (ForeignKernel* kernel : foreign_kernels_) allocator_.destroy(kernel);
+  }
   for (const Kernel& kernel : kernels_) {
-    if (kernel.core_kind == kChildKind && kernel.user_data != nullptr)
+    if (!kIsMinimal && kernel.core_kind == kChildKind && kernel.user_data != nullptr)
       static_cast<ChildKernel*>(kernel.user_data)->unbind();
   }
   for (const Release& release : child_releases_) release.run();
@@ -104,6 +106,7 @@ Status Callable::load(const rondo_callable_desc* given, std::span<const uint32_t
 
 Status Callable::load_from_plugin(const rondo_callable_desc& request,
                                   std::span<const uint32_t> path, Site& site, rondo_error* error) {
+  if (!platform::kHasLoader) return plugin_.open(request.library, error);  // To be refused.
   if (request.name == nullptr)
     return fail(error, RONDO_INVALID_ARGUMENT,
                 "library is set, but the name to find in it is null");

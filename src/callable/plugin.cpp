@@ -111,7 +111,7 @@ Status Plugin::resolve(const char* name, const rondo_callable_desc** out, rondo_
   }
   if (status != RONDO_OK) {
     const bool is_failure = is_known_failure(status);
-    return fail(error, is_failure ? status : RONDO_INVALID_ARGUMENT,
+    return fail(error, is_failure ? status : Status{RONDO_INVALID_ARGUMENT},
                 "rondo_plugin_v1 returned %d (%s) for \"%s\"", status, status_name(status), name);
   }
   if (*out != nullptr) return RONDO_OK;

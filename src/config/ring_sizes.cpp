@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cinttypes>
 
+#include "base/build.h"
 #include "base/checked.h"
 #include "platform.h"
 
@@ -44,6 +45,7 @@ bool parse_entries(std::string_view text, uint64_t (&entries)[RONDO_RING_COUNT])
 
 const char* fault_of(const RingField& field, uint64_t value) {
   if (field.entries == &rondo_runtime_env::ring_heap) {
+    if (kIsBare) return nullptr;  // A ring that is never used should cost next to nothing.
     return value < 1024 ? "is below the minimum of 1024" : nullptr;
   }
   if (value < 4) return "is below the minimum of 4";

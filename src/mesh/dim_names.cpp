@@ -9,7 +9,7 @@ Status check_name_count(const char* const* names, size_t count, rondo_error* err
     return fail(error, RONDO_INVALID_ARGUMENT, "a mesh has 1 to %d dims, not %zu", RONDO_MAX_MODES,
                 count);
   }
-  return names != nullptr ? RONDO_OK : fail(error, RONDO_INVALID_ARGUMENT, "names is null");
+  return names != nullptr ? Status{RONDO_OK} : fail(error, RONDO_INVALID_ARGUMENT, "names is null");
 }
 
 Status mesh_out_of_memory(rondo_error* error) {

@@ -33,7 +33,7 @@ Status MeshRoot::create(const rondo_mesh_desc& desc, rondo_error* error) {
   if (desc.shape == nullptr) return fail(error, RONDO_INVALID_ARGUMENT, "shape is null");
   RONDO_TRY(names_.assign({desc.names, desc.dim_count}, error));
   RONDO_TRY(make_dense({desc.shape, desc.dim_count}, layout_, error));
-  return desc.ranks == nullptr && desc.rank_count == 0 ? RONDO_OK : copy_table(desc, error);
+  return desc.ranks == nullptr && desc.rank_count == 0 ? Status{RONDO_OK} : copy_table(desc, error);
 }
 
 Status MeshRoot::copy_table(const rondo_mesh_desc& desc, rondo_error* error) {

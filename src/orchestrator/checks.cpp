@@ -61,6 +61,9 @@ Status Orchestrator::check_view(const rondo_tensor* tensor, uint32_t access, boo
   if (!is_valid_access(access))
     return rondo::fail(error, RONDO_INVALID_ARGUMENT, "access 0x%x is unknown", access);
   if (!rondo::is_plainly_valid(*tensor)) RONDO_TRY(check_tensor(*tensor, error));
+  if (!kReduces && reduces(access)) {
+    return rondo::fail(error, RONDO_UNSUPPORTED, "RONDO_BARE_FEATURES lacks %s", "reductions");
+  }
   if (reduces(access)) RONDO_TRY(check_reduction(tensor->dtype, reduction_of(access), error));
   RONDO_TRY(spaces_.check_number(tensor->space, error));
   if ((tensor->flags & RONDO_TENSOR_READ_ONLY) != 0 && writes(access)) {
@@ -83,13 +86,13 @@ Status Orchestrator::check_stamp(const rondo_tensor& tensor, bool has_turn,
   if (is_own_scope ? has_turn && !run_.root.is_open(origin) : !blocks_.is_live(origin, extent)) {
     return rondo::fail(error, RONDO_STALE_TENSOR, "the view is stale: %s",
                        !origin.is_block() ? "the scope that allocated it has ended"
-                       : tensor.space == 0 || placement() != nullptr
+                       : kIsMinimal || tensor.space == 0 || placement() != nullptr
                            ? "rondo_free has freed its memory, or its worker is gone"
                            : "its child was lost, or rondo_free has freed its memory");
   }
   // A device's memory may be the user's own, or another worker's.
   const bool needs_block =
-      tensor.space != 0 &&
+      !kIsMinimal && tensor.space != 0 &&
       (placement() == nullptr ||
        (is_own && extent.space != 0 &&
         print.meets(footprint_of_range(extent.begin, extent.end - extent.begin))));
@@ -104,13 +107,13 @@ Status Orchestrator::check_stamp(const rondo_tensor& tensor, bool has_turn,
     return rondo::fail(error, RONDO_INVALID_ARGUMENT, "the view reaches out of its %s block",
                        origin.is_block() ? "rondo_malloc" : "rondo_alloc");
   }
-  if (extent.space != tensor.space && extent.begin != extent.end && extent.holds(print) &&
-      !print.empty() && (is_own || tensor.space == 0)) {
+  if (!kIsMinimal && extent.space != tensor.space && extent.begin != extent.end &&
+      extent.holds(print) && !print.empty() && (is_own || tensor.space == 0)) {
     return rondo::fail(error, RONDO_INVALID_ARGUMENT,
                        "space is %u, but rondo_malloc made the view's block in space %u",
                        tensor.space, extent.space);
   }
-  if (!is_own && has_turn)
+  if (!kIsBare && !is_own && has_turn)
     foreign_stamps_[origin.block_index() % std::size(foreign_stamps_)] = {origin.bits(), extent};
   return RONDO_OK;
 }
@@ -133,7 +136,7 @@ Status Orchestrator::check_scattered_stamp(const rondo_tensor& tensor, const Foo
 // For a plainly valid view, whose strides are not negative. If false, check_stamp() decides.
 bool Orchestrator::plainly_fits_stamp(const rondo_tensor& tensor) const {
   const Origin origin(tensor.origin);
-  if (origin.worker() == 0) return true;
+  if (kIsBare || origin.worker() == 0) return origin.worker() == 0;
   int64_t last = (tensor.shape[0] - 1) * tensor.strides[0];
   if (tensor.ndim == 2) last += (tensor.shape[1] - 1) * tensor.strides[1];
   const uint64_t begin = address_of(tensor);
@@ -255,7 +258,7 @@ Status Orchestrator::check_placement(const rondo_task& task, rondo_error* error)
     return rondo::fail(error, RONDO_INVALID_ARGUMENT,
                        "RONDO_KERNEL_ON_CALLER asks for core 0, whose cube is not in its targets");
   }
-  if (kind != RONDO_CORE_ANY && !some_core_serves(chip, task, kind)) {
+  if (!kIsBare && kind != RONDO_CORE_ANY && !some_core_serves(chip, task, kind)) {
     return rondo::fail(error, RONDO_INVALID_ARGUMENT,
                        "core_kind asks for a %s core, and there is none in %s",
                        kind == RONDO_CORE_MATRIX ? "matrix" : "vector",
@@ -282,8 +285,8 @@ Status Orchestrator::read_members(const Request& request, rondo_error* error) co
       return rondo::fail(error, RONDO_INVALID_ARGUMENT, "kernel %u is unknown: the callable has %u",
                          task.kernel, table_.given_count);
     }
-    if ((table_.kernels[task.kernel].core_kind == kChildKind) !=
-        (table_.kernels[request.room[0].kernel].core_kind == kChildKind)) {
+    if (!kIsMinimal && (table_.kernels[task.kernel].core_kind == kChildKind) !=
+                           (table_.kernels[request.room[0].kernel].core_kind == kChildKind)) {
       return rondo::fail(error, RONDO_INVALID_ARGUMENT,
                          "a group is either all child callables or all plain kernels");
     }

@@ -128,7 +128,7 @@ Status Orchestrator::submit_checked(const rondo_task* const* members, uint32_t c
       const bool plain = !is_group && is_plain(members_[0], table_.kernels[members_[0].kernel]);
       const Submission submission{
           {members_.data(), count}, table_.kernels.data(), is_group, flags != 0, plain};
-      if (reduces(accesses)) [[unlikely]]
+      if (kReduces && reduces(accesses)) [[unlikely]]
         return dispatch_reduction(submission, out_id);
       if (admit(submission, {members_.data(), count}, &error) == RONDO_OK)
         return dispatch(submission, out_id);

@@ -28,7 +28,9 @@ class Orchestrator {
       : run_(run), scheduler_(scheduler), spaces_(spaces), blocks_(blocks) {}
   Orchestrator(const Orchestrator&) = delete;
   Orchestrator& operator=(const Orchestrator&) = delete;
-  ~Orchestrator() { allocator_.destroy(reducer_); }
+  ~Orchestrator() {
+    if (kReduces) allocator_.destroy(reducer_);
+  }
 
   // ---- For the worker ----
 
@@ -247,7 +249,7 @@ class Orchestrator {
     uint64_t origin = 0;
     BlockTable::Extent extent;
   };
-  mutable ForeignStamp foreign_stamps_[4];
+  mutable ForeignStamp foreign_stamps_[kIsBare ? 1 : 4];
   Array<rondo_task> members_;  // Of the node being checked, at this release's size.
 };
 

@@ -36,8 +36,8 @@ void Domain::release(BlockList::Block& block) {
   rings_[ring_of(scope)].heap.release(block);
   if (ring_of(scope) != RONDO_RING_COUNT - 1) return;
   for (uint32_t depth = scope.depth() + 1; depth <= depth_; ++depth) {
-    uint64_t& held = scopes_[depth].heap_mark.held;
-    held -= std::min(held, block.bytes);
+    Word& held = scopes_[depth].heap_mark.held;
+    held -= std::min<Word>(held, block.bytes);
   }
 }
 
@@ -77,7 +77,8 @@ Status Orchestrator::release(const rondo_tensor* tensor) {
   RONDO_TRY(enter());
   rondo_error error;
   const auto refused = [&] { return refuse(error, "rondo_release"); };
-  if (check_view(tensor, RONDO_IN, true, &error) != RONDO_OK) return refused();
+  if (!kReleases) rondo::fail(&error, RONDO_UNSUPPORTED, "RONDO_BARE_FEATURES lacks %s", "release");
+  if (!kReleases || check_view(tensor, RONDO_IN, true, &error) != RONDO_OK) return refused();
   const Origin origin(tensor->origin);
   const bool is_of_scope = origin.worker() == blocks_.worker_tag() && !origin.is_block();
   // Its address may be that of the next block.

@@ -79,7 +79,13 @@ TaskPlan* write_plan(const Submission& submission, Carver& spill) {
     const rondo_task& task = submission.members[index];
     uint32_t* cubes = spill.take<uint32_t>(task.target_count);
     uint32_t* end = std::copy_n(task.targets, task.target_count, cubes);
-    std::sort(cubes, end);
+    if constexpr (kIsMinimal) {  // By insertion, which is far less code.
+      for (uint32_t* at = cubes; at != end; ++at) {
+        for (uint32_t* to = at; to != cubes && to[-1] > to[0]; --to) std::swap(to[-1], to[0]);
+      }
+    } else {
+      std::sort(cubes, end);
+    }
     const uint32_t blocks = std::max<uint32_t>(task.block_count, 1);
     plan->members[index] = {
         {}, &submission.kernels[task.kernel], {cubes, std::unique(cubes, end)}, blocks};

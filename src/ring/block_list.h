@@ -33,7 +33,9 @@ class BlockList {
   };
 
   struct Destroy {
-    void operator()(BlockList* list) const { list->allocator_.destroy(list); }
+    void operator()(BlockList* list) const {
+      if (kReleases) list->allocator_.destroy(list);
+    }
   };
   using Pointer = std::unique_ptr<BlockList, Destroy>;
 

@@ -26,7 +26,7 @@ bool Heap::take_scattered(BlockList::Block& block, const BlockList::Judge& judge
   held_ += block.bytes;
   peak_ = std::max(peak_, held_);
   if (reserves(block.memory))
-    reach_ = std::max(reach_, static_cast<uint64_t>(block.memory - at(0)) + block.bytes);
+    reach_ = std::max<Word>(reach_, static_cast<uint64_t>(block.memory - at(0)) + block.bytes);
   return true;
 }
 

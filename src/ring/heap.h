@@ -12,6 +12,7 @@
 #include <bit>
 
 #include "base/tuning.h"
+#include "base/word.h"
 #include "ring/block_list.h"
 
 namespace rondo {
@@ -20,8 +21,8 @@ class Heap {
  public:
   // What a scope restores when it ends.
   struct Mark {
-    uint64_t held;
-    uint64_t floor;
+    Word held;
+    Word floor;
   };
 
   static uint64_t reservation_for(uint64_t budget) {
@@ -32,8 +33,7 @@ class Heap {
   [[nodiscard]] bool reserve(const Allocator& allocator, const Allocator& source, uint64_t budget) {
     if (reservation_for(budget) > memory_.size()) {
       if (!memory_.reserve(source, reservation_for(budget)) ||
-          !block_starts_.reserve(allocator, memory_.size() / kBytesAWord + 1) ||
-          !block_ends_.reserve(allocator, block_starts_.size())) {
+          !stretches_.reserve(allocator, memory_.size() / kBytesAWord + 1)) {
         memory_ = {};
         return false;
       }
@@ -47,7 +47,7 @@ class Heap {
     held_ = floor_ = top_ = reach_ = peak_ = 0;
     is_scattered_ = false;
     if constexpr (!kIsBare)
-      lap_ = full_laps ? budget_ : std::min(budget_, tuning::kFirstHeapLapBytes);
+      lap_ = full_laps ? budget_ : std::min<Word>(budget_, tuning::kFirstHeapLapBytes);
   }
 
   [[nodiscard]] bool admits(uint64_t bytes) const {
@@ -63,16 +63,15 @@ class Heap {
 
   // A next block of `bytes`, and the rest of the last earlier block under it: a task that was given
   // any view of a block keeps all of it.
-  [[nodiscard]] uint64_t reused_bytes(uint64_t bytes) const {
-    uint64_t end = top_ + align_up(bytes, RONDO_HEAP_ALIGN);
+  [[nodiscard]] Word reused_bytes(uint64_t bytes) const {
+    Word end = top_ + aligned_size(bytes);
     while (end < reach_) {
-      const uint64_t later_starts = block_starts_[end / kBytesAWord] >> bit_of(end);
+      const Word later_starts = stretches_[end / kBytesAWord].starts >> bit_of(end);
       if (later_starts != 0)
-        return std::min(
-                   end + static_cast<uint64_t>(std::countr_zero(later_starts)) * RONDO_HEAP_ALIGN,
-                   reach_) -
+        return std::min(end + static_cast<Word>(std::countr_zero(later_starts)) * RONDO_HEAP_ALIGN,
+                        reach_) -
                top_;
-      end = align_up(end + 1, kBytesAWord);
+      end = next_word(end);
     }
     return reach_ - top_;
   }
@@ -86,18 +85,18 @@ class Heap {
   }
 
   void take(uint64_t bytes) {
-    const uint64_t aligned = align_up(bytes, RONDO_HEAP_ALIGN);
-    const uint64_t end = top_ + aligned;
-    for (uint64_t at = top_; at < end; at = align_up(at + 1, kBytesAWord)) {
-      const uint64_t bits = std::min(end - at, kBytesAWord - at % kBytesAWord) / RONDO_HEAP_ALIGN;
-      uint64_t& word = block_starts_[at / kBytesAWord];
+    const Word aligned = aligned_size(bytes);
+    const Word end = top_ + aligned;
+    for (Word at = top_; at < end; at = next_word(at)) {
+      const Word bits = std::min(end - at, kBytesAWord - at % kBytesAWord) / RONDO_HEAP_ALIGN;
+      Word& word = stretches_[at / kBytesAWord].starts;
       if (at >= reach_ && bit_of(at) == 0) word = 0;  // The run's first use of it.
-      word &= ~(UINT64_MAX >> (64 - bits) << bit_of(at));
-      if (at == top_) word |= uint64_t{1} << bit_of(at);
-      if (bit_of(at) + bits == 64) {
-        block_ends_[at / kBytesAWord] = end;
+      word &= ~(~Word{0} >> (kWordBits - bits) << bit_of(at));
+      if (at == top_) word |= Word{1} << bit_of(at);
+      if (bit_of(at) + bits == kWordBits) {
+        stretches_[at / kBytesAWord].last_end = end;
       } else {
-        word |= uint64_t{1} << bit_of(end);
+        word |= Word{1} << bit_of(end);
       }
     }
     if (held_ == 0) first_held_ = top_;
@@ -116,7 +115,7 @@ class Heap {
 
   // ---- Blocks that end in any order ----
 
-  [[nodiscard]] bool is_scattered() const { return is_scattered_; }
+  [[nodiscard]] bool is_scattered() const { return kReleases && is_scattered_; }
   // `stamp` sets the origin and scope of each block that an open scope may hold.
   [[nodiscard]] bool scatter(const Allocator& allocator, const Allocator& source,
                              FunctionRef<void(BlockList::Block&)> stamp);
@@ -128,7 +127,7 @@ class Heap {
   // The marks of inner scopes of this ring count the block too, and are the caller's to lower.
   void release(BlockList::Block& block) {
     block.scope = 0;
-    held_ -= std::min(held_, block.bytes);
+    held_ -= std::min<Word>(held_, block.bytes);
   }
   // False for a block that found no gap.
   [[nodiscard]] bool reserves(const std::byte* memory) const {
@@ -153,28 +152,38 @@ class Heap {
   [[nodiscard]] uint64_t reach() const { return reach_; }
 
  private:
-  static constexpr uint64_t kBytesAWord = uint64_t{64} * RONDO_HEAP_ALIGN;
-  static uint64_t bit_of(uint64_t offset) { return offset % kBytesAWord / RONDO_HEAP_ALIGN; }
+  // Where blocks lie in kBytesAWord bytes below `reach_`.
+  struct Stretch {
+    Word starts;    // A bit for each aligned offset.
+    Word last_end;  // Of the block that has the last byte.
+  };
+
+  static constexpr Word kBytesAWord = Word{kWordBits} * RONDO_HEAP_ALIGN;
+  static Word bit_of(Word offset) { return offset % kBytesAWord / RONDO_HEAP_ALIGN; }
+  static Word next_word(Word offset) { return offset - offset % kBytesAWord + kBytesAWord; }
+  // Of a block that the heap admits.
+  static Word aligned_size(uint64_t bytes) {
+    return (static_cast<Word>(bytes) + RONDO_HEAP_ALIGN - 1) & ~Word{RONDO_HEAP_ALIGN - 1};
+  }
 
   // Of the block that has had this offset last, which is below `reach_`.
-  [[nodiscard]] uint64_t end_of_block(uint64_t offset) const {
-    const uint64_t later_starts = block_starts_[offset / kBytesAWord] >> bit_of(offset) >> 1;
-    if (later_starts == 0) return block_ends_[offset / kBytesAWord];
-    return (offset / RONDO_HEAP_ALIGN + 1 + static_cast<uint64_t>(std::countr_zero(later_starts))) *
+  [[nodiscard]] Word end_of_block(Word offset) const {
+    const Word later_starts = stretches_[offset / kBytesAWord].starts >> bit_of(offset) >> 1;
+    if (later_starts == 0) return stretches_[offset / kBytesAWord].last_end;
+    return (offset / RONDO_HEAP_ALIGN + 1 + static_cast<Word>(std::countr_zero(later_starts))) *
            RONDO_HEAP_ALIGN;
   }
 
   SparseArray<std::byte> memory_;
-  SparseArray<uint64_t> block_starts_;  // A bit for each aligned offset below `reach_`.
-  SparseArray<uint64_t> block_ends_;  // For each of its words, of the block that has the last byte.
-  uint64_t budget_ = 0;
-  uint64_t held_ = 0;        // By open scopes.
-  uint64_t first_held_ = 0;  // The start of their first block.
-  uint64_t floor_ = 0;       // The end of their last block.
-  uint64_t top_ = 0;
-  uint64_t reach_ = 0;  // The highest that the top has been in this run.
-  uint64_t lap_ = 0;
-  uint64_t peak_ = 0;
+  SparseArray<Stretch> stretches_;
+  Word budget_ = 0;
+  Word held_ = 0;        // By open scopes.
+  Word first_held_ = 0;  // The start of their first block.
+  Word floor_ = 0;       // The end of their last block.
+  Word top_ = 0;
+  Word reach_ = 0;  // The highest that the top has been in this run.
+  Word lap_ = 0;
+  Word peak_ = 0;
   BlockList::Pointer list_;  // Null until it is first scattered.
   bool is_scattered_ = false;
 };

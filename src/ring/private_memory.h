@@ -61,6 +61,7 @@ class PrivateMemory {
   };
 
   void free_from(Header*& link) {
+    if constexpr (!kReduces) return;
     while (Header* header = link) {
       link = header->outgrown;
       source_.deallocate(header, sizeof(Header) + header->bytes);

@@ -9,27 +9,27 @@ namespace rondo {
 
 class Quota {
  public:
-  void set_limit(uint64_t limit) { limit_ = limit; }
+  void set_limit(Word limit) { limit_ = limit; }
   void begin_run() { peak_ = 0; }
 
-  void take(uint64_t count) {
+  void take(Word count) {
     used_ += count;
     peak_ = std::max(peak_, used_);
   }
-  void give_back(uint64_t count) { used_ -= count; }
+  void give_back(Word count) { used_ -= count; }
 
   // A task that ran inline held its slot only for that moment.
-  void touch() { peak_ |= static_cast<uint64_t>(peak_ == 0); }
+  void touch() { peak_ |= static_cast<Word>(peak_ == 0); }
 
   [[nodiscard]] uint64_t limit() const { return limit_; }
   [[nodiscard]] uint64_t used() const { return used_; }
-  [[nodiscard]] uint64_t room() const { return limit_ - used_; }
+  [[nodiscard]] Word room() const { return limit_ - used_; }
   [[nodiscard]] uint64_t peak() const { return peak_; }
 
  private:
-  uint64_t limit_ = 0;
-  uint64_t used_ = 0;
-  uint64_t peak_ = 0;
+  Word limit_ = 0;
+  Word used_ = 0;
+  Word peak_ = 0;
 };
 
 struct Ring {

@@ -4,6 +4,10 @@
 
 #include "platform.h"
 
+#ifndef RONDO_MAX_COMPLETIONS  // A build for bare metal sets it.
+#define RONDO_MAX_COMPLETIONS 1024
+#endif
+
 namespace rondo {
 namespace {
 
@@ -16,7 +20,7 @@ constexpr uint32_t kOneUse = 1 << 6;
 
 // Each part of the table is four times the one before, and is mapped when that one is crowded.
 // Bare metal has just the first, and tries all of its entries in order.
-constexpr size_t kFirstPartEntries = kIsBare ? 32 : 1024;
+constexpr size_t kFirstPartEntries = RONDO_MAX_COMPLETIONS;
 constexpr size_t kCompletionParts = kIsBare ? 1 : 9;
 constexpr uint32_t kProbesAPart = kIsBare ? kFirstPartEntries : 16;
 constexpr uint64_t kScatter = 0x9E3779B97F4A7C15;

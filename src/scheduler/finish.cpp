@@ -55,7 +55,7 @@ void Scheduler::retire(Core& core, TaskSlotState& task) {  // NOLINT(misc-no-rec
       release_successors<kIsOutside>(core, task, count);
       return;
     }
-    if (set.nested != nullptr) [[unlikely]] {
+    if (kNests && set.nested != nullptr) [[unlikely]] {
       if (TaskSlotState* ancestor = set.nested->task_ends(core, task))
         retire<kIsOutside>(core, *ancestor);
       return;

@@ -65,7 +65,9 @@ class Scheduler {
 
   [[nodiscard]] const Allocator& allocator() const { return allocator_; }
   // Null until a kernel has asked for a handle. Acquire pairs with adopt().
-  [[nodiscard]] NestedWork* nested() const { return nested_.load(std::memory_order_acquire); }
+  [[nodiscard]] NestedWork* nested() const {
+    return kNests ? nested_.load(std::memory_order_acquire) : nullptr;
+  }
   // False if another core was quicker.
   bool adopt(NestedWork& work) {
     NestedWork* none = nullptr;

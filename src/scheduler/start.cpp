@@ -132,7 +132,7 @@ void Scheduler::start_block(Core& core, Claim claim) {
   const bool skip = claim.plan->skips_block(core.active.run().halted());
   // Its times on cores and on devices decide where its later tasks go.
   if (member.kernel->stream != nullptr) core.until_sample = 0;
-  if (claim.plan->has_block_views) [[unlikely]] {
+  if (kReduces && claim.plan->has_block_views) [[unlikely]] {
     call_and_sample(core, *member.kernel, args_of_block(member.args, claim.block), claim.plan->id,
                     skip);
     return;

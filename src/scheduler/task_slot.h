@@ -143,7 +143,7 @@ struct alignas(kCacheLine) TaskLaunch {
 };
 
 struct alignas(kCacheLine) InlineArgs {
-  static constexpr uint32_t kCapacity = 4;
+  static constexpr uint32_t kCapacity = kIsBare ? 3 : 4;
   rondo_arg args[kCapacity];
 };
 

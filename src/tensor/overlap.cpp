@@ -17,6 +17,10 @@ int64_t divide_up(int64_t value, int64_t divisor) {
 }
 
 int64_t multiply_modulo(int64_t a, int64_t b, int64_t modulus) {
+  // All three are sizes in bytes, so with narrow addresses the product fits.
+  if constexpr (sizeof(void*) == 4)
+    return static_cast<int64_t>(static_cast<uint64_t>(a) * static_cast<uint64_t>(b) %
+                                static_cast<uint64_t>(modulus));
   int64_t product = 0;
   if (checked_multiply(a, b, &product)) return product % modulus;
   for (product = 0; b != 0; b /= 2, a = 2 * a % modulus) {

@@ -73,6 +73,10 @@ class Steps(unittest.TestCase):
             self.steps(), ALWAYS | {"format", "tidy", "go", "cross", "python", "package"}
         )
 
+    def test_the_boards_run_for_the_core_that_they_hold(self):
+        self.write("src/ring/ring.cpp", "// Edited.\n")
+        self.assertIn("bare", self.steps())
+
     def test_new_and_deleted_files_count(self):
         self.write("bindings/go/é new.go")
         (self.folder / "tests/fuzz/corpus/npy/seed").unlink()

@@ -51,13 +51,14 @@ def is_excerpt(shown, source):
 def tested_sources(language):
     commands = json.loads((BUILD / "compile_commands.json").read_text())
     compiled = {Path(command["file"]).resolve() for command in commands}
+    built_apart = {ROOT / "tests", ROOT / "examples/firmware"}
     folders = ["tests", "examples", "bindings"] + ["platform"] * (language == "cmake")
     return [
         "\n".join(lines_of(file.read_text())) + "\n"
         for folder in folders
         for pattern in SOURCES[language]
         for file in (ROOT / folder).rglob(pattern)
-        if file.suffix not in (".c", ".cpp") or file in compiled or ROOT / "tests" in file.parents
+        if file.suffix not in (".c", ".cpp") or file in compiled or built_apart & set(file.parents)
     ]
 
 

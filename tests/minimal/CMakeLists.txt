@@ -20,6 +20,13 @@ if(NOT TARGET rondo::minimal)
   return()
 endif()
 
+if(NOT RONDO_UNITY) # For the linter, which does not use the boards' compiler.
+  file(GLOB bare_sources ${PROJECT_SOURCE_DIR}/platform/bare/*.cpp)
+  add_library(rondo_bare_lint OBJECT EXCLUDE_FROM_ALL ${bare_sources})
+  target_link_libraries(rondo_bare_lint PRIVATE rondo_internal)
+  target_include_directories(rondo_bare_lint PRIVATE ${PROJECT_SOURCE_DIR}/platform/bare/include)
+endif()
+
 rondo_add_c_test(sizing minimal sizing.c)
 rondo_add_c_test(default_sizes minimal default_sizes.c)
 rondo_add_c_test(bad_default_sizes minimal bad_default_sizes.c)

@@ -1,8 +1,15 @@
 /* The behaviour that most depends on the target: word size, atomics, sleeping and waking. */
 #include <stdatomic.h>
-#include <time.h>
 
 #include "mixing.h"
+
+/* A port that has fewer cores, or no replay, says so. */
+#ifndef MOST_CORES
+#define MOST_CORES 3
+#endif
+#ifndef REPLAYS
+#define REPLAYS 1
+#endif
 
 static void check_ordering(rondo_worker* worker) {
   const rondo_call_config tight = rings_of(4, 1024, 4), roomy = rings_of(64, 16384, 256);
@@ -13,7 +20,7 @@ static void check_ordering(rondo_worker* worker) {
     for (uint64_t seed = 1; seed <= 2; ++seed) {
       CHECK(check_mixing(callable, &tight, seed).peak.ring_task_window[1] <= 4);
       check_mixing(callable, &roomy, seed << 40);
-      CHECK(check_mixing(callable, &roomy, seed << 40).replayed == desc.flags);
+      CHECK(check_mixing(callable, &roomy, seed << 40).replayed == (REPLAYS && desc.flags));
     }
     rondo_unbind_callable(callable);
   }
@@ -65,7 +72,7 @@ static int32_t saturate(const rondo_kernel_call* call) {
 }
 
 static int32_t await_cancellation(const rondo_kernel_call* call) {
-  while (!rondo_kernel_cancelled(call)) nanosleep(&(struct timespec){.tv_nsec = 200000}, NULL);
+  while (!rondo_kernel_cancelled(call)) continue;
   return 0;
 }
 
@@ -90,7 +97,7 @@ static void check_wide_sizes(rondo_worker* worker) {
 }
 
 int main(void) {
-  for (uint32_t cores = 1; cores <= 3; ++cores) {
+  for (uint32_t cores = 1; cores <= MOST_CORES; ++cores) {
     for (uint32_t flags = 0; flags <= RONDO_WORKER_NO_INLINE; flags += RONDO_WORKER_NO_INLINE) {
       const rondo_worker_options options = {
           .struct_size = sizeof options, .core_count = cores, .flags = flags};

@@ -76,7 +76,7 @@ SIZE(rondo_runtime_env, 96, 96);
 FIELD(rondo_runtime_env, ring_heap, 32, 32);
 FIELD(rondo_runtime_env, ring_dep_pool, 64, 64);
 
-SIZE(rondo_call_config, 168, 184);
+SIZE(rondo_call_config, 176, 192);
 FIELD(rondo_call_config, diagnostics, 4, 4);
 FIELD(rondo_call_config, runtime_env, 8, 8);
 FIELD(rondo_call_config, timeout_ms, 104, 104);
@@ -90,6 +90,7 @@ FIELD(rondo_call_config, dump_tasks, 136, 152);
 FIELD(rondo_call_config, stream, 144, 160);
 FIELD(rondo_call_config, priority, 152, 168);
 FIELD(rondo_call_config, on_done, 160, 176);
+FIELD(rondo_call_config, done_data, 168, 184);
 
 SIZE(rondo_run_stats, 288, 288);
 FIELD(rondo_run_stats, replayed, 4, 4);

@@ -7,6 +7,8 @@ namespace {
 // Guarded by the list's lock.
 uint64_t table_count = 0;
 uint32_t tags_ever_used = 0;
+uint32_t first_fresh_place = 0;  // The tags below it have too few serial numbers left.
+uint32_t spent_generations = 0;  // By the destroyed tables that had any later tag.
 
 // Tags count from a number that the library's address gives, so that two copies of it in one
 // process keep apart. They are never 0.
@@ -26,9 +28,12 @@ uint16_t tag_at(uint32_t place) {
 BlockTable::BlockTable(const Allocator& allocator) : allocator_(allocator) {
   const ProcessList<BlockTable> tables;
   BlockTable** link = &tables.first();
-  uint32_t place = 0;
-  for (; *link != nullptr && place_of((*link)->worker_tag_) == place; ++place)
-    link = &(*link)->next_in_process;
+  uint32_t place = first_fresh_place;
+  for (; *link != nullptr && place_of((*link)->worker_tag_) <= place;
+       link = &(*link)->next_in_process) {
+    if (place_of((*link)->worker_tag_) == place) ++place;
+  }
+  first_generation_ = spent_generations;
   worker_tag_ = tag_at(place);
   tags_ever_used = std::max(tags_ever_used, place + 1);
   constexpr uint64_t kSerialsApart = 0x9E3779B97;
@@ -49,7 +54,17 @@ bool BlockTable::is_live_elsewhere(Origin origin, Extent& extent) {
 }
 
 BlockTable::~BlockTable() {
-  ProcessList<BlockTable>().remove(*this);
+  {
+    const ProcessList<BlockTable> tables;
+    tables.remove(*this);
+    if (place_of(worker_tag_) >= first_fresh_place)
+      spent_generations = std::max(spent_generations, last_generation_);
+    if (spent_generations > Origin::kLastBlockSerial / 2) {
+      spent_generations = 0;
+      // That takes 2^33 blocks, after which the oldest stamps may come again.
+      first_fresh_place = tags_ever_used < UINT16_MAX / 2 ? tags_ever_used : 0;
+    }
+  }
   for (uint32_t index = 0; index < size_.load(std::memory_order_relaxed); ++index) {
     at(index).source.deallocate(at(index).memory, at(index).bytes);
   }
@@ -62,7 +77,7 @@ bool BlockTable::allocate(const Allocator& source, uint64_t bytes, rondo_tensor&
     if (index == Origin::kMaxBlocks) return false;
     Array<Block>& page = pages_[page_of(index)];
     if (page.size() == 0 && !page.create(allocator_, kFirstPage << page_of(index))) return false;
-    at(index).generation = static_cast<uint32_t>(first_serial_);
+    at(index).generation = first_generation_;
     at(index).next_free = std::exchange(first_free_, index);
     size_.store(index + 1, std::memory_order_release);  // Pairs with the acquire in has_block().
   }
@@ -77,6 +92,7 @@ bool BlockTable::allocate(const Allocator& source, uint64_t bytes, rondo_tensor&
   view.origin =
       Origin::of_block(worker_tag_, std::exchange(first_free_, block.next_free), ++block.generation)
           .bits();
+  last_generation_ = std::max(last_generation_, block.generation);
   block.stamp.store(Origin(view.origin).block_stamp(), std::memory_order_relaxed);
   return true;
 }
@@ -111,7 +127,8 @@ void BlockTable::free_locked(uint32_t index) {
   Block& block = at(index);
   block.stamp.store(0, std::memory_order_relaxed);
   block.source.deallocate(std::exchange(block.memory, nullptr), block.bytes);
-  block.next_free = std::exchange(first_free_, index);
+  if (block.generation != Origin::kLastBlockSerial)
+    block.next_free = std::exchange(first_free_, index);
 }
 
 }  // namespace rondo

@@ -3,6 +3,9 @@
 //
 // It also has its worker's tag, which is in every stamp. Views may pass between workers, so all
 // tables of a process are listed, and no two have one tag.
+//
+// A stale view must never pass for live, so no stamp is given twice. An entry whose serial numbers
+// have run out is not used again, and a tag's next table begins where the earlier ones left off.
 #pragma once
 
 #include <bit>
@@ -39,7 +42,7 @@ class BlockTable {
 
   [[nodiscard]] uint16_t worker_tag() const { return worker_tag_; }
 
-  // Tags are used again, so each worker's serial numbers begin somewhere else.
+  // Tags are used again, so the serial numbers of each worker's scopes begin somewhere else.
   [[nodiscard]] uint64_t first_serial() const { return first_serial_; }
 
   // Sets the data and origin of the view, which has its space.
@@ -120,10 +123,12 @@ class BlockTable {
   uint16_t worker_tag_ = 0;
   uint32_t epoch_ = platform::process_epoch();
   uint64_t first_serial_ = 0;
+  uint32_t first_generation_ = 0;
   Mutex mutex_;  // Guards every change.
   Array<Block> pages_[std::bit_width(Origin::kMaxBlocks / kFirstPage)];
   std::atomic<uint32_t> size_{0};
   uint32_t first_free_ = kNoBlock;
+  uint32_t last_generation_ = 0;
 };
 
 }  // namespace rondo

@@ -16,7 +16,10 @@ namespace rondo {
 // bits 46..43, which an Origin leaves out.
 class Origin {
  public:
-  static constexpr uint32_t kMaxBlocks = kIsBare ? 252 : 1U << 24;
+  static constexpr int kIndexBits = kIsBare ? 11 : 24;
+  static constexpr uint32_t kMaxBlocks = kIsBare ? 252 : 1U << kIndexBits;
+  // A block's serial counts from 1, in the rest of the 43 bits.
+  static constexpr uint32_t kLastBlockSerial = UINT32_MAX >> (kIndexBits - 11);
 
   static constexpr uint32_t kMarks = 15;
 
@@ -28,8 +31,8 @@ class Origin {
   static constexpr Origin of_scope(uint16_t worker, uint32_t depth, uint64_t serial) {
     return Origin(uint64_t{worker} << 48 | (serial & 0xFFFFFFFFF) << 7 | depth);
   }
-  static constexpr Origin of_block(uint16_t worker, uint32_t index, uint64_t serial) {
-    return Origin(uint64_t{worker} << 48 | kBlockBit | (serial & 0x7FFFF) << 24 | index);
+  static constexpr Origin of_block(uint16_t worker, uint32_t index, uint32_t serial) {
+    return Origin(uint64_t{worker} << 48 | kBlockBit | uint64_t{serial} << kIndexBits | index);
   }
 
   [[nodiscard]] constexpr uint64_t bits() const { return bits_; }
@@ -37,11 +40,11 @@ class Origin {
   [[nodiscard]] constexpr bool is_block() const { return (bits_ & kBlockBit) != 0; }
   [[nodiscard]] constexpr uint32_t depth() const { return static_cast<uint32_t>(bits_ & 0x7F); }
   [[nodiscard]] constexpr uint32_t block_index() const {
-    return static_cast<uint32_t>(bits_ & 0xFFFFFF);
+    return static_cast<uint32_t>(bits_ & ((1U << kIndexBits) - 1));
   }
   // Tells apart the blocks that one worker has had at one index. Never 0 for a block.
   [[nodiscard]] constexpr uint32_t block_stamp() const {
-    return static_cast<uint32_t>(bits_ >> 24);
+    return static_cast<uint32_t>(bits_ >> kIndexBits);
   }
 
   [[nodiscard]] constexpr uint32_t argument_index() const {

@@ -16,12 +16,13 @@ constexpr Kernel kJoinKernel = [] {
 class Compiler {
  public:
   Compiler(const CompileRequest& request, Scheduler& scheduler, const Allocator& allocator,
-           CompiledGraph& out)
+           CompiledGraph& out, bool has_barriers)
       : request_(request),
         calls_(request.calls),
         scheduler_(scheduler),
         allocator_(allocator),
         out_(out),
+        has_barriers_(has_barriers),
         inference_(allocator, request.calls, request.rings, request.interrupts),
         edges_(allocator),
         prefix_joins_(allocator) {}
@@ -61,8 +62,10 @@ class Compiler {
     const uint64_t uses = calls_.uses.size();
     tracks_lifetimes_ = totals.reuses_heap;
     const uint64_t joins = tracks_lifetimes_ ? totals.allocs : 0;
-    prefix_joins_left_ = PrefixReads::most_stand_ins(calls_) / kWritersAJoin;
-    const uint64_t nodes = totals.nodes + joins + prefix_joins_left_;
+    if (has_barriers()) inference_.allow_forgetting();
+    prefix_joins_left_ = has_barriers() ? 0 : PrefixReads::most_stand_ins(calls_) / kWritersAJoin;
+    const uint64_t barriers = has_barriers() ? totals.nodes / tuning::kEdgesATask : 0;
+    const uint64_t nodes = totals.nodes + joins + prefix_joins_left_ + barriers;
     const uint64_t table_bytes =
         calls_.graph_bytes() +
         (nodes - totals.nodes) * (sizeof(TaskSlotState) + sizeof(TaskLaunch));
@@ -101,7 +104,39 @@ class Compiler {
     return node;
   }
 
+  [[nodiscard]] bool has_barriers() const { return !kIsMinimal && has_barriers_; }
+
+  // Keeps the work of inference linear: by a barrier before the node just read, or by giving up.
+  void limit_work() {
+    const uint64_t neighbours = inference_.neighbours_met();
+    const uint64_t work =
+        inference_.predecessors().size() +
+        (neighbours - std::exchange(neighbours_met_, neighbours)) / tuning::kNeighboursAnEdge;
+    if (!has_barriers()) {
+      spare_work_ += tuning::kEdgesATask * inference_.reader().uses().size();
+      if (work > spare_work_) result_ = LogResult::kTooLarge;
+      spare_work_ -= work;
+    } else if (work > tuning::kEdgesATask &&
+               call_count_ >= calls_at_barrier_ + tuning::kEdgesATask) {
+      add_barrier();
+    }
+  }
+
+  void add_barrier() {
+    const TaskIndex node = begin_node(0);
+    out_.graph.tasks.launches[node] = {{}, &kJoinKernel, 0, nullptr, {}};
+    for (TaskIndex earlier = barrier_; earlier < node; ++earlier) {
+      if (nodes_[earlier].successor_count == 0) add_edge(earlier);
+    }
+    end_node(node);
+    barrier_ = node;
+    calls_at_barrier_ = call_count_;
+    inference_.forget_earlier_nodes();
+    neighbours_met_ = inference_.neighbours_met();
+  }
+
   void add_task(const Submission& submission) {
+    if constexpr (!kIsMinimal) limit_work();
     const std::span<const Calls::Use> uses = inference_.reader().uses();
     const std::span<const PrefixReads::Inherited> inherited = inference_.prefixes().inherited();
     for (const PrefixReads::Inherited& prefix : inherited) {
@@ -139,7 +174,7 @@ class Compiler {
   }
 
   void add_edge(TaskIndex from) {
-    if (!edges_.push(from)) result_ = LogResult::kOutOfMemory;
+    if (!edges_.push(std::max(from, barrier_))) result_ = LogResult::kOutOfMemory;
   }
 
   void follow_writers(const PrefixReads::Inherited& prefix) {
@@ -199,6 +234,7 @@ class Compiler {
       for (const TaskIndex earlier : lifetimes_.predecessors()) add_edge(earlier);
     }
     uint32_t end = nodes_[node].first_edge;
+    if (has_barriers() && barrier_ != 0 && edges_.size() == end) add_edge(barrier_);
     const std::span<TaskIndex> found(edges_.data() + end, edges_.end());
     for (size_t i = 0; found.size() > 1 && i < found.size(); ++i) {
       const std::span<TaskIndex> earlier = predecessors_of(found[i]);
@@ -283,6 +319,7 @@ class Compiler {
   Scheduler& scheduler_;
   Allocator allocator_;
   CompiledGraph& out_;
+  bool has_barriers_;
   LogResult result_ = LogResult::kDone;
 
   SecondInference inference_;
@@ -297,6 +334,11 @@ class Compiler {
   uint64_t call_count_ = 0;
   uint64_t task_count_ = 0;
 
+  uint64_t spare_work_ = tuning::kEdgesAlwaysAllowed;
+  uint64_t neighbours_met_ = 0;
+  TaskIndex barrier_ = 0;  // The latest, or 0. Every later node follows it.
+  uint64_t calls_at_barrier_ = 0;
+
   bool tracks_lifetimes_ = false;
   TensorMap lifetimes_;
   Array<TensorMap::Use> block_uses_;
@@ -307,7 +349,11 @@ class Compiler {
 
 LogResult compile_graph(const CompileRequest& request, Scheduler& scheduler,
                         const Allocator& allocator, CompiledGraph& out) {
-  return Compiler(request, scheduler, allocator, out).compile();
+  for (bool has_barriers = false;; has_barriers = true) {
+    const LogResult result = Compiler(request, scheduler, allocator, out, has_barriers).compile();
+    if (kIsMinimal || has_barriers || result != LogResult::kTooLarge) return result;
+    out = {};
+  }
 }
 
 }  // namespace rondo

@@ -2,6 +2,10 @@
 //
 // The edges come from a SecondInference. Those that a path of two implies are dropped, and tasks
 // are ranked by critical path.
+//
+// No task ever retires here, so a graph may have edges by the square of its tasks, where a streamed
+// run has only those within its window. Such a graph is compiled again with barriers: a task that
+// would follow very many others follows all earlier ones instead, and so do the tasks after it.
 #pragma once
 
 #include "replay/call_log.h"

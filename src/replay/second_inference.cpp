@@ -3,7 +3,7 @@
 namespace rondo {
 
 bool SecondInference::open(const Kernel* kernels, Reading reading) {
-  const uint64_t stand_ins = PrefixReads::most_stand_ins(calls_);
+  const uint64_t stand_ins = may_forget_ ? 0 : PrefixReads::most_stand_ins(calls_);
   has_prefixes_ = stand_ins != 0;
   const uint64_t views = uint64_t{calls_.views.size()} * (calls_.totals.commutes ? 2 : 1);
   if (!reader_.open(allocator_, calls_, kernels, reading) ||
@@ -57,6 +57,17 @@ inline void SecondInference::infer_node() {
     map_.use(in_map(uses[place].view()), reduces(access) ? uint32_t{RONDO_COMMUTE} : access);
   }
   list_predecessors(node);
+}
+
+void SecondInference::forget_earlier_nodes() {
+  const Calls::Use* const first = calls_.uses.data() + forgotten_uses_;
+  for (const Calls::Use use : std::span(first, reader_.uses().data() + reader_.uses().size()))
+    map_ids_[use.view()] = kNoView;
+  forgotten_uses_ = static_cast<size_t>(reader_.uses().data() - calls_.uses.data());
+  map_.list_held_back(0);
+  map_.clear();
+  --node_count_;
+  infer_node();
 }
 
 bool SecondInference::next() {

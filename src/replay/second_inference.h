@@ -37,6 +37,13 @@ class SecondInference {
   bool next();
   [[nodiscard]] LogResult result() const { return result_; }
 
+  // Before open(), in place of chains of prefix reads: lets forget_earlier_nodes() be called.
+  void allow_forgetting() { may_forget_ = true; }
+  // The node just read then has no predecessors, and no later one follows a node before it.
+  void forget_earlier_nodes();
+  // How many overlapping views have been looked at since then, which takes time but gives no edge.
+  [[nodiscard]] uint64_t neighbours_met() const { return map_.neighbours_met(); }
+
   // Later calls are still read, but have no predecessors.
   void stop_inferring() { infers_ = false; }
 
@@ -73,6 +80,8 @@ class SecondInference {
   LogResult result_ = LogResult::kDone;
   uint32_t calls_read_ = 0;
   bool infers_ = true;
+  bool may_forget_ = false;
+  size_t forgotten_uses_ = 0;
 
   CallReader reader_;
   Call call_{};

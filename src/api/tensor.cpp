@@ -1,5 +1,9 @@
 #include "tensor/tensor.h"
 
+#include <algorithm>
+
+#include "base/build.h"
+
 using namespace rondo;
 
 namespace {
@@ -21,6 +25,23 @@ size_t rondo_dtype_size(uint32_t dtype) { return element_bytes(dtype); }
 
 rondo_status rondo_tensor_wrap(rondo_tensor* out, void* data, uint32_t dtype, uint32_t ndim,
                                const int64_t* shape) {
+  // Recursions wrap a view for each task, and most are small vectors or matrices.
+  if (!kIsMinimal && out != nullptr && shape != nullptr && ndim - 1 < 2) {
+    const bool is_matrix = ndim == 2;
+    const int64_t columns = is_matrix ? shape[1] : 1;
+    rondo_tensor small{};
+    small.data = data;
+    small.dtype = dtype;
+    small.ndim = ndim;
+    small.shape[0] = shape[0];
+    small.strides[0] = std::max<int64_t>(columns, 1);
+    small.shape[1] = is_matrix ? columns : 0;
+    small.strides[1] = is_matrix ? 1 : 0;
+    if (is_plainly_valid(small)) {
+      *out = small;
+      return RONDO_OK;
+    }
+  }
   rondo_tensor view;
   uint64_t bytes = 0;
   const bool valid = lay_out(view, dtype, ndim, shape, bytes, nullptr) == RONDO_OK;

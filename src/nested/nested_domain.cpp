@@ -5,7 +5,7 @@
 
 namespace rondo {
 
-NestedDomain::NestedDomain(NestedExecutor& executor, ActiveCall& active)
+RONDO_HOT_INLINE inline NestedDomain::NestedDomain(NestedExecutor& executor, ActiveCall& active)
     : handle_{this, Orchestrator::of(active.run())},
       user_(thread_pointer()),
       executor_(executor),
@@ -36,11 +36,13 @@ void NestedDomain::kernel_returns(ActiveCall& active) {
   active.domain = nullptr;
   set_user(this);
   if (executor_.scheduler().is_modelled()) executor_.wake_waiters();  // For stand_in().
+  if (!window_.has_had_tasks() && scopes_ == nullptr)
+    return own_.cache.give_back(this, sizeof *this);
   if (!window_.close([&] { active.hold_open(); })) destroy(own_.cache);
 }
 
 void NestedDomain::destroy(NestedMemory::Cache& cache) {
-  if (window_.taken() != 0) window_.reclaim(cache);
+  window_.reclaim(cache);
   if (scopes_ != nullptr) {
     scopes_->free_all(cache);
     std::destroy_at(scopes_);
@@ -80,15 +82,51 @@ inline bool NestedDomain::is_plainly_valid(const rondo_task* task) const {
   return true;
 }
 
+// A queued task needs no stack, so a recursion that never waits may have any depth.
+inline bool NestedDomain::may_inline() const {
+  return handle_.of_run->runs_inline() &&
+         (own_.top == nullptr || own_.top->level < tuning::kMostInlineLevels);
+}
+
+RONDO_HOT_INLINE inline void NestedDomain::run_inline(NestedExecutor::Frame& frame,
+                                                      const Submission& submission) {
+  const rondo_task& task = submission.members[0];
+  NestedTask& spare = *frame.spare;
+  spare.set.run = &run_;
+  spare.depth = depth_ + 1;
+  spare.priority = priority_;
+  frame.active.set = &spare.set;
+  frame.active.task = &spare.state;
+  frame.active.slot_is_blank = true;
+  {
+    const KernelPause pause(active_);
+    executor_.call(own_, frame, &active_, submission.kernels[task.kernel], task.args,
+                   active_.call.task);
+  }
+  if (frame.active.deferred) [[unlikely]]
+    adopt(frame, submission);
+}
+
 Status NestedDomain::submit(const rondo_task* task, rondo_task_id* out_id) {
   if (!is_open_here() || run_.halted() || !is_plainly_valid(task)) [[unlikely]] {
     rondo_task member;
     return submit_checked(&task, 1, {&member, 1}, false, 0, out_id);
   }
-  return add({{task, 1}, handle_.of_run->kernels().data()}, out_id);
+  const Submission submission{{task, 1}, handle_.of_run->kernels().data()};
+  // Most of a recursion's tasks have no unfinished sibling, and are plain calls.
+  if (window_.taken() != 0 || !may_inline() || !executor_.is_stocked(own_, 0))
+    return add(submission, out_id);
+  NestedExecutor::Frame* const frame = executor_.next_frame(active_.call.core, own_);
+  if (frame == nullptr) [[unlikely]]
+    return add(submission, out_id);
+  ++task_count_;
+  if (out_id != nullptr) *out_id = task_count_;
+  const Busy busy(*this);
+  run_inline(*frame, submission);
+  return RONDO_OK;
 }
 
-Status NestedDomain::add(const Submission& submission, rondo_task_id* out_id) {
+[[gnu::noinline]] Status NestedDomain::add(const Submission& submission, rondo_task_id* out_id) {
   if (out_id != nullptr) *out_id = 0;
   Status status = RONDO_OK;
   {
@@ -103,9 +141,15 @@ Status NestedDomain::add(const Submission& submission, rondo_task_id* out_id) {
     }
     // A fold shares the number of its body, so that `after` names both.
     if (!submission.fills_or_folds()) ++task_count_;
-    if (!submission.is_plain || (order.awaited | order.excluded) != 0 || !prefers_inline() ||
-        !run_inline(submission))
+    const bool is_inline =
+        submission.is_plain && (order.awaited | order.excluded) == 0 && prefers_inline();
+    NestedExecutor::Frame* const frame =
+        is_inline ? executor_.next_frame(active_.call.core, own_) : nullptr;
+    if (frame == nullptr) {
       status = queue(submission, order);
+    } else if (run_.status() == RONDO_OK) {  // A task that it follows may have just failed.
+      run_inline(*frame, submission);
+    }
   }
   if (status == RONDO_OK && out_id != nullptr) *out_id = task_count_;
   return status;
@@ -124,37 +168,11 @@ NestedWindow::Order NestedDomain::infer(const Submission& submission) const {
 }
 
 inline bool NestedDomain::prefers_inline() {
-  // A queued task needs no stack, so a recursion that never waits may have any depth.
-  if (!handle_.of_run->runs_inline() ||
-      (own_.top != nullptr && own_.top->level >= tuning::kMostInlineLevels))
-    return false;
+  if (!may_inline()) return false;
   if (executor_.scheduler().chip_info().is_seeded) [[unlikely]]
     return executor_.scheduler().seeded_draw() % 2 == 0;
-  if (short_tasks_left_ == 0) return executor_.is_stocked(own_, task_count_ - 1);
+  if (short_tasks_left_ == 0) return executor_.is_stocked(own_, window_.taken());
   --short_tasks_left_;
-  return true;
-}
-
-// False if there is no memory for that.
-inline bool NestedDomain::run_inline(const Submission& submission) {
-  const rondo_task& task = submission.members[0];
-  NestedExecutor::Frame* const frame = executor_.next_frame(active_.call.core, own_);
-  if (frame == nullptr) return false;
-  if (run_.status() != RONDO_OK) return true;  // The task that it follows may have just failed.
-  NestedTask& spare = *frame->spare;
-  spare.set.run = &run_;
-  spare.depth = depth_ + 1;
-  spare.priority = priority_;
-  frame->active.set = &spare.set;
-  frame->active.task = &spare.state;
-  frame->active.slot_is_blank = true;
-  {
-    const KernelPause pause(active_);
-    executor_.call(own_, *frame, &active_, submission.kernels[task.kernel], task.args,
-                   active_.call.task);
-  }
-  if (frame->active.deferred) [[unlikely]]
-    adopt(*frame, submission);
   return true;
 }
 

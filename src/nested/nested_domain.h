@@ -15,8 +15,6 @@ class NestedDomain final : public KernelOrch, public KernelDomain {
   // The call's handle, made at the first request. Null if memory is out.
   static rondo_orch* handle_of(ActiveCall& active);
 
-  NestedDomain(NestedExecutor& executor, ActiveCall& active);
-
   Status submit(const rondo_task* task, rondo_task_id* out_id) override;
   Status submit_group(const rondo_task* const* members, uint32_t count, uint32_t flags,
                       rondo_task_id* out_id) override;
@@ -51,6 +49,8 @@ class NestedDomain final : public KernelOrch, public KernelDomain {
     NestedDomain& owner_;
   };
 
+  NestedDomain(NestedExecutor& executor, ActiveCall& active);
+
   // Relaxed: any other thread needs only to find that it is not the user.
   [[nodiscard]] bool is_open_here() const {
     return user_.load(std::memory_order_relaxed) == thread_pointer();
@@ -79,7 +79,8 @@ class NestedDomain final : public KernelOrch, public KernelDomain {
   Status add(const Submission& submission, rondo_task_id* out_id);
   [[nodiscard]] NestedWindow::Order infer(const Submission& submission) const;
   [[nodiscard]] bool prefers_inline();
-  bool run_inline(const Submission& submission);
+  [[nodiscard]] bool may_inline() const;
+  void run_inline(NestedExecutor::Frame& frame, const Submission& submission);
   void adopt(NestedExecutor::Frame& frame, const Submission& submission);
   Status queue(const Submission& submission, NestedWindow::Order order);
   void describe(NestedTask& task, const Submission& submission);

@@ -149,16 +149,9 @@ void NestedExecutor::post(NestedTask& task, uint32_t core) {
   const bool is_placed = task.is_placed();
   per_core(core).ready.add(task);
   wake_waiters();
-  wake_cores(is_placed, block_count);
-}
-
-void NestedExecutor::wake_cores(bool all, uint32_t count) {
-  if (scheduler_.chip_info().sleeper_count->load() == 0) return;
-  // A core that cannot run the task, or stands by for a gang, would swallow a single wake-up.
-  if (all || scheduler_.gangs().any_waiting()) return scheduler_.gangs().wake_everyone();
-  while (count-- != 0 &&
-         platform::wake_one(scheduler_.chip(), platform::kAnyCube, RONDO_CORE_ANY)) {
-  }
+  // A core that cannot run the task would swallow a single wake-up.
+  if (is_placed) return scheduler_.gangs().wake_everyone();
+  scheduler_.wake_near(core, block_count);
 }
 
 bool NestedExecutor::suits(const Taker& taker, const NestedTask& task) const {

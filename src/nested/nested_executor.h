@@ -48,13 +48,14 @@ class NestedExecutor final : public NestedWork {
   // The threads that are no cores share the last, under the scheduler's lock.
   PerCore& per_core(uint32_t core) { return cores_[std::min<size_t>(core, cores_.size() - 1)]; }
 
-  // Whether a kernel that has submitted `sibling_count` tasks had better call the next itself.
-  // A recursion then queues a few large tasks and calls all the small ones, while a loop queues
-  // enough for every core.
-  [[nodiscard]] bool is_stocked(const PerCore& own, uint64_t sibling_count) const {
-    return cores_.size() == 2 ||
-           own.ready.size() >=
-               tuning::kNestedTasksKept + std::min<uint64_t>(sibling_count, kNestedWindow);
+  // Whether a kernel had better call its next task itself, since its ancestors have left enough on
+  // offer. A recursion then queues a few large tasks and calls all the small ones, while a loop
+  // queues as many as its window holds. `siblings` are the kernel's own unfinished tasks.
+  [[nodiscard]] bool is_stocked(const PerCore& own, WindowMask siblings) const {
+    const uint32_t ready = own.ready.size();
+    if (ready < tuning::kNestedTasksKept) return cores_.size() == 2;
+    return siblings == 0 ||
+           ready - tuning::kNestedTasksKept >= static_cast<uint32_t>(std::popcount(siblings));
   }
 
   // The frame above the core's top, with a spare task. Null if memory is out.
@@ -115,7 +116,7 @@ class NestedExecutor final : public NestedWork {
   [[nodiscard]] bool suits(const Taker& taker, const NestedTask& task) const;
   NestedClaim take(const Taker& taker);
   bool has_work_for(const Taker& taker);
-  void wake_cores(bool all, uint32_t count);
+
   void run(const Taker& taker, NestedClaim claim);
   void run_block(const Taker& taker, TaskSlotState& task, Claim claim);
   void take_seat(const Taker& taker);

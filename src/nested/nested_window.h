@@ -21,6 +21,7 @@ class NestedWindow {
 
   // The places that are taken, also by tasks that have ended since reclaim().
   [[nodiscard]] WindowMask taken() const { return taken_; }
+  [[nodiscard]] bool has_had_tasks() const { return has_had_tasks_; }
   [[nodiscard]] bool is_full() const { return taken_ == ~WindowMask{0}; }
   // Sequentially consistent with the count of waiting kernels. It publishes the tasks' work too.
   [[nodiscard]] WindowMask unfinished() const { return unfinished_.load(); }
@@ -40,7 +41,6 @@ class NestedWindow {
   // it, but not before `hold()` has been called.
   template <class Hold>
   bool close(Hold hold) {
-    if (!has_had_tasks_) return false;
     const Lock lock(mutex_);
     is_closed_ = unfinished() != 0;
     if (is_closed_) hold();

@@ -25,8 +25,11 @@ CASES = [
         "cg 256 16",
         {"serial": 0, "omp": 0, "omp-for": 0, "rondo-replay": 1.3},
     ),
+    Case("Quicksort of 3,000,000 numbers", "quicksort 3000000 2000", {"serial": 0, "omp": 0}),
+    Case("Fibonacci of 32, with no cut-off", "fibonacci 32", {"tbb": 1.5, "omp": 0}),
 ]
 MODE_TITLES = {
+    "tbb": "TBB's `task_group`",
     "serial": "a serial loop",
     "omp": "OpenMP tasks",
     "omp-for": "OpenMP loops",
@@ -37,6 +40,7 @@ MODE_TITLES = {
 COUNTED = {
     "LU with pivoting, order 256 in tiles of 8, three times": "lu 256 8 3",
     "Conjugate gradients, 4,096 unknowns in 16 blocks": "cg 64 16",
+    "Quicksort of 200,000 numbers, down to 100": "quicksort 200000 100",
 }
 # A thread that spins would count its waiting. Valgrind lacks the newest vector instructions.
 COUNTING = {"OMP_WAIT_POLICY": "passive", "KMP_BLOCKTIME": "0", "OPENBLAS_CORETYPE": "Haswell"}

@@ -81,3 +81,13 @@ TEST_CASE("a buffer is freed with its owner, or with the worker") {
   worker = chip();
   check_throws(RONDO_STALE_TENSOR, "worker is gone", [&] { buffer.tensor(); });
 }
+
+TEST_CASE("a wrapped variable or vector is that of the C surface") {
+  double values[3];
+  for (const Extents& shape : {Extents{}, Extents{0}, Extents{3}, Extents{1, 3}}) {
+    rondo_tensor expected;
+    rondo_tensor_wrap(&expected, values, RONDO_F64, shape.size(), shape.data());
+    const Tensor made(values, shape);
+    CHECK(std::memcmp(&made.raw(), &expected, sizeof expected) == 0);
+  }
+}

@@ -64,14 +64,15 @@ RONDO_CPP_COLD inline uint64_t whole_number(double number, size_t index) {
 }
 
 // The bits of the same number as another kind.
-inline uint64_t convert_scalar(uint64_t bits, Kind from, Kind to, size_t index) {
+RONDO_CPP_INLINE uint64_t convert_scalar(uint64_t bits, Kind from, Kind to, size_t index) {
   if (from == to || from == Kind::unknown || to == Kind::unknown) return bits;
   return to == Kind::floating ? to_bits(static_cast<int64_t>(bits), std::true_type())
                               : whole_number(double_of(bits), index);
 }
 
 template <class T>
-T from_bits(uint64_t bits, Kind kind, const char* noun, size_t index, std::true_type /*floating*/) {
+RONDO_CPP_INLINE T from_bits(uint64_t bits, Kind kind, const char* noun, size_t index,
+                             std::true_type /*floating*/) {
   // As a double, a small integer would be below 1e-313, or a NaN that no arithmetic gives.
   if (kind == Kind::unknown && bits != 0 && (bits + (1ULL << 32U)) >> 33U == 0)
     refuse_scalar(noun, index, "was given as an integer, but is read as floating-point");
@@ -79,7 +80,8 @@ T from_bits(uint64_t bits, Kind kind, const char* noun, size_t index, std::true_
 }
 
 template <class T>
-T from_bits(uint64_t bits, Kind kind, const char* noun, size_t index, std::false_type) {
+RONDO_CPP_INLINE T from_bits(uint64_t bits, Kind kind, const char* noun, size_t index,
+                             std::false_type) {
   bits = convert_scalar(bits, kind, Kind::integer, index);
   const T number = static_cast<T>(bits);
   // Where the kind is unknown, so is the sign.

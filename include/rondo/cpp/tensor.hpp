@@ -47,10 +47,10 @@ class Tensor {
 
   /** A row-major view, which is read-only if `T` is const. */
   template <class T>
-  Tensor(T* first, Shape shape) {
+  RONDO_CPP_INLINE Tensor(T* first, Shape shape) {
     void* address = const_cast<typename std::remove_const<T>::type*>(first);
-    if (rondo_tensor_wrap(&raw_, address, dtype_of<T>(), detail::count_of(shape), shape.data()))
-      throw Error(RONDO_INVALID_ARGUMENT, "cannot view that address as " + detail::describe(shape));
+    if (!std::is_arithmetic<T>::value || !wrap_few(address, dtype_of<T>(), shape))
+      raw_ = wrapped_by_runtime(address, dtype_of<T>(), shape);
     if (std::is_const<T>::value) raw_.flags |= RONDO_TENSOR_READ_ONLY;
   }
 
@@ -218,6 +218,36 @@ class Tensor {
   /** @endcond */
 
  private:
+  // A recursion wraps a variable for each task, so that case needs no call of the runtime.
+  RONDO_CPP_INLINE bool wrap_few(void* address, uint32_t dtype, Shape shape) {
+    if (address == nullptr || shape.size() > 1) return false;
+    const int64_t extent = shape.empty() ? 0 : shape[0];
+    // Field by field, since GCC would clear the whole with an instruction that is slow to start.
+    raw_.data = address;
+#if UINTPTR_MAX == UINT32_MAX
+    raw_.data_padding = 0;
+#endif
+    raw_.dtype = dtype;
+    raw_.ndim = static_cast<uint32_t>(shape.size());
+    RONDO_CPP_UNROLL
+    for (uint32_t dim = 0; dim < RONDO_MAX_DIMS; ++dim) {
+      raw_.shape[dim] = dim == 0 ? extent : 0;
+      raw_.strides[dim] = dim < raw_.ndim ? 1 : 0;
+    }
+    raw_.origin = 0;
+    raw_.space = 0;
+    raw_.flags = 0;
+    return shape.empty() || (extent > 0 && extent <= INT16_MAX);
+  }
+
+  RONDO_CPP_NOINLINE static rondo_tensor wrapped_by_runtime(void* address, uint32_t dtype,
+                                                            Shape shape) {
+    rondo_tensor raw;
+    if (rondo_tensor_wrap(&raw, address, dtype, detail::count_of(shape), shape.data()))
+      throw Error(RONDO_INVALID_ARGUMENT, "cannot view that address as " + detail::describe(shape));
+    return raw;
+  }
+
   size_t element_bytes() const { return (raw_.dtype >> 8U & 255U) * (raw_.dtype >> 16U) / 8; }
 
   // Unsigned, since the strides of an empty view may be anything.
@@ -240,7 +270,11 @@ class Tensor {
                          detail::decimal(start) + " in dimension " + detail::decimal(dim) + " of");
   }
 
-  [[noreturn]] RONDO_CPP_COLD void refuse(const char* action) const { refuse(std::string(action)); }
+  // It takes a copy, so that the view's own address does not escape.
+  [[noreturn]] RONDO_CPP_COLD static void refuse(const char* action, rondo_tensor view) {
+    Tensor(view).refuse(std::string(action));
+  }
+  [[noreturn]] RONDO_CPP_INLINE void refuse(const char* action) const { refuse(action, raw_); }
 
   [[noreturn]] void refuse(const std::string& action) const {
     throw Error(RONDO_INVALID_ARGUMENT, "cannot " + action +

@@ -25,7 +25,10 @@ enum {
   /** Run its tasks only on core 0, the thread that runs the orchestration, whatever `core_kind`
    * says: for code that must stay on one thread. A task that is ready runs in the next call on
    * `orch` that returns a status, at the latest. Not with `stream_fn` or `child`. */
-  RONDO_KERNEL_ON_CALLER = 2
+  RONDO_KERNEL_ON_CALLER = 2,
+  /** Its scalars are the bytes of a struct whose padding may hold anything. So
+   * RONDO_CALLABLE_VERIFY_GRAPH compares only the first byte of each, which padding cannot be. */
+  RONDO_KERNEL_PADDED_SCALARS = 4
 };
 
 struct rondo_callable_desc;

@@ -232,13 +232,15 @@ Status Callable::load_kernel(const rondo_kernel_desc& desc, const Site& site, Ke
                              rondo_error* error) {
   if (desc.core_kind > RONDO_CORE_VECTOR)
     return fail(error, RONDO_INVALID_ARGUMENT, "core_kind %u is unknown", desc.core_kind);
-  uint32_t unknown = desc.flags & ~uint32_t{RONDO_KERNEL_NO_CAPTURE | RONDO_KERNEL_ON_CALLER};
+  uint32_t unknown = desc.flags & ~uint32_t{RONDO_KERNEL_NO_CAPTURE | RONDO_KERNEL_ON_CALLER |
+                                            RONDO_KERNEL_PADDED_SCALARS};
 #if UINTPTR_MAX != UINT32_MAX
   unknown |= desc.reserved;
 #endif
   if (unknown != 0)
     return fail(error, RONDO_INVALID_ARGUMENT, "flags 0x%x has unknown bits, or reserved is not 0",
                 desc.flags);
+  kernel.has_padded_scalars = (desc.flags & RONDO_KERNEL_PADDED_SCALARS) != 0;
   const int forms =
       int{desc.fn != nullptr} + int{desc.foreign_fn != nullptr} + int{desc.child != nullptr};
   if (forms > 1 || (forms == 0 && desc.stream_fn == nullptr)) {

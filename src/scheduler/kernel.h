@@ -106,6 +106,7 @@ struct Kernel {
   size_t scratch_stride;
   const char* name;
   uint32_t core_kind;  // RONDO_CORE_ANY wherever all cores are alike.
+  bool has_padded_scalars;
   Scheduler* scheduler;
   KernelProfile* profile;
   uint64_t (*cost_ns)(const rondo_kernel_call*);

@@ -132,6 +132,19 @@ class LocalStack {
   uintptr_t top_ = 0;
 };
 
+// Recordings are compared byte by byte, and what is left in padding may look like an address.
+#if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__)
+constexpr bool kCanClearPadding = true;
+template <class Function>
+void clear_padding(Function& function) {
+  __builtin_clear_padding(&function);
+}
+#else
+constexpr bool kCanClearPadding = false;
+template <class Function>
+void clear_padding(Function& /*function*/) {}
+#endif
+
 using LambdaRunner = int32_t (*)(Call&, HeldClosures&);
 
 template <class Function>
@@ -144,15 +157,10 @@ template <class Function, bool IsPlain = IsPlainData<Function>::value>
 struct PackedLambda {
   enum : size_t { kBytes = std::is_empty<Function>::value ? 0 : sizeof(Function) };
 
-  // Recordings are compared byte by byte, and what is left in padding may look like an address.
-#if defined(__GNUC__) && __GNUC__ >= 11 && !defined(__clang__)
-  static constexpr bool kKnowsEveryByte = true;
-  static void clear_padding(Function& function) { __builtin_clear_padding(&function); }
-#else
-  static constexpr bool kKnowsEveryByte =
-      kBytes == 0 || __has_unique_object_representations(Function);
-  static void clear_padding(Function& /*function*/) {}
-#endif
+  // One that is no larger than its alignment has a single capture.
+  static constexpr bool kKnowsEveryByte = kCanClearPadding || kBytes == 0 ||
+                                          (kBytes == alignof(Function) && kBytes <= 8) ||
+                                          __has_unique_object_representations(Function);
 
   PackedLambda(Function& function, const ProgramContext& /*program*/, bool /*is_recorded*/) {
     clear_padding(function);

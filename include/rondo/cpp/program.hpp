@@ -118,6 +118,7 @@ class Program {
       desc.name = name;
       kernel(desc);
     }
+    if (!detail::kCanClearPadding) state_->kernels.back().flags = RONDO_KERNEL_PADDED_SCALARS;
     return *this;
   }
 

@@ -84,8 +84,7 @@ void signal_gang(Chip& /*chip*/, std::atomic<uint32_t>& word) { wake_all(word); 
 
 }  // namespace rondo::platform
 
-// `used` does for it what exports.cpp does for the others.
-[[gnu::used]] rondo_status rondo_bare_become_core(rondo_error* error) {
+rondo_status rondo_bare_become_core(rondo_error* error) {
   using namespace rondo::platform;
   RONDO_TRY(check_board(error));
   const uint32_t processor = this_processor();

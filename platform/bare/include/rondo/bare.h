@@ -39,7 +39,7 @@ extern const rondo_board rondo_bare_board;
  * It may be called before or after they are made, once the program's static data is in place.
  * @return only to refuse: RONDO_INVALID_ARGUMENT if the board is not valid, and
  * RONDO_INVALID_STATE on processor 0 or one that is not below `processor_count`. */
-rondo_status rondo_bare_become_core(rondo_error* error);
+RONDO_API rondo_status rondo_bare_become_core(rondo_error* error);
 
 #ifdef __cplusplus
 }

@@ -61,12 +61,12 @@ RONDO_API rondo_status rondo_kernel_barrier(const rondo_kernel_call* call);
  * handle's tasks have ended. See @ref nested.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT, RONDO_OUT_OF_MEMORY, which fails the run, or
  * RONDO_INVALID_STATE in a `stream_fn`. */
-rondo_status rondo_kernel_orch(const rondo_kernel_call* call, rondo_orch** out);
+RONDO_API rondo_status rondo_kernel_orch(const rondo_kernel_call* call, rondo_orch** out);
 
 /** Blocks, running nested tasks, until all that this block has submitted have finished, even if the
  * run has failed. It returns at once if there are none.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT, or the run's failure. */
-rondo_status rondo_kernel_wait(const rondo_kernel_call* call);
+RONDO_API rondo_status rondo_kernel_wait(const rondo_kernel_call* call);
 
 /** Keeps the task open past the kernel's return, holding no core, until rondo_complete is called
  * once, from any thread, before or after that return. The run waits for it even when failing.

@@ -34,6 +34,13 @@ constexpr bool kReduces = has_feature("reductions");
 constexpr bool kReleases = has_feature("release");
 constexpr bool kReplays = has_feature("replay");
 
+// The cores of our own small ports are all alike.
+#ifdef RONDO_OWN_PORT
+constexpr bool kHasKinds = !kIsBare;
+#else
+constexpr bool kHasKinds = !kIsMinimal;
+#endif
+
 // For a pointer to one of those parts.
 template <class Part>
 constexpr Part* unless_minimal(Part* part) {

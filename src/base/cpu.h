@@ -27,14 +27,15 @@ uintptr_t thread_id();
 inline void* thread_pointer() { return reinterpret_cast<void*>(platform::thread_id()); }
 #endif
 
+// The minimal library prefers the smaller code to these.
 inline void prefetch(const void* address) {
-  if constexpr (kIsBare) return;
+  if constexpr (kIsMinimal) return;
   __builtin_prefetch(address);
   asm volatile("");  // GCC drops a loop that only prefetches.
 }
 
 inline void prefetch_for_write(const void* address) {
-  if constexpr (kIsBare) return;
+  if constexpr (kIsMinimal) return;
 #if defined(__x86_64__)
   // Compilers emit this only under -march, though every x86-64 accepts it.
   asm volatile("prefetchw (%0)" : : "r"(address));

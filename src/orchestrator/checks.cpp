@@ -258,7 +258,7 @@ Status Orchestrator::check_placement(const rondo_task& task, rondo_error* error)
     return rondo::fail(error, RONDO_INVALID_ARGUMENT,
                        "RONDO_KERNEL_ON_CALLER asks for core 0, whose cube is not in its targets");
   }
-  if (!kIsBare && kind != RONDO_CORE_ANY && !some_core_serves(chip, task, kind)) {
+  if (kHasKinds && kind != RONDO_CORE_ANY && !some_core_serves(chip, task, kind)) {
     return rondo::fail(error, RONDO_INVALID_ARGUMENT,
                        "core_kind asks for a %s core, and there is none in %s",
                        kind == RONDO_CORE_MATRIX ? "matrix" : "vector",

@@ -1,5 +1,6 @@
 #include "orchestrator/submission.h"
 
+#include "base/sort.h"
 #include "scheduler/block_claims.h"
 #include "scheduler/scheduler.h"
 
@@ -79,13 +80,7 @@ TaskPlan* write_plan(const Submission& submission, Carver& spill) {
     const rondo_task& task = submission.members[index];
     uint32_t* cubes = spill.take<uint32_t>(task.target_count);
     uint32_t* end = std::copy_n(task.targets, task.target_count, cubes);
-    if constexpr (kIsMinimal) {  // By insertion, which is far less code.
-      for (uint32_t* at = cubes; at != end; ++at) {
-        for (uint32_t* to = at; to != cubes && to[-1] > to[0]; --to) std::swap(to[-1], to[0]);
-      }
-    } else {
-      std::sort(cubes, end);
-    }
+    sort_list(cubes, end, std::less<>());
     const uint32_t blocks = std::max<uint32_t>(task.block_count, 1);
     plan->members[index] = {
         {}, &submission.kernels[task.kernel], {cubes, std::unique(cubes, end)}, blocks};

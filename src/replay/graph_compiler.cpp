@@ -1,5 +1,6 @@
 #include "replay/graph_compiler.h"
 
+#include "base/sort.h"
 #include "replay/second_inference.h"
 
 namespace rondo {
@@ -310,8 +311,7 @@ class Compiler {
     const auto before = [&](TaskIndex a, TaskIndex b) {
       return states[a].rank != states[b].rank ? states[a].rank > states[b].rank : a < b;
     };
-    if (!std::is_sorted(tasks.begin(), tasks.end(), before))
-      std::sort(tasks.begin(), tasks.end(), before);
+    sort_list(tasks.data(), tasks.data() + tasks.size(), before);
   }
 
   const CompileRequest& request_;

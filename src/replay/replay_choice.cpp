@@ -40,13 +40,13 @@ LanePlan ReplayChoice::lanes_for(const Graph& graph, uint64_t typical_task_ns, S
 
 void ReplayChoice::replay(Graph& graph, uint64_t& typical_task_ns, bool runs_inline, RunState& run,
                           Replayer& replayer) {
-  if (replayer.scheduler().chip_info().is_seeded) [[unlikely]] {
+  if (!kIsMinimal && replayer.scheduler().chip_info().is_seeded) [[unlikely]] {
     *this = {};
     typical_task_ns = belief_of_seed(replayer.scheduler()).typical_task_ns;
   }
   const bool alone = replayer.scheduler().chip_info().core_count == 1;
-  const bool tries_lanes =
-      !graph.lanes.empty() && in_lanes_.is_due() && typical_task_ns <= tuning::kLongestLaneTaskNs;
+  const bool tries_lanes = !kIsMinimal && !graph.lanes.empty() && in_lanes_.is_due() &&
+                           typical_task_ns <= tuning::kLongestLaneTaskNs;
   const uint64_t cheap_ns = tries_lanes ? tuning::kShortestLaneTaskNs : tuning::kCostlyTaskNs;
   const bool looks_cheap = in_order_.is_due() && typical_task_ns <= cheap_ns;
   in_order_.count_run();

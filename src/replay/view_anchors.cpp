@@ -9,6 +9,8 @@
 #include "replay/replay_key.h"
 #include "tensor/cover.h"
 
+#include "base/sort.h"
+
 namespace rondo {
 namespace {
 
@@ -248,7 +250,8 @@ bool ReplayKey::set_views(const Logged& logged, const Run& run, BlockTable& bloc
     return true;
   }
   const auto sort_by = [](auto& list, auto key) {
-    if (!std::ranges::is_sorted(list, {}, key)) std::ranges::sort(list, {}, key);
+    sort_list(list.begin(), list.end(),
+              [&](const auto& a, const auto& b) { return key(a) < key(b); });
   };
   sort_by(outside_, [&](ViewId view) { return address_of(logged.calls.views[view]); });
   sort_by(captured_, [](const Captured& captured) { return captured.print.begin; });

@@ -91,7 +91,8 @@ inline bool delay_count(Core& core, TaskSlotState& task, Successor successor) {
 template <bool kIsOutside>
 inline void Scheduler::release_successors(Core& core, const TaskSlotState& state, uint32_t count) {
   const TaskSet& set = *state.set;
-  if (kIsBare || may_have_plans()) [[unlikely]]  // Bare metal has room for only the general way.
+  // The minimal library has only the general way, which keeps no task back and delays no count.
+  if (kIsMinimal || may_have_plans()) [[unlikely]]
     return release_by_priority(core, state, count, kIsOutside);
   bool may_keep_one = core.next == nullptr;
   Word queued = 0;
@@ -131,7 +132,7 @@ inline void Scheduler::release_successors(Core& core, const TaskSlotState& state
                                                       uint32_t count, bool is_outside) {
   const TaskSet& set = *state.set;
   ReleasedTasks released;
-  if (core.delayed_count != 0) {
+  if (!kIsMinimal && core.delayed_count != 0) {
     TaskSlotState& task = *std::exchange(core.delayed_task, nullptr);
     if (count_down(task, std::exchange(core.delayed_count, 0))) released.add(task);
   }
@@ -145,7 +146,7 @@ inline void Scheduler::release_successors(Core& core, const TaskSlotState& state
   });
   // start_planned() hands it back if anything else is on offer.
   TaskSlotState* const only = kIsMinimal ? nullptr : released.only();
-  if (only != nullptr && launch_of(*only).plan == nullptr && core.next == nullptr &&
+  if (!kIsMinimal && only != nullptr && launch_of(*only).plan == nullptr && core.next == nullptr &&
       core.queue.staged_count() == 0) {
     core.next = only;
     return;
@@ -173,6 +174,7 @@ void Scheduler::apply_delayed_count(Core& core) {
 
 // Lets other cores have what this one was keeping for its next task.
 void Scheduler::hand_back(Core& core) {
+  if constexpr (kIsMinimal) return;
   if (core.delayed_count != 0) apply_delayed_count(core);
   if (core.next != nullptr && enqueue(core, *std::exchange(core.next, nullptr))) publish(core, 1);
 }

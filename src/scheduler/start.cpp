@@ -7,9 +7,9 @@
 namespace rondo {
 
 RONDO_HOT_INLINE inline TaskSlotState* Scheduler::take_plain(Core& core, bool is_thorough) {
-  TaskSlotState* task = std::exchange(core.next, nullptr);
+  TaskSlotState* task = kIsMinimal ? nullptr : std::exchange(core.next, nullptr);
   if (task == nullptr) task = core.queue.pop();
-  if (task == nullptr && core.delayed_count != 0) {
+  if (!kIsMinimal && task == nullptr && core.delayed_count != 0) {
     apply_delayed_count(core);
     task = core.queue.pop();
   }
@@ -18,15 +18,15 @@ RONDO_HOT_INLINE inline TaskSlotState* Scheduler::take_plain(Core& core, bool is
 
 RONDO_HOT_INLINE inline void Scheduler::start_plain(Core& core, TaskSlotState* task) {
   TaskSet& set = *task->set;
-  if (core.delayed_count != 0) {
+  if (!kIsMinimal && core.delayed_count != 0) {
     // Acquire pairs with the submitter's release of the entry.
     const bool shares = task->successor_count.load(std::memory_order_acquire) != 0 &&
                         &set.states[task->successors[0].task()] == core.delayed_task;
     if (!shares) apply_delayed_count(core);
   }
 
-  if constexpr (kIsBare) {
-    // It has no cache to fill.
+  if constexpr (kIsMinimal) {
+    // It fetches nothing ahead.
   } else if (core.last_sample_ns > tuning::kLongTaskNs && set.is_recorded()) {
     prefetch_recorded_after(core, set, set.index_of(*task));
   } else if (core.has_tiny_tasks() && !set.is_recorded()) {

@@ -136,8 +136,9 @@ Status start_cores(Chip& chip, const CoreProgram& program, rondo_error* error);
 void stop_cores(Chip& chip);
 void destroy_chip(Chip* chip);
 
-// Starts the thread that stands in for the caller in asynchronous runs, once a chip. stop_cores()
-// joins it. RONDO_UNSUPPORTED if such runs must proceed on the threads that wait for them.
+// Starts one more thread that stands in for the caller in asynchronous runs; a small build asks
+// only once. stop_cores() joins it. RONDO_UNSUPPORTED if such runs must proceed on the threads that
+// wait for them.
 Status start_driver(Chip& chip, void (*body)(void*), void* context);
 bool is_core_thread(const Chip& chip, uintptr_t thread);
 
@@ -146,6 +147,31 @@ bool is_core_thread(const Chip& chip, uintptr_t thread);
 // this thread is as it was, whatever kernels did to its floating-point mode.
 void begin_run(Chip& chip, const Caller* starter);
 void end_run(Chip& chip);
+
+// ---- Runs that overlap ----
+//
+// A small build uses none of this. Such runs have schedulers of their own, and are not bracketed as
+// above: the core gives their kernels their callers' state.
+
+struct OtherRuns {
+  void* context;
+  // Asked of each core but core 0, whenever the program's start() has found nothing or may not be
+  // asked. The program's idle() answers for these runs too.
+  bool (*may_have_work)(void* context, uint32_t core);
+  // Runs their tasks, from a thread that blocks the application's signals. False if there was none.
+  bool (*work)(void* context, uint32_t core);
+};
+
+// Once, from any thread; `runs` lasts until stop_cores(). A modelled chip ignores it.
+void share_cores(Chip& chip, const OtherRuns& runs);
+// The core of a thread that is_core_thread(). 0 where all cores take turns with core 0, and
+// UINT32_MAX for one that only serves devices.
+uint32_t core_of_thread(const Chip& chip, uintptr_t thread);
+// Moves this thread to core 0's processor, if that is pinned. If true, move_back() follows.
+bool move_to_core_zero(const Chip& chip, ProcessorMask& before);
+void move_back(const ProcessorMask& before);
+
+// ---- Time, waiting and waking ----
 
 // The clock of device_wall_ns.
 uint64_t device_now_ns(const Chip& chip);
@@ -207,6 +233,12 @@ struct ModelledRun {
   // As its time ends. Unless `sample_ns` is 0, the core takes it as that block's measured time.
   void (*block_ends)(void* context, uint32_t core, uint64_t sample_ns);
   void (*fail)(void* context, const rondo_error& error);
+  // Other runs play models of their own, and only one at a time may call kernels. The first comes
+  // before each stretch of a kernel, and the second as the player leaves a submit.
+  void (*enter_kernels)(const rondo_kernel_call* call);
+  void (*leave_kernels)(void* context);
+  // No core has anything to do. Returns how long to sleep, in wall time, before asking again.
+  uint64_t (*stands_still)(void* context);
   bool (*overlap)(const rondo_tensor& a, const rondo_tensor& b);  // Never a false "no".
   rondo_args args;
   std::span<std::byte> heaps[RONDO_RING_COUNT];

@@ -71,9 +71,10 @@ RONDO_API rondo_status rondo_kernel_wait(const rondo_kernel_call* call);
 /** Keeps the task open past the kernel's return, holding no core, until rondo_complete is called
  * once, from any thread, before or after that return. The run waits for it even when failing.
  *
- * If this very call of the kernel throws, nobody may have been given the completion. The
- * run then waits only half a second, unless rondo_completion_cancelled has been called on it. It
- * stays safe to complete at any later time, but the task's views do not stay valid.
+ * But nobody may have been given the completion, or its thread may be stuck. So the run gives it up
+ * two seconds after a timeout, a cancel, or the failure of this very call of the kernel (half a
+ * second, if it threw), unless rondo_completion_cancelled has been called on it. It stays safe to
+ * complete at any later time, but the task's views do not stay valid.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT, RONDO_OUT_OF_MEMORY, or RONDO_INVALID_STATE if this
  * block has deferred or is a `stream_fn`. */
 RONDO_API rondo_status rondo_kernel_defer(const rondo_kernel_call* call, rondo_completion** out);

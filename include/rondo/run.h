@@ -37,12 +37,14 @@ RONDO_API rondo_status rondo_run_start(rondo_callable* callable, const rondo_arg
 
 /** Blocks until the run ends or `patience_ns` has passed; 0 polls, and UINT64_MAX never gives up.
  * On a chip of one core it carries the run out, however long that takes. It may be repeated.
- * @return RONDO_PENDING, the run's status, or RONDO_INVALID_STATE if it waits for the caller. */
+ * @return RONDO_PENDING, the run's status, or RONDO_INVALID_STATE if it waits for the caller, or
+ * seems to (see @ref concepts). From inside a run, only one that it has started can be waited for.
+ */
 RONDO_API rondo_status rondo_run_wait(rondo_run* run, uint64_t patience_ns, rondo_run_stats* stats,
                                       rondo_error* error);
 
 /** Waits for the run to end, and gives the handle up, before or after the worker is destroyed.
- * Where rondo_run_wait would be refused, it lets the run go on. NULL is ignored. */
+ * Where the run waits for the caller, it lets the run go on. NULL is ignored. */
 RONDO_API void rondo_run_release(rondo_run* run);
 
 #ifdef __cplusplus

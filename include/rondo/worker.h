@@ -96,7 +96,8 @@ RONDO_API rondo_status rondo_worker_create(const rondo_worker_options* options, 
 
 /** Waits for runs in progress or queued, joins every thread, and frees what rondo_malloc gave. NULL
  * is ignored.
- * @return RONDO_OK, or RONDO_INVALID_STATE from inside one of those runs. */
+ * @return RONDO_OK, or RONDO_INVALID_STATE from inside one of those runs and for a wait that might
+ * never end (see @ref concepts); the worker then goes on. */
 RONDO_API rondo_status rondo_worker_destroy(rondo_worker* worker);
 
 /** Blocks until the runs that were started before this call have ended, or `patience_ns` has

@@ -15,28 +15,19 @@ inline void act_as(const Caller& caller) {
   set_blocked_signals(caller.blocked_signals);
 }
 
-// The thread that has a chip's turn: the caller, a thread that waits for a started run, or the
-// driver. Only the driver is ours, so only its signal mask changes.
+// The thread that has a chip's turn: the caller, a thread that waits for a started run, or a
+// driver. Only a driver is ours, and the worker sets its signal mask.
 class CoreZero {
  public:
-  void become_driver() { driver_.store(thread_pointer(), std::memory_order_relaxed); }
-
   void begin_run(const Caller* starter) {
     mode_before_ = float_mode();
-    is_driver_ = starter != nullptr && driver_.load(std::memory_order_relaxed) == thread_pointer();
     if (starter != nullptr) set_float_mode(starter->float_mode);
-    if (is_driver_) set_blocked_signals(starter->blocked_signals);
   }
 
-  void end_run() const {
-    if (is_driver_) block_own_signals();
-    set_float_mode(mode_before_);
-  }
+  void end_run() const { set_float_mode(mode_before_); }
 
  private:
-  std::atomic<void*> driver_{nullptr};  // Relaxed: a thread needs only to see its own store.
   FloatMode mode_before_ = 0;
-  bool is_driver_ = false;
 };
 
 }  // namespace rondo::platform

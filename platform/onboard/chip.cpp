@@ -35,17 +35,6 @@ void* run_core(void* context) {
   return nullptr;
 }
 
-void* run_driver(void* context) {
-  Chip& chip = *static_cast<Chip*>(context);
-  name_this_thread("rondo-driver");
-  move_thread(chip.pins ? only_processor(chip.threads[0].processor) : chip.allowed);
-  chip.core_zero.become_driver();
-  chip.thread_options.announce(0, true);
-  chip.driver_body(chip.driver_context);
-  chip.thread_options.announce(0, false);
-  return nullptr;
-}
-
 }  // namespace
 
 Status create_chip(const rondo_worker_options& options, const Allocator& allocator, Chip** out,
@@ -80,6 +69,7 @@ Status create_chip(const rondo_worker_options& options, const Allocator& allocat
   chip->pins = chip->pins_core_zero || (options.flags & RONDO_WORKER_PIN) != 0;
   chip->may_have_driver = core_count > 1 || options.level != RONDO_LEVEL_CHIP;
   place_cores(*chip, processors, options);
+  chip->for_drivers = chip->pins ? only_processor(chip->threads[0].processor) : allowed;
   *out = chip;
   return RONDO_OK;
 }
@@ -105,16 +95,12 @@ Status start_cores(Chip& chip, const CoreProgram& program, rondo_error* error) {
 
 Status start_driver(Chip& chip, void (*body)(void*), void* context) {
   if (!chip.may_have_driver) return RONDO_UNSUPPORTED;
-  chip.driver_body = body;
-  chip.driver_context = context;
-  if (spawn(chip.driver, run_driver, &chip, chip.thread_options.stack_bytes) == 0) return RONDO_OK;
-  chip.driver_body = nullptr;
-  return RONDO_OUT_OF_MEMORY;
+  return chip.drivers.start(chip.allocator, chip.thread_options, &chip.for_drivers, body, context);
 }
 
 void stop_cores(Chip& chip) {
   if (chip.epoch != process_epoch()) return;
-  if (chip.driver_body != nullptr) join(chip.driver);
+  chip.drivers.join_all();
   chip.stopping.store(true);  // Sequentially consistent with the load in rest().
   for (uint32_t core = 1; core < chip.running_cores; ++core) wake_core(chip, core);
   for (uint32_t core = 1; core < chip.running_cores; ++core) join(chip.threads[core].thread);
@@ -123,6 +109,7 @@ void stop_cores(Chip& chip) {
 void destroy_chip(Chip* chip) {
   if (chip == nullptr) return;
   vacate_processors(*chip);
+  chip->drivers.forget_all(chip->allocator);
   chip->allocator.destroy(chip);
 }
 
@@ -145,6 +132,22 @@ void end_run(Chip& chip) {
     move_thread(chip.affinity_before_run);
   chip.core_zero.end_run();
 }
+
+void share_cores(Chip& chip, const OtherRuns& runs) { chip.other_runs.store(&runs); }
+
+uint32_t core_of_thread(const Chip& chip, uintptr_t thread) {
+  for (uint32_t core = 1; core < chip.info.core_count; ++core) {
+    if (chip.threads[core].thread.id == thread) return core;
+  }
+  return UINT32_MAX;
+}
+
+bool move_to_core_zero(const Chip& chip, ProcessorMask& before) {
+  if (chip.pins_core_zero) before = move_thread(only_processor(chip.threads[0].processor));
+  return chip.pins_core_zero;
+}
+
+void move_back(const ProcessorMask& before) { move_thread(before); }
 
 uint64_t device_now_ns(const Chip& /*chip*/) { return now_ns(); }
 

@@ -4,6 +4,7 @@
 #include "base/array.h"
 #include "onboard/affinity.h"
 #include "onboard/caller.h"
+#include "onboard/drivers.h"
 #include "onboard/run_gate.h"
 #include "onboard/spawn.h"
 
@@ -36,11 +37,11 @@ struct Chip {
   // Threads whose hook has yet to return. Sequentially consistent.
   std::atomic<uint32_t> starting_count{0};
 
-  void (*driver_body)(void*) = nullptr;  // Set once the driver runs.
-  void* driver_context = nullptr;
-  SystemThread driver;
+  Drivers drivers;
+  ProcessorMask for_drivers{};
   uintptr_t device_thread = 0;  // The thread that polls its devices, if it has any.
 
+  std::atomic<const OtherRuns*> other_runs{nullptr};  // Sequentially consistent.
   RunGate gate;
   CoreZero core_zero;
   ProcessorMask affinity_before_run{};

@@ -82,6 +82,11 @@ void work(Chip& chip, uint32_t core) {
   const auto is_stopping = [&] { return chip.stopping.load(); };
   while (!is_stopping()) {
     if (pass.renew() && run_ready_tasks(chip.program, core, pass)) spinner.reset();
+    const OtherRuns* const others = kIsMinimal ? nullptr : chip.other_runs.load();
+    if (others != nullptr && others->may_have_work(others->context, core)) {
+      pass.give_up();
+      if (others->work(others->context, core)) spinner.reset();
+    }
     if (!spinner.pause() && rest(chip, core, is_stopping, [&] { pass.give_up(); })) spinner.reset();
   }
 }

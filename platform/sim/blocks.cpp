@@ -27,6 +27,7 @@ bool needs_coroutine(const Chip& chip, const Core& core) {
 
 // Around a kernel's running: the whole call, or from one wait to the next.
 void begin_stretch(Chip& chip, Core& core) {
+  chip.run.enter_kernels(core.hand.call);
   if (chip.options.check) chip.access_check.before_call(core.index, core.hand.block);
   if (chip.options.measured_costs) core.hand.began_ns = platform::now_ns();
 }

@@ -76,35 +76,29 @@ Status start_cores(Chip& chip, const CoreProgram& program, rondo_error* /*error*
 
 Status start_driver(Chip& chip, void (*body)(void*), void* context) {
   if (!chip.may_have_driver) return RONDO_UNSUPPORTED;
-  chip.driver_body = body;
-  chip.driver_context = context;
-  const auto drive = [](void* pointer) -> void* {
-    Chip& self = *static_cast<Chip*>(pointer);
-    name_this_thread("rondo-driver");
-    self.core_zero.become_driver();
-    self.thread_options.announce(0, true);
-    self.driver_body(self.driver_context);
-    self.thread_options.announce(0, false);
-    return nullptr;
-  };
-  if (spawn(chip.driver, drive, &chip, chip.thread_options.stack_bytes) == 0) return RONDO_OK;
-  chip.driver_body = nullptr;
-  return RONDO_OUT_OF_MEMORY;
+  return chip.drivers.start(chip.allocator, chip.thread_options, nullptr, body, context);
 }
 
 void stop_cores(Chip& chip) {
   if (chip.epoch != process_epoch()) return;
-  if (chip.driver_body != nullptr) join(chip.driver);
+  chip.drivers.join_all();
   for (sim::Core& core : chip.cores) core.coroutine.stop();
 }
 
 void destroy_chip(Chip* chip) {
-  if (chip != nullptr) chip->allocator.destroy(chip);
+  if (chip == nullptr) return;
+  chip->drivers.forget_all(chip->allocator);
+  chip->allocator.destroy(chip);
 }
 
 void begin_run(Chip& chip, const Caller* starter) { chip.core_zero.begin_run(starter); }
 
 void end_run(Chip& chip) { chip.core_zero.end_run(); }
+
+void share_cores(Chip& /*chip*/, const OtherRuns& /*runs*/) {}
+uint32_t core_of_thread(const Chip& /*chip*/, uintptr_t /*thread*/) { return 0; }
+bool move_to_core_zero(const Chip& /*chip*/, ProcessorMask& /*before*/) { return false; }
+void move_back(const ProcessorMask& /*before*/) {}
 
 bool is_core_thread(const Chip& chip, uintptr_t thread) {
   return std::any_of(chip.cores.begin(), chip.cores.end(),

@@ -15,6 +15,7 @@
 #pragma once
 
 #include "onboard/caller.h"
+#include "onboard/drivers.h"
 #include "sim/access_check.h"
 #include "sim/adversary.h"
 #include "sim/agenda.h"
@@ -111,9 +112,7 @@ struct Chip {
   std::atomic<uint32_t> doorbell{0};
   std::atomic<uint32_t> sleeper_count{0};
 
-  void (*driver_body)(void*) = nullptr;  // Set once the driver runs.
-  void* driver_context = nullptr;
-  SystemThread driver;
+  Drivers drivers;
   ThreadOptions thread_options;
   CoreZero core_zero;
 };

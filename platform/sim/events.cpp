@@ -30,7 +30,7 @@ void count_as_sleeper(Chip& chip, uint32_t core) {
   chip.sleeper_count.fetch_add(1);
 }
 
-// Core 0 naps only to poll an executor, and those of a modelled chip wake it.
+// Core 0 naps only for what happens in wall time, which is looked after once the agenda is empty.
 void rest(Chip& chip, uint32_t core) {
   const uint64_t patience_ns = chip.program.idle(chip.program.context, core);
   if (patience_ns == 0) {
@@ -97,7 +97,8 @@ void play_until_own_turn(Chip& chip) {
   do {
     for (answer_doorbell(chip); chip.agenda.empty(); answer_doorbell(chip)) {
       if (chip.spinner_count == 0) {
-        platform::sleep_on(chip.doorbell, 0, platform::kForever);
+        const uint64_t patience_ns = chip.run.stands_still(chip.run.context);
+        if (chip.agenda.empty()) platform::sleep_on(chip.doorbell, 0, patience_ns);
       } else {
         advance_pacing(chip, tuning::kDrainPatienceNs);
         check_spinners(chip);

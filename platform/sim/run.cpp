@@ -79,6 +79,7 @@ void note_submit(Chip& chip, const Submitted& submitted) {
   const bool dawdles = chip.adversary.dawdles() && !chip.agenda.empty();
   if (dawdles) end_ns = std::max(end_ns, chip.agenda.first().time_ns);
   if (dawdles || !chip.adversary.lags()) sim::play_until(chip, end_ns);
+  chip.run.leave_kernels(chip.run.context);
   chip.now_ns = std::max(chip.now_ns, end_ns);
 }
 

@@ -15,7 +15,7 @@ inline BoundCallable* unwrap(rondo_callable* callable) {
 inline const BoundCallable* unwrap(const rondo_callable* callable) {
   return reinterpret_cast<const BoundCallable*>(callable);
 }
-inline AsyncRun* unwrap(rondo_run* run) { return reinterpret_cast<AsyncRun*>(run); }
+inline RunRecord* unwrap(rondo_run* run) { return reinterpret_cast<RunRecord*>(run); }
 // The orchestrator of the run, also for a kernel's handle.
 inline Orchestrator* unwrap(const rondo_orch* orch) {
   return reinterpret_cast<const OrchHandle*>(orch)->of_run;

@@ -1,4 +1,4 @@
-#include "scheduler/scheduler.h"
+#include "scheduler/poll_list.h"
 
 using namespace rondo;
 
@@ -29,15 +29,20 @@ rondo_status rondo_kernel_defer(const rondo_kernel_call* call, rondo_completion*
   return *out != nullptr ? RONDO_OK : RONDO_OUT_OF_MEMORY;
 }
 
-rondo_status rondo_kernel_poll(const rondo_kernel_call* call, rondo_poll_fn test,
-                               void* /*context*/) {
-  return call == nullptr || test == nullptr ? RONDO_INVALID_ARGUMENT : RONDO_UNSUPPORTED;
+rondo_status rondo_kernel_poll(const rondo_kernel_call* call, rondo_poll_fn test, void* context) {
+  if (call == nullptr || test == nullptr) return RONDO_INVALID_ARGUMENT;
+  ActiveCall& active = ActiveCall::of(call);
+  if (active.deferred || active.task == nullptr) return RONDO_INVALID_STATE;
+  return PollList::add(active, test, context) ? RONDO_OK : RONDO_OUT_OF_MEMORY;
 }
 
 int32_t rondo_completion_cancelled(const rondo_completion* completion) {
   if (completion == nullptr) return 0;
   const TaskSlotState* task = Completion::hold(completion);
-  return task == nullptr || task->set->run->halted() ? 1 : 0;
+  if (task == nullptr) return 1;
+  RunState& run = *task->set->run;
+  if (!kIsBare) run.last_asker.store(platform::thread_id(), std::memory_order_relaxed);
+  return run.halted() ? 1 : 0;
 }
 
 void rondo_complete(rondo_completion* completion, int32_t user_code) {

@@ -23,7 +23,7 @@ rondo_status rondo_prewarm(rondo_callable* callable, const rondo_call_config* co
   if (callable == nullptr) return refuse_null("callable", error);
   BoundCallable& bound = *unwrap(callable);
   bound.references.add();
-  const Status status = bound.worker.prewarm(&bound.callable, config, error);
+  const Status status = bound.worker.prewarm(&bound, config, error);
   bound.drop();
   return status;
 }
@@ -40,11 +40,11 @@ rondo_status rondo_run_prepared(rondo_callable* callable, const rondo_args* args
 
 rondo_status rondo_run_start(rondo_callable* callable, const rondo_args* args,
                              const rondo_call_config* config, rondo_run** out, rondo_error* error) {
-  return make_handle<AsyncRun>(out, error, [&](AsyncRun*& made) {
-    return callable != nullptr
-               ? unwrap(callable)->worker.start_run(*unwrap(callable), args, config, made, error)
-               : refuse_null("callable", error);
-  });
+  if (out == nullptr) return refuse_null("out", error);
+  *out = nullptr;
+  return callable != nullptr
+             ? unwrap(callable)->worker.start_run(*unwrap(callable), args, config, *out, error)
+             : refuse_null("callable", error);
 }
 
 rondo_status rondo_run_wait(rondo_run* run, uint64_t patience_ns, rondo_run_stats* stats,

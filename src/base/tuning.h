@@ -52,9 +52,6 @@ constexpr uint32_t kEmptyLooksBeforeParking = 4, kLogsNeverParked = 4;
 // How many tasks ahead a replay of long tasks fetches descriptors, and of how many arguments. More
 // hide longer misses, but a long kernel evicts what was fetched too early.
 constexpr uint32_t kRecordedLead = 12, kMostArgsFetched = 8;
-// How long a failed run waits for word of a completion whose own kernel threw. Longer protects a
-// slow thread that was handed it; shorter ends the run sooner if there is no such thread.
-constexpr uint64_t kCompletionGraceNs = 500'000'000;
 
 // ---- Tiny tasks that are scheduled ----
 
@@ -250,6 +247,49 @@ constexpr uint64_t kMonitorTickNs = 5'000'000;
 // An idle core 0 looks for a child's reply this many times in a row. More answers sooner; fewer
 // gets back to the cores' tasks sooner.
 constexpr int kLooksForAReply = 64;
+
+// ---- Waits that might never end ----
+
+// How long a run waits for word of a completion whose own kernel threw; and of one whose kernel
+// returned a failure, or whose run has timed out or been cancelled. Longer protects a slow thread
+// that was handed it; shorter ends the run sooner if there is no such thread.
+constexpr uint64_t kThrownDeferralGraceNs = 500'000'000;
+constexpr uint64_t kDeferralGraceNs = 2'000'000'000;
+// A thread that waits looks this often whether it does so in vain. More often costs wake-ups.
+constexpr uint64_t kStallCheckNs = 100'000'000;
+// A wait is refused once its run has stood still for this long, or for the second where there is
+// less to go by. Shorter ends a hang sooner, but takes more slow deferrals for one.
+constexpr uint64_t kStallGraceNs = 2'000'000'000;
+constexpr uint64_t kLongStallGraceNs = 5'000'000'000;
+// An idle core sleeps between a kernel's tests for this share of the time that they have been
+// pending, within bounds. Shorter notices the end sooner, and costs power.
+constexpr uint64_t kPollAgeShare = 16;
+constexpr uint64_t kShortestPollGapNs = 20'000, kLongestPollGapNs = 1'000'000;
+
+// ---- Runs that overlap ----
+
+// In progress at once, unless the options say. More let more requests wait for input together; each
+// that is used costs rings, and a thread if it was started.
+constexpr uint32_t kDefaultRunCount = 16;
+// Among equally urgent runs, a core stays with one until another has waited this long. Shorter is
+// fairer; longer keeps caches warm, and hands core 0 from thread to thread less often.
+constexpr uint64_t kSharedSliceNs = 500'000;
+// A run that has been passed over for this long gets a core, however urgent the others are. Shorter
+// bends priorities more; longer lets it wait longer.
+constexpr uint64_t kLongestPassOverNs = 250'000'000;
+// A core stays this long with a run that has no task for it, since leaving costs system calls.
+constexpr uint64_t kVisitLingerNs = 10'000;
+// A calling thread spins this long before it sleeps, if its run is the only one.
+constexpr uint64_t kCallerSpinNs = 20'000;
+// After this many wake-ups that gave it nothing to do, it naps between looks. Longer naps spare the
+// cores that wake it, and delay the run's return.
+constexpr uint32_t kVainWakeUpsBeforeNaps = 8;
+constexpr uint64_t kCallerNapNs = 50'000;
+// The longest nap of a core while another run's gang waits. Longer delays the gang's start.
+constexpr uint64_t kSharedGangNapNs = 1'000'000;
+// A task of a run that a kernel has started waits this long for the cores that it names, and then
+// takes that kernel's. Longer keeps to its targets more often; shorter ends a standstill sooner.
+constexpr uint64_t kStrandedTaskNs = 50'000'000;
 
 // ---- Inference ----
 

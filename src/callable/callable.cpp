@@ -154,6 +154,7 @@ Status Callable::load_definition(const rondo_callable_desc& desc, const Site& si
   orchestration_ = desc.orchestration;
   user_data_ = desc.user_data;
   is_static_ = (desc.flags & RONDO_CALLABLE_STATIC_GRAPH) != 0;
+  is_concurrent_ = (desc.flags & RONDO_CALLABLE_CONCURRENT) != 0;
   recordings_.configure(desc.replay_cache_entries, desc.replay_cache_bytes, desc.flags);
   return load_kernels(desc, site, error);
 }

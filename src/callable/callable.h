@@ -39,7 +39,17 @@ class Callable {
   [[nodiscard]] const char* name() const { return name_.data(); }
   [[nodiscard]] uint64_t identity() const { return identity_; }
   [[nodiscard]] uint64_t identity_with_children() const;
-  [[nodiscard]] Program program() const { return {orchestration_, user_data_, kernel_table()}; }
+  // With its own kernels, or a copy of them.
+  [[nodiscard]] Program program(std::span<const Kernel> kernels) const {
+    const auto given_count = static_cast<uint32_t>(kernels.size() - 1);
+    return {
+        orchestration_, user_data_, {kernels, {kernels[0].profile, kernels.size()}, given_count}};
+  }
+  [[nodiscard]] bool is_concurrent() const { return is_concurrent_; }
+  [[nodiscard]] bool has_stream_kernels() const {
+    return std::ranges::any_of(kernels_,
+                               [](const Kernel& kernel) { return kernel.stream != nullptr; });
+  }
   [[nodiscard]] bool is_static() const { return is_static_; }
   [[nodiscard]] KernelTable kernel_table() const {
     return {{kernels_.data(), kernels_.size()},
@@ -92,6 +102,7 @@ class Callable {
   Release plugin_release_;
   Vector<Release> child_releases_;
   bool is_static_ = false;
+  bool is_concurrent_ = false;
   Array<Kernel> kernels_;
   Vector<ForeignKernel*> foreign_kernels_;
   Array<KernelProfile> profiles_;

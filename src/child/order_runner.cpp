@@ -86,12 +86,12 @@ void OrderRunner::call(const Order& order, rondo_cancel_token& token, Reply& rep
   platform::set_float_mode(order.float_mode);
   worker_->engine().set_membership({order.rank, order.member_count});
   if (!has_devices_) {
-    worker_->run(*slots_[order.slot], &order.args, &config, nullptr, &reply.error);
+    worker_->run_in_turn(*slots_[order.slot], &order.args, &config, nullptr, &reply.error);
     return;
   }
   rondo_run_stats stats{};
   stats.struct_size = sizeof stats;
-  worker_->run(*slots_[order.slot], &order.args, &config, &stats, &reply.error);
+  worker_->run_in_turn(*slots_[order.slot], &order.args, &config, &stats, &reply.error);
   reply.has_device_work = 1;
   reply.device_work = {stats.bytes_to_devices, stats.bytes_from_devices, stats.device_task_count,
                        stats.device_launch_count};

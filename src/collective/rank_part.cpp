@@ -79,7 +79,7 @@ Status submit_rank_parts(Orchestrator& orchestrator, const CollectiveGroup& grou
   uint32_t ranks[RONDO_MAX_COLLECTIVE_MEMBERS];
   for (uint32_t member = 0; member < group.size; ++member) {
     RONDO_TRY(check_member(group, member, orchestrator.children()->count(), error));
-    uint64_t* scalars = orchestrator.children()->scalar_room(member);
+    uint64_t* scalars = orchestrator.children()->scalar_room(orchestrator.run().state, member);
     write_scalars(group, member, scalars);
     uses[member][0] = {&group.outputs[member], RONDO_OUT, 0};
     uses[member][1] = {&group.inputs[member], RONDO_IN, 0};

@@ -9,7 +9,11 @@ namespace rondo {
 
 // All but its ring sizes. It is at this release's size.
 inline Status check_call_config(const rondo_call_config& config, rondo_error* error) {
-  if (config.reserved != 0)
+  uint32_t reserved = config.reserved | config.reserved4;
+#if UINTPTR_MAX == UINT32_MAX
+  reserved |= config.reserved2 | config.reserved3 | config.reserved5 | config.reserved6;
+#endif
+  if (reserved != 0)
     return fail(error, RONDO_INVALID_ARGUMENT, "rondo_call_config.reserved is not 0");
   constexpr uint32_t kDiagnosticBits = 0x1F;
   if ((config.diagnostics & ~kDiagnosticBits) != 0)

@@ -55,7 +55,7 @@ void DeviceExecutor::begin_run(RunState& /*run*/, const rondo_call_config& /*con
 }
 
 // Streams are asked one after another, so a task can be seen to end before one that it followed.
-void DeviceExecutor::end_run() {
+void DeviceExecutor::end_run(RunState& /*run*/) {
   const auto is_idle = [&] {
     const Lock lock(mutex_);
     return task_count_ == 0;

@@ -30,7 +30,7 @@ class DeviceExecutor final : public InOrderExecutor {
   }
 
   void begin_run(RunState& run, const rondo_call_config& config) override;
-  void end_run() override;
+  void end_run(RunState& run) override;
   void post(TaskPlan& plan) override;
   bool poll(bool may_linger) override;
   uint64_t rest() override;

@@ -23,6 +23,9 @@ Status put_config(WordWriter& writer, const rondo_call_config& given,
   if (config.stream != nullptr)
     return fail(error, RONDO_INVALID_ARGUMENT,
                 "stream is set, but means nothing in another process");
+  if (config.on_done != nullptr)
+    return fail(error, RONDO_INVALID_ARGUMENT,
+                "on_done is set, but the task runs in another process");
   writer.put_config(config);
   return RONDO_OK;
 }

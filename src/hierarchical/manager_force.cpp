@@ -20,27 +20,29 @@ constexpr uint64_t kLoadingAllowanceNs = 4'000'000'000;
 }  // namespace
 
 void WorkerManager::kill_the_overdue() {
-  if (busy_count_ == 0) return;  // Otherwise the run, and so its token, is still there.
+  if (busy_count_ == 0) return;
   const uint64_t now_ns = platform::now_ns();
-  const rondo_cancel_token* token = interrupts_.token;
-  // Relaxed: the token orders no other memory.
-  const uint32_t triggered =
-      token != nullptr ? token->triggered.load(std::memory_order_relaxed) : 0;
-  const uint32_t cancel_count = triggered & ~(kHaltedByPod | kEndedByPod);
-  if (cancel_count != 0) cancelled_ns_ = std::min(cancelled_ns_, now_ns);
   const auto has_passed = [&](uint64_t since_ns, uint64_t grace_ns) {
     return now_ns >= saturating_add(since_ns, grace_ns);
   };
   for (uint32_t index = 0; index < count_; ++index) {
     Child& child = children_[index];
     if (child.plan == nullptr || child.is_killed || transport_.has_answered(index)) continue;
+    // The child's task keeps its run, and so the token, from ending.
+    ChildrenRun& run = ChildrenRun::of(*child.plan);
+    const rondo_cancel_token* token = run.state.interrupts().token;
+    // Relaxed: the token orders no other memory.
+    const uint32_t triggered =
+        token != nullptr ? token->triggered.load(std::memory_order_relaxed) : 0;
+    const uint32_t cancel_count = triggered & ~(kHaltedByPod | kEndedByPod);
+    if (cancel_count != 0) run.cancelled_ns = std::min(run.cancelled_ns, now_ns);
     const bool is_late = has_passed(deadline_of(index, now_ns), kTimeoutGraceNs);
     const bool would_lose_tensors = !are_remote_ && !spaces_[index].is_empty();
     const bool is_cancelled =
-        has_passed(cancelled_ns_, kCancelGraceNs) && (cancel_count > 1 || !would_lose_tensors);
+        has_passed(run.cancelled_ns, kCancelGraceNs) && (cancel_count > 1 || !would_lose_tensors);
     const bool is_stranded = cancel_count == 0 && has_passed(child.stranded_ns, kCancelGraceNs);
     if (!is_late && !is_cancelled && !is_stranded && (triggered & kEndedByPod) == 0) continue;
-    if (!run_->halted()) {
+    if (!run.state.halted()) {
       rondo_error cause;
       fail(&cause, RONDO_TIMED_OUT, "it ignored its timeout_ms of %" PRIu64 ", and was ended",
            child.timeout_ms);
@@ -57,12 +59,12 @@ void WorkerManager::kill_the_overdue() {
 uint64_t WorkerManager::deadline_of(uint32_t index, uint64_t now_ns) {
   constexpr uint64_t kNanosPerMilli = 1'000'000;
   Child& child = children_[index];
-  if (child.timeout_ms == 0) return interrupts_.deadline_ns;
+  const uint64_t runs_ns = ChildrenRun::of(*child.plan).state.interrupts().deadline_ns;
+  if (child.timeout_ms == 0) return runs_ns;
   if (transport_.is_loading(index))
     child.loading_ns = std::min(now_ns - child.sent_ns, kLoadingAllowanceNs);
   const uint64_t timeout_ns = saturating_multiply(child.timeout_ms, kNanosPerMilli);
-  return std::min(saturating_add(child.sent_ns + child.loading_ns, timeout_ns),
-                  interrupts_.deadline_ns);
+  return std::min(saturating_add(child.sent_ns + child.loading_ns, timeout_ns), runs_ns);
 }
 
 void WorkerManager::strand_members(const TaskPlan& plan) {

@@ -9,13 +9,11 @@ namespace rondo {
 
 Status WorkerManager::start(const rondo_worker_options& options, rondo_error* error) {
   epoch_ = platform::process_epoch();
-  inherited_.struct_size = sizeof inherited_;
   RONDO_TRY(transport_.start(options, scheduler_.chip_info(), error));
   count_ = transport_.child_count();
   if (are_remote_) own_rank_ = transport_.ranks()->own_rank();
   if (own_rank_ != 0) return RONDO_OK;
-  if (!children_.create(allocator_, count_) || !waiting_.create(allocator_, count_) ||
-      !matching_.create(allocator_, count_) || !checker_.create(allocator_, count_) ||
+  if (!children_.create(allocator_, count_) || !matching_.create(allocator_, count_) ||
       !callables_.create(count_)) {
     return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for %u children", count_);
   }
@@ -65,6 +63,7 @@ void WorkerManager::stop() {
 }
 
 void WorkerManager::destroy() {
+  while (first_run_ != nullptr) allocator_.destroy(std::exchange(first_run_, first_run_->next));
   transport_.destroy();
   allocator_.destroy(this);
 }
@@ -91,7 +90,7 @@ uint64_t WorkerManager::look_round(bool may_have_losses, bool is_attended) {
   kill_the_overdue();
   if (is_attended) return tuning::kMonitorNapNs;
   const bool is_armed = transport_.arm();
-  if (busy_count_ != 0 || !waiting_.empty())
+  if (busy_count_ != 0 || any_waiting())
     return is_armed ? tuning::kMonitorTickNs : polling_gap_ns();
   // Runs mostly come in a row, and waking this thread would cost each of them a system call.
   if (platform::now_ns() - active_ns_ < tuning::kMonitorWakefulNs)
@@ -111,22 +110,23 @@ void WorkerManager::note_losses() {
       child.has_stale_memory |= !std::exchange(child.keeps_memory, false);
       callables_.forget(index);
     }
+    child.is_lost = true;
     needs_mending_.store(true, std::memory_order_relaxed);
     rondo_error error;
     if (child.plan != nullptr) {
       fail(&error, RONDO_CHILD_LOST, "%s %u %s during task %" PRIu64 " ('%.100s')", noun(), index,
            how, child.plan->id, child.kernel->name);
       error.task = child.plan->id;
+      ChildrenRun::of(*child.plan).state.fail(error);
       strand_members(*child.plan);
       end_errand(index);
-    } else {
-      fail(&error, RONDO_CHILD_LOST, "child %u %s while it had no task", index, how);
+      continue;
     }
-    if (is_in_run_) {
-      run_->fail(error);
-    } else if (unreported_loss_.status == RONDO_OK) {
+    fail(&error, RONDO_CHILD_LOST, "child %u %s while it had no task", index, how);
+    for (ChildrenRun* run = first_in_progress_; run != nullptr; run = run->next_in_progress)
+      run->state.fail(error);
+    if (first_in_progress_ == nullptr && unreported_loss_.status == RONDO_OK)
       unreported_loss_ = error;
-    }
   }
 }
 
@@ -135,7 +135,9 @@ void WorkerManager::drop_stale_memory() {
   // A loss that is still to be reported keeps its tensors, so that the report comes first.
   if (unreported_loss_.status != RONDO_OK) return;
   for (uint32_t index = 0; index < count_; ++index) {
-    if (std::exchange(children_[index].has_stale_memory, false)) blocks_.free_space(index + 1);
+    // Other runs may be using them, and they lie in the host's memory.
+    if (std::exchange(children_[index].has_stale_memory, false) && first_in_progress_ == nullptr)
+      blocks_.free_space(index + 1);
   }
 }
 
@@ -155,7 +157,12 @@ Status WorkerManager::replace_lost(const Interrupts& interrupts, rondo_error* er
   if (!needs_mending_.load(std::memory_order_relaxed)) return RONDO_OK;
   const Lock lock(mutex_);
   if (unreported_loss_.status != RONDO_OK) return RONDO_OK;  // begin_run() will tell of it.
+  return revive(interrupts, error);
+}
+
+Status WorkerManager::revive(const Interrupts& interrupts, rondo_error* error) {
   RONDO_TRY(transport_.revive(interrupts, error));
+  for (Child& child : children_) child.is_lost = child.has_stale_memory = false;
   needs_mending_.store(false, std::memory_order_relaxed);
   return RONDO_OK;
 }

@@ -4,12 +4,14 @@
 // after each submit and whenever it waits, which takes no system call. A monitor thread collects
 // them when core 0 does not, and watches for deaths and deadlines. It is always either napping, or
 // asleep with the transport armed.
+//
+// Runs that overlap share the children, which go to the most urgent task, and among equals to each
+// run in turn.
 #pragma once
 
 #include "hierarchical/child_callable.h"
-#include "hierarchical/child_task.h"
+#include "hierarchical/children_run.h"
 #include "hierarchical/transport.h"
-#include "hierarchical/waiting_list.h"
 #include "memory/block_table.h"
 #include "scheduler/scheduler.h"
 
@@ -36,16 +38,20 @@ class WorkerManager final : public Children {
   Status bind(const rondo_callable_desc& given, const Lineage& lineage, ChildKernel*& out,
               rondo_error* error) override;
 
+  bool add_run(RunState& run) override;
+
   Status report_losses(rondo_error* error) override;
   Status replace_lost(const Interrupts& interrupts, rondo_error* error) override;
-  void add_device_work(rondo_run_stats& stats) override;
+  void add_device_work(const RunState& run, rondo_run_stats& stats) override;
   void begin_run(RunState& run, const rondo_call_config& config) override;
-  void end_run() override;
+  void end_run(RunState& run) override;
 
-  Status admit(std::span<rondo_task> members, rondo_error* error) override {
-    return checker_.admit(members, interrupts_.token, error);
+  Status admit(const RunState& run, std::span<rondo_task> members, rondo_error* error) override {
+    return ChildrenRun::of(run).checker.admit(members, run.interrupts().token, error);
   }
-  uint64_t* scalar_room(uint32_t member) override { return checker_.scalar_room(member); }
+  uint64_t* scalar_room(const RunState& run, uint32_t member) override {
+    return ChildrenRun::of(run).checker.scalar_room(member);
+  }
   void post(TaskPlan& plan) override;
   bool poll(bool may_linger) override;
   uint64_t rest() override;
@@ -61,6 +67,7 @@ class WorkerManager final : public Children {
     uint64_t stranded_ns;  // When another member of its group failed, or kForever.
     bool is_cancelled;
     bool is_killed;
+    bool is_lost;           // And not yet replaced.
     bool keeps_memory;      // Its resident tensors outlive that.
     bool has_stale_memory;  // It is lost, and its resident tensors do not know yet.
   };
@@ -91,12 +98,16 @@ class WorkerManager final : public Children {
   void collect_replies();
   void advance();
   void start_what_can();
+  [[nodiscard]] TaskPlan* first_for(uint32_t child, uint64_t now_ns) const;
   void start_task(TaskPlan& plan);
+  void send_to_back(ChildrenRun& run);
   Status prepare(uint32_t index, TaskPlan& plan, uint32_t member, rondo_error* error);
   void end_errand(uint32_t index);
   void fail_task(const TaskPlan& plan, const Kernel& kernel, uint32_t child,
                  const rondo_error& cause);
   void note_losses();
+  Status revive(const Interrupts& interrupts, rondo_error* error);
+  [[nodiscard]] bool any_waiting() const;
   void kill_the_overdue();
   uint64_t deadline_of(uint32_t index, uint64_t now_ns);
   void strand_members(const TaskPlan& plan);
@@ -116,7 +127,6 @@ class WorkerManager final : public Children {
   Transport& transport_;
   Scheduler& scheduler_;
   BlockTable& blocks_;
-  ChildTaskChecker checker_;  // The submitting thread's.
   Array<Space> spaces_;
   uint32_t epoch_ = 0;
   bool has_monitor_ = false;
@@ -125,7 +135,8 @@ class WorkerManager final : public Children {
   Mutex mutex_;  // Guards all down to the atomics.
   ChildCallables callables_;
   Array<Child> children_;
-  WaitingList waiting_;
+  ChildrenRun* first_run_ = nullptr;
+  ChildrenRun* first_in_progress_ = nullptr;
   Matching matching_;
   TaskPlan* ended_ = nullptr;  // For the next pump() to hand to the scheduler.
   uint32_t busy_count_ = 0;
@@ -133,15 +144,8 @@ class WorkerManager final : public Children {
   uint64_t errands_at_rest_ = 0;
   uint64_t errands_at_look_ = 0;
   uint64_t active_ns_ = 0;   // When the count was last seen to have changed.
-  RunState* run_ = nullptr;  // The latest.
-  bool is_in_run_ = false;
   bool is_dormant_ = false;  // The monitor sleeps until it is woken.
   bool is_stopping_ = false;
-  rondo_call_config inherited_{};  // The part of the run's config that its children's tasks get.
-  Interrupts interrupts_;
-  platform::FloatMode float_mode_ = 0;
-  uint64_t cancelled_ns_ = 0;  // When the run's token was first seen triggered, or kForever.
-  DeviceTotals device_work_{};
   rondo_error unreported_loss_{};
 
   // Relaxed: hints that spare the lock, or tell the monitor how long to sleep.

@@ -185,6 +185,7 @@ void NestedDomain::describe(NestedTask& task, const Submission& submission) {
 // The task that has run inline stays open, so it needs a place after all.
 [[gnu::noinline]] void NestedDomain::adopt(NestedExecutor::Frame& frame,
                                            const Submission& submission) {
+  executor_.scheduler().note_open_task(frame.active);
   NestedTask& task = *std::exchange(frame.spare, nullptr);
   describe(task, submission);
   const bool is_kept = task.keep_uses(submission.members[0].args, own_.cache);

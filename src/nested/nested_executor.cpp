@@ -103,6 +103,7 @@ void NestedExecutor::run_block(const Taker& taker, TaskSlotState& task, Claim cl
       active.leave_block();
     }
     is_held = is_held || active.deferred;
+    if (active.deferred) scheduler_.note_open_task(active);
   }
   if (plan != nullptr && plan->is_gang) scheduler_.gangs().drop_from_barrier(*plan);
   if (is_held) return end_block(taker.core, task);
@@ -230,8 +231,12 @@ uint64_t NestedExecutor::help_until(const Taker& taker, FunctionRef<bool()> done
     } else if (is_seated()) {
       take_seat(taker);
     } else {
-      gangs.waiting_kernels().sleep(scheduler_.chip(), taker.core,
-                                    [&] { return done() || has_work_for(taker) || is_seated(); });
+      gangs.waiting_kernels().sleep(scheduler_.chip(), taker.core, [&]() -> uint64_t {
+        // A model looks round by itself, once no core has anything to do.
+        const uint64_t patience_ns =
+            scheduler_.is_modelled() ? platform::kForever : scheduler_.look_round(taker.core);
+        return done() || has_work_for(taker) || is_seated() ? 0 : patience_ns;
+      });
     }
   }
   leave_gangs(taker);

@@ -80,6 +80,7 @@ Status Orchestrator::check_stamp(const rondo_tensor& tensor, bool has_turn,
   const Footprint print = footprint_of(tensor);
   const bool is_own = origin.worker() == blocks_.worker_tag();
   const bool is_own_scope = is_own && !origin.is_block();
+  if (is_own_scope && has_turn) has_turn = run_.root.may_judge(origin);
   if (is_own_scope && has_turn && tensor.space == 0 && run_.root.heap_of(origin).is_scattered())
     return check_scattered_stamp(tensor, print, error);
   BlockTable::Extent extent;
@@ -243,6 +244,12 @@ Status Orchestrator::check_placement(const rondo_task& task, rondo_error* error)
     return rondo::fail(error, RONDO_INVALID_ARGUMENT,
                        "it runs on the worker's own threads, so it can have neither targets nor "
                        "resident tensors; make it a child callable");
+  }
+  if (!kIsMinimal && run_.state.overlaps && children() == nullptr &&
+      std::any_of(task.args.tensors, task.args.tensors + task.args.tensor_count, is_resident)) {
+    return rondo::fail(error, RONDO_INVALID_ARGUMENT,
+                       "a view is on a device, but the run was not given the devices: pass such a "
+                       "view among the arguments of a concurrent callable");
   }
   const platform::ChipInfo& chip = scheduler_.chip_info();
   for (uint32_t index = 0; index < task.target_count; ++index) {

@@ -62,19 +62,24 @@ class Children : public Executor {
   virtual Status bind(const rondo_callable_desc& desc, const Lineage& lineage, ChildKernel*& out,
                       rondo_error* error) = 0;
 
+  // Makes room for a slot's runs, which may overlap those of others. Any thread.
+  [[nodiscard]] virtual bool add_run(RunState& run) = 0;
+
+  // ---- For the thread that carries out a run ----
+
   // RONDO_CHILD_LOST, once, for children that have ended unnoticed.
   virtual Status report_losses(rondo_error* error) = 0;
   virtual Status replace_lost(const Interrupts& interrupts, rondo_error* error) = 0;
   // Adds what their devices did in the run that has just ended.
-  virtual void add_device_work(rondo_run_stats& stats) = 0;
+  virtual void add_device_work(const RunState& run, rondo_run_stats& stats) = 0;
 
   // ---- For the orchestrator ----
 
   // Checks a node of children's tasks, and rewrites them so that their targets and scalars say all
   // that post() needs. What they then point to lasts until the next call.
-  virtual Status admit(std::span<rondo_task> members, rondo_error* error) = 0;
+  virtual Status admit(const RunState& run, std::span<rondo_task> members, rondo_error* error) = 0;
   // Where the runtime's own members may have their scalars, which would not fit on a stack.
-  virtual uint64_t* scalar_room(uint32_t member) = 0;
+  virtual uint64_t* scalar_room(const RunState& run, uint32_t member) = 0;
 
  protected:
   ~Children() = default;

@@ -9,6 +9,7 @@ void Domain::begin(std::span<KernelProfile> profiles) {
   backlog_.begin_run();
   inline_.begin_run(profiles);
   last_id_ = 0;
+  if constexpr (!kIsMinimal) serial_before_run_ = scope_serial_;
   enter_scope(false);
 }
 

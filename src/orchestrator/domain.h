@@ -100,6 +100,13 @@ class Domain {
     return scope.depth() <= depth_ && scopes_[scope.depth()].origin == scope.bits();
   }
 
+  // False for a stamp of the runs around a nested one, which it cannot judge.
+  [[nodiscard]] bool may_judge(Origin scope) const {
+    return kIsMinimal || !run_.is_nested ||
+           (scopes_[0].origin != 0 &&
+            scope.is_among_scopes(serial_before_run_, scope_serial_ - serial_before_run_));
+  }
+
   [[nodiscard]] bool leaves_block(Origin scope, uint64_t begin, uint64_t end) const {
     return heap_of(scope).leaves_block(begin, end);
   }
@@ -154,6 +161,7 @@ class Domain {
   Backlog backlog_;
   Scope scopes_[RONDO_MAX_SCOPE_DEPTH + 1] = {};
   uint64_t scope_serial_;
+  uint64_t serial_before_run_ = 0;
   uint16_t worker_tag_;
   // Set by scatter(), so that a program without rondo_release does not link it.
   decltype(&Domain::allocate_scattered) allocate_scattered_ = nullptr;

@@ -170,7 +170,7 @@ Status Orchestrator::admit(const Submission& submission, std::span<rondo_task> m
     if (submission.same_cube)
       return rondo::fail(error, RONDO_INVALID_ARGUMENT,
                          "RONDO_GROUP_SAME_CUBE is not for children");
-    RONDO_TRY(children()->admit(members, error));
+    RONDO_TRY(children()->admit(run_.state, members, error));
   }
   if (run_.root.could_hold(submission)) return RONDO_OK;
   return rondo::fail(error, RONDO_INVALID_ARGUMENT,

@@ -10,8 +10,10 @@ namespace rondo {
 
 class Run {
  public:
-  Run(Scheduler& scheduler, const BlockTable& blocks)
-      : root(scheduler, state, rings_, blocks.worker_tag(), blocks.first_serial()) {}
+  // Each `slot` of a worker numbers its scopes from somewhere else.
+  Run(Scheduler& scheduler, const BlockTable& blocks, uint32_t slot = 0)
+      : root(scheduler, state, rings_, blocks.worker_tag(),
+             blocks.first_serial() + uint64_t{slot} * 0x9E3779B97) {}
 
   // Tables come from `allocator`, and heaps from `heap_source`.
   Status size_rings(const rondo_runtime_env& sizes, const Allocator& allocator,

@@ -28,7 +28,6 @@ class RecordingLease {
   ~RecordingLease();
 
   [[nodiscard]] Recording* get() const { return recording_; }
-  operator const Recording*() const { return recording_; }
 
  private:
   RecordingCache* cache_ = nullptr;

@@ -47,8 +47,7 @@ void ActiveCall::fail_run(int32_t code) {
   error.user_code = code;
   refusal = RONDO_OK;
   run().fail(error);
-  // A kernel that returns a code could have completed first, and so means the run to wait.
-  if (deferred && has_thrown) give_up_completion();
+  if (deferred) doubt_deferral(has_thrown);
 }
 
 int32_t refuse_call(const rondo_kernel_call* call, Status status, const char* message) {

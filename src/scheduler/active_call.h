@@ -78,7 +78,8 @@ struct ActiveCall {
   [[gnu::cold]] void fail_run(int32_t code);
 
  private:
-  void give_up_completion();
+  // It may have failed before it handed its completion on.
+  void doubt_deferral(bool has_thrown) const;
 };
 
 // While a kernel waits for its tasks, or one runs on top of it, the time is not its own.

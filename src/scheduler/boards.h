@@ -42,6 +42,16 @@ class Boards {
     return {boards_[callers_board()].priority.load(), callers_board()};
   }
 
+  // The most urgent of all, whichever cores it is for.
+  [[nodiscard]] Offer offer_anywhere() const {
+    Offer best;
+    for (uint32_t index = 0; index < boards_.size(); ++index) {
+      const int64_t priority = boards_[index].priority.load();
+      if (priority > best.priority) best = {priority, index};
+    }
+    return best;
+  }
+
   // Empty if another core was quicker, and has left nothing as urgent on that board.
   Claim take(Offer offer, uint32_t core);
 

@@ -16,7 +16,8 @@ constexpr uint32_t kGenerationMask = alignof(Completion) - 1;
 constexpr uint32_t kEntryFree = 0 << 4, kEntryOpen = 1 << 4, kEntryHeld = 2 << 4,
                    kEntrySpent = 3 << 4;
 constexpr uint32_t kPhaseMask = 3 << 4;
-constexpr uint32_t kOneUse = 1 << 6;
+constexpr uint32_t kEntryDoubted = 1 << 6;
+constexpr uint32_t kOneUse = 1 << 7;
 
 // Each part of the table is four times the one before, and is mapped when that one is crowded.
 // Bare metal has just the first, and tries all of its entries in order.
@@ -54,12 +55,17 @@ Completion& entry_of(const rondo_completion* handle) {
 }
 
 constexpr uint32_t in_phase(uint32_t state, uint32_t phase) {
-  return (state & ~kPhaseMask) | phase;
+  return (state & ~(kPhaseMask | kEntryDoubted)) | phase;
 }
 
 }  // namespace
 
-Completion::Receipt Completion::open(TaskSlotState& task, uint32_t salt) {
+uint32_t Completion::new_owner() {
+  static std::atomic<uint32_t> count{0};                     // Relaxed: it orders nothing.
+  return count.fetch_add(2, std::memory_order_relaxed) + 1;  // Odd, and so never 0.
+}
+
+Completion::Receipt Completion::open(TaskSlotState& task, uint32_t owner, uint32_t salt) {
   uint64_t hash = reinterpret_cast<uintptr_t>(&task) + (uint64_t{salt} << 40);
   for (size_t index = 0; index < kCompletionParts; ++index) {
     const std::span<Completion> part = completion_part(index);
@@ -72,6 +78,7 @@ Completion::Receipt Completion::open(TaskSlotState& task, uint32_t salt) {
           !entry.state_.compare_exchange_strong(state, opened))
         continue;
       entry.task_ = &task;
+      entry.owner_.store(owner);
       return {&entry, opened};
     }
     if (part.empty()) break;
@@ -84,11 +91,27 @@ rondo_completion* Completion::Receipt::handle() const {
                                              (state & kGenerationMask));
 }
 
-bool Completion::Receipt::give_up() const {
+void Completion::Receipt::doubt() const {
   uint32_t expected = state;
-  const bool is_last = (state & kGenerationMask) == kGenerationMask;
-  return entry->state_.compare_exchange_strong(
-      expected, is_last ? in_phase(state, kEntrySpent) : in_phase(state + 1, kEntryFree));
+  entry->state_.compare_exchange_strong(expected, state | kEntryDoubted);
+}
+
+void Completion::give_up(uint32_t owner, bool only_doubted, FunctionRef<void(TaskSlotState&)> end) {
+  for (size_t index = 0; index < kCompletionParts; ++index) {
+    if (!kIsBare && completion_parts[index].load() == nullptr) return;
+    for (Completion& entry : completion_part(index)) {
+      uint32_t state = entry.state_.load();
+      if ((state & kPhaseMask) != kEntryOpen || entry.owner_.load() != owner ||
+          (only_doubted && (state & kEntryDoubted) == 0) ||
+          !entry.state_.compare_exchange_strong(state, in_phase(state, kEntrySpent)))
+        continue;
+      TaskSlotState& task = *entry.task_;
+      entry.owner_.store(0);
+      if ((state & kGenerationMask) != kGenerationMask)
+        entry.state_.store(in_phase(state + 1, kEntryFree));
+      end(task);
+    }
+  }
 }
 
 TaskSlotState* Completion::hold(const rondo_completion* handle) {
@@ -104,7 +127,9 @@ TaskSlotState* Completion::hold(const rondo_completion* handle) {
 
 TaskSlotState* Completion::close(rondo_completion* handle) {
   TaskSlotState* task = hold(handle);
-  if (task != nullptr) entry_of(handle).state_.fetch_and(~kPhaseMask);
+  if (task == nullptr) return nullptr;
+  entry_of(handle).owner_.store(0);
+  entry_of(handle).state_.fetch_and(~kPhaseMask);
   return task;
 }
 

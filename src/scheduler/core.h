@@ -15,6 +15,7 @@ struct Core {
   uint32_t log = 0;  // Which of a TaskSet's logs it writes.
   // A model is to call its next kernel later, which rules out a nested one.
   bool is_stepped = false;
+  bool chains_blocks = false;     // It claims a task's next block as it ends one.
   TaskSlotState* next = nullptr;  // Ready, and kept from the queue since this core runs it next.
   Claim next_block;
   Word ended_blocks = 0;  // Of the task of `next_block`, and not yet taken off its `holds`.
@@ -44,6 +45,9 @@ struct Core {
   [[nodiscard]] bool has_tiny_tasks() const {
     return !kIsMinimal && tiny_samples >= tuning::kFewestTinySamples;
   }
+
+  // Whether it has work that the other cores cannot see.
+  [[nodiscard]] bool keeps_work() const { return next != nullptr || delayed_count != 0; }
 
   void note_sample(uint64_t ns) {
     last_sample_ns = sample_ns = static_cast<uint32_t>(std::clamp<uint64_t>(ns, 1, UINT32_MAX));

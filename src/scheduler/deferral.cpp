@@ -4,39 +4,51 @@
 #include "scheduler/scheduler.h"
 
 namespace rondo {
-namespace {
-
-// True if the task has nothing else to wait for.
-bool end_deferral(TaskSlotState& task) {
-  RunState& run = *task.set->run;
-  run.deferrals_ended.fetch_add(1, std::memory_order_relaxed);
-  if (!kIsMinimal && run.observer != nullptr) run.observer->completes(launch_of(task).id);
-  return task.holds.fetch_sub(1, std::memory_order_acq_rel) == 1;
-}
-
-}  // namespace
 
 rondo_completion* Scheduler::defer(ActiveCall& active) {
   TaskSlotState& task = *active.task;
-  active.completion = Completion::open(task, active.call.block_index + active.call.member_index);
+  active.completion = Completion::open(task, active.kernel->scheduler->deferral_watch_.owner(),
+                                       active.call.block_index + active.call.member_index);
   if (active.completion.entry == nullptr) return nullptr;
   active.hold_open();
   active.run().deferrals_begun.fetch_add(1, std::memory_order_relaxed);
   return active.completion.handle();
 }
 
-// The kernel may have thrown before or after it handed the completion on. A thread that has it may
-// be using the task's views, so it gets time to show itself. This core has nothing better to do in
-// a run that has failed.
-void ActiveCall::give_up_completion() {
-  constexpr uint64_t kNapNs = 1'000'000;
-  const uint64_t deadline_ns = platform::now_ns() + tuning::kCompletionGraceNs;
-  while (completion.is_unheard_of() && platform::now_ns() < deadline_ns) platform::nap(kNapNs);
-  // The block itself still holds the task.
-  if (completion.give_up()) end_deferral(*task);
+void ActiveCall::doubt_deferral(bool has_thrown) const {
+  if (completion.entry != nullptr) completion.doubt();
+  if (Polls* polls = kernel->scheduler->polls()) polls->kernel_returns(*this, true);
+  kernel->scheduler->doubt_deferrals(has_thrown);
+}
+
+void Scheduler::doubt_deferrals(bool has_thrown) {
+  deferral_watch_.doubt(has_thrown);
+  wake_caller();
+}
+
+uint64_t Scheduler::watch_deferrals() {
+  uint64_t patience_ns = platform::kForever;
+  const DeferralWatch::Verdict verdict = deferral_watch_.look(*run_, patience_ns);
+  if (verdict == DeferralWatch::Verdict::kNone) return patience_ns;
+  const bool only_doubted = verdict == DeferralWatch::Verdict::kGiveUpDoubted;
+  if (Polls* polls = this->polls(); polls != nullptr && polls->give_up(*this, only_doubted))
+    patience_ns = 0;
+  Completion::give_up(deferral_watch_.owner(), only_doubted, [&](TaskSlotState& task) {
+    complete(task, 0);
+    patience_ns = 0;
+  });
+  return patience_ns;
 }
 
 void Scheduler::complete(TaskSlotState& task, int32_t user_code) {
+  RunState& run = *task.set->run;
+  if (!kIsBare && run.last_asker.load(std::memory_order_relaxed) == platform::thread_id())
+    run.last_asker.store(0, std::memory_order_relaxed);
+  run.deferrals_ended.fetch_add(1, std::memory_order_relaxed);
+  end_hold(task, user_code);
+}
+
+void Scheduler::end_hold(TaskSlotState& task, int32_t user_code) {
   const TaskLaunch& launch = launch_of(task);
   RunState& run = *task.set->run;
   if (user_code != 0) {
@@ -48,7 +60,9 @@ void Scheduler::complete(TaskSlotState& task, int32_t user_code) {
     error.user_code = user_code;
     run.fail(error);
   }
-  if (!end_deferral(task)) return;
+  if (!kIsMinimal && run.observer != nullptr) run.observer->completes(launch.id);
+  // acq_rel pairs with the other holders' decrements.
+  if (task.holds.fetch_sub(1, std::memory_order_acq_rel) != 1) return;
   if constexpr (kIsBare) {
     // This may be an interrupt handler, and the code that it has interrupted may hold any lock.
     completed_.add(task, [&] { gangs_.wake_everyone(); });

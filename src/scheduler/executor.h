@@ -16,7 +16,7 @@ struct TaskPlan;
 class Executor {
  public:
   virtual void begin_run(RunState& run, const rondo_call_config& config) = 0;
-  virtual void end_run() = 0;
+  virtual void end_run(RunState& run) = 0;
 
   virtual void post(TaskPlan& plan) = 0;  // Any thread. It ends no task itself.
 

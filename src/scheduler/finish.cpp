@@ -1,6 +1,6 @@
 // How a task ends, and how its successors become ready.
 #include "scheduler/prefetch.h"
-#include "scheduler/scheduler.h"
+#include "scheduler/shared_run.h"
 
 namespace rondo {
 
@@ -19,12 +19,13 @@ void Scheduler::finish(Core& core) {
 bool Scheduler::end_block(Core& core, TaskSlotState& task, TaskPlan* plan) {
   core.active.leave_block();
   ++core.ended_blocks;
+  if (core.active.deferred) note_open_task(core.active);
   if (plan != nullptr && plan->is_gang) {
     gangs_.drop_from_barrier(*plan);
   } else if (plan != nullptr && plan->block_count > 1) {
     if (core.active.run().status() != RONDO_OK) {
       core.ended_blocks += boards_.take_rest(*plan);
-    } else if (core.index != 0 && !gangs_.any_waiting() &&
+    } else if (core.chains_blocks && !gangs_.any_waiting() &&
                boards_.best_offer(core.index).priority <= plan->priority && plan->priority >= 0) {
       core.next_block = boards_.take_next(*plan, core.index);
       // The task cannot end before that block does, so the shared count can wait until then.
@@ -206,6 +207,9 @@ void Scheduler::retire_from_outside(TaskSlotState& task, uint32_t task_ns) {
   if (TaskPlan* plan = launch_of(task).plan; commutes(plan)) leave_gate(cores_.back(), *plan);
   retire<!kIsMinimal>(cores_.back(), task);  // Without devices, no edge is met at issue.
   hand_back(cores_.back());
+  if constexpr (!kIsMinimal) {
+    if (SharedRun* run = shared()) run->wake_caller();
+  }
 }
 
 }  // namespace rondo

@@ -38,6 +38,22 @@ void Gangs::post(TaskPlan& plan) {
   wake_everyone();
 }
 
+TaskPlan* Gangs::withdraw_first() {
+  if (!any_waiting()) return nullptr;
+  const Lock lock(mutex_);
+  TaskPlan* const plan = first_;
+  if (plan == nullptr) return nullptr;
+  first_ = plan->next_gang;
+  if (first_ == nullptr) {
+    last_ = nullptr;
+    for (Seat& seat : seats_) seat.standing = false;
+  }
+  waiting_count_.fetch_sub(1);
+  if (plan->needs_caller) needing_caller_.fetch_sub(1);
+  wake_everyone();
+  return plan;
+}
+
 bool Gangs::wants(const TaskPlan& plan, uint32_t core) const {
   if (plan.needs_caller && core != 0 && !seats_[0].standing) return false;
   return std::any_of(plan.members.begin(), plan.members.end(),

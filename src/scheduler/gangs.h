@@ -23,6 +23,8 @@ class Gangs {
   bool admit(TaskPlan& plan);
 
   void post(TaskPlan& plan);
+  // Takes a waiting gang back, for a run that has halted. Null if there is none.
+  TaskPlan* withdraw_first();
 
   // These three are sequentially consistent, for the same reason as ReadyQueue's tail.
   [[nodiscard]] bool any_waiting() const { return waiting_count_.load() != 0; }

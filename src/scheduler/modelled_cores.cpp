@@ -1,5 +1,7 @@
 #include "scheduler/modelled_cores.h"
 
+#include "scheduler/shared_run.h"
+
 namespace rondo {
 
 platform::CoreProgram ModelledCores::program() {
@@ -80,6 +82,19 @@ void ModelledCores::begin_run(RunState& run, platform::ModelledRun model) {
     of(context).scheduler_.nested()->stand_in(core, goal);
   };
   model.fail = [](void* context, const rondo_error& error) { of(context).run_->fail(error); };
+  model.enter_kernels = [](const rondo_kernel_call* call) {
+    const ActiveCall& active = ActiveCall::of(call);
+    if (SharedRun* shared = active.kernel->scheduler->shared())
+      shared->enter_kernels(active.priority());
+  };
+  model.leave_kernels = [](void* context) {
+    if (SharedRun* shared = of(context).scheduler_.shared()) shared->leave_kernels();
+  };
+  model.stands_still = [](void* context) {
+    const uint64_t patience_ns = of(context).scheduler_.look_round(0);
+    if (SharedRun* shared = of(context).scheduler_.shared()) shared->leave_kernels();
+    return patience_ns;
+  };
   platform::begin_modelled_run(scheduler_.chip(), model);
 }
 

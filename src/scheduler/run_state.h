@@ -45,6 +45,7 @@ class RunState {
     run_data = config.run_data;
     run_scalars = config.run_scalars;
     run_scalar_count = config.run_scalar_count;
+    priority = config.priority;
   }
 
   // Relaxed: a failure reaches a dependant through the edge that releases it.
@@ -64,7 +65,11 @@ class RunState {
   void* run_data = nullptr;
   const uint64_t* run_scalars = nullptr;
   uint32_t run_scalar_count = 0;
-  bool has_plans = false;               // Set by the submitter, before it links such a task.
+  int32_t priority = 0;         // Against other runs' tasks. Within the run it changes no order.
+  bool overlaps = false;        // Its scheduler shares the cores with others; see SharedCores.
+  bool is_nested = false;       // It was started from inside another run.
+  void* of_children = nullptr;  // What a host or pod keeps for it.
+  bool has_plans = false;       // Set by the submitter, before it links such a task.
   std::atomic<bool> has_nested{false};  // See Scheduler::expect_nested().
   rondo_orch* orch = nullptr;           // The orchestration's handle.
   TaskObserver* observer = nullptr;     // Set between runs, and mostly null.
@@ -81,6 +86,9 @@ class RunState {
   // They only grow, from run to run. Relaxed: any thread may read them, and they order nothing.
   std::atomic<uint32_t> deferrals_begun{0};
   std::atomic<uint32_t> deferrals_ended{0};
+
+  // The thread that last asked about a completion, until it completes one. Relaxed, as those are.
+  std::atomic<uintptr_t> last_asker{0};
 
   CommuteGate gate;
 };

@@ -5,6 +5,7 @@ namespace rondo {
 
 Scheduler::~Scheduler() {
   if (NestedWork* work = nested()) work->destroy();
+  if (Polls* own = polls_.load()) own->destroy();
   std::destroy(cores_.begin(), cores_.end());
   allocator_.deallocate(cores_.data(), cores_.size_bytes());
 }
@@ -21,6 +22,7 @@ bool Scheduler::create(const Allocator& allocator, platform::Chip& chip, uint32_
   for (uint32_t index = 0; index < count; ++index) {
     Core& core = cores_[index];
     core.index = core.next_victim = index;
+    core.chains_blocks = index != 0;
     // Cores that take turns share a log, so that reading it costs the same for any number of them.
     core.log = info_.cores_take_turns ? index / info_.core_count : index;
     rondo_kernel_call& call = core.active.call;
@@ -42,6 +44,15 @@ bool Scheduler::create(const Allocator& allocator, platform::Chip& chip, uint32_
          boards_.create(allocator, chip, groups_) && gangs_.create(allocator, chip);
 }
 
+void Scheduler::share(SharedRun& run, Scheduler& ports) {
+  if (&ports != this) {
+    ports_ = &ports;
+    // A core could not go to a more urgent run while it held a claim.
+    for (Core& core : cores_) core.chains_blocks = core.chains_blocks && is_modelled();
+  }
+  shared_.store(&run);
+}
+
 platform::CoreProgram Scheduler::program() {
   static constexpr auto kOf = [](void* context) { return static_cast<Scheduler*>(context); };
   return {this, [](void* self, uint32_t core) { return kOf(self)->start(kOf(self)->cores_[core]); },
@@ -55,6 +66,7 @@ void Scheduler::end_run(RunState& run) {
     run.has_nested.store(false);
     runs_with_plans_.fetch_sub(1);
   }
+  deferral_watch_.end_run();
   if (!std::exchange(run.has_plans, false)) return;
   runs_with_plans_.fetch_sub(1);
   RONDO_ASSERT(has_plans() || (boards_.empty() && !gangs_.any_waiting()));

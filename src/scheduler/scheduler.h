@@ -3,19 +3,24 @@
 // There is no scheduling thread and no central queue. The core that finishes a task counts its
 // successors down, keeps those that become ready, and is robbed by cores that have none. Tasks with
 // a plan go through Boards or Gangs, or to another Executor, which costs nothing while no run has
-// such a task. It holds no run: each task leads to its own.
+// such a task. It serves one run at a time; runs that overlap have one each (see shared_cores.h).
 #pragma once
 
 #include "scheduler/boards.h"
 #include "scheduler/completed_tasks.h"
 #include "scheduler/core.h"
 #include "scheduler/core_groups.h"
+#include "scheduler/deferral_watch.h"
 #include "scheduler/executor.h"
 #include "scheduler/gangs.h"
+#include "scheduler/polls.h"
 #include "scheduler/released_tasks.h"
 #include "scheduler/stall_timer.h"
 
 namespace rondo {
+
+class SharedCores;
+class SharedRun;
 
 class Scheduler {
  public:
@@ -29,6 +34,7 @@ class Scheduler {
   [[nodiscard]] bool create(const Allocator& allocator, platform::Chip& chip,
                             uint32_t queue_capacity);
   platform::CoreProgram program();
+  void set_run(RunState& run) { run_ = &run; }
   void set_source(TaskSource& source) { source_ = &source; }
   void attend_to(Executor& executor) { attended_ = &executor; }
   // Waits out a thread that is still returning from complete().
@@ -84,8 +90,31 @@ class Scheduler {
     return has_plans() && nested() != nullptr && nested()->has_work_for(core.index);
   }
 
+  // Once the worker's runs may overlap. `ports` is the scheduler that the port drives, which may be
+  // this one, and may be in a run.
+  void share(SharedRun& run, Scheduler& ports);
+  // Null until then. Sequentially consistent.
+  [[nodiscard]] SharedRun* shared() const { return kIsMinimal ? nullptr : shared_.load(); }
+  // Whether no core works for it at this moment. Only a hint.
+  [[nodiscard]] bool seems_idle() const;
+
+  // The worker's, or null until a kernel polls. Sequentially consistent.
+  [[nodiscard]] Polls* polls() const { return ports_->polls_.load(); }
+  // False if another core was quicker.
+  bool adopt(Polls& polls) {
+    Polls* none = nullptr;
+    return ports_->polls_.compare_exchange_strong(none, &polls);
+  }
+
+  // The kernel has returned, and left its task open.
+  void note_open_task(const ActiveCall& active) const {
+    if (Polls* all = polls()) all->kernel_returns(active, false);
+  }
+  void doubt_deferrals(bool has_thrown);
+  void wake_caller();
   static rondo_completion* defer(ActiveCall& active);  // Null if memory is out.
   void complete(TaskSlotState& task, int32_t user_code);
+  void end_hold(TaskSlotState& task, int32_t user_code);  // The same for a poll.
   // Ends a task that no core holds, and releases those of its successors that were not met at its
   // issue. `task_ns` is how long it took, or 0.
   void retire_from_outside(TaskSlotState& task, uint32_t task_ns = 0);
@@ -142,6 +171,9 @@ class Scheduler {
   bool start(Core& core);
   void finish(Core& core);
   uint64_t idle(Core& core);
+  // For a core that waits and takes no tasks meanwhile: looks after polls, deferrals and other runs
+  // as idle() would, and says how long it may sleep.
+  uint64_t look_round(uint32_t core);
   [[nodiscard]] bool source_has_work_for(const Core& core) const {
     return !kIsMinimal && source_ != nullptr && source_->has_work_for(core);
   }
@@ -177,6 +209,9 @@ class Scheduler {
   void put_first(Core& core, uint64_t choice);
 
  private:
+  friend SharedCores;
+  friend SharedRun;
+
   template <class Predicate>
   static platform::Goal goal_of(Predicate& reached) {
     return {&reached,
@@ -212,10 +247,18 @@ class Scheduler {
   void start_plain(Core& core, TaskSlotState* task);
   bool start_planned(Core& core, TaskSlotState* held);
   bool start_from_source(Core& core) {
+    look_at_polls(core.index == 0);
     return !kIsMinimal && source_ != nullptr && source_->start(core);
   }
   bool start_nested(Core& core, int64_t least_priority);
+  void look_at_polls(bool is_caller, bool has_task = false) {
+    if (Polls* all = polls()) [[unlikely]]
+      all->look(*this, is_caller, has_task);
+  }
   void start_block(Core& core, Claim claim);
+  // Starts a block that is meant for other cores, or just one that is meant for core 0.
+  bool start_misplaced(Core& core, bool only_callers);
+  [[nodiscard]] bool has_posted_blocks() const { return !boards_.empty(); }
   bool end_block(Core& core, TaskSlotState& task, TaskPlan* plan);
   // For commuting tasks; see CommuteGate.
   static bool commutes(const TaskPlan* plan) {
@@ -251,6 +294,11 @@ class Scheduler {
   void pass_on(Core& core);
   // If it `tidies`, it clears the bits of the empty queues that it passes.
   bool queues_hold_work(bool tidies = false);
+  bool has_plain_work(const Core& core, bool tidies);
+  int64_t best_priority_for(uint32_t core);  // Of the ready tasks that it may take, gangs aside.
+  void leave(Core& core);                    // Before it turns to other work.
+  uint64_t rest(Core& core, bool is_caller);
+  uint64_t watch_deferrals();
   void help(const platform::Goal& goal);
   bool has_seat_in_gang();
   bool try_one_task();
@@ -261,6 +309,10 @@ class Scheduler {
   platform::ChipInfo info_{};
   TaskSource* source_ = nullptr;
   Executor* attended_ = nullptr;
+  RunState* run_ = nullptr;
+  Scheduler* ports_ = this;
+  std::atomic<SharedRun*> shared_{nullptr};
+  std::atomic<Polls*> polls_{nullptr};
   // After the real cores comes one that stands for outside threads, under `outsider_mutex_`.
   std::span<Core> cores_;
   // A bit for each queue that may hold tasks, so that thieves skip the rest. Sequentially
@@ -276,6 +328,7 @@ class Scheduler {
 
   alignas(kCacheLine) Mutex outsider_mutex_;
   CompletedTasks completed_;
+  DeferralWatch deferral_watch_;
   Allocator allocator_;
   uint64_t draw_key_ = 0;
 };

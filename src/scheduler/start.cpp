@@ -126,7 +126,8 @@ bool Scheduler::start_nested(Core& core, int64_t least_priority) {
 
 void Scheduler::start_block(Core& core, Claim claim) {
   const Member& member = core.active.enter_block(claim);
-  RONDO_ASSERT(claim.block < member.block_count && member.runs_on(info_, core.index));
+  RONDO_ASSERT(claim.block < member.block_count &&
+               (member.runs_on(info_, core.index) || shared() != nullptr));
   core.active.task = claim.plan->task;
   core.active.set = claim.plan->task->set;
   const bool skip = claim.plan->skips_block(core.active.run().halted());
@@ -138,6 +139,17 @@ void Scheduler::start_block(Core& core, Claim claim) {
     return;
   }
   call_and_sample(core, *member.kernel, member.args, claim.plan->id, skip);
+}
+
+bool Scheduler::start_misplaced(Core& core, bool only_callers) {
+  const Boards::Offer offer = only_callers ? boards_.callers_offer() : boards_.offer_anywhere();
+  const Claim claim =
+      offer.priority != Boards::kNoPriority ? boards_.take(offer, core.index) : Claim{};
+  if (claim.plan == nullptr || (commutes(claim.plan) && !passes_when_taken(*claim.plan)))
+    return false;
+  hand_back(core);
+  start_block(core, claim);
+  return true;
 }
 
 // Only streamed tasks count as tiny, since the remedies are for the way from the submitter.
@@ -167,6 +179,7 @@ void Scheduler::call_and_sample(Core& core, const Kernel& kernel, const rondo_ar
     --core.until_sample;
     call_kernel(core.active, kernel, args, id);
   } else {
+    look_at_polls(core.index == 0, true);
     const uint64_t began = now_ns();
     call_kernel(core.active, kernel, args, id);
     core.note_sample(now_ns() - began);

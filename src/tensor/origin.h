@@ -39,6 +39,10 @@ class Origin {
   [[nodiscard]] constexpr uint16_t worker() const { return static_cast<uint16_t>(bits_ >> 48); }
   [[nodiscard]] constexpr bool is_block() const { return (bits_ & kBlockBit) != 0; }
   [[nodiscard]] constexpr uint32_t depth() const { return static_cast<uint32_t>(bits_ & 0x7F); }
+  // Whether it is one of the `count` scopes that follow the one with that serial number.
+  [[nodiscard]] constexpr bool is_among_scopes(uint64_t after, uint64_t count) const {
+    return (((bits_ >> 7) - after - 1) & 0xFFFFFFFFF) < count;
+  }
   [[nodiscard]] constexpr uint32_t block_index() const {
     return static_cast<uint32_t>(bits_ & ((1U << kIndexBits) - 1));
   }

@@ -58,12 +58,11 @@ struct Tracer::State {
 
   [[nodiscard]] bool wants(uint32_t bits) const { return (invocation.diagnostics & bits) != 0; }
 
-  Status prepare(Callable& callable, const rondo_call_config& config, rondo_error* error) {
+  Status prepare(std::span<Kernel> kernels, const rondo_call_config& config, rondo_error* error) {
     if (wants(RONDO_DIAGNOSTIC_ARGS)) {
       const bool is_default = config.dump_tasks == nullptr;
-      if (const Status status =
-              dump.emplace(callable.kernels())
-                  .choose(is_default ? default_tasks : config.dump_tasks, is_default, error)) {
+      if (const Status status = dump.emplace(kernels).choose(
+              is_default ? default_tasks : config.dump_tasks, is_default, error)) {
         return prefix(error, status, "%s: ", is_default ? "RONDO_TRACE_TASKS" : "dump_tasks");
       }
     }
@@ -80,12 +79,12 @@ struct Tracer::State {
     // Above a chip, tasks are few and long, and each has its spans.
     const bool spans_tasks =
         wants(RONDO_DIAGNOSTIC_SPANS) && (*invocation.level)[Stage::kSubmit].text != nullptr;
-    recorder.attach(callable.kernels(), {.graph = folder.has_value(),
-                                         .slices = wants(RONDO_DIAGNOSTIC_SWIMLANE) || spans_tasks,
-                                         .submits = spans_tasks,
-                                         .samples = wants(RONDO_DIAGNOSTIC_SWIMLANE),
-                                         .scopes = wants(RONDO_DIAGNOSTIC_SCOPES),
-                                         .dump = dump ? &*dump : nullptr});
+    recorder.attach(kernels, {.graph = folder.has_value(),
+                              .slices = wants(RONDO_DIAGNOSTIC_SWIMLANE) || spans_tasks,
+                              .submits = spans_tasks,
+                              .samples = wants(RONDO_DIAGNOSTIC_SWIMLANE),
+                              .scopes = wants(RONDO_DIAGNOSTIC_SCOPES),
+                              .dump = dump ? &*dump : nullptr});
     return RONDO_OK;
   }
 
@@ -159,17 +158,18 @@ Status Tracer::configure(uint32_t level, rondo_error* error) try {
   return out_of_memory(error);
 }
 
-Status Tracer::begin_run(Callable& callable, const rondo_call_config& config,
-                         const Interrupts& interrupts, uint64_t began_ns, rondo_error* error) {
+Status Tracer::begin_run(const Callable& callable, std::span<Kernel> kernels,
+                         const rondo_call_config& config, const Interrupts& interrupts,
+                         uint64_t began_ns, rondo_error* error) {
   Status status = RONDO_OK;
   try {
     if (state_ == nullptr) state_ = new State(scheduler_, orchestrator_);
-    state_->invocation = {&kLevels[level_], &callable, next_invocation(), config.diagnostics,
-                          began_ns};
+    state_->invocation = {&kLevels[level_],   &callable, next_invocation(),
+                          config.diagnostics, began_ns,  kernels};
     state_->interrupts = interrupts;
     state_->turn_ns = platform::now_ns();
     state_->capacity = config.runtime_env;
-    status = state_->prepare(callable, config, error);
+    status = state_->prepare(kernels, config, error);
   } catch (const std::bad_alloc&) {
     status = out_of_memory(error);
   }
@@ -211,7 +211,7 @@ Status Tracer::note_prewarm(const Callable& callable, uint32_t bits, uint64_t be
   bits |= bits_from_environment_;
   if ((bits & RONDO_DIAGNOSTIC_SPANS) == 0) return status;
   const Status logged =
-      log_prewarm({&kLevels[level_], &callable, next_invocation(), bits, began_ns}, status,
+      log_prewarm({&kLevels[level_], &callable, next_invocation(), bits, began_ns, {}}, status,
                   status == RONDO_OK ? error : nullptr);
   return status != RONDO_OK ? status : logged;
 }

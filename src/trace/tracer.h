@@ -21,8 +21,9 @@ class Tracer {
 
   // Around a run with diagnostics; end_run() follows only a begin_run() that succeeded. `outcome`
   // is the run's, and gains any failure to write them.
-  Status begin_run(Callable& callable, const rondo_call_config& config,
-                   const Interrupts& interrupts, uint64_t began_ns, rondo_error* error);
+  Status begin_run(const Callable& callable, std::span<Kernel> kernels,
+                   const rondo_call_config& config, const Interrupts& interrupts, uint64_t began_ns,
+                   rondo_error* error);
   void note_replay(const Recording& recording);
   void end_run(const rondo_run_stats& stats, rondo_error& outcome);
 

@@ -7,9 +7,9 @@ Tracer::~Tracer() = default;
 
 Status Tracer::configure(uint32_t /*level*/, rondo_error* /*error*/) { return RONDO_OK; }
 
-Status Tracer::begin_run(Callable& /*callable*/, const rondo_call_config& /*config*/,
-                         const Interrupts& /*interrupts*/, uint64_t /*began_ns*/,
-                         rondo_error* /*error*/) {
+Status Tracer::begin_run(const Callable& /*callable*/, std::span<Kernel> /*kernels*/,
+                         const rondo_call_config& /*config*/, const Interrupts& /*interrupts*/,
+                         uint64_t /*began_ns*/, rondo_error* /*error*/) {
   return RONDO_UNSUPPORTED;
 }
 

@@ -16,6 +16,7 @@ struct Invocation {
   uint64_t number;
   uint32_t diagnostics;
   uint64_t began_ns;
+  std::span<const Kernel> kernels;  // The callable's, or this run's copy of them.
 };
 
 struct FinishedRun {
@@ -31,8 +32,8 @@ struct FinishedRun {
     return ns(std::max(time.begin, time.end)) - ns(time.begin);
   }
   [[nodiscard]] std::span<const Kernel> kernels() const {
-    const KernelTable table = invocation.callable->kernel_table();
-    return table.kernels.first(table.given_count + (table.profiles.back().was_submitted ? 1 : 0));
+    const std::span<const Kernel> all = invocation.kernels;
+    return all.back().profile->was_submitted ? all : all.first(all.size() - 1);
   }
   [[nodiscard]] uint32_t lane_count() const { return static_cast<uint32_t>(records.lanes.size()); }
 };

@@ -4,25 +4,31 @@
 
 namespace rondo {
 
-// Whether a thread inside this worker's run is in a call that `other` must finish. It has both
-// locks.
+// Asks `holds(thread, since_ns)` of each thread that carries out one of the worker's runs.
+template <class Predicate>
+bool Worker::any_carrier(Predicate holds) const {
+  for (const RunRecord* run = concurrent() != nullptr ? concurrent_->order.first_active() : nullptr;
+       run != nullptr; run = run->next_active) {
+    if (run->slot != nullptr && holds(run->carrier, run->began_ns)) return true;
+  }
+  return is_turn_taken() && holds(turn_holder_, turn_began_ns_);
+}
+
+// Whether a thread inside one of this worker's runs is in a call that `other` must finish. It has
+// both locks.
 bool Worker::waits_for(const Worker& other) const {
   if (turn_holder_ == 0) return false;
-  const auto is_core = [&](uintptr_t thread) {
-    return platform::is_core_thread(engine_->chip(), thread);
+  // Of two runs that one thread carries out, the later is inside the earlier.
+  const auto was_inside = [&](uintptr_t thread, uint64_t at_ns) {
+    return platform::is_core_thread(engine_->chip(), thread) ||
+           any_carrier(
+               [&](uintptr_t own, uint64_t since_ns) { return own == thread && since_ns < at_ns; });
   };
-  // Of two turns that one thread has, the later is inside the earlier.
-  if (other.turn_holder_ != 0 &&
-      (other.turn_holder_ == turn_holder_ ? other.turn_began_ns_ > turn_began_ns_
-                                          : is_core(other.turn_holder_)))
-    return true;
   for (const Blocked* blocked = other.first_blocked_; blocked != nullptr;
        blocked = blocked->next()) {
-    if (!blocked->is_released() &&
-        (blocked->thread() == turn_holder_ || is_core(blocked->thread())))
-      return true;
+    if (!blocked->is_released() && was_inside(blocked->thread(), platform::kForever)) return true;
   }
-  return false;
+  return other.any_carrier(was_inside);
 }
 
 // The caller is Blocked already, so of two threads that close a circle at once, one sees the other.
@@ -38,7 +44,7 @@ Status Worker::check_for_cycle(rondo_error* error) {
   bool has_grown = false;
   for_each_worker([&](Worker& worker) {
     const Lock lock(worker.mutex_);
-    has_grown |= worker.is_held_up_ = worker.is_inside_run();
+    has_grown |= worker.is_held_up_ = &worker != this && worker.locate();
   });
   while (std::exchange(has_grown, false)) {
     for_each_worker([&](Worker& held_up) {

@@ -1,45 +1,44 @@
 // The queue for a worker's turn, first come first served.
 #include "worker/worker.h"
 
-#include "base/tuning.h"
-
 namespace rondo {
 
-namespace {
+SharedRun::Place Worker::Inside::place() const {
+  return slot != nullptr ? SharedRun::Place{slot->scheduler().shared(), core} : SharedRun::Place{};
+}
 
-// The thread that is to complete a deferred task, or one that a kernel has started, looks like any
-// other. Were it to wait for the run, neither would end. All that shows is that nothing happens.
-class StallCheck {
- public:
-  static constexpr uint64_t kPeriodNs = 100'000'000;
-
-  // It takes an open deferral and a missed deadline, or with `is_wary` either one.
-  Status check(const RunState& run, uint64_t deadline_ns, bool is_wary, rondo_error* error) {
-    constexpr uint64_t kGraceNs = 2'000'000'000;
-    const uint64_t now_ns = platform::now_ns();
-    const uint32_t ended = run.deferrals_ended.load(std::memory_order_relaxed);
-    const bool is_open = run.deferrals_begun.load(std::memory_order_relaxed) != ended;
-    const int signs = int{is_open} + int{now_ns >= deadline_ns};
-    if (std::exchange(ended_, ended) != ended || signs < (is_wary ? 1 : 2)) since_ns_ = now_ns;
-    if (now_ns - since_ns_ < kGraceNs) return RONDO_OK;
-    return fail(error, RONDO_INVALID_STATE,
-                "the run in progress has %s for 2 s, and may be waiting for this thread; a "
-                "deferred task's thread must not wait for its worker",
-                is_open ? "had a deferred task open" : "outlasted its timeout");
-  }
-
- private:
-  uint64_t since_ns_ = platform::now_ns();
-  uint32_t ended_ = 0;
-};
-
-}  // namespace
-
-bool Worker::is_inside_run() const {
-  if (turn_holder_ == 0) return false;
+Worker::Inside Worker::locate_in_runs() const {
   const uintptr_t self = platform::thread_id();
-  return turn_holder_ == self || engine_->orchestrator().is_busy_here() ||
-         platform::is_core_thread(engine_->chip(), self);
+  if (turn_holder_ == self && turn_reports_) return {.reports = true};
+  for (const Waiter* waiter = first_; placeless_report_count_ != 0 && waiter != nullptr;
+       waiter = waiter->next) {
+    const RunRecord* const run = waiter->run;
+    if (run != nullptr && run->state == RunRecord::State::kReporting && run->carrier == self)
+      return {.reports = true};
+  }
+  if constexpr (!kIsMinimal) {
+    if (concurrent_ != nullptr) {
+      if (const Inside inside = locate_among_concurrent()) return inside;
+    }
+  }
+  if (!is_turn_taken()) return {};
+  RunSlot& slot = engine_->slot();
+  if (turn_holder_ == self || slot.orchestrator().is_busy_here())
+    return {&slot, nullptr, 0, slot.orchestrator().is_open()};
+  if (!platform::is_core_thread(engine_->chip(), self)) return {};
+  if constexpr (kIsMinimal) {
+    return {&slot};
+  } else {
+    return {&slot, nullptr, platform::core_of_thread(engine_->chip(), self)};
+  }
+}
+
+Status Worker::check_usable(const Inside& inside, rondo_error* error) const {
+  if (closed_) return fail(error, RONDO_INVALID_STATE, "the worker has been destroyed");
+  RONDO_TRY(engine_->check_rank(error));
+  if (!inside) return RONDO_OK;
+  return fail(error, RONDO_INVALID_STATE, "called from inside %s of the same worker",
+              inside.reports ? "an on_done" : "a kernel or orchestration");
 }
 
 void Worker::enqueue(Waiter& waiter) {
@@ -55,80 +54,72 @@ void Worker::dequeue(Waiter& waiter) {
   if (last_ == &waiter) last_ = previous;
 }
 
-void Worker::signal_change() {
-  changes_.fetch_add(1, std::memory_order_relaxed);
-  if (sleeper_count_ != 0) platform::wake_all(changes_);
-}
-
-void Worker::await_change(const Interrupts& interrupts, uint64_t deadline_ns) {
-  deadline_ns = std::min(deadline_ns, interrupts.deadline_ns);
-  uint64_t patience_ns = deadline_ns == platform::kForever
-                             ? deadline_ns
-                             : deadline_ns - std::min(deadline_ns, platform::now_ns());
-  if (interrupts.token != nullptr) patience_ns = std::min(patience_ns, tuning::kTokenPollNs);
-  const uint32_t seen = changes_.load(std::memory_order_relaxed);
-  ++sleeper_count_;
-  mutex_.unlock();
-  platform::sleep_on(changes_, seen, patience_ns);
-  mutex_.lock();
-  --sleeper_count_;
-}
-
-bool Worker::has_started_a_run() const {
-  const uintptr_t self = platform::thread_id();
-  if (running_ != nullptr && running_->starting_thread == self) return true;
-  for (const Waiter* waiter = first_; waiter != nullptr; waiter = waiter->next) {
-    if (waiter->run != nullptr && waiter->run->starting_thread == self) return true;
-  }
-  return false;
-}
-
 void Worker::begin_turn(const Interrupts& interrupts) {
   turn_holder_ = platform::thread_id();
   turn_began_ns_ = platform::now_ns();
   turn_deadline_ns_ = interrupts.deadline_ns;
 }
 
-Status Worker::take_turn(const Interrupts& interrupts, rondo_error* error, bool may_be_awaited) {
-  Status status = RONDO_OK;
-  if (turn_holder_ != 0 || first_ != nullptr) {
+Status Worker::take_turn(const Interrupts& interrupts, Wariness wariness, rondo_error* error) {
+  if (!is_idle()) {
     Waiter self;
     enqueue(self);
-    const Blocked blocked(*this);
-    // A thread that has started a run means to wait for it.
-    may_be_awaited = may_be_awaited && !has_started_a_run();
-    StallCheck stall;
-    status = check_for_cycle(error);
-    while (status == RONDO_OK && (turn_holder_ != 0 || first_ != &self) &&
-           (status = interrupts.check(error)) == RONDO_OK) {
-      const bool watches = may_be_awaited || turn_deadline_ns_ != platform::kForever;
-      if (watches && (status = stall.check(engine_->run_state(), turn_deadline_ns_, may_be_awaited,
-                                           error)) != RONDO_OK)
-        break;
-      if (has_driver_ || !run_first_in_queue())
-        await_change(interrupts,
-                     watches ? platform::now_ns() + StallCheck::kPeriodNs : platform::kForever);
-    }
+    const Status status = await(
+        {interrupts, wariness_of_caller(wariness)},
+        [&] { return turn_holder_ == 0 && first_ == &self; }, error);
     dequeue(self);
+    if (status != RONDO_OK) {
+      signal_change();
+      return status;
+    }
   }
-  if (status == RONDO_OK) {
-    begin_turn(interrupts);
-  } else {
-    signal_change();
-  }
-  return status;
+  begin_turn(interrupts);
+  return RONDO_OK;
 }
 
 void Worker::leave_turn() {
-  if (first_ == nullptr && std::exchange(has_blocks_to_free_, false)) engine_->free_marked();
   turn_holder_ = 0;
   running_ = nullptr;
+  if constexpr (!kIsMinimal) {
+    if (concurrent_ != nullptr) concurrent_->order.remove(concurrent_->turn);
+  }
+  note_run_gone();
+}
+
+void Worker::note_run_gone() {
+  if (concurrent() != nullptr && !is_turn_taken())
+    turn_holder_ = concurrent_->order.first_active() != nullptr ? kOverlapping : 0;
+  if (has_blocks_to_free_ && is_idle()) {
+    has_blocks_to_free_ = false;
+    engine_->free_marked();
+  }
 }
 
 void Worker::end_turn() {
   const Lock lock(mutex_);
   leave_turn();
-  if (first_ != nullptr || closed_) signal_change();
+  if (!is_idle() || closed_) signal_change();
+}
+
+Status Worker::wait(uint64_t patience_ns, rondo_error* error) {
+  RONDO_TRY(check_process(error));
+  const Lock lock(mutex_);
+  RONDO_TRY(check_usable(locate(), error));
+  const uint64_t last_serial = concurrent() != nullptr ? concurrent_->order.last_serial() : 0;
+  Waiter self{.may_be_passed = true};
+  const auto is_over = [&] {
+    const RunRecord* run = concurrent() != nullptr ? concurrent_->order.first_active() : nullptr;
+    while (run != nullptr && run->root_serial > last_serial) run = run->next_active;
+    return run == nullptr && first_ == &self && !is_turn_taken();
+  };
+  enqueue(self);
+  const Status status = await(
+      {{}, wariness_of_caller(Wariness::kSome), saturating_add(platform::now_ns(), patience_ns)},
+      is_over, error);
+  dequeue(self);
+  note_run_gone();
+  signal_change();
+  return status == RONDO_OK ? succeed(error) : status;
 }
 
 }  // namespace rondo

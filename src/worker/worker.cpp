@@ -7,6 +7,8 @@
 namespace rondo {
 namespace {
 
+constexpr uint32_t kMaxRunCount = 1024;
+
 Status check_options(const rondo_worker_options& options, rondo_error* error) {
   if (options.level > RONDO_LEVEL_POD)
     return fail(error, RONDO_INVALID_ARGUMENT, "level %u is unknown", options.level);
@@ -15,7 +17,7 @@ Status check_options(const rondo_worker_options& options, rondo_error* error) {
     return fail(error, RONDO_INVALID_ARGUMENT, "the worker's flags 0x%x has unknown bits",
                 options.flags);
   }
-  if ((options.reserved | options.reserved2) != 0)
+  if ((options.reserved | options.reserved2 | options.reserved5) != 0)
     return fail(error, RONDO_INVALID_ARGUMENT, "a reserved field of the options is not 0");
   if ((options.child_count != 0 && options.level == RONDO_LEVEL_CHIP) ||
       ((options.flags & RONDO_WORKER_FORK) != 0 && options.level != RONDO_LEVEL_HOST)) {
@@ -32,6 +34,10 @@ Status check_options(const rondo_worker_options& options, rondo_error* error) {
   if (options.core_count > platform::kMaxCores) {
     return fail(error, RONDO_INVALID_ARGUMENT, "core_count %u is above the maximum of %u",
                 options.core_count, platform::kMaxCores);
+  }
+  if (options.run_count > kMaxRunCount) {
+    return fail(error, RONDO_INVALID_ARGUMENT, "run_count %u is above the maximum of %u",
+                options.run_count, kMaxRunCount);
   }
   if (options.allocator != nullptr &&
       (options.allocator->allocate == nullptr || options.allocator->deallocate == nullptr)) {
@@ -72,6 +78,7 @@ Status Worker::create(const rondo_worker_options* given, MakeChildren make_child
     return status;
   }
   worker->epoch_ = platform::process_epoch();
+  worker->run_count_ = options.run_count;
   const ProcessList<Worker> workers;
   worker->next_in_process = workers.first();
   workers.first() = worker;
@@ -79,8 +86,18 @@ Status Worker::create(const rondo_worker_options* given, MakeChildren make_child
   return succeed(error);
 }
 
-Worker::~Worker() {
+void Worker::end_engine() {
+  if constexpr (!kIsMinimal) {
+    if (concurrent_ != nullptr) engine_->stop();
+    allocator_.destroy(concurrent_);
+    concurrent_ = nullptr;
+  }
   allocator_.destroy(engine_);
+  engine_ = nullptr;
+}
+
+Worker::~Worker() {
+  end_engine();
   while (spare_runs_ != nullptr)
     allocator_.destroy(std::exchange(spare_runs_, spare_runs_->next)->run);
 }
@@ -93,18 +110,17 @@ Status Worker::destroy() {
   // In a forked child the lock may be held for ever, and no run goes on.
   if (!is_inherited()) {
     const Lock lock(mutex_);
-    if (closed_ || is_inside_run()) return RONDO_INVALID_STATE;
-    const Blocked blocked(*this);
-    if (turn_holder_ != 0) RONDO_TRY(check_for_cycle(nullptr));
+    if (closed_ || locate()) return RONDO_INVALID_STATE;
     closed_ = true;
+    const Status status = await(
+        {{}, wariness_of_caller(Wariness::kSome)}, [&] { return is_idle(); }, nullptr);
+    closed_ = status == RONDO_OK;
+    RONDO_TRY(status);
+    is_ending_ = true;
     signal_change();
-    while (turn_holder_ != 0 || first_ != nullptr) {
-      if (has_driver_ || !run_first_in_queue()) await_change({}, platform::kForever);
-    }
   }
   ProcessList<Worker>().remove(*this);
-  allocator_.destroy(engine_);
-  engine_ = nullptr;
+  end_engine();
   drop();
   return RONDO_OK;
 }
@@ -115,22 +131,25 @@ Status Worker::check_process(rondo_error* error) const {
               "the worker was inherited over fork; make a new one in this process");
 }
 
-Status Worker::check_usable(rondo_error* error) const {
-  if (closed_) return fail(error, RONDO_INVALID_STATE, "the worker has been destroyed");
-  RONDO_TRY(engine_->check_rank(error));
-  if (is_inside_run())
-    return fail(error, RONDO_INVALID_STATE,
-                "called from inside a kernel or orchestration of the same worker");
-  return RONDO_OK;
+void Worker::report(const rondo_call_config& config, Status status) {
+  using Report = std::pair<const rondo_call_config&, Status>;
+  Report both{config, status};
+  platform::call_release(
+      [](void* context) {
+        const Report& own = *static_cast<Report*>(context);
+        const rondo_call_config& given = own.first;
+        given.on_done(given.done_data != nullptr ? given.done_data : given.run_data, own.second);
+      },
+      &both);
 }
 
 template <class Body>
-Status Worker::in_turn(rondo_error* error, Body body, bool may_be_awaited) {
+Status Worker::in_turn(rondo_error* error, Body body, Wariness wariness) {
   RONDO_TRY(check_process(error));
   {
     const Lock lock(mutex_);
-    RONDO_TRY(check_usable(error));
-    RONDO_TRY(take_turn({}, error, may_be_awaited));
+    RONDO_TRY(check_usable(locate(), error));
+    RONDO_TRY(take_turn({}, wariness, error));
   }
   const Status status = body();
   end_turn();
@@ -146,7 +165,7 @@ Status Worker::bind(const rondo_callable_desc* desc, BoundCallable*& out, rondo_
     bound = allocator_.create<BoundCallable>(*this, allocator_);
     if (bound == nullptr) return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for the callable");
     references_.add();
-    return bound->callable.load(desc, path, engine_->scheduler(), children, error,
+    return bound->callable.load(desc, path, engine_->slot().scheduler(), children, error,
                                 devices != nullptr ? &devices->executor() : nullptr);
   };
   Status status = check_process(error);
@@ -172,57 +191,72 @@ Status Worker::serve(rondo_error* error) {
   return succeed(error);
 }
 
-Status Worker::prewarm(const Callable* callable, const rondo_call_config* config,
+Status Worker::prewarm(BoundCallable* callable, const rondo_call_config* config,
                        rondo_error* error) {
   return in_turn(error, [&] {
+    const uint64_t began_ns = platform::now_ns();
     rondo_call_config resolved;
     RONDO_TRY(engine_->read_config(config, resolved, error));
-    return callable != nullptr ? engine_->prewarm(*callable, resolved, error)
-                               : engine_->prewarm(resolved, error);
+    RunSlot& slot = engine_->slot();
+    if constexpr (!kIsMinimal) {
+      if (callable != nullptr) {
+        const Status status = callable->callable.is_concurrent()
+                                  ? ready_slots(*callable, resolved, error)
+                                  : slot.prewarm(resolved, error);
+        return slot.tracer().note_prewarm(callable->callable, resolved.diagnostics, began_ns,
+                                          status, error);
+      }
+    }
+    return slot.prewarm(resolved, error);
   });
-}
-
-Status Worker::wait(uint64_t patience_ns, rondo_error* error) {
-  RONDO_TRY(check_process(error));
-  const Lock lock(mutex_);
-  RONDO_TRY(check_usable(error));
-  const Status status =
-      take_turn({nullptr, saturating_add(platform::now_ns(), patience_ns)}, error);
-  if (status == RONDO_TIMED_OUT) return fail(error, RONDO_PENDING, "runs are still in progress");
-  RONDO_TRY(status);
-  leave_turn();
-  signal_change();
-  return succeed(error);
 }
 
 Status Worker::trim(rondo_error* error) {
   RONDO_TRY(check_process(error));
   const Lock lock(mutex_);
-  if (turn_holder_ == 0) engine_->give_back_rings();
+  RONDO_TRY(check_usable({}, error));
+  bool is_first_taken = is_turn_taken();
+  if constexpr (!kIsMinimal) {
+    if (concurrent_ != nullptr) {
+      concurrent_->give_back_memory();
+      for (const RunRecord* run = concurrent_->order.first_active(); run != nullptr;
+           run = run->next_active)
+        is_first_taken |= run->slot == &engine_->slot();
+    }
+  }
+  if (!is_first_taken) engine_->slot().give_back_memory();
   return succeed(error);
 }
 
 Status Worker::copy(const rondo_tensor* to, const rondo_tensor* from, rondo_error* error) {
   RONDO_TRY(check_process(error));
   mutex_.lock();
-  const Orchestrator& orchestrator = engine_->orchestrator();
-  const bool orchestrates = orchestrator.is_open_here() ||
-                            (turn_holder_ == platform::thread_id() && orchestrator.is_open());
-  const bool inside = orchestrates || is_inside_run();
+  const Inside where = locate();
+  // An orchestration may have lent its handle to this thread.
+  Orchestrator* orchestrator = where.orchestrates ? &where.slot->orchestrator() : nullptr;
+  const auto look_in = [&](RunSlot* slot) {
+    if (!where && slot != nullptr && slot->orchestrator().is_open_here())
+      orchestrator = &slot->orchestrator();
+  };
+  look_in(&engine_->slot());
+  for (const RunRecord* run = concurrent() != nullptr ? concurrent_->order.first_active() : nullptr;
+       run != nullptr; run = run->next_active)
+    look_in(run->slot);
   mutex_.unlock();
+  const bool inside = orchestrator != nullptr || where;
   const bool is_resident = to != nullptr && from != nullptr && (to->space | from->space) != 0;
   if (inside && is_resident && engine_->is_pod()) {
     return fail(error, RONDO_INVALID_STATE,
                 "a pod's resident tensors cannot be copied from inside a run; submit a broadcast");
   }
-  if (orchestrates) return engine_->copy_in_order(to, from, error);
+  if (orchestrator != nullptr) return engine_->copy_in_order(*orchestrator, to, from, error);
   if (inside) return engine_->copy(to, from, false, error);
   const auto copy_between_runs = [&] {
     if (is_resident && engine_->children() != nullptr)
       RONDO_TRY(engine_->children()->report_losses(error));
     return engine_->copy(to, from, true, error);
   };
-  return in_turn(error, copy_between_runs, true);
+  return in_turn(error, copy_between_runs, Wariness::kFull);
 }
 
 Status Worker::allocate(uint32_t space, uint32_t dtype, uint32_t ndim, const int64_t* shape,
@@ -241,10 +275,11 @@ Status Worker::free(const rondo_tensor* tensor, rondo_error* error) {
   RONDO_TRY(check_process(error));
   {
     const Lock lock(mutex_);
-    RONDO_TRY(check_usable(error));
+    const Inside inside = locate();
+    RONDO_TRY(check_usable(inside.reports ? Inside{} : inside, error));
     RONDO_TRY(engine_->check_own_block(tensor, error));
     // Where it cannot wait, a later turn does it: a destructor or a finaliser could not try again.
-    if (take_turn({}, nullptr, true) != RONDO_OK) {
+    if (inside.reports || take_turn({}, Wariness::kFull, nullptr) != RONDO_OK) {
       engine_->free_later(*tensor);
       has_blocks_to_free_ = true;
       return succeed(error);
@@ -255,14 +290,15 @@ Status Worker::free(const rondo_tensor* tensor, rondo_error* error) {
   return status;
 }
 
-Status Worker::run(BoundCallable& callable, const rondo_args* args, const rondo_call_config* config,
-                   rondo_run_stats* stats, rondo_error* error) {
+Status Worker::run_in_turn(BoundCallable& callable, const rondo_args* args,
+                           const rondo_call_config* config, rondo_run_stats* stats,
+                           rondo_error* error) {
   RONDO_TRY(check_process(error));
   RunRequest request;
   Status status = RONDO_OK;
   {
     const Lock lock(mutex_);
-    RONDO_TRY(check_usable(error));
+    RONDO_TRY(check_usable(locate(), error));
     status = engine_->read_request(args, config, stats != nullptr, request, error);
     if (status != RONDO_OK) {
       if (stats != nullptr) finish_stats(*stats, request);
@@ -270,11 +306,19 @@ Status Worker::run(BoundCallable& callable, const rondo_args* args, const rondo_
     }
     callable.references.add();
     retain(request.config.cancel);
-    status = take_turn(request.interrupts, error);
+    status = take_turn(request.interrupts, Wariness::kNone, error);
   }
   if (status == RONDO_OK) {
-    status = engine_->run(callable.callable, request, stats, error);
+    status =
+        engine_->slot().run(callable.callable, callable.callable.kernels(), request, stats, error);
+    if (request.config.on_done != nullptr) [[unlikely]] {
+      turn_reports_ = true;
+      report(request.config, status);
+      turn_reports_ = false;
+    }
     end_turn();
+  } else if (request.config.on_done != nullptr && status != RONDO_INVALID_STATE) {
+    report(request.config, status);
   }
   if (stats != nullptr) finish_stats(*stats, request);
   release(request.config.cancel);

@@ -1,50 +1,14 @@
-// A worker: an Engine, and the queue in which threads and asynchronous runs wait their turn on it.
+// A worker: an Engine, and the queue in which threads and started runs wait for it. Most calls take
+// turns, and have the worker to themselves. Runs of concurrent callables overlap; see RunOrder.
 //
 // Callables and run handles may outlive rondo_worker_destroy, so that ends only the Engine; this
 // shell goes with the last of them.
 #pragma once
 
-#include "base/references.h"
-#include "worker/engine.h"
+#include "base/function_ref.h"
+#include "worker/concurrent_runs.h"
 
 namespace rondo {
-
-class Worker;
-struct AsyncRun;
-
-struct BoundCallable {
-  BoundCallable(Worker& owner, const Allocator& allocator) : worker(owner), callable(allocator) {}
-  void drop();
-
-  Worker& worker;
-  References references;  // The user's, and one for each run.
-  Callable callable;
-};
-
-// A place in the queue: a blocked thread's, or an asynchronous run's.
-struct Waiter {
-  Waiter* next = nullptr;
-  AsyncRun* run = nullptr;
-};
-
-struct AsyncRun {
-  enum class State { kQueued, kRunning, kDone };
-
-  explicit AsyncRun(Worker& owner) : worker(owner) {}
-  [[nodiscard]] bool keep(const RunRequest& given, const Allocator& allocator);
-
-  Worker& worker;
-  BoundCallable* callable = nullptr;
-  RunRequest request{};
-  Array<std::byte> storage;  // For what `request` points to.
-  rondo_run_stats stats{};
-  rondo_error error{};
-  // Guarded by the worker's lock.
-  Waiter waiter;
-  State state = State::kDone;
-  uintptr_t starting_thread = 0;
-  bool orphaned = false;  // Released before its end.
-};
 
 class Worker {
  public:
@@ -61,14 +25,23 @@ class Worker {
               std::span<const uint32_t> path = {});
   Status serve(rondo_error* error);
   // `callable` may be null.
-  Status prewarm(const Callable* callable, const rondo_call_config* config, rondo_error* error);
+  Status prewarm(BoundCallable* callable, const rondo_call_config* config, rondo_error* error);
   Status run(BoundCallable& callable, const rondo_args* args, const rondo_call_config* config,
-             rondo_run_stats* stats, rondo_error* error);
+             rondo_run_stats* stats, rondo_error* error) {
+    if constexpr (!kIsMinimal) {
+      if (callable.callable.is_concurrent())
+        return run_concurrently(callable, args, config, stats, error);
+    }
+    return run_in_turn(callable, args, config, stats, error);
+  }
+  Status run_in_turn(BoundCallable& callable, const rondo_args* args,
+                     const rondo_call_config* config, rondo_run_stats* stats, rondo_error* error);
+  // `out` is set before the run can end.
   Status start_run(BoundCallable& callable, const rondo_args* args, const rondo_call_config* config,
-                   AsyncRun*& out, rondo_error* error);
-  Status wait_for_run(AsyncRun& run, uint64_t patience_ns, rondo_run_stats* stats,
+                   rondo_run*& out, rondo_error* error);
+  Status wait_for_run(RunRecord& run, uint64_t patience_ns, rondo_run_stats* stats,
                       rondo_error* error);
-  void release_run(AsyncRun& run);
+  void release_run(RunRecord& run);
   Status wait(uint64_t patience_ns, rondo_error* error);
   Status trim(rondo_error* error);
   Status allocate(uint32_t space, uint32_t dtype, uint32_t ndim, const int64_t* shape,
@@ -85,50 +58,149 @@ class Worker {
   Worker* next_in_process = nullptr;  // For as long as it has its Engine.
 
  private:
+  friend ConcurrentRuns;
   class Blocked;
-  [[nodiscard]] bool is_inherited() const { return epoch_ != platform::process_epoch(); }
 
-  // These are called with the lock held, though those that wait or run let go of it meanwhile.
-  Status check_usable(rondo_error* error) const;
-  [[nodiscard]] bool is_inside_run() const;
-  // With `may_be_awaited`, it gives up if the run in progress seems to wait for this very thread.
-  Status take_turn(const Interrupts& interrupts, rondo_error* error, bool may_be_awaited = false);
+  // In `turn_holder_`, while concurrent runs are active and no call has the turn.
+  static constexpr uintptr_t kOverlapping = UINTPTR_MAX;
+
+  // Where the calling thread is.
+  struct Inside {
+    RunSlot* slot = nullptr;   // Null outside the worker's runs.
+    RunRecord* run = nullptr;  // Null also in the run that has the turn.
+    uint32_t core = SharedRun::Place::kNoCore;
+    bool orchestrates = false;
+    bool reports = false;  // It is in an `on_done`, and has no slot.
+
+    explicit operator bool() const { return slot != nullptr || reports; }
+    [[nodiscard]] SharedRun::Place place() const;
+  };
+
+  // The thread that is to complete a deferred task, or one that a kernel has started, looks like
+  // any other. Were it to wait for the run, neither would end. All that shows is that nothing
+  // happens, so each call says how little of that it takes to refuse it.
+  enum class Wariness : uint8_t {
+    kNone,  // The thread has asked about an open completion, or the run's timeout is long past.
+    kSome,  // Or a deferral has been open for long, and no core has had anything to do.
+    kFull,  // Or a deferral has been open, or the timeout past, for a short time.
+  };
+  struct Wait {
+    Interrupts interrupts;
+    Wariness wariness = Wariness::kNone;
+    uint64_t end_ns = platform::kForever;  // After that it is RONDO_PENDING.
+    RunRecord* run = nullptr;              // That it waits to begin, or to end.
+  };
+
+  [[nodiscard]] bool is_inherited() const { return epoch_ != platform::process_epoch(); }
+  [[nodiscard]] ConcurrentRuns* concurrent() const { return unless_minimal(concurrent_); }
+  template <class Body>
+  Status in_turn(rondo_error* error, Body body, Wariness wariness = Wariness::kNone);
+  void end_turn();
+  void end_engine();
+  static void report(const rondo_call_config& config, Status status);
+
+  // All that follow are called with the lock held, though those that wait or run let go of it
+  // meanwhile.
+
+  // ---- turns.cpp ----
+
+  [[nodiscard]] bool is_turn_taken() const {
+    return turn_holder_ != 0 && (kIsMinimal || turn_holder_ != kOverlapping);
+  }
+  [[nodiscard]] bool is_idle() const { return turn_holder_ == 0 && first_ == nullptr; }
+  [[nodiscard]] Inside locate() const { return is_idle() ? Inside{} : locate_in_runs(); }
+  [[nodiscard]] Inside locate_in_runs() const;
+  Status check_usable(const Inside& inside, rondo_error* error) const;
+  Status take_turn(const Interrupts& interrupts, Wariness wariness, rondo_error* error);
   void begin_turn(const Interrupts& interrupts);
-  [[nodiscard]] bool has_started_a_run() const;
   void leave_turn();
-  Status check_for_cycle(rondo_error* error);
-  [[nodiscard]] bool waits_for(const Worker& other) const;
+  void note_run_gone();
   void enqueue(Waiter& waiter);
   void dequeue(Waiter& waiter);
+
+  // ---- waits.cpp ----
+
   void signal_change();
   void await_change(const Interrupts& interrupts, uint64_t deadline_ns);
-  bool run_first_in_queue();
-  void end_async_run(AsyncRun& run, bool has_turn);
-  void recycle(AsyncRun& run);
+  Status await(const Wait& wait, FunctionRef<bool()> is_over, rondo_error* error);
+  [[nodiscard]] Wariness wariness_of_caller(Wariness of_a_stranger) const;
+  Status check_for_stall(const Wait& wait, uint64_t began_ns, rondo_error* error);
 
-  void end_turn();
+  // ---- cycles.cpp ----
+
+  Status check_for_cycle(rondo_error* error);
+  [[nodiscard]] bool waits_for(const Worker& other) const;
+  template <class Predicate>
+  bool any_carrier(Predicate holds) const;
+
+  // ---- started_runs.cpp ----
+
+  Status add_record(BoundCallable& callable, const RunRequest& request, bool is_blocking,
+                    const Inside& inside, RunRecord*& out, rondo_error* error);
+  Status await_run(RunRecord& run, uint64_t patience_ns, Wariness wariness, rondo_run_stats* stats,
+                   rondo_error* error);
+  bool carry_out_for(RunRecord* wanted);
+  void carry_out(RunRecord& run, bool may_begin, bool is_driver = false);
+  void recycle(RunRecord& run);
+
+  // ---- drivers.cpp ----
+
+  Status add_driver();
   void drive();
-  template <class Body>
-  Status in_turn(rondo_error* error, Body body, bool may_be_awaited = false);
+  [[nodiscard]] RunRecord* next_started() const;
+  template <class Predicate>
+  RunRecord* find_watched(Predicate holds) const;
+  void keep_a_driver_free();
+
+  // ---- concurrent_calls.cpp ----
+
+  // The first three take the lock.
+  Status run_concurrently(BoundCallable& callable, const rondo_args* args,
+                          const rondo_call_config* config, rondo_run_stats* stats,
+                          rondo_error* error);
+  bool carry_out_inner_run();
+  Status ready_slots(BoundCallable& callable, const rondo_call_config& resolved,
+                     rondo_error* error);
+  Status begin_overlapping(rondo_error* error);
+  Status prepare_concurrent(const BoundCallable& callable, const RunRequest& request,
+                            const Inside& inside, rondo_error* error);
+  [[nodiscard]] bool uses_devices(const Callable& callable, const rondo_args& args) const;
+  [[nodiscard]] RunRecord* parent_for(const Inside& inside) const;
+  void add_concurrent(RunRecord& run, const Inside& inside);
+  [[nodiscard]] RunOrder::Queue queue() const { return {first_, is_turn_taken(), has_driver_}; }
+  [[nodiscard]] Inside locate_among_concurrent() const;
+  bool begin_inner_wait(RunRecord& run, const Inside& inside, SharedRun::Pause& pause);
+  std::span<Kernel> begin_concurrent(RunRecord& run);
+  void end_concurrent(RunRecord& run);
 
   Allocator allocator_;
   References references_;  // The user's, and one for each callable and run handle.
   uint32_t epoch_ = 0;
+  uint32_t run_count_ = 0;  // As the options gave it.
+  uintptr_t creating_thread_ = platform::thread_id();
   Engine* engine_ = nullptr;
-  bool is_held_up_ = false;  // Scratch of check_for_cycle(), under the lock of the list.
+  bool is_held_up_ = false;    // Scratch of check_for_cycle(), under the lock of the list.
+  bool turn_reports_ = false;  // Only the turn's holder uses it.
 
   Mutex mutex_;  // Guards all that follows.
   uintptr_t turn_holder_ = 0;
   uint64_t turn_began_ns_ = 0;
   uint64_t turn_deadline_ns_ = 0;
-  const AsyncRun* running_ = nullptr;
+  const RunRecord* running_ = nullptr;  // If a started run has the turn.
+  ConcurrentRuns* concurrent_ = nullptr;
   Blocked* first_blocked_ = nullptr;
   Waiter* first_ = nullptr;
   Waiter* last_ = nullptr;
   Waiter* spare_runs_ = nullptr;
   bool has_blocks_to_free_ = false;  // Once no run is left.
-  bool closed_ = false;
-  bool has_driver_ = false;  // Without one, whoever waits carries out the asynchronous runs.
+  bool closed_ = false;              // It takes no more calls from outside.
+  bool is_ending_ = false;           // And none is left.
+  // Drivers carry out started runs. Without enough, whoever waits for one does.
+  bool has_driver_ = false;
+  bool lacks_drivers_ = false;
+  uint32_t free_driver_count_ = 0;
+  uint32_t placeless_report_count_ = 0;  // Runs that never began, and are reporting that.
+  uint32_t watched_count_ = 0;  // Started runs that must report a timeout or cancel unasked.
   uint32_t sleeper_count_ = 0;
   std::atomic<uint32_t> changes_{0};  // What they sleep on; relaxed, since the lock orders it.
 };
@@ -136,8 +208,8 @@ class Worker {
 // Lists the calling thread, which has the worker's lock, as one that waits for the worker.
 class Worker::Blocked {
  public:
-  explicit Blocked(Worker& worker, const AsyncRun* awaited = nullptr)
-      : awaited_(awaited),
+  Blocked(Worker& worker, const Wait& wait)
+      : wait_(wait),
         link_(&worker.first_blocked_),
         next_(std::exchange(worker.first_blocked_, this)) {
     if (next_ != nullptr) next_->link_ = &next_;
@@ -150,20 +222,21 @@ class Worker::Blocked {
   }
 
   [[nodiscard]] uintptr_t thread() const { return thread_; }
-  // It has only to wake up.
+  // It will return whatever else happens, or has only to wake up.
   [[nodiscard]] bool is_released() const {
-    return awaited_ != nullptr && awaited_->state == AsyncRun::State::kDone;
+    return wait_.end_ns != platform::kForever ||
+           (wait_.run != nullptr && wait_.run->state == RunRecord::State::kDone);
   }
   [[nodiscard]] const Blocked* next() const { return next_; }
 
  private:
   uintptr_t thread_ = platform::thread_id();
-  const AsyncRun* awaited_;
+  const Wait& wait_;
   Blocked** link_;
   Blocked* next_;
 };
 
-// Fills in what Engine::run() leaves out.
+// Fills in what RunSlot::run() leaves out.
 void finish_stats(rondo_run_stats& stats, const RunRequest& request);
 
 }  // namespace rondo

@@ -37,6 +37,7 @@ Graph::Graph(rondo_worker* worker, GraphSetup setup, Script script) : script_(st
   kernel.scratch_bytes = setup.scratch_bytes;
   kernel.core_kind = setup.core_kind;
   kernel.cost_ns = setup.cost_ns;
+  kernel.flags = setup.kernel_flags;
 
   auto desc = sized<rondo_callable_desc>();
   desc.flags = setup.flags;
@@ -76,6 +77,7 @@ Chip::Chip(ChipSetup setup) {
   options.child_count = setup.children;
   options.core_count = setup.cores;
   options.flags = setup.flags;
+  options.run_count = setup.runs;
   options.cube_count = setup.cubes;
   options.allocator = setup.allocator;
   options.platform_options = setup.platform_options;

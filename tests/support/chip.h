@@ -40,6 +40,7 @@ struct GraphSetup {
   uint32_t core_kind = RONDO_CORE_ANY;
   uint64_t (*cost_ns)(Call) = nullptr;
   const rondo_callable_desc* child = nullptr;  // A second kernel, "child".
+  uint32_t kernel_flags = 0;
 };
 
 inline constexpr GraphSetup kStatic{.flags = RONDO_CALLABLE_STATIC_GRAPH};
@@ -73,6 +74,7 @@ struct ChipSetup {
   const char* platform_options = nullptr;
   uint32_t level = RONDO_LEVEL_CHIP;
   uint32_t children = 0;
+  uint32_t runs = 0;
 };
 
 // Nothing runs here until the orchestration waits or returns, so tests can tell order exactly.

@@ -61,6 +61,8 @@ int32_t Orch::kernel(Call call) {
 
 std::vector<uint64_t> Orch::scalars_for(const Body& body, const TaskOptions& options) {
   if (options.is_for_child) return options.scalars;
+  static std::mutex bodies_lock;  // Several threads may be submitting for one graph.
+  const std::lock_guard guard(bodies_lock);
   std::vector<uint64_t> scalars{body ? reinterpret_cast<uintptr_t>(&bodies_.emplace_back(body))
                                      : 0};
   for (const uint64_t scalar : options.scalars) scalars.push_back(scalar);

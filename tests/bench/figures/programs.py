@@ -27,6 +27,7 @@ CASES = [
     ),
     Case("Quicksort of 3,000,000 numbers", "quicksort 3000000 2000", {"serial": 0, "omp": 0}),
     Case("Fibonacci of 32, with no cut-off", "fibonacci 32", {"tbb": 1.5, "omp": 0}),
+    Case("A server: 100 requests from four threads", "server 25", {"rondo-worker-each": 1.1}),
 ]
 MODE_TITLES = {
     "tbb": "TBB's `task_group`",
@@ -34,6 +35,7 @@ MODE_TITLES = {
     "omp": "OpenMP tasks",
     "omp-for": "OpenMP loops",
     "rondo-replay": "its own replay",
+    "rondo-worker-each": "a worker for each thread",
 }
 
 # Rondo must add fewer instructions to these than either OpenMP library.

@@ -1,0 +1,11 @@
+if(NOT TARGET rondo_mpi)
+  message(STATUS "There is no MPI, so the halo example is not built")
+  return()
+endif()
+
+find_package(MPI REQUIRED COMPONENTS C)
+rondo_add_example(halo SOURCES main.c LIBRARIES MPI::MPI_C TEST_ARGS --help)
+if(BUILD_TESTING)
+  rondo_add_mpi_test(example.halo.ranks 3 $<TARGET_FILE:example_halo> 40 600 9)
+  set_tests_properties(example.halo.ranks PROPERTIES LABELS examples)
+endif()

@@ -1,0 +1,85 @@
+// What a worker keeps of a run that is started now and waited for later, or that may overlap
+// others. Records are used again, so that a warm run allocates nothing.
+#pragma once
+
+#include "base/references.h"
+#include "callable/kernel_copies.h"
+#include "worker/run_slot.h"
+
+namespace rondo {
+
+class Worker;
+struct RunRecord;
+
+struct BoundCallable {
+  BoundCallable(Worker& owner, const Allocator& allocator)
+      : worker(owner), callable(allocator), copies(allocator) {}
+  void drop();
+
+  Worker& worker;
+  References references;  // The user's, and one for each run.
+  Callable callable;
+  KernelCopies copies;  // Guarded by the worker's lock.
+};
+
+// A place in a worker's queue: a blocked thread's, or a recorded run's.
+struct Waiter {
+  Waiter* next = nullptr;
+  RunRecord* run = nullptr;
+  bool may_be_passed = false;  // By concurrent runs.
+};
+
+struct RunRecord {
+  // A run reports its end while it still has its place, so nothing that must follow it has begun.
+  enum class State { kQueued, kRunning, kReporting, kDone };
+
+  // The bytes of one argument, which the orchestration cannot change under other threads.
+  struct Use {
+    Footprint print;
+    uint32_t space;
+    bool writes;
+  };
+
+  explicit RunRecord(Worker& owner) : worker(owner) {}
+  // Copies the request, with all that it points to. It needs `is_concurrent`.
+  [[nodiscard]] bool keep(const RunRequest& given, const Allocator& allocator);
+  [[nodiscard]] bool overlaps() const { return !kIsMinimal && is_concurrent; }
+  // Whether a driver must notice its timeout or cancel while it is queued, since nobody need wait.
+  [[nodiscard]] bool is_watched() const {
+    return !is_blocking && request.config.on_done != nullptr && request.interrupts.any();
+  }
+
+  Worker& worker;
+  BoundCallable* callable = nullptr;
+  RunRequest request{};
+  Array<std::byte> storage;  // For what `request` and `uses` point to.
+  rondo_run_stats stats{};
+  rondo_error error{};
+  bool is_concurrent = false;
+  bool is_blocking = false;  // Its caller carries it out.
+
+  // Guarded by the worker's lock.
+  Waiter waiter;
+  State state = State::kDone;
+  uintptr_t starting_thread = 0;
+  uintptr_t carrier = 0;  // The thread that runs or reports it.
+  bool orphaned = false;  // Released before its end.
+
+  // The same, and only for concurrent runs; see RunOrder.
+  std::span<Use> uses;
+  bool uses_devices = false;
+  bool is_nested = false;       // Started from inside a run, so it is not in the worker's queue.
+  bool is_visited = false;      // Scratch of a search.
+  uint32_t inner_waits = 0;     // Threads inside its parent that wait for it.
+  RunRecord* parent = nullptr;  // The nearest run around it that has not ended.
+  RunRecord* next_active = nullptr;
+  RunRecord* blocker = nullptr;  // It was last found to wait for this run, of this serial.
+  uint64_t blocker_serial = 0;
+  uint64_t serial = 0;       // Tells the uses of a record apart, in the order of their calls.
+  uint64_t root_serial = 0;  // That of the outermost run around it, or its own.
+  uint64_t began_ns = 0;
+  uint64_t begin_count = 0;  // Of the worker's concurrent runs, once it has begun.
+  RunSlot* slot = nullptr;
+};
+
+}  // namespace rondo

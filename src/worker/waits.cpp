@@ -1,0 +1,107 @@
+// How a thread waits for a worker, and how a wait that would never end is refused.
+#include "base/tuning.h"
+#include "worker/worker.h"
+
+namespace rondo {
+
+void Worker::signal_change() {
+  if constexpr (!kIsMinimal) keep_a_driver_free();
+  changes_.fetch_add(1, std::memory_order_relaxed);
+  if (sleeper_count_ != 0) platform::wake_all(changes_);
+}
+
+void Worker::await_change(const Interrupts& interrupts, uint64_t deadline_ns) {
+  deadline_ns = std::min(deadline_ns, interrupts.deadline_ns);
+  uint64_t patience_ns = deadline_ns == platform::kForever
+                             ? deadline_ns
+                             : deadline_ns - std::min(deadline_ns, platform::now_ns());
+  if (interrupts.token != nullptr) patience_ns = std::min(patience_ns, tuning::kTokenPollNs);
+  const uint32_t seen = changes_.load(std::memory_order_relaxed);
+  ++sleeper_count_;
+  mutex_.unlock();
+  platform::sleep_on(changes_, seen, patience_ns);
+  mutex_.lock();
+  --sleeper_count_;
+}
+
+Status Worker::await(const Wait& wait, FunctionRef<bool()> is_over, rondo_error* error) {
+  const Blocked blocked(*this, wait);
+  const bool is_endless = wait.end_ns == platform::kForever;
+  const bool overlaps = wait.run != nullptr && wait.run->overlaps();
+  const uint64_t began_ns = platform::now_ns();
+  // A circle through a worker need not hold up a concurrent run, so it is looked for only later.
+  uint64_t next_search_ns = overlaps ? began_ns + tuning::kStallGraceNs : began_ns;
+  while (!is_over()) {
+    RONDO_TRY(wait.interrupts.check(error));
+    const uint64_t now_ns = platform::now_ns();
+    if (is_endless && now_ns >= next_search_ns) {
+      next_search_ns = overlaps ? now_ns + tuning::kStallGraceNs : platform::kForever;
+      // It may have come to an end while the lock was let go.
+      const Status status = check_for_cycle(error);
+      if (status != RONDO_OK && !is_over()) return status;
+      continue;
+    }
+    if (is_endless) RONDO_TRY(check_for_stall(wait, began_ns, error));
+    if (carry_out_for(wait.run)) continue;
+    if (now_ns >= wait.end_ns) return fail(error, RONDO_PENDING, "a run has not finished yet");
+    await_change(wait.interrupts, std::min(wait.end_ns, now_ns + tuning::kStallCheckNs));
+  }
+  return RONDO_OK;
+}
+
+// A thread that has started a run means to wait for it, and so does the one that made the worker.
+Worker::Wariness Worker::wariness_of_caller(Wariness of_a_stranger) const {
+  const uintptr_t self = platform::thread_id();
+  const auto is_own = [&](const RunRecord* run) {
+    return run != nullptr && run->starting_thread == self;
+  };
+  bool is_known =
+      is_own(running_) || (of_a_stranger == Wariness::kSome && self == creating_thread_);
+  for (const Waiter* waiter = first_; waiter != nullptr && !is_known; waiter = waiter->next)
+    is_known = is_own(waiter->run);
+  for (const RunRecord* run = concurrent() != nullptr ? concurrent_->order.first_active() : nullptr;
+       run != nullptr && !is_known; run = run->next_active)
+    is_known = is_own(run);
+  return is_known ? Wariness::kNone : of_a_stranger;
+}
+
+Status Worker::check_for_stall(const Wait& wait, uint64_t began_ns, rondo_error* error) {
+  const uint64_t now_ns = platform::now_ns();
+  const auto has_lasted = [&](uint64_t since_ns, uint64_t grace_ns) {
+    return now_ns >= saturating_add(std::max(since_ns, began_ns), grace_ns);
+  };
+  const auto check = [&](RunSlot& slot, uint64_t deadline_ns) -> Status {
+    const RunSlot::Stall stall = slot.look_for_stall(now_ns);
+    const bool is_wary = wait.wariness == Wariness::kFull;
+    const bool has_asked =
+        slot.run().state.last_asker.load(std::memory_order_relaxed) == platform::thread_id();
+    const bool is_deferred =
+        ((is_wary || has_asked) && has_lasted(stall.deferred_ns, tuning::kStallGraceNs)) ||
+        has_lasted(std::max(stall.deferred_ns, deadline_ns), tuning::kLongStallGraceNs) ||
+        (wait.wariness == Wariness::kSome && has_lasted(stall.idle_ns, tuning::kLongStallGraceNs));
+    if (!is_deferred && !(is_wary && has_lasted(deadline_ns, tuning::kStallGraceNs)))
+      return RONDO_OK;
+    return fail(error, RONDO_INVALID_STATE,
+                "the run in progress has %s for seconds, and may be waiting for this thread; a "
+                "deferred task's thread must not wait for its worker",
+                is_deferred ? "had a deferred task open" : "outlasted its timeout");
+  };
+  if constexpr (!kIsMinimal) {
+    RunRecord* const own = wait.run != nullptr && wait.run->overlaps() ? wait.run : nullptr;
+    if (own != nullptr && own->slot != nullptr)
+      return check(*own->slot, own->request.interrupts.deadline_ns);
+    if (own != nullptr && own->is_nested) {
+      if (!concurrent_->order.waits_in_circle(*own)) return RONDO_OK;
+      return fail(error, RONDO_INVALID_STATE,
+                  "its arguments conflict with those of a run that waits, through runs started "
+                  "from kernels, for the run that this call is made from");
+    }
+    for (RunRecord* run = concurrent_ != nullptr ? concurrent_->order.first_active() : nullptr;
+         run != nullptr; run = run->next_active) {
+      if (run->slot != nullptr) RONDO_TRY(check(*run->slot, run->request.interrupts.deadline_ns));
+    }
+  }
+  return is_turn_taken() ? check(engine_->slot(), turn_deadline_ns_) : Status{RONDO_OK};
+}
+
+}  // namespace rondo

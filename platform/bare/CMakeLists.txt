@@ -3,7 +3,7 @@ set(RONDO_MAX_TENSORS 8 CACHE STRING "Tensors in one rondo_args, up to 256")
 set(RONDO_MAX_SCALARS 8 CACHE STRING "Scalars in one rondo_args, up to 256")
 set(RONDO_MAX_SCOPE_DEPTH 8 CACHE STRING "Scopes open at once, up to 64")
 set(RONDO_MAX_COMPLETIONS 32 CACHE STRING "Deferrals open at once, up to 4096")
-set(known_features meshes nesting reductions release replay)
+set(known_features meshes nesting polling reductions release replay)
 set(RONDO_BARE_FEATURES "" CACHE STRING "Any of: ${known_features}")
 
 foreach(feature IN LISTS RONDO_BARE_FEATURES)

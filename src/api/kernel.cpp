@@ -33,6 +33,7 @@ rondo_status rondo_kernel_poll(const rondo_kernel_call* call, rondo_poll_fn test
   if (call == nullptr || test == nullptr) return RONDO_INVALID_ARGUMENT;
   ActiveCall& active = ActiveCall::of(call);
   if (active.deferred || active.task == nullptr) return RONDO_INVALID_STATE;
+  if (!kPolls) return RONDO_UNSUPPORTED;
   return PollList::add(active, test, context) ? RONDO_OK : RONDO_OUT_OF_MEMORY;
 }
 

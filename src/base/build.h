@@ -30,6 +30,7 @@ consteval bool has_feature(std::string_view /*name*/) { return true; }
 #endif
 
 constexpr bool kNests = has_feature("nesting");
+constexpr bool kPolls = has_feature("polling");
 constexpr bool kReduces = has_feature("reductions");
 constexpr bool kReleases = has_feature("release");
 constexpr bool kReplays = has_feature("replay");

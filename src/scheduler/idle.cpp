@@ -28,7 +28,7 @@ bool Scheduler::seems_idle() const {
 
 void Scheduler::wake_caller() {
   platform::wake_core(*chip_, 0);
-  gangs_.waiting_kernels().wake_all(*chip_);  // It may be one of those.
+  if (kNests) gangs_.waiting_kernels().wake_all(*chip_);  // It may be one of those.
   if constexpr (!kIsMinimal) {
     if (SharedRun* run = shared()) run->wake_caller();
   }

@@ -5,7 +5,7 @@ namespace rondo {
 
 Scheduler::~Scheduler() {
   if (NestedWork* work = nested()) work->destroy();
-  if (Polls* own = polls_.load()) own->destroy();
+  if (Polls* own = ports_ == this ? polls() : nullptr) own->destroy();
   std::destroy(cores_.begin(), cores_.end());
   allocator_.deallocate(cores_.data(), cores_.size_bytes());
 }

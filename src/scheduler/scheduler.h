@@ -99,7 +99,9 @@ class Scheduler {
   [[nodiscard]] bool seems_idle() const;
 
   // The worker's, or null until a kernel polls. Sequentially consistent.
-  [[nodiscard]] Polls* polls() const { return ports_->polls_.load(); }
+  [[nodiscard]] Polls* polls() const {
+    return !kPolls ? nullptr : (kIsMinimal ? this : ports_)->polls_.load();
+  }
   // False if another core was quicker.
   bool adopt(Polls& polls) {
     Polls* none = nullptr;

@@ -55,7 +55,8 @@ RunSlot::Stall RunSlot::look_for_stall(uint64_t now_ns) {
   if (std::exchange(deferrals_ended_, ended) != ended) stall_ = {};
   if (!is_open) return stall_;
   stall_.deferred_ns = std::min(stall_.deferred_ns, now_ns);
-  stall_.idle_ns = scheduler_.seems_idle() ? std::min(stall_.idle_ns, now_ns) : platform::kForever;
+  stall_.idle_ns =
+      !kIsBare && scheduler_.seems_idle() ? std::min(stall_.idle_ns, now_ns) : platform::kForever;
   return stall_;
 }
 

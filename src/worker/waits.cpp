@@ -73,12 +73,14 @@ Status Worker::check_for_stall(const Wait& wait, uint64_t began_ns, rondo_error*
   const auto check = [&](RunSlot& slot, uint64_t deadline_ns) -> Status {
     const RunSlot::Stall stall = slot.look_for_stall(now_ns);
     const bool is_wary = wait.wariness == Wariness::kFull;
-    const bool has_asked =
-        slot.run().state.last_asker.load(std::memory_order_relaxed) == platform::thread_id();
+    // On bare metal a deferred task has an interrupt, and no thread.
+    const bool has_asked = !kIsBare && slot.run().state.last_asker.load(
+                                           std::memory_order_relaxed) == platform::thread_id();
     const bool is_deferred =
         ((is_wary || has_asked) && has_lasted(stall.deferred_ns, tuning::kStallGraceNs)) ||
         has_lasted(std::max(stall.deferred_ns, deadline_ns), tuning::kLongStallGraceNs) ||
-        (wait.wariness == Wariness::kSome && has_lasted(stall.idle_ns, tuning::kLongStallGraceNs));
+        (!kIsBare && wait.wariness == Wariness::kSome &&
+         has_lasted(stall.idle_ns, tuning::kLongStallGraceNs));
     if (!is_deferred && !(is_wary && has_lasted(deadline_ns, tuning::kStallGraceNs)))
       return RONDO_OK;
     return fail(error, RONDO_INVALID_STATE,

@@ -1,5 +1,6 @@
 set(RONDO_BOARD virt)
 set(RONDO_BOARD_PROCESSORS 4)
-set(RONDO_BARE_FEATURES meshes nesting reductions release replay CACHE STRING "There is room for all")
+set(RONDO_BARE_FEATURES meshes nesting polling reductions release replay
+    CACHE STRING "There is room for all")
 set(cpu cortex-a15)
 include(${CMAKE_CURRENT_LIST_DIR}/arm.cmake)

@@ -88,7 +88,7 @@ typedef rondo_status (*rondo_poll_fn)(void* context);
  * returns other than RONDO_PENDING. It must not block or call the worker. A worker's tests never
  * overlap each other, and that of a RONDO_KERNEL_ON_CALLER kernel is called on the kernel's thread.
  *
- * Two seconds after the run's timeout or cancellation, or after this call of the kernel has failed,
+ * Once the run has failed, timed out or been cancelled, the tests go on for two seconds, and then
  * the run gives the work up. No test is called once the run has ended.
  * @return as rondo_kernel_defer. */
 RONDO_API rondo_status rondo_kernel_poll(const rondo_kernel_call* call, rondo_poll_fn test,

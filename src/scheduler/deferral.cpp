@@ -16,8 +16,8 @@ rondo_completion* Scheduler::defer(ActiveCall& active) {
 }
 
 void ActiveCall::doubt_deferral(bool has_thrown) const {
-  if (completion.entry != nullptr) completion.doubt();
-  if (Polls* polls = kernel->scheduler->polls()) polls->kernel_returns(*this, true);
+  if (completion.entry == nullptr) return;  // It has polled.
+  completion.doubt();
   kernel->scheduler->doubt_deferrals(has_thrown);
 }
 
@@ -31,8 +31,6 @@ uint64_t Scheduler::watch_deferrals() {
   const DeferralWatch::Verdict verdict = deferral_watch_.look(*run_, patience_ns);
   if (verdict == DeferralWatch::Verdict::kNone) return patience_ns;
   const bool only_doubted = verdict == DeferralWatch::Verdict::kGiveUpDoubted;
-  if (Polls* polls = this->polls(); polls != nullptr && polls->give_up(*this, only_doubted))
-    patience_ns = 0;
   Completion::give_up(deferral_watch_.owner(), only_doubted, [&](TaskSlotState& task) {
     complete(task, 0);
     patience_ns = 0;

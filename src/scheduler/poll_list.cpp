@@ -12,7 +12,7 @@ bool PollList::add(ActiveCall& active, rondo_poll_fn test, void* context) {
   auto& self = *static_cast<PollList*>(scheduler.polls());
   const Lock lock(self.mutex_);
   if (!self.entries_.push({test, context, active.task, &scheduler, &active,
-                           active.kernel->core_kind == kCallerKind, false}))
+                           active.kernel->core_kind == kCallerKind, 0}))
     return false;
   self.count_.fetch_add(1);
   active.completion = {};
@@ -30,38 +30,38 @@ bool PollList::Entry::suits(const Scheduler& asking, bool is_caller) const {
   return scheduler == &asking || !asking.is_modelled();
 }
 
-template <class ResultOf>
-bool PollList::end_where(ResultOf result_of) {
-  size_t kept = 0;
-  for (const Entry& entry : entries_) {
-    const rondo_status result = result_of(entry);
-    if (result == RONDO_PENDING) {
-      entries_[kept++] = entry;
-    } else {
-      entry.scheduler->end_hold(*entry.task, result);
-    }
-  }
-  if (kept == entries_.size()) return false;
-  entries_.truncate(kept);
-  count_.store(static_cast<uint32_t>(kept));
-  news_ns_ = platform::now_ns();
-  return true;
+// The work may wait for something that a halted run will never do, such as to send a message.
+Status PollList::Entry::ask(uint64_t now_ns) {
+  if (halted_ns == 0 && task->set->run->halted()) halted_ns = now_ns;
+  if (halted_ns != 0 && now_ns - halted_ns >= tuning::kDeferralGraceNs) return RONDO_OK;
+  Status result = RONDO_KERNEL_FAILED;  // If it throws.
+  auto guarded = [&] { result = test(context); };
+  platform::call_release([](void* pointer) { (*static_cast<decltype(guarded)*>(pointer))(); },
+                         &guarded);
+  return result;
 }
 
 void PollList::look(Scheduler& scheduler, bool is_caller, bool has_task) {
-  if (count_.load() == 0 || is_looked_at_.exchange(true, std::memory_order_relaxed)) return;
+  if (count_.load() == 0) return;
+  // Only the caller can call some tests, so it waits its turn.
+  if (is_looked_at_.exchange(true, std::memory_order_relaxed) && !is_caller) return;
   const Lock lock(mutex_);
   const uint64_t now_ns = platform::now_ns();
   if (!has_task || now_ns - looked_ns_ >= tuning::kShortestPollGapNs) {
-    end_where([&](const Entry& entry) {
-      if (!entry.suits(scheduler, is_caller)) return Status{RONDO_PENDING};
-      looked_ns_ = now_ns;
-      Status result = RONDO_KERNEL_FAILED;  // If it throws.
-      auto call = [&] { result = entry.test(entry.context); };
-      platform::call_release([](void* pointer) { (*static_cast<decltype(call)*>(pointer))(); },
-                             &call);
-      return result;
-    });
+    size_t kept = 0;
+    for (Entry& entry : entries_) {
+      const bool suits = entry.suits(scheduler, is_caller);
+      if (suits) looked_ns_ = now_ns;
+      const Status result = suits ? entry.ask(now_ns) : Status{RONDO_PENDING};
+      if (result == RONDO_PENDING) {
+        entries_[kept++] = entry;
+      } else {
+        entry.scheduler->end_hold(*entry.task, result);
+        count_.fetch_sub(1);
+        news_ns_ = now_ns;
+      }
+    }
+    entries_.truncate(kept);
   }
   is_looked_at_.store(false, std::memory_order_relaxed);
 }
@@ -77,7 +77,7 @@ uint64_t PollList::patience_ns(const Scheduler& scheduler, bool is_caller, uint3
                     tuning::kShortestPollGapNs, tuning::kLongestPollGapNs);
 }
 
-void PollList::kernel_returns(const ActiveCall& active, bool has_failed) {
+void PollList::kernel_returns(const ActiveCall& active) {
   if (count_.load() == 0) return;
   {
     const Lock lock(mutex_);
@@ -85,22 +85,13 @@ void PollList::kernel_returns(const ActiveCall& active, bool has_failed) {
     while (entry != entries_.begin() && entry[-1].call != &active) --entry;
     if (entry == entries_.begin()) return;
     entry[-1].call = nullptr;
-    entry[-1].is_doubted = has_failed;
+
     news_ns_ = platform::now_ns();
   }
   // This core may go on to a long task, and the others be asleep for good.
   Scheduler& scheduler = *active.kernel->scheduler;
   platform::wake_one(scheduler.chip(), platform::kAnyCube, RONDO_CORE_ANY);
   scheduler.wake_caller();
-}
-
-bool PollList::give_up(Scheduler& scheduler, bool only_doubted) {
-  const Lock lock(mutex_);
-  return end_where([&](const Entry& entry) {
-    const bool goes = entry.scheduler == &scheduler && entry.call == nullptr &&
-                      (entry.is_doubted || !only_doubted);
-    return goes ? Status{RONDO_OK} : Status{RONDO_PENDING};
-  });
 }
 
 }  // namespace rondo

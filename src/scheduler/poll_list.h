@@ -14,8 +14,7 @@ class PollList final : public Polls {
 
   void look(Scheduler& scheduler, bool is_caller, bool has_task) override;
   uint64_t patience_ns(const Scheduler& scheduler, bool is_caller, uint32_t core) override;
-  void kernel_returns(const ActiveCall& active, bool has_failed) override;
-  bool give_up(Scheduler& scheduler, bool only_doubted) override;
+  void kernel_returns(const ActiveCall& active) override;
   void destroy() override { allocator_.destroy(this); }
 
  private:
@@ -26,14 +25,11 @@ class PollList final : public Polls {
     Scheduler* scheduler;
     const ActiveCall* call;  // Until the kernel has returned.
     bool is_on_caller;
-    bool is_doubted;
+    uint64_t halted_ns;  // When its run was first seen to have halted, or 0.
 
     [[nodiscard]] bool suits(const Scheduler& asking, bool is_caller) const;
+    Status ask(uint64_t now_ns);
   };
-
-  // Ends each task for which `result_of` gives other than RONDO_PENDING. It has the lock.
-  template <class ResultOf>
-  bool end_where(ResultOf result_of);
 
   Allocator allocator_;
   std::atomic<uint32_t> count_{0};  // Of the entries. Sequentially consistent.

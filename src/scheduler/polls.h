@@ -18,9 +18,7 @@ class Polls {
   // How long the same thread may sleep. Sequentially consistent with the count of sleepers.
   virtual uint64_t patience_ns(const Scheduler& scheduler, bool is_caller, uint32_t core) = 0;
   // For a kernel that has left its task open, whether or not it has polled.
-  virtual void kernel_returns(const ActiveCall& active, bool has_failed) = 0;
-  // As Completion::give_up(), for the scheduler's run. True if there were any.
-  virtual bool give_up(Scheduler& scheduler, bool only_doubted) = 0;
+  virtual void kernel_returns(const ActiveCall& active) = 0;
   virtual void destroy() = 0;  // Once the cores have stopped.
 
  protected:

@@ -110,7 +110,7 @@ class Scheduler {
 
   // The kernel has returned, and left its task open.
   void note_open_task(const ActiveCall& active) const {
-    if (Polls* all = polls()) all->kernel_returns(active, false);
+    if (Polls* all = polls()) all->kernel_returns(active);
   }
   void doubt_deferrals(bool has_thrown);
   void wake_caller();

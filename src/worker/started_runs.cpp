@@ -73,7 +73,10 @@ bool Worker::carry_out_for(RunRecord* wanted) {
     run = next_started();
   } else if constexpr (!kIsMinimal) {
     run = concurrent_->order.next_for(*wanted, queue());
-    if (run == nullptr && !wanted->is_nested && turn_holder_ == 0) run = next_started();
+    if (run == nullptr && !wanted->is_nested && turn_holder_ == 0) {
+      RunRecord* const first = next_started();
+      if (first != nullptr && !first->overlaps()) run = first;
+    }
   }
   if (run != nullptr) carry_out(*run, true);
   return run != nullptr;

@@ -42,6 +42,19 @@ rondo_status abandon(uint32_t cores, uint32_t flags, Ending ending, bool polls) 
   return graph.run({{}, {1}}).status == RONDO_OK ? status : rondo_status{RONDO_OK};
 }
 
+// The status of a run whose test never ends, since the task that it waits for has failed.
+rondo_status poll_in_vain() {
+  return Chip({.cores = 1})
+      .run([](Orch& orch) {
+        orch.submit({}, [](Call call) {
+          return rondo_kernel_poll(
+              call, [](void*) -> rondo_status { return RONDO_PENDING; }, nullptr);
+        });
+        orch.submit({}, [] { return 1; });
+      })
+      .status;
+}
+
 using Wait = std::function<rondo_status(Chip&, Graph&, rondo_run*)>;
 
 // What `wait` answers on the thread that is to complete the run's task.
@@ -124,6 +137,7 @@ TEST_CASE("a wait that nothing would end is ended or refused, and a slow one is 
       return rondo_free(chip, &block, nullptr);
     });
   }
+  expect("another task's failure", RONDO_KERNEL_FAILED, poll_in_vain);
   expect("a slow completion", RONDO_OK, complete_late, false);
   expect("one that was asked about", RONDO_TIMED_OUT, complete_late, true);
   for (Expected& one : cases) {

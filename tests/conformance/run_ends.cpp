@@ -172,6 +172,27 @@ TEST_CASE("a trim leaves runs in progress alone, and recordings good") {
   CHECK(x == 6);
 }
 
+TEST_CASE("each thread that carries out a started run calls the hook first and last") {
+  std::atomic<int> calls[2] = {0, 0};
+  auto options = sized<rondo_worker_options>();
+  options.core_count = 2;
+  options.thread_context = calls;
+  options.on_thread = [](void* own, uint32_t core, int32_t starting) {
+    if (core == 0) ++static_cast<std::atomic<int>*>(own)[starting];
+  };
+  rondo_worker* worker = nullptr;
+  REQUIRE(rondo_worker_create(&options, &worker, nullptr) == RONDO_OK);
+  Meeting meeting(3);
+  {
+    Graph graph(worker, kConcurrent, [&](Orch&) { meeting.attend(); });
+    const Started a = graph.start(), b = graph.start(), c = graph.start();
+  }
+  CHECK(rondo_worker_destroy(worker) == RONDO_OK);
+  CHECK(meeting.met());
+  CHECK(calls[1] == 3);
+  CHECK(calls[0] == 3);
+}
+
 TEST_CASE("the diagnostics of overlapping runs of one callable are each run's own") {
   Chip chip;
   std::array<Gate, 3> gates;

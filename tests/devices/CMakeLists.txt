@@ -1,5 +1,5 @@
 # The cases that every kind of device must pass. A backend is linked to them; see backend.h.
-set(device_sources failures.cpp movement.cpp random_programs.cpp)
+set(device_sources failures.cpp movement.cpp overlapping.cpp random_programs.cpp)
 add_library(rondo_device_cases OBJECT rig.cpp ${device_sources})
 target_link_libraries(rondo_device_cases PUBLIC rondo_catch)
 rondo_compile_by_folder(rondo_device_cases)

@@ -2,6 +2,7 @@
 
 #include <link.h>
 #include <pthread.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 
 #include <algorithm>
@@ -90,6 +91,6 @@ void join(const SystemThread& thread) {
   pthread_join(std::bit_cast<pthread_t>(thread.id), nullptr);
 }
 
-void name_this_thread(const char* name) { pthread_setname_np(pthread_self(), name); }
+void name_this_thread(const char* name) { prctl(PR_SET_NAME, name); }
 
 }  // namespace rondo::platform

@@ -167,7 +167,7 @@ void Callable::note_child_releases(const rondo_callable_desc& desc) {
        ++index) {
     const Release release = Release::of(kernel.child);
     if (release.function == nullptr || release == release_ || release == plugin_release_ ||
-        std::find(child_releases_.begin(), child_releases_.end(), release) !=
+        std::ranges::find(child_releases_.begin(), child_releases_.end(), release) !=
             child_releases_.end()) {
       continue;
     }

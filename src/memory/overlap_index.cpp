@@ -190,7 +190,7 @@ void OverlapIndex::erase(ViewId view) {
   unlink(view, grid.first, &Entry::in_grid);
   --size_;
   if (--grid.size != 0) return;
-  std::swap(*std::find(grid_order_.begin(), grid_order_.end(), index),
+  std::swap(*std::ranges::find(grid_order_.begin(), grid_order_.end(), index),
             grid_order_[--grids_in_use_]);
 }
 

@@ -110,8 +110,8 @@ Status NestedDomain::check_stamp(const rondo_tensor& view, rondo_error* error) c
                        "the view reaches out of its rondo_alloc block");
   }
   const rondo_args& own = active_.call.args;
-  if (std::any_of(own.tensors, own.tensors + own.tensor_count,
-                  [&](const rondo_arg& arg) { return arg.tensor->origin == view.origin; }))
+  if (std::ranges::any_of(own.tensors, own.tensors + own.tensor_count,
+                          [&](const rondo_arg& arg) { return arg.tensor->origin == view.origin; }))
     return RONDO_OK;
   return rondo::fail(error, RONDO_STALE_TENSOR,
                      "the view is stale: its life has ended, or another kernel allocated it and "

@@ -140,7 +140,7 @@ class Domain {
   }
   bool schedule(const Submission& submission);
   void help_after_submit() {
-    if (!kIsBare && last_id_ % tuning::kTasksBetweenTrims == 0 && inline_.enabled())
+    if (!kIsMinimal && last_id_ % tuning::kTasksBetweenTrims == 0 && inline_.enabled())
       backlog_.trim();
     if (scheduler_.gangs().need_caller()) [[unlikely]]
       join_gangs();

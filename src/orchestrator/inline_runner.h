@@ -2,7 +2,8 @@
 //
 // With nothing in flight a task can have no predecessor, so it needs no slot and no inference.
 // Reading the clock costs more than such a task, so only some are timed; the StallTimer catches a
-// long one between two samples. Bare metal times none, and runs tasks here only if it has one core.
+// long one between two samples. The minimal library times none, and runs tasks here only if it has
+// one core.
 #pragma once
 
 #include "orchestrator/task_window.h"
@@ -18,7 +19,7 @@ class InlineRunner {
   [[nodiscard]] bool enabled() const { return enabled_; }
 
   [[nodiscard]] bool is_cheap(const KernelProfile& profile) const {
-    return enabled_ && (profile.tasks_before_inline == 0 || alone_);
+    return enabled_ && ((!kIsMinimal && profile.tasks_before_inline == 0) || alone_);
   }
   void end_cheap_streak() { history_.cheap_streak = 0; }
 
@@ -29,12 +30,12 @@ class InlineRunner {
       return false;
     }
     return window_.in_flight() == 0 ||
-           (!kIsBare && ++history_.cheap_streak >= history_.streak_wanted && catch_up());
+           (!kIsMinimal && ++history_.cheap_streak >= history_.streak_wanted && catch_up());
   }
 
   // True if the task deferred.
   bool run(const Kernel& kernel, const rondo_args& args, rondo_task_id id) {
-    if (kIsBare || alone_) return call(kernel, args, id);
+    if (kIsMinimal || alone_) return call(kernel, args, id);
     const StallTimer& timer = scheduler_.stall_timer();
     if (history_.until_sample == 0 || !timer.is_fresh()) [[unlikely]]
       return run_timed(kernel, args, id);

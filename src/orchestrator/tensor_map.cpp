@@ -239,18 +239,20 @@ inline const TensorMap::Use* TensorMap::newest_outside_scope(const ViewState& st
 template <bool kManual>
 RONDO_HOT_INLINE inline void TensorMap::collect(const ViewState& state, uint64_t horizon,
                                                 bool write) {
-  const uint64_t manual = kManual ? manual_ : 0;
+  const bool is_manual = kIsMinimal ? manual_ != 0 : kManual;  // One copy of the code serves there.
+  const uint64_t manual = is_manual ? manual_ : 0;
   uint64_t newest_reader = 0;
   if (write) {
-    for (const Use* use = kManual ? newest_outside_scope(state, kReaders) : state.newest[kReaders];
+    for (const Use* use = is_manual ? newest_outside_scope(state, kReaders)
+                                    : state.newest[kReaders];
          use->task->sequence >= horizon; use = use->older) {
       TaskState& reader = *use->task;
-      if (kManual && reader.manual == manual) continue;
+      if (is_manual && reader.manual == manual) continue;
       newest_reader = std::max(newest_reader, reader.sequence);
       add_predecessor(reader);
     }
   }
-  for (const Use* use = kManual ? newest_outside_scope(state, kWriters) : state.newest[kWriters];
+  for (const Use* use = is_manual ? newest_outside_scope(state, kWriters) : state.newest[kWriters];
        use->task->sequence >= horizon; use = use->older) {
     TaskState& writer = *use->task;
     // A later reader waits for the writer already, unless they share a manual scope.
@@ -347,7 +349,7 @@ RONDO_HOT_INLINE inline ViewId TensorMap::use_pinned(ViewId view, uint32_t acces
   }
   const bool write = is_write(access);
   if (manual_ != 0) [[unlikely]] {
-    find_conflicts<true>(view, write);
+    find_conflicts<!kIsMinimal>(view, write);
     link(use, held_back_[write ? kWriters : kReaders]);
     return view;
   }
@@ -398,8 +400,8 @@ void TensorMap::query(ViewId view, bool write) {
 
 void TensorMap::drop_retired_predecessors() {
   const auto retired = [&](TaskIndex task) { return tasks_[task].last_seen != sequence_; };
-  std::ignore =
-      std::remove_if(predecessors_.data(), predecessors_.data() + predecessor_count_, retired);
+  std::ignore = std::ranges::remove_if(predecessors_.data(),
+                                       predecessors_.data() + predecessor_count_, retired);
   predecessor_count_ = unretired_predecessors_;
 }
 
@@ -432,8 +434,8 @@ void TensorMap::move_held_back(List list, uint64_t horizon) {
 
 bool TensorMap::in_use(const Footprint& print) {
   const std::span<ViewId> found = index_.search(print, views_);
-  return std::any_of(found.begin(), found.end(),
-                     [&](ViewId view) { return states_[view].users != 0; });
+  return std::ranges::any_of(found.begin(), found.end(),
+                             [&](ViewId view) { return states_[view].users != 0; });
 }
 
 }  // namespace rondo

@@ -48,7 +48,7 @@ void ReplayChoice::replay(Graph& graph, uint64_t& typical_task_ns, bool runs_inl
   const bool tries_lanes = !kIsMinimal && !graph.lanes.empty() && in_lanes_.is_due() &&
                            typical_task_ns <= tuning::kLongestLaneTaskNs;
   const uint64_t cheap_ns = tries_lanes ? tuning::kShortestLaneTaskNs : tuning::kCostlyTaskNs;
-  const bool looks_cheap = in_order_.is_due() && typical_task_ns <= cheap_ns;
+  const bool looks_cheap = !kIsMinimal && in_order_.is_due() && typical_task_ns <= cheap_ns;
   in_order_.count_run();
   in_lanes_.count_run();
   if (!graph.has_plans && runs_inline && (alone || looks_cheap)) {

@@ -48,7 +48,7 @@ void ReplayKey::stamp_arguments() {
     for (uint32_t tries = 0; tries < Origin::kMarks && !input.is_stamped; ++tries) {
       const uint64_t stamp = origin.worker() == 0 ? Origin::of_argument(serial, index).bits()
                                                   : origin.marked(serial + tries);
-      input.is_stamped = std::find(taken, taken_end, stamp) == taken_end;
+      input.is_stamped = std::ranges::find(taken, taken_end, stamp) == taken_end;
       if (input.is_stamped) input.tensor.origin = *taken_end++ = stamp;
     }
   }
@@ -215,8 +215,8 @@ bool ReplayKey::has_budgets(Rings rings) const {
 }
 
 bool ReplayKey::uses_freed_memory(const BlockTable& blocks) const {
-  return !std::all_of(blocks_.begin(), blocks_.end(),
-                      [&](uint64_t origin) { return blocks.is_live(Origin(origin)); });
+  return !std::ranges::all_of(blocks_.begin(), blocks_.end(),
+                              [&](uint64_t origin) { return blocks.is_live(Origin(origin)); });
 }
 
 uint64_t ReplayKey::bytes() const {

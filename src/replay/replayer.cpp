@@ -19,7 +19,7 @@ uint64_t count_sinks(const Graph& graph, uint32_t from) {
 
 bool Replayer::create(const Allocator& allocator) {
   if constexpr (!kReplays) return true;
-  scheduler_.set_source(*this);
+  if (!kIsMinimal) scheduler_.set_source(*this);
   return lanes_.create(allocator, kIsMinimal ? 0 : scheduler_.cores().size()) &&
          sinks_.create(allocator, scheduler_.log_count());
 }
@@ -53,6 +53,7 @@ uint64_t Replayer::replay_in_parallel(Graph& graph, RunState& run, bool in_lanes
     spread_from(scheduler_.cores()[0], 0, 0);
     await_sinks(graph.sink_count);
   }
+  if constexpr (kIsMinimal) return 0;  // It times no task.
   const Word count = total(&Core::sample_count) - count_before;
   return count == 0 ? 0 : (total(&Core::sampled_ns) - ns_before) / count;
 }
@@ -60,7 +61,7 @@ uint64_t Replayer::replay_in_parallel(Graph& graph, RunState& run, bool in_lanes
 bool Replayer::replay_in_order(Graph& graph, RunState& run, uint64_t typical_task_ns) {
   begin(graph, run);
   StallTimer& timer = scheduler_.stall_timer();
-  const bool is_timed = scheduler_.cores().size() > 1 && graph.task_count > 1;
+  const bool is_timed = !kIsMinimal && scheduler_.cores().size() > 1 && graph.task_count > 1;
   const TaskLaunch* launches = graph.tasks.launches;
   if (is_timed) {
     cursor_.store(0, std::memory_order_release);  // Pairs with the exchange in core_0_stalls().
@@ -103,7 +104,7 @@ bool Replayer::replay_in_order(Graph& graph, RunState& run, uint64_t typical_tas
 }
 
 void Replayer::core_0_stalls(Core& core) {
-  if constexpr (!kReplays) return;
+  if constexpr (kIsMinimal) return;
   Word claimed = cursor_.load(std::memory_order_relaxed);
   if (claimed == 0)
     scheduler_.stall_timer().restart(

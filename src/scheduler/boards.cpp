@@ -23,8 +23,9 @@ void Boards::remove(Ticket& ticket) {
 }
 
 bool Boards::empty() const {
-  return std::all_of(boards_.begin(), boards_.end(),
-                     [](const Board& board) { return board.priority.load() == kNoPriority; });
+  return std::ranges::all_of(boards_.begin(), boards_.end(), [](const Board& board) {
+    return board.priority.load() == kNoPriority;
+  });
 }
 
 // A ticket that this misses is posted later, and its poster then undoes the mark.

@@ -56,8 +56,8 @@ TaskPlan* Gangs::withdraw_first() {
 
 bool Gangs::wants(const TaskPlan& plan, uint32_t core) const {
   if (plan.needs_caller && core != 0 && !seats_[0].standing) return false;
-  return std::any_of(plan.members.begin(), plan.members.end(),
-                     [&](const Member& member) { return member.runs_on(info_, core); });
+  return std::ranges::any_of(plan.members.begin(), plan.members.end(),
+                             [&](const Member& member) { return member.runs_on(info_, core); });
 }
 
 Gangs::Verdict Gangs::consult(uint32_t core, int64_t other_priority) {

@@ -33,7 +33,7 @@ struct KernelProfile {
   void note_finished(uint32_t ns) {
     --in_flight;
     tasks_before_inline -= static_cast<uint32_t>(tasks_before_inline != 0);
-    if (!kIsBare && ns != 0) observe(ns);
+    if (!kIsMinimal && ns != 0) observe(ns);
   }
 
   // A costly task puts inline running off until scheduling has cost about what running that task

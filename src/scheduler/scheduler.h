@@ -165,7 +165,7 @@ class Scheduler {
   }
   // Whether core 0's tasks take long enough that looking round after each costs nothing.
   [[nodiscard]] bool tasks_are_long() const {
-    return !kIsBare && cores_[0].last_sample_ns > tuning::kLongTaskNs;
+    return !kIsMinimal && cores_[0].last_sample_ns > tuning::kLongTaskNs;
   }
 
   // ---- A core's steps, on its own thread: for the port, and for a TaskSource ----

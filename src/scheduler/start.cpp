@@ -175,7 +175,7 @@ void Scheduler::call_and_sample(Core& core, const Kernel& kernel, const rondo_ar
   core.active.slot_is_blank = false;
   if (skip) [[unlikely]] {
     core.active.deferred = false;
-  } else if (!kReplays || core.until_sample != 0) {
+  } else if (kIsMinimal || core.until_sample != 0) {
     --core.until_sample;
     call_kernel(core.active, kernel, args, id);
   } else {
@@ -183,7 +183,7 @@ void Scheduler::call_and_sample(Core& core, const Kernel& kernel, const rondo_ar
     const uint64_t began = now_ns();
     call_kernel(core.active, kernel, args, id);
     core.note_sample(now_ns() - began);
-    if (!kIsMinimal && !is_modelled()) note_size_of_task(core);
+    if (!is_modelled()) note_size_of_task(core);
   }
 }
 

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "base/build.h"
 #include "base/checked.h"
 #include "tensor/tensor.h"
 
@@ -17,10 +18,6 @@ int64_t divide_up(int64_t value, int64_t divisor) {
 }
 
 int64_t multiply_modulo(int64_t a, int64_t b, int64_t modulus) {
-  // All three are sizes in bytes, so with narrow addresses the product fits.
-  if constexpr (sizeof(void*) == 4)
-    return static_cast<int64_t>(static_cast<uint64_t>(a) * static_cast<uint64_t>(b) %
-                                static_cast<uint64_t>(modulus));
   int64_t product = 0;
   if (checked_multiply(a, b, &product)) return product % modulus;
   for (product = 0; b != 0; b /= 2, a = 2 * a % modulus) {
@@ -79,7 +76,8 @@ class SumSearch {
     const Step step = steps_[at];
     const int64_t first = divide_up(target - slack_ - reach_[at + 1], step.bytes);
     const int64_t last = std::min(step.last, target / step.bytes);
-    if (last - first > 2 && at + 1 < count_) {
+    // Bare metal has no room for the shortcut, and its arrays are short.
+    if (!kIsBare && last - first > 2 && at + 1 < count_) {
       const int64_t divisor = std::gcd(step.bytes, steps_[at + 1].bytes);
       const int64_t first_sum = divide_up(target - slack_ - reach_[at + 2], divisor);
       const int64_t last_sum = std::min(target, reach_[at] - reach_[at + 2]) / divisor;

@@ -33,7 +33,10 @@ rondo_status rondo_kernel_poll(const rondo_kernel_call* call, rondo_poll_fn test
   if (call == nullptr || test == nullptr) return RONDO_INVALID_ARGUMENT;
   ActiveCall& active = ActiveCall::of(call);
   if (active.deferred || active.task == nullptr) return RONDO_INVALID_STATE;
-  if (!kPolls) return RONDO_UNSUPPORTED;
+  if constexpr (!kPolls) {
+    active.set_message("RONDO_BARE_FEATURES lacks polling");
+    return RONDO_UNSUPPORTED;
+  }
   return PollList::add(active, test, context) ? RONDO_OK : RONDO_OUT_OF_MEMORY;
 }
 

@@ -20,7 +20,8 @@ constexpr uint32_t kEntryDoubted = 1 << 6;
 constexpr uint32_t kOneUse = 1 << 7;
 
 // Each part of the table is four times the one before, and is mapped when that one is crowded.
-// Bare metal has just the first, and tries all of its entries in order.
+// Bare metal has just the first, and takes its entries in turn. Having no others, it spends none:
+// a generation comes round again once the same entry has been given up 16 times.
 constexpr size_t kFirstPartEntries = RONDO_MAX_COMPLETIONS;
 constexpr size_t kCompletionParts = kIsBare ? 1 : 9;
 constexpr uint32_t kProbesAPart = kIsBare ? kFirstPartEntries : 16;
@@ -67,11 +68,15 @@ uint32_t Completion::new_owner() {
 
 Completion::Receipt Completion::open(TaskSlotState& task, uint32_t owner, uint32_t salt) {
   uint64_t hash = reinterpret_cast<uintptr_t>(&task) + (uint64_t{salt} << 40);
+  static std::atomic<uint32_t> turns{0};  // Relaxed: it orders nothing.
+  const uint32_t turn =
+      kIsBare ? turns.fetch_add(1, std::memory_order_relaxed) % kFirstPartEntries : 0;
   for (size_t index = 0; index < kCompletionParts; ++index) {
     const std::span<Completion> part = completion_part(index);
     for (uint32_t probe = 0; probe < kProbesAPart && !part.empty(); ++probe) {
       hash = (hash ^ hash >> 29) * kScatter + 1;
-      Completion& entry = part[kIsBare ? probe : static_cast<size_t>(hash >> 32) % part.size()];
+      Completion& entry =
+          part[(kIsBare ? turn + probe : static_cast<size_t>(hash >> 32)) % part.size()];
       uint32_t state = entry.state_.load();
       const uint32_t opened = in_phase(state + kOneUse, kEntryOpen);
       if ((state & kPhaseMask) != kEntryFree ||
@@ -107,7 +112,7 @@ void Completion::give_up(uint32_t owner, bool only_doubted, FunctionRef<void(Tas
         continue;
       TaskSlotState& task = *entry.task_;
       entry.owner_.store(0);
-      if ((state & kGenerationMask) != kGenerationMask)
+      if (kIsBare || (state & kGenerationMask) != kGenerationMask)
         entry.state_.store(in_phase(state + 1, kEntryFree));
       end(task);
     }

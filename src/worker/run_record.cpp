@@ -8,7 +8,8 @@ bool RunRecord::keep(const RunRequest& given, const Allocator& allocator) {
   const rondo_args& args = given.args;
   const auto text_bytes = [&](const TextField& field) {
     const char* text = given.config.*field.text;
-    return given.config.diagnostics == 0 || text == nullptr ? 0 : std::strlen(text) + 1;
+    return kIsMinimal || given.config.diagnostics == 0 || text == nullptr ? 0
+                                                                          : std::strlen(text) + 1;
   };
   size_t bytes = Carver::bytes_for<rondo_tensor>(args.tensor_count) +
                  Carver::bytes_for<rondo_arg>(args.tensor_count) +

@@ -91,7 +91,9 @@ class Worker {
     RunRecord* run = nullptr;              // That it waits to begin, or to end.
   };
 
-  [[nodiscard]] bool is_inherited() const { return epoch_ != platform::process_epoch(); }
+  [[nodiscard]] bool is_inherited() const {
+    return !kIsBare && epoch_ != platform::process_epoch();
+  }
   [[nodiscard]] ConcurrentRuns* concurrent() const { return unless_minimal(concurrent_); }
   template <class Body>
   Status in_turn(rondo_error* error, Body body, Wariness wariness = Wariness::kNone);

@@ -20,7 +20,7 @@ function(rondo_add_bare_test name)
 endfunction()
 
 rondo_add_bare_test(conformance ../minimal/conformance.c ../minimal/layout.c roomy_board.c)
-rondo_add_bare_test(interrupts interrupts.c roomy_board.c)
+rondo_add_bare_test(interrupts interrupts.c)
 rondo_add_bare_test(processors processors.c roomy_board.c)
 rondo_add_bare_test(features features.c roomy_board.c)
 rondo_add_bare_test(stack stack.c roomy_board.c)

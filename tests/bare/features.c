@@ -60,6 +60,15 @@ static int32_t release_each(rondo_orch* orch, const rondo_args* args, void* user
   return 0;
 }
 
+static rondo_status count_down(void* left) {
+  return --*(int32_t*)left > 0 ? RONDO_PENDING : RONDO_OK;
+}
+
+static int32_t poll_total(const rondo_kernel_call* call) {
+  total = 3;
+  return rondo_kernel_poll(call, count_down, &total);
+}
+
 static void check_feature(rondo_status status, const char* name) {
   CHECK(status == (HAS_FEATURES ? RONDO_OK : RONDO_UNSUPPORTED));
   CHECK(HAS_FEATURES ||
@@ -77,6 +86,10 @@ int main(void) {
   check_feature(run_once(worker, split_all, split, NULL, NULL), "nesting");
   for (int index = 0; index < 16; ++index) CHECK(values[index] == (HAS_FEATURES ? index : 0));
   check_feature(run_once(worker, release_each, add_scalar, NULL, NULL), "release");
+  rondo_task task = {.struct_size = sizeof task};
+  const rondo_status polled = run_once(worker, submit_given, poll_total, &task, NULL);
+  check_feature(polled == RONDO_KERNEL_FAILED ? error.user_code : polled, "polling");
+  CHECK(total == (HAS_FEATURES ? 0 : 3));
 #if HAS_FEATURES
   rondo_layout layout;
   int64_t ranks[4];

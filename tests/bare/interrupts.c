@@ -3,6 +3,26 @@
 
 #include "test_board.h"
 
+/* The clock can be made to jump in place of each wait, so that no test lasts as long as a timeout.
+ */
+static atomic_uint skipped_seconds, jump_seconds;
+
+static uint64_t skipped_ns(void) { return skipped_seconds * 1000000000ULL; }
+
+static uint64_t now_ns(void) { return board_now_ns() + skipped_ns(); }
+
+static void wait(uint64_t deadline_ns) {
+  if (jump_seconds != 0 && board_processor() == 0) {
+    skipped_seconds += jump_seconds;
+  } else {
+    board_wait(deadline_ns == UINT64_MAX ? deadline_ns : deadline_ns - skipped_ns());
+  }
+}
+
+static _Alignas(RONDO_HEAP_ALIGN) unsigned char memory[32 << 10];
+const rondo_board rondo_bare_board = {memory,     sizeof memory,   now_ns,          wait,
+                                      board_wake, board_processor, BOARD_PROCESSORS};
+
 enum { CHAINS = 3, STEPS = 3000 };
 
 /* A transfer of each chain may be under way. Processor 0's timer ends whichever are. */
@@ -101,6 +121,21 @@ static int32_t defer_too_often(const rondo_kernel_call* call) {
   return 0;
 }
 
+static int32_t defer_and_forget(const rondo_kernel_call* call) {
+  rondo_completion* completion;
+  return rondo_kernel_defer(call, &completion);
+}
+
+/* Transfers that never end are given up, and that uses no completion up. */
+static void check_lost_transfers(rondo_worker* worker) {
+  rondo_task blocks = {.struct_size = sizeof blocks, .block_count = RONDO_MAX_COMPLETIONS};
+  const rondo_call_config config = {.struct_size = sizeof config, .timeout_ms = 60000};
+  jump_seconds = 20;
+  for (int round = 0; round < 20; ++round)
+    CHECK(run_once(worker, submit_given, defer_and_forget, &blocks, &config) == RONDO_TIMED_OUT);
+  jump_seconds = 0;
+}
+
 int main(void) {
   is_ticking = 1;
   tick();
@@ -118,6 +153,7 @@ int main(void) {
   const rondo_worker_options alone = with_cores(1, 0);
   rondo_worker* worker;
   CHECK_OK(rondo_worker_create(&alone, &worker, &error));
+  check_lost_transfers(worker);
   rondo_task blocks = {.struct_size = sizeof blocks, .block_count = RONDO_MAX_COMPLETIONS + 1};
   for (int round = 0; round < 20; ++round)
     CHECK_OK(run_once(worker, submit_given, defer_too_often, &blocks, NULL));

@@ -16,6 +16,9 @@
 #include "base/checked.h"
 #include "base/hash.h"
 #include "linux/elf_file.h"
+#include "linux/loaded_copies.h"
+#include "linux/loaded_object.h"
+#include "onboard/spawn.h"
 
 namespace rondo::platform {
 namespace {
@@ -53,37 +56,6 @@ std::string_view find_build_id(const char* notes, const Segment& segment) {
   return {};
 }
 
-struct Search {
-  uintptr_t address = 0;
-  const char* path = "";
-  std::string_view build_id;
-};
-
-int visit_object(dl_phdr_info* object, size_t /*size*/, void* context) {
-  auto& search = *static_cast<Search*>(context);
-  const std::span<const Segment> segments(object->dlpi_phdr, object->dlpi_phnum);
-  bool holds = false;
-  for (const Segment& segment : segments) {
-    const uintptr_t offset = search.address - object->dlpi_addr - segment.p_vaddr;
-    holds = holds || (segment.p_type == PT_LOAD && offset < segment.p_memsz);
-  }
-  if (!holds) return 0;
-  search.path = object->dlpi_name;
-  for (const Segment& segment : segments) {
-    if (segment.p_type != PT_NOTE || !search.build_id.empty()) continue;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers.
-    const auto* notes = reinterpret_cast<const char*>(object->dlpi_addr + segment.p_vaddr);
-    search.build_id = find_build_id(notes, segment);
-  }
-  return 1;
-}
-
-const link_map& loaded_object(void* library) {
-  link_map* object = nullptr;
-  dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&object));
-  return *object;
-}
-
 // The loader knows a library first by its name, and only then by its file. This is a name for
 // `path` that no earlier file there has had: the inode, in binary, spelt as "/" and "./". While a
 // file is loaded its inode is not reused.
@@ -108,14 +80,16 @@ bool is_same_file(void* library, const char* name) {
 
 // An earlier build stays loaded while it is in use, and for good if it has unique symbols or
 // thread-local objects. The loader then answers with that, whatever lies at the path now.
-Status replace_if_rebuilt(const char* path, void*& library, rondo_error* error) {
+Status replace_if_rebuilt(const char* path, LoadedCopies& copies, void*& library,
+                          rondo_error* error) {
   if (std::strchr(path, '/') == nullptr) path = loaded_object(library).l_name;
   char name[PATH_MAX];
-  if (!name_by_inode(path, name) || is_same_file(library, name)) return RONDO_OK;
+  if (!name_by_inode(path, name)) return RONDO_OK;
+  if (is_same_file(library, name)) return copies.check_unchanged(library, name, error);
   dlclose(std::exchange(library, nullptr));
   RONDO_TRY(check_plugin_file(name, error));
   RONDO_TRY(check_no_unique_variables(name, error));
-  library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+  library = copies.load(name);
   return library == nullptr ? explain_loader(name, error) : RONDO_OK;
 }
 
@@ -144,23 +118,6 @@ class ThreadedLibraries {
   }
 
  private:
-  static std::string_view symbol_names(const link_map& object) {
-    uintptr_t address = 0;
-    size_t size = 0;
-    for (const ElfW(Dyn)* entry = object.l_ld; entry->d_tag != DT_NULL; ++entry) {
-      if (entry->d_tag == DT_STRTAB) address = entry->d_un.d_ptr;
-      if (entry->d_tag == DT_STRSZ) size = entry->d_un.d_val;
-    }
-    // Some loaders relocate this entry, and some do not.
-    if (address < object.l_addr) address += object.l_addr;
-    return {reinterpret_cast<const char*>(address), size};
-  }
-
-  // The linker may store a name as the end of a longer one.
-  static bool has_name(std::string_view names, const char* name) {
-    return memmem(names.data(), names.size(), name, std::strlen(name) + 1) != nullptr;
-  }
-
   std::array<const link_map*, 256> seen_{};
   size_t count_ = 0;
 };
@@ -178,23 +135,32 @@ Status open_library(const char* path, void** out, rondo_error* error) {
     // A deleted or anonymous file that is open as /proc/self/fd/N has no real path.
     RONDO_TRY(check_plugin_file(path, error));
   }
-  *out = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+  if (!count_forks()) return fail(error, RONDO_OUT_OF_MEMORY, "no memory to watch for forks");
+  LoadedCopies copies;
+  *out = copies.load(path);
   if (*out == nullptr) return explain_loader(path, error);
-  RONDO_TRY(replace_if_rebuilt(path, *out, error));
+  RONDO_TRY(replace_if_rebuilt(path, copies, *out, error));
   ThreadedLibraries().keep_among(*out, true);
   return RONDO_OK;
 }
 
-void close_library(void* library) { dlclose(library); }
+void close_library(void* library) {
+  dlclose(library);
+  const LoadedCopies lets_go_of_its_file;
+}
 
 void* find_symbol(void* library, const char* name) { return dlsym(library, name); }
 
 Status hash_build(const void* symbol, uint64_t* out, rondo_error* error) {
-  Search search;
-  search.address = reinterpret_cast<uintptr_t>(symbol);
-  dl_iterate_phdr(visit_object, &search);
-  if (search.build_id.empty()) return hash_plugin_file(search.path, out, error);
-  *out = extend_hash(kEmptyHash, search.build_id);
+  const LoadedObject object = find_object(symbol);
+  std::string_view build_id;
+  for (const Segment& segment : object.segments) {
+    if (segment.p_type != PT_NOTE || !build_id.empty()) continue;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as integers.
+    build_id = find_build_id(reinterpret_cast<const char*>(object.base + segment.p_vaddr), segment);
+  }
+  if (build_id.empty()) return hash_plugin_file(object.path, out, error);
+  *out = extend_hash(kEmptyHash, build_id);
   return RONDO_OK;
 }
 

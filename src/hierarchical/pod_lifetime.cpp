@@ -34,6 +34,7 @@ Status PodTransport::start(const rondo_worker_options& options,
 }
 
 Status PodTransport::prepare_rank_0(rondo_error* error) {
+  RONDO_TRY(read_patience(error));
   bool has_memory = links_.create(allocator_, child_count_);
   for (uint32_t rank = 0; rank < child_count_ && has_memory; ++rank) {
     links_[rank] = allocator_.create<Link>(*this, rank);
@@ -86,7 +87,12 @@ void PodTransport::stop() {
       cancel(link->rank);
     }
     Reply reply;
-    for (const Link* link : links_) await_reply(link->rank, reply);
+    for (const Link* link : links_) {
+      // Destroying is collective, so a rank that was never asked anything may take its time.
+      if (await_reply(link->rank, reply, link->has_served ? 0 : platform::kForever)) continue;
+      fail(&error, RONDO_CHILD_LOST, "rank %u does not answer the order to stop", link->rank);
+      fabric_->end_job(error.message);
+    }
   }
   if (has_server_thread_) platform::join_thread(server_thread_);
   if (fabric_ != nullptr) std::exchange(fabric_, nullptr)->close();

@@ -2,16 +2,17 @@
 
 namespace rondo {
 
-void finish(Fabric& fabric, Fabric::Transfer transfer, bool may_be_long) {
+bool finish(Fabric& fabric, Fabric::Transfer transfer, bool may_be_long, uint64_t deadline_ns) {
   constexpr int kLooksBetweenClocks = 16;
   constexpr uint64_t kSpinNs = 20'000, kYieldNs = 500'000, kLongestNapNs = 2'000'000;
   for (uint64_t began_ns = 0;;) {
     for (int looks = 0; looks < kLooksBetweenClocks; ++looks) {
-      if (fabric.is_done(transfer)) return;
+      if (fabric.is_done(transfer)) return true;
       if (fabric.is_oversubscribed) break;
     }
     if (began_ns == 0) began_ns = platform::now_ns();
     const uint64_t waited_ns = platform::now_ns() - began_ns;
+    if (began_ns + waited_ns >= deadline_ns) return false;
     if (may_be_long && waited_ns > kYieldNs) {
       platform::nap(std::min(waited_ns / 16, kLongestNapNs));
     } else if (waited_ns > kSpinNs || fabric.is_oversubscribed) {

@@ -33,8 +33,10 @@ constexpr uint64_t resident_base(uint32_t rank) {
                       [](const rondo_tensor& view) { return view.space == 0; });
 }
 
-// MPI cannot sleep. This spins, then yields, and if the wait `may_be_long`, then naps.
-void finish(Fabric& fabric, Fabric::Transfer transfer, bool may_be_long = false);
+// MPI cannot sleep. This spins, then yields, and if the wait `may_be_long`, then naps. False if the
+// deadline comes first.
+bool finish(Fabric& fabric, Fabric::Transfer transfer, bool may_be_long = false,
+            uint64_t deadline_ns = platform::kForever);
 
 // The view's elements in row-major order: its own memory if they lie so, else `spare`, grown to
 // fit. Ends the job if there is no memory, since a peer may be waiting already.

@@ -90,6 +90,7 @@ bool PodTransport::collect(uint32_t rank, Reply& reply) {
   // Once a call has returned, its caller may use MPI again.
   if (rank == 0 && is_serving_ && server_->finished_count() != link.order_count) return false;
   link.give_up_ns = platform::kForever;
+  link.has_served = true;
   if (std::exchange(link.awaits_outputs, false) && !link.is_given_up) {
     staging.bring_back(link.parcel.data(), Staging::Form::kPacked, link.snapshots.data(),
                        &link.reply.error);
@@ -152,90 +153,11 @@ Status PodTransport::await_late_answers(uint64_t patience_ns, const Interrupts& 
       (void)std::snprintf(list + used, sizeof list - used, "%s%u", used == 0 ? "" : ", ",
                           link->rank);
   }
-  return fail(error, RONDO_CHILD_LOST,
-              "an earlier run gave up waiting, and there is still no answer from rank%s %s. Such a "
-              "rank is stopped, stuck in a kernel, or in a collective with one that is",
-              given_up_count_ == 1 ? "" : "s", list);
-}
-
-void PodTransport::await_reply(uint32_t rank, Reply& reply) {
-  while (!collect(rank, reply)) {
-    finish(*fabric_, links_[rank]->transfer(), true);
-    if (rank == 0) platform::yield_processor();  // Its server may need this processor to finish.
-  }
-}
-
-void PodTransport::ask(uint32_t rank, const Order& order, Reply& reply) {
-  reply.error.status = revive({}, &reply.error);
-  if (reply.error.status == RONDO_OK)
-    reply.error.status = prepare(rank, order, platform::kForever, &reply.error);
-  if (reply.error.status != RONDO_OK) return;
-  send(rank);
-  await_reply(rank, reply);
-}
-
-// Sends an order whose views are resident, which needs no memory and so cannot fail.
-void PodTransport::tell(uint32_t rank, OrderKind kind, std::span<const rondo_tensor> views,
-                        uint64_t peer) {
-  rondo_arg uses[2] = {};
-  for (size_t index = 0; index < views.size(); ++index) uses[index] = {&views[index], RONDO_IN, 0};
-  Order order;
-  order.kind = kind;
-  order.args = {uses, &peer, static_cast<uint32_t>(views.size()), 1};
-  prepare(rank, order, platform::kForever, nullptr);
-  send(rank);
-}
-
-Status PodTransport::copy(const rondo_tensor& to, const rondo_tensor& from, rondo_error* error) {
-  if (is_empty(to)) return RONDO_OK;
-  RONDO_TRY(revive({}, error));
-  Reply reply;
-  if (to.space == from.space) {
-    const rondo_tensor both[] = {to, from};
-    tell(to.space - 1, OrderKind::kCopy, both, 0);
-    await_reply(to.space - 1, reply);
-    if (reply.error.status == RONDO_OK) return RONDO_OK;
-    return fail(error, reply.error.status, "rank %u: %s", to.space - 1, reply.error.message);
-  }
-  const auto rank_of = [](const rondo_tensor& view) { return std::max(view.space, 1U) - 1; };
-  if (to.space != 0) tell(rank_of(to), OrderKind::kReceive, {&to, 1}, rank_of(from));
-  if (from.space != 0) tell(rank_of(from), OrderKind::kSend, {&from, 1}, rank_of(to));
-  if (to.space == 0)
-    transfer_view(*fabric_, kCallerTransfer, OrderKind::kReceive, rank_of(from), to, allocator_);
-  if (from.space == 0)
-    transfer_view(*fabric_, kCallerTransfer, OrderKind::kSend, rank_of(to), from, allocator_);
-  for (const rondo_tensor* side : {&to, &from}) {
-    if (side->space != 0) await_reply(rank_of(*side), reply);
-  }
-  return RONDO_OK;
-}
-
-Allocator PodTransport::memory(uint32_t space) {
-  if (space == 0) return allocator_;
-  const auto allocate = [](void* context, size_t bytes, size_t /*alignment*/) -> void* {
-    Link& link = *static_cast<Link*>(context);
-    const auto offset = link.resident.take(bytes);
-    if (!offset) return nullptr;
-    return reinterpret_cast<void*>(static_cast<uintptr_t>(resident_base(link.rank) + *offset));
-  };
-  const auto deallocate = [](void* context, void* memory, size_t bytes) {
-    Link& link = *static_cast<Link*>(context);
-    PodTransport& self = link.owner;
-    if (self.epoch_ != platform::process_epoch() || !self.is_serving_) return;
-    rondo_tensor block{};
-    block.data = memory;
-    block.dtype = RONDO_U8;
-    block.ndim = block.strides[0] = 1;
-    block.shape[0] = static_cast<int64_t>(bytes);
-    block.space = link.rank + 1;
-    if (!link.is_given_up) {
-      Reply reply;
-      self.tell(link.rank, OrderKind::kDiscard, {&block, 1}, 0);
-      self.await_reply(link.rank, reply);
-    }
-    link.resident.give_back(address_of(block) - resident_base(link.rank), bytes);
-  };
-  return Allocator({allocate, deallocate, links_[space - 1]});
+  return fail(
+      error, RONDO_CHILD_LOST,
+      "an earlier call gave up waiting, and there is still no answer from rank%s %s. Such a "
+      "rank is stopped, stuck in a kernel, or in a collective with one that is",
+      given_up_count_ == 1 ? "" : "s", list);
 }
 
 }  // namespace rondo

@@ -61,6 +61,7 @@ class PodTransport final : public Transport, Ranks {
     uint64_t forced_cancellation = 0;  // The other may still be on its way.
     uint64_t give_up_ns = platform::kForever;
     bool is_given_up = false;  // Its task's arguments are gone.
+    bool has_served = false;   // Until then, its program may be busy with other things.
     bool awaits_outputs = false;
     Reply reply{};
     Array<std::byte> parcel;
@@ -79,7 +80,11 @@ class PodTransport final : public Transport, Ranks {
   Status agree_on_start(const rondo_error& own, rondo_error* error);
   void tell(uint32_t rank, OrderKind kind, std::span<const rondo_tensor> views, uint64_t peer);
   Status await_late_answers(uint64_t patience_ns, const Interrupts& interrupts, rondo_error* error);
-  void await_reply(uint32_t rank, Reply& reply);
+  // Outside a run. It gives the rank up if that takes longer than its patience and `extra_ns`.
+  bool await_reply(uint32_t rank, Reply& reply, uint64_t extra_ns = 0);
+  Status await_success(uint32_t rank, uint64_t extra_ns, rondo_error* error);
+  Status copy_across(const rondo_tensor& to, const rondo_tensor& from, rondo_error* error);
+  Status read_patience(rondo_error* error);
 
   Allocator allocator_;
   MakeRankServer make_server_;
@@ -89,6 +94,9 @@ class PodTransport final : public Transport, Ranks {
   uint32_t own_rank_ = 0;
   uint32_t epoch_ = 0;
   uint32_t given_up_count_ = 0;
+  uint64_t chosen_patience_ns_ = 0;  // From RONDO_POD_PATIENCE_MS, or 0.
+  // What a copy sends or receives. MPI may use it long after a silent rank has been given up.
+  Array<std::byte> piece_;
   bool is_serving_ = false;  // The ranks have agreed to start, and not been told to stop.
   bool has_server_thread_ = false;
   platform::Thread server_thread_{};

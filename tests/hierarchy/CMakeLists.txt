@@ -51,7 +51,7 @@ find_package(MPI REQUIRED COMPONENTS C)
 add_executable(pod_job pod_job.c)
 target_include_directories(pod_job PRIVATE ..)
 target_link_libraries(pod_job PRIVATE rondo::onboard MPI::MPI_C)
-foreach(case ordinary huge killed leaving single stopped stuck)
+foreach(case ordinary huge killed leaving silent single stopped stuck)
   rondo_add_mpi_test(pod.${case} 3 $<TARGET_FILE:pod_job> ${case} ${plugins})
 endforeach()
 rondo_add_mpi_test(pod.foreign_launcher 1 env -u OMPI_COMM_WORLD_SIZE PMI_SIZE=4

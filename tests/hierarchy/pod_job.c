@@ -209,6 +209,57 @@ static void outwait_a_stopped_rank(const char* plugin) {
   CHECK_OK(rondo_worker_destroy(pod));
 }
 
+/* Asks until rank 1, which has been continued, has given its late answer. */
+static void resume_rank_1(rondo_worker* pod, const rondo_tensor* to, const rondo_tensor* from) {
+  kill(pids[1], SIGCONT);
+  rondo_status status = RONDO_CHILD_LOST;
+  while (status == RONDO_CHILD_LOST) status = rondo_copy(pod, to, from, &error);
+  CHECK_OK(status);
+}
+
+static void stop_rank_1(void) {
+  kill(pids[1], SIGSTOP);
+  usleep(100000);
+}
+
+static void call_a_stopped_rank(const char* plugin) {
+  enum { COUNT = 3 << 20 }; /* More than one piece of a copy. */
+  MPI_Allgather(&(int){getpid()}, 1, MPI_INT, pids, 1, MPI_INT, MPI_COMM_WORLD);
+  rondo_worker* pod = NULL;
+  setenv("RONDO_POD_PATIENCE_MS", "soon", 1);
+  CHECK_FAILS(make_pod(MPI_COMM_WORLD, &pod), RONDO_INVALID_ARGUMENT, "RONDO_POD_PATIENCE_MS");
+  setenv("RONDO_POD_PATIENCE_MS", "2500", 1);
+  CHECK_OK(make_pod(MPI_COMM_WORLD, &pod));
+  if (world_rank == 0) {
+    static int64_t x[COUNT];
+    rondo_tensor view, resident, spare, first;
+    rondo_tensor_wrap(&view, x, RONDO_I64, 1, (int64_t[]){COUNT});
+    CHECK_OK(rondo_malloc(pod, 2, RONDO_I64, 1, view.shape, &resident, &error));
+    CHECK_OK(rondo_malloc(pod, 2, RONDO_I64, 1, view.shape, &spare, &error));
+    for (int64_t i = 0; i < COUNT; ++i) x[i] = i;
+    CHECK_OK(rondo_copy(pod, &resident, &view, &error));
+
+    stop_rank_1();
+    memset(x, 0, sizeof x);
+    CHECK_FAILS(rondo_copy(pod, &view, &resident, &error), RONDO_CHILD_LOST,
+                "rank 1 does not answer");
+    rondo_tensor_slice(&first, &resident, 0, 0, 1, 1);
+    resume_rank_1(pod, &first, &first);
+    CHECK(x[1] == 0); /* The late piece did not reach the caller's memory. */
+
+    stop_rank_1();
+    CHECK_OK(rondo_free(pod, &spare, &error));
+    resume_rank_1(pod, &first, &first);
+
+    stop_rank_1();
+    CHECK_FAILS(request(pod, plugin, ADD, &first), RONDO_CHILD_LOST, "rank 1 does not answer");
+    resume_rank_1(pod, &view, &resident);
+    for (int64_t i = 0; i < COUNT; ++i) CHECK(x[i] == i);
+    CHECK_OK(request(pod, plugin, ADD, &first));
+  }
+  CHECK_OK(rondo_worker_destroy(pod));
+}
+
 static int32_t send_and_cancel(rondo_orch* orch, const rondo_args* args, void* user_data) {
   send_to_rank_1(orch, args, user_data);
   usleep(500000);
@@ -264,6 +315,8 @@ int main(int argc, char** argv) {
     refuse_other_builds(argv[2], argv[3]);
   } else if (strcmp(argv[1], "stopped") == 0) {
     outwait_a_stopped_rank(argv[2]);
+  } else if (strcmp(argv[1], "silent") == 0) {
+    call_a_stopped_rank(argv[2]);
   } else if (strcmp(argv[1], "stuck") == 0) {
     end_stuck_chips(argv[2]);
   } else if (strcmp(argv[1], "huge") == 0) {

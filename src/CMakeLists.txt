@@ -22,7 +22,8 @@ function(rondo_core_sources out small)
   set(foreign callable/foreign* callable/signature*)
   set(files trace/*)
   set(devices device/* tensor/box memory/buffer_pool memory/piece_table memory/residency*)
-  set(processes hierarchical/* collective/exchange collective/rank_part child/*_server child/order_runner)
+  set(processes hierarchical/* collective/exchange collective/rank_part
+                child/*_server child/lost_writes child/order_runner)
   # Those that a small build does without; see base/build.h.
   set(large collective/* orchestrator/predict* replay/lane* replay/prefix* scheduler/modelled*
             scheduler/shared* callable/kernel_copies worker/concurrent*)

@@ -42,14 +42,17 @@ class Callable {
   // With its own kernels, or a copy of them.
   [[nodiscard]] Program program(std::span<const Kernel> kernels) const {
     const auto given_count = static_cast<uint32_t>(kernels.size() - 1);
-    return {
-        orchestration_, user_data_, {kernels, {kernels[0].profile, kernels.size()}, given_count}};
+    return {orchestration_,
+            user_data_,
+            {kernels, {kernels[0].profile, kernels.size()}, given_count},
+            use_watcher_};
   }
   [[nodiscard]] bool is_concurrent() const { return is_concurrent_; }
   [[nodiscard]] bool has_stream_kernels() const {
     return std::ranges::any_of(kernels_,
                                [](const Kernel& kernel) { return kernel.stream != nullptr; });
   }
+  void watch_uses(UseWatcher* watcher) { use_watcher_ = watcher; }
   [[nodiscard]] bool is_static() const { return is_static_; }
   [[nodiscard]] KernelTable kernel_table() const {
     return {{kernels_.data(), kernels_.size()},
@@ -100,6 +103,7 @@ class Callable {
   void* user_data_ = nullptr;
   Release release_;
   Release plugin_release_;
+  UseWatcher* use_watcher_ = nullptr;
   Vector<Release> child_releases_;
   bool is_static_ = false;
   bool is_concurrent_ = false;

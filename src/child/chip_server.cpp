@@ -28,6 +28,7 @@ class ChipServer {
     is_crowded_ = setup.is_crowded;
     platform::confine_to_processors(setup.processors);
     if (is_forked) {
+      runner_.refuse_lost_writes(shared_);
       platform::limit_inherited_thread_pools();
       setup.options.on_thread = [](void* /*context*/, uint32_t /*core*/, int32_t starting) {
         if (starting != 0) platform::limit_inherited_thread_pools();

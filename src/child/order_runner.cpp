@@ -36,6 +36,8 @@ Status OrderRunner::define(uint32_t slot, const Definition& definition, rondo_er
   desc.replay_cache_entries = definition.replay_cache_entries;
   RONDO_TRY(worker_->bind(definition.inherited != nullptr ? definition.inherited : &desc,
                           slots_[slot], error, {lineage.path, lineage.depth}));
+  if (lost_writes_ && definition.inherited != nullptr)
+    slots_[slot]->callable.watch_uses(&*lost_writes_);
   if (definition.identity == 0 || definition.identity == slots_[slot]->callable.identity())
     return RONDO_OK;
   forget(slot);
@@ -71,6 +73,7 @@ void OrderRunner::run(ReceivedOrder& order, rondo_cancel_token& token, Reply& re
     inputs[input_count++] = {index, hash_of(index)};
   }
   call(order, token, reply);
+  if (lost_writes_) lost_writes_->settle(reply.error);
   for (const Input& input : std::span(inputs, input_count)) {
     if (reply.error.status != RONDO_OK || hash_of(input.index) == input.hash) continue;
     fail(&reply.error, RONDO_INVALID_ARGUMENT,

@@ -1,7 +1,10 @@
 // A child's worker, and the callables that its parent has defined on it.
 #pragma once
 
+#include <optional>
+
 #include "child/children_factory.h"
+#include "child/lost_writes.h"
 #include "hierarchical/order.h"
 #include "worker/worker.h"
 
@@ -19,6 +22,8 @@ class OrderRunner {
     return Worker::create(&options, make_children, worker_, error);
   }
   [[nodiscard]] Worker& worker() const { return *worker_; }
+  // For a forked child, before any order.
+  void refuse_lost_writes(std::span<std::byte> shared) { lost_writes_.emplace(shared); }
 
   // Loads the order's definition, if it has one. False if that fails.
   bool bind(const Order& order, Reply& reply);
@@ -33,6 +38,7 @@ class OrderRunner {
   Worker* worker_ = nullptr;
   bool has_devices_ = false;
   Vector<BoundCallable*> slots_;
+  std::optional<LostWrites> lost_writes_;
 };
 
 }  // namespace rondo

@@ -16,10 +16,11 @@ void Orchestrator::stream(const Program& program, const rondo_args& args, CallLi
   RunObserver* const observer = run_.observer();
   std::ranges::fill(foreign_stamps_, ForeignStamp{});
   listener_ = listener;
+  if constexpr (!kIsMinimal) use_watcher_ = program.use_watcher;
   has_callers_tasks_ = false;
   gave_run_data_.store(false, std::memory_order_relaxed);
   is_watched_ = listener != nullptr || observer != nullptr || placement() != nullptr ||
-                scheduler_.is_modelled();
+                scheduler_.is_modelled() || unless_minimal(use_watcher_) != nullptr;
   run_.empty_rings(listener != nullptr);
   run_.root.begin(table_.profiles);
   if (placement() != nullptr) placement()->begin(run_.root, table_);
@@ -144,6 +145,7 @@ Status Orchestrator::submit_checked(const rondo_task* const* members, uint32_t c
                                                         rondo_task_id* out_id) {
   RunObserver* const observer = run_.observer();
   if (observer != nullptr) observer->submit_begins(submission);
+  if (UseWatcher* watcher = unless_minimal(use_watcher_)) watcher->task_uses(submission);
   if (listener_ != nullptr) {
     listener_->add_node(submission);
     if (listener_->is_rehearsal()) {
@@ -278,6 +280,7 @@ Status Orchestrator::wait(const rondo_tensor* tensor, uint32_t access) {
   if (check_wait(tensor, access, true, &error) != RONDO_OK) return refuse(error, "rondo_wait");
   if (listener_ != nullptr) listener_->add_wait(*tensor, access);
   if (RunObserver* observer = run_.observer()) observer->waits_for(*tensor, access);
+  if (UseWatcher* watcher = unless_minimal(use_watcher_)) watcher->orchestration_uses(*tensor);
   {
     const Busy busy(*this);
     if (placement() == nullptr) {

@@ -7,6 +7,7 @@
 #include "orchestrator/orch_handle.h"
 #include "orchestrator/placement.h"
 #include "orchestrator/reducer.h"
+#include "orchestrator/use_watcher.h"
 
 namespace rondo {
 
@@ -15,6 +16,7 @@ struct Program {
   rondo_orchestration_fn orchestration;
   void* user_data;
   KernelTable table;
+  UseWatcher* use_watcher = nullptr;
 };
 
 // The refusals that a kernel's handle shares.
@@ -238,6 +240,7 @@ class Orchestrator {
   KernelTable table_;
   bool runs_inline_ = false;
   CallListener* listener_ = nullptr;
+  UseWatcher* use_watcher_ = nullptr;
   bool has_callers_tasks_ = false;  // This run has submitted some. It is then watched too.
   bool is_watched_ = false;         // By a listener, an observer, a placement or a model.
   mutable std::atomic<bool> gave_run_data_{false};  // Relaxed, as for `user_`.

@@ -24,6 +24,7 @@ Status Orchestrator::dispatch_reduction(const Submission& submission, rondo_task
 
   RunObserver* const observer = run_.observer();
   if (observer != nullptr) observer->submit_begins(asked);
+  if (UseWatcher* watcher = unless_minimal(use_watcher_)) watcher->task_uses(asked);
   if (listener_ != nullptr) listener_->add_node(asked);
   Status status = RONDO_OK;
   if (is_rehearsal) {

@@ -126,3 +126,51 @@ TEST_CASE("a forked copy of a host is refused, and destroying it leaves the orig
   waitpid(copy, &status, 0);
   CHECK((status == 0 && at(block, 1 << 15) == 7 && host.facts_of(0).pid == pid));
 }
+
+TEST_CASE("a forked child may use captured memory as scratch, but not leave a result there",
+          "[unsanitized]") {
+  enum : uint64_t { kLeaves, kCopiesByTask, kCopiesByHand, kWritesBoth };
+  static int64_t captured;
+  auto kernel = sized<rondo_kernel_desc>();
+  kernel.name = "increment";
+  kernel.fn = [](Call call) {
+    const int64_t next = at(tensor(call, 0)) + 1;
+    for (uint32_t index = 0; index < call->args.tensor_count; ++index) {
+      if (call->args.tensors[index].access != RONDO_IN) at(tensor(call, index)) = next;
+    }
+    return 0;
+  };
+  auto child = sized<rondo_callable_desc>();
+  child.kernels = &kernel;
+  child.kernel_count = 1;
+  child.orchestration = [](rondo_orch* orch, const rondo_args* args, void*) {
+    const rondo_tensor own = word(captured);
+    const rondo_tensor* result = args->tensors[0].tensor;
+    const auto submit = [&](std::vector<rondo_arg> uses) {
+      const rondo_task task{.struct_size = sizeof task,
+                            .args = {uses.data(), nullptr, static_cast<uint32_t>(uses.size()), 0}};
+      return rondo_submit(orch, &task, nullptr);
+    };
+    captured = 10;
+    const uint64_t way = args->scalars[0];
+    if (way == kWritesBoth) return submit({{&own, RONDO_INOUT, 0}, {result, RONDO_OUT, 0}});
+    submit({{&own, RONDO_INOUT, 0}});
+    if (way == kCopiesByTask) submit({{&own, RONDO_IN, 0}, {result, RONDO_OUT, 0}});
+    if (way == kCopiesByHand && rondo_wait(orch, &own, RONDO_IN) == RONDO_OK)
+      at(*result) = captured;
+    return 0;
+  };
+  Family host(1, RONDO_WORKER_FORK);
+  int64_t result = 0;
+  uint64_t way = kLeaves;
+  Graph graph(host, {.child = &child}, [&](Orch& orch) { ask(orch, {out(word(result))}, {way}); });
+  const Outcome lost = graph.run();
+  CHECK_STATUS(lost, RONDO_INVALID_ARGUMENT);
+  CHECK_THAT(lost.message(),
+             contains("'increment' wrote its tensors[0] to the forked child's own"));
+  for (way = kCopiesByTask; way <= kWritesBoth; ++way) {
+    result = 0;
+    CHECK_OK(graph.run());
+    CHECK(result == (way == kCopiesByTask ? 12 : 11));
+  }
+}

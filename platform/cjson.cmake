@@ -1,3 +1,9 @@
+cmake_path(GET RONDO_CJSON_LIBRARY PARENT_PATH cjson_folders)
+if(WIN32 OR NOT RONDO_SHARED)
+  set(cjson_flag -lcjson)
+  return()
+endif()
+
 # The static libraries name cJSON as -lrondo_cjson. Debian ships no libcjson.a, so -lcjson would fail
 # every `-static` link, even one that reads no JSON. Of these two stand-ins, such a link takes the
 # second, which is then an empty archive.
@@ -11,5 +17,5 @@ else()
 endif()
 install(FILES ${cjson_link}.so ${cjson_link}.a TYPE LIB)
 
-cmake_path(GET RONDO_CJSON_LIBRARY PARENT_PATH cjson_folders)
+set(cjson_flag -lrondo_cjson)
 list(PREPEND cjson_folders ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,11 +1,12 @@
 # `cpack` in a build folder makes a .tar.gz, and a .deb where dpkg's tools are installed.
 set(CPACK_GENERATOR TGZ)
 find_program(RONDO_DPKG_SHLIBDEPS dpkg-shlibdeps)
-if(RONDO_DPKG_SHLIBDEPS)
+if(RONDO_DPKG_SHLIBDEPS AND CMAKE_SYSTEM_NAME STREQUAL Linux)
   list(APPEND CPACK_GENERATOR DEB)
 endif()
 
-set(CPACK_PACKAGE_FILE_NAME rondo-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+string(TOLOWER ${CMAKE_SYSTEM_NAME} system_name)
+set(CPACK_PACKAGE_FILE_NAME rondo-${PROJECT_VERSION}-${system_name}-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_VENDOR "The Rondo maintainers")
 set(CPACK_PACKAGE_CONTACT ${CPACK_PACKAGE_VENDOR})
 set(CPACK_PACKAGE_DESCRIPTION "The shared and static libraries, the headers and the rondo program.")

@@ -27,6 +27,10 @@ constexpr uint32_t kAnyCube = UINT32_MAX;
 
 const char* name();
 rondo_runtime_env default_ring_sizes();
+#ifdef _WIN32
+// The program's rondo_default_ring_sizes, or null. A DLL cannot refer to it by a weak symbol.
+const rondo_runtime_env* exported_ring_sizes();
+#endif
 const char* environment(const char* variable);  // Null if unset.
 Allocator system_allocator();
 Allocator page_allocator();  // Never calls malloc, and costs nothing until its memory is touched.

@@ -2,6 +2,11 @@
 set(RONDO_PLATFORM_DIR ${CMAKE_CURRENT_LIST_DIR} CACHE INTERNAL "Rondo's own ports")
 set(RONDO_ALL_PARTS loader files processes devices json foreign CACHE INTERNAL "See parts.h")
 
+# onboard's threads and scheduling, for a port that supplies only the system's calls.
+file(GLOB onboard_sources CONFIGURE_DEPENDS onboard/*.cpp)
+list(REMOVE_ITEM onboard_sources ${RONDO_PLATFORM_DIR}/onboard/identity.cpp)
+set(RONDO_ONBOARD_SOURCES ${onboard_sources} CACHE INTERNAL "")
+
 # Objects that are compiled once for all the libraries that use them.
 function(rondo_add_objects name)
   add_library(rondo_${name} OBJECT ${ARGN})

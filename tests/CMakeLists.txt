@@ -90,16 +90,11 @@ function(rondo_add_unittest name module)
     ENVIRONMENT "OPENBLAS_NUM_THREADS=1;${ARGN}")
 endfunction()
 
-# Unit tests see the library's internals.
-file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
-add_executable(rondo_unit ${unit_sources})
-target_link_libraries(rondo_unit PRIVATE
-  rondo_internal rondo::onboard_static rondo_harness rondo_catch)
-target_precompile_headers(rondo_unit PRIVATE support/catch.h)
-rondo_add_cases(unit rondo_unit "" ${unit_sources})
-
 # Conformance tests see the public headers alone; they are compiled once and linked per platform.
 file(GLOB conformance_sources CONFIGURE_DEPENDS conformance/*.cpp)
+if(WIN32) # That file is about fork, signals and /proc.
+  list(REMOVE_ITEM conformance_sources ${CMAKE_CURRENT_SOURCE_DIR}/conformance/guest.cpp)
+endif()
 add_library(rondo_conformance OBJECT ${conformance_sources})
 target_link_libraries(rondo_conformance PUBLIC rondo_catch)
 target_precompile_headers(rondo_conformance PRIVATE support/harness.h)
@@ -109,6 +104,11 @@ function(rondo_add_conformance platform tags)
   target_link_libraries(rondo_conformance_${platform} PRIVATE
     rondo_conformance rondo_harness rondo::${platform})
   rondo_add_cases(${platform} rondo_conformance_${platform} "${tags}" ${conformance_sources})
+  if(WIN32) # Beside the DLL.
+    set_target_properties(rondo_conformance_${platform} PROPERTIES
+      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+    return()
+  endif()
   add_test(NAME ${platform}.exports COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/conformance/exports.sh
            $<TARGET_FILE:rondo::${platform}> ${PROJECT_SOURCE_DIR}/include/rondo)
   set_tests_properties(${platform}.exports PROPERTIES TIMEOUT 60 LABELS unsanitized)
@@ -117,6 +117,19 @@ endfunction()
 # Cases that need real threads or wall time are tagged [onboard], and those that need the model [sim].
 rondo_add_conformance(onboard "~[sim]")
 rondo_add_conformance(sim "~[onboard]")
+
+if(WIN32)
+  add_subdirectory(plugins)
+  return()
+endif()
+
+# Unit tests see the library's internals.
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(rondo_unit ${unit_sources})
+target_link_libraries(rondo_unit PRIVATE
+  rondo_internal rondo::onboard_static rondo_harness rondo_catch)
+target_precompile_headers(rondo_unit PRIVATE support/catch.h)
+rondo_add_cases(unit rondo_unit "" ${unit_sources})
 
 # A sanitizer build leaves out the folders whose tests it would not run. ThreadSanitizer also has
 # nothing to find in the program's own code, which has one thread, or in the simulator's model.

@@ -6,9 +6,9 @@ foreach(file layout mesh placement)
 endforeach()
 list(REMOVE_ITEM minimal_sources ${mesh_sources})
 add_library(rondo_minimal STATIC ${minimal_sources}
-  onboard/caller.cpp onboard/chip.cpp onboard/cores.cpp onboard/float_mode.cpp
+  onboard/chip.cpp onboard/cores.cpp onboard/float_mode.cpp
   onboard/placement.cpp onboard/run_gate.cpp onboard/unmodelled.cpp
-  linux/affinity.cpp linux/process.cpp linux/spawn.cpp linux/topology.cpp
+  linux/affinity.cpp linux/process.cpp linux/signals.cpp linux/spawn.cpp linux/topology.cpp
   minimal/callbacks.cpp minimal/identity.cpp minimal/no_meshes.cpp minimal/openmp.cpp)
 target_link_libraries(rondo_minimal PRIVATE $<BUILD_INTERFACE:rondo_internal>)
 rondo_make_small(rondo_minimal)

@@ -1,7 +1,7 @@
 # The program reaches the runtime through include/ alone. It compiles its own copy of the JSON
 # reader, which the library does not export. platform/ links these objects once a platform.
 file(GLOB cli_sources CONFIGURE_DEPENDS *.cpp ../base/json*.cpp ../base/status.cpp
-  ${RONDO_PLATFORM_DIR}/libraries/json_tree.cpp ${RONDO_PLATFORM_DIR}/linux/utf16.cpp)
+  ${RONDO_PLATFORM_DIR}/libraries/json_tree.cpp ${RONDO_PLATFORM_DIR}/${system}/utf16.cpp)
 file(GLOB page_files CONFIGURE_DEPENDS page/*)
 add_custom_command(OUTPUT page.cpp DEPENDS ${page_files} COMMENT "Embedding the report's page"
   COMMAND ${CMAKE_COMMAND} -DOUTPUT=page.cpp -P ${CMAKE_CURRENT_SOURCE_DIR}/page/embed.cmake)

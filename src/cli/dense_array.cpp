@@ -26,7 +26,7 @@ DenseArray::DenseArray(const Dtype& dtype, Shape shape, const std::string& name)
   if (const auto bytes = byte_count(dtype, shape_)) {
     byte_count_ = *bytes;
     const auto rounded = static_cast<size_t>(align_up(byte_count_ + 1, RONDO_HEAP_ALIGN));
-    memory_.reset(static_cast<char*>(std::aligned_alloc(RONDO_HEAP_ALIGN, rounded)));
+    memory_.reset(static_cast<char*>(allocate_aligned(rounded)));
   }
   if (memory_ == nullptr) {
     throw Failure(kRunFailed, name + ": out of memory for " + dtype.name + format_shape(shape_));

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cli/dtype.h"
+#include "cli/system.h"
 
 namespace rondo::cli {
 
@@ -35,7 +36,7 @@ class DenseArray {
   const Dtype* dtype_;
   Shape shape_;
   size_t byte_count_ = 0;
-  std::unique_ptr<char, decltype(&std::free)> memory_{nullptr, std::free};
+  std::unique_ptr<char, decltype(&free_aligned)> memory_{nullptr, free_aligned};
 };
 
 }  // namespace rondo::cli

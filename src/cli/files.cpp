@@ -8,6 +8,7 @@
 
 #include "base/json_source.h"
 #include "cli/failure.h"
+#include "cli/system.h"
 
 namespace rondo::cli {
 namespace {
@@ -21,7 +22,7 @@ std::string last_error() { return std::generic_category().message(errno); }
 // That of the file being replaced, else what a new file would get.
 mode_t mode_for(const Path& path) {
   struct stat old {};
-  if (stat(path.c_str(), &old) == 0) return old.st_mode & 0777U;
+  if (stat(path.string().c_str(), &old) == 0) return old.st_mode & 0777U;
   const mode_t mask = umask(0);
   umask(mask);
   return 0666U & ~mask;
@@ -61,12 +62,12 @@ Path resolve_output(const Path& path) {
   if (failure) cannot_write(path, failure.message());
   if (exists(target, failure)) {
     if (!is_regular_file(target, failure)) cannot_write(path, "it is not a regular file");
-    if (access(target.c_str(), W_OK) != 0) cannot_write(path);
+    if (!may_write(target)) cannot_write(path);
   }
   if (!is_directory(target.parent_path(), failure)) {
     cannot_write(path, "the directory " + target.parent_path().string() + " does not exist");
   }
-  if (access(target.parent_path().c_str(), W_OK | X_OK) != 0) cannot_write(path);
+  if (!may_write(target.parent_path()) || !may_search(target.parent_path())) cannot_write(path);
   return target;
 }
 
@@ -81,10 +82,10 @@ void check_output(const Path& path, const std::vector<Path>& inputs) {
 
 StagedFile::StagedFile(const Path& path)
     : target_(resolve_output(path)),
-      temporary_(target_.parent_path() / ".rondo-XXXXXX"),
+      temporary_((target_.parent_path() / ".rondo-XXXXXX").string()),
       descriptor_(mkstemp(temporary_.data())) {
   if (descriptor_ < 0) cannot_write(target_);
-  (void)fchmod(descriptor_, mode_for(target_));  // Some file systems have no modes.
+  (void)chmod(temporary_.c_str(), mode_for(target_));  // Some file systems have no modes.
 }
 
 StagedFile::~StagedFile() {
@@ -94,7 +95,8 @@ StagedFile::~StagedFile() {
 
 void StagedFile::write(std::span<const char> bytes) {
   while (!bytes.empty()) {
-    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    const auto count = static_cast<unsigned>(std::min<size_t>(bytes.size(), 1U << 30));
+    const ssize_t written = ::write(descriptor_, bytes.data(), count);
     if (written < 0 && errno != EINTR) cannot_write(target_);
     if (written > 0) bytes = bytes.subspan(static_cast<size_t>(written));
   }
@@ -102,12 +104,15 @@ void StagedFile::write(std::span<const char> bytes) {
 
 void StagedFile::finish() {
   if (descriptor_ < 0) return;
-  if (fsync(descriptor_) != 0 || close(std::exchange(descriptor_, -1)) != 0) cannot_write(target_);
+  if (!put_on_disk(descriptor_) || close(std::exchange(descriptor_, -1)) != 0)
+    cannot_write(target_);
 }
 
 void StagedFile::commit() {
   finish();
-  if (std::rename(temporary_.c_str(), target_.c_str()) != 0) cannot_write(target_);
+  std::error_code failure;
+  std::filesystem::rename(temporary_, target_, failure);
+  if (failure) cannot_write(target_, failure.message());
   temporary_.clear();
 }
 

@@ -73,11 +73,12 @@ void print_kernel(uint32_t index, const rondo_kernel_desc& kernel) {
 void print_plugin(const Path& path) {
   rondo_plugin* opened = nullptr;
   // Without a slash, the loader would search its own directories.
-  check(rondo_plugin_open, (Path(".") / path).c_str(), 0U, &opened);
+  check(rondo_plugin_open, (Path(".") / path).string().c_str(), 0U, &opened);
   const std::unique_ptr<rondo_plugin, decltype(&rondo_plugin_close)> plugin(opened,
                                                                             rondo_plugin_close);
   const uint32_t count = rondo_plugin_callable_count(opened);
-  if (count == 0) std::printf("%s is a plugin, but does not list its callables\n", path.c_str());
+  if (count == 0)
+    std::printf("%s is a plugin, but does not list its callables\n", path.string().c_str());
   for (uint32_t index = 0; index < count; ++index) {
     rondo_callable_desc callable{};
     callable.struct_size = sizeof callable;

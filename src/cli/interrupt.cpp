@@ -1,10 +1,10 @@
 #include "cli/interrupt.h"
 
 #include <atomic>
-#include <csignal>
 #include <new>
 
 #include "cli/failure.h"
+#include "cli/system.h"
 
 namespace rondo::cli {
 namespace {
@@ -23,10 +23,7 @@ void on_signal(int number) {
 rondo_cancel_token* catch_interrupts() {
   if (token != nullptr) return token;
   if (rondo_cancel_token_create(&token) != RONDO_OK) throw std::bad_alloc();
-  struct sigaction action {};
-  action.sa_handler = on_signal;
-  action.sa_flags = static_cast<int>(SA_RESETHAND | SA_RESTART);
-  for (const int number : {SIGINT, SIGTERM}) sigaction(number, &action, nullptr);
+  handle_interrupts_once(on_signal);
   return token;
 }
 

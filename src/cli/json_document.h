@@ -5,16 +5,15 @@
 
 #include "base/json.h"
 #include "cli/failure.h"
+#include "cli/system.h"
 
 namespace rondo::cli {
 
 class JsonDocument {
  public:
   JsonDocument(std::string_view bytes, std::string name) : name_(std::move(name)) {
-    const Allocator heap({[](void*, size_t size, size_t alignment) {
-                            return std::aligned_alloc(alignment, align_up(size, alignment));
-                          },
-                          [](void*, void* memory, size_t) { std::free(memory); }, nullptr});
+    const Allocator heap({[](void*, size_t size, size_t) { return allocate_aligned(size); },
+                          [](void*, void* memory, size_t) { free_aligned(memory); }, nullptr});
     check([&](rondo_error* error) { return document_.parse(heap, bytes, name_.c_str(), error); });
   }
 

@@ -1,12 +1,12 @@
 #include <rondo/status.h>
 
-#include <csignal>
 #include <cstdio>
 
 #include "base/json.h"
 #include "cli/command.h"
 #include "cli/failure.h"
 #include "cli/files.h"
+#include "cli/system.h"
 
 namespace rondo::cli {
 namespace {
@@ -59,8 +59,7 @@ int report(int exit_code, const char* message) {
 
 int main(int argc, char** argv) {
   using namespace rondo::cli;
-  // Past a file size limit, a write should fail, so that its temporary file is removed.
-  (void)std::signal(SIGXFSZ, SIG_IGN);
+  prepare_process();
   try {
     dispatch({argv + std::min(argc, 1), argv + argc});
     flush_standard_output();

@@ -1,5 +1,3 @@
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <optional>
@@ -8,6 +6,7 @@
 #include "cli/failure.h"
 #include "cli/files.h"
 #include "cli/report_page.h"
+#include "cli/system.h"
 #include "cli/text.h"
 
 namespace rondo::cli {
@@ -56,8 +55,8 @@ std::vector<RunFolder> find_runs(const Path& folder, std::vector<std::string>& n
   if (add_run(folder, runs)) return runs;
   size_t unfinished = 0;
   for (const auto& entry : entries) {
-    if (!entry.is_directory(failure) || access(entry.path().c_str(), X_OK) != 0) continue;
-    const std::string name = entry.path().filename();
+    if (!entry.is_directory(failure) || !may_search(entry.path())) continue;
+    const std::string name = entry.path().filename().string();
     if (!add_run(entry, runs) && std::ranges::count(name, '-') == 2) ++unfinished;
   }
   if (runs.empty()) {
@@ -72,7 +71,7 @@ Report make_report(const Path& folder) {
   Report report;
   const std::vector<RunFolder> runs = find_runs(folder, report.notes);
   const RunFolder& shown = *std::ranges::max_element(runs, {}, &RunFolder::interest);
-  report.run_name = canonical(shown.path).filename();
+  report.run_name = canonical(shown.path).filename().string();
   if (runs.size() > 1) report.run_name += ", one of " + counted(runs.size(), "run");
 
   size_t other_failures = 0;
@@ -132,7 +131,7 @@ void run_report(const Arguments& arguments) {
               report.advice.basis().c_str(), report.advice.as_json().c_str());
   for (const std::string& warning : report.advice.warnings())
     std::printf("- %s\n", warning.c_str());
-  std::printf("\nWrote %s\n", page.c_str());
+  std::printf("\nWrote %s\n", page.string().c_str());
 }
 
 constexpr Option kReportOptions[] = {

@@ -76,8 +76,10 @@ void run_scene(const Arguments& arguments) {
 
   for (const SceneTensor& tensor : scene.tensors) {
     const char* name = tensor.name.c_str();
-    if (!tensor.expected.empty()) std::printf("%s matches %s\n", name, tensor.expected.c_str());
-    if (!tensor.output.empty()) std::printf("%s written to %s\n", name, tensor.output.c_str());
+    if (!tensor.expected.empty())
+      std::printf("%s matches %s\n", name, tensor.expected.string().c_str());
+    if (!tensor.output.empty())
+      std::printf("%s written to %s\n", name, tensor.output.string().c_str());
   }
 }
 

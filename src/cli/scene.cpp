@@ -99,7 +99,7 @@ std::string isolate(const json::Value& object) {
 }  // namespace
 
 Scene parse_scene(std::string_view bytes, const Path& path) {
-  const JsonDocument document(bytes, path);
+  const JsonDocument document(bytes, path.string());
   const json::Value& root = document.root();
   check(json::check_version, root, kSceneVersion);
   check_object(root, kSceneKeys);
@@ -122,9 +122,9 @@ Scene parse_scene(std::string_view bytes, const Path& path) {
 
   const json::Value* config = root.find("config");
   if (config == nullptr) {
-    scene.config = parse_config("{}", path);
+    scene.config = parse_config("{}", path.string());
   } else if (config->kind == json::Kind::kObject) {
-    scene.config = parse_config(isolate(*config), path);
+    scene.config = parse_config(isolate(*config), path.string());
   } else if (config->kind == json::Kind::kString) {
     scene.config_file = read_path(config, scene.directory);
   } else {

@@ -11,7 +11,7 @@ namespace {
 
 DenseArray load_npy(const Path& path) {
   std::ifstream in = open_input(path);
-  return read_npy(in, path);
+  return read_npy(in, path.string());
 }
 
 void check_shape(const Path& path, const Shape& found, const std::string& name,

@@ -7,7 +7,7 @@ namespace rondo::cli {
 Scene load_scene(const Path& path) {
   Scene scene = parse_scene(read_json_text(path), path);
   if (scene.config == nullptr) {
-    scene.config = parse_config(read_json_text(scene.config_file), scene.config_file);
+    scene.config = parse_config(read_json_text(scene.config_file), scene.config_file.string());
   }
   return scene;
 }
@@ -17,11 +17,11 @@ SceneRunner::SceneRunner(const Scene& scene, const rondo_worker_options& options
       callable_(nullptr, rondo_unbind_callable),
       config_(*scene.config) {
   if (config_.output_prefix != nullptr) {
-    output_prefix_ = scene.directory / config_.output_prefix;
+    output_prefix_ = (scene.directory / config_.output_prefix).string();
     config_.output_prefix = output_prefix_.c_str();
   }
   // Without a slash, the loader would search its own directories.
-  const Path library = absolute(scene.plugin);
+  const std::string library = absolute(scene.plugin).string();
   rondo_callable_desc desc{};
   desc.struct_size = sizeof desc;
   desc.name = scene.callable.c_str();

@@ -26,7 +26,7 @@ class SceneRunner {
   Worker worker_;
   std::unique_ptr<rondo_callable, decltype(&rondo_unbind_callable)> callable_;
   rondo_call_config config_;
-  Path output_prefix_;
+  std::string output_prefix_;
 };
 
 }  // namespace rondo::cli

@@ -9,9 +9,11 @@
 #include "base/checked.h"
 #include "platform.h"
 
+#ifndef _WIN32
 // Its address is null unless the program defines it.
 // NOLINTNEXTLINE(readability-redundant-declaration): this one makes it weak.
 extern "C" [[gnu::weak]] const rondo_runtime_env rondo_default_ring_sizes;
+#endif
 
 namespace rondo {
 namespace {
@@ -88,10 +90,15 @@ Status read_ring_variables(rondo_runtime_env& out, rondo_error* error) {
 
 Status read_default_ring_sizes(rondo_runtime_env& out, rondo_error* error) {
   RONDO_TRY(read_ring_variables(out, error));
-  if (&rondo_default_ring_sizes != nullptr) {
-    if (const Status status = check_ring_sizes(rondo_default_ring_sizes, error))
+#ifdef _WIN32
+  const rondo_runtime_env* programs = platform::exported_ring_sizes();
+#else
+  const rondo_runtime_env* programs = &rondo_default_ring_sizes;
+#endif
+  if (programs != nullptr) {
+    if (const Status status = check_ring_sizes(*programs, error))
       return prefix(error, status, "rondo_default_ring_sizes: ");
-    out = layer_ring_sizes(out, rondo_default_ring_sizes);
+    out = layer_ring_sizes(out, *programs);
   }
   out = layer_ring_sizes(out, platform::default_ring_sizes());
   return RONDO_OK;

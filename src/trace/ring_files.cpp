@@ -1,8 +1,8 @@
 // The files that tell of the rings: scopes.jsonl, and the summary in run.json.
 #include <array>
+#include <chrono>
 #include <cinttypes>
 #include <cstdio>
-#include <ctime>
 
 #include "config/diagnostics.h"
 #include "trace/span_log.h"
@@ -12,9 +12,8 @@ namespace rondo::trace {
 namespace {
 
 uint64_t unix_microseconds() {
-  timespec now{};
-  (void)std::timespec_get(&now, TIME_UTC);
-  return static_cast<uint64_t>(now.tv_sec) * 1'000'000 + static_cast<uint64_t>(now.tv_nsec) / 1000;
+  const auto now = std::chrono::system_clock::now().time_since_epoch();
+  return static_cast<uint64_t>(std::chrono::duration_cast<std::chrono::microseconds>(now).count());
 }
 
 using ByResource = std::array<uint64_t, std::size(kResourceNames)>;

@@ -1,6 +1,5 @@
 // Spans and files, on streamed, inline, replayed and failed runs.
-#include <sys/stat.h>
-#include <unistd.h>
+#include <filesystem>
 
 #include "support/harness.h"
 #include "support/traces.h"
@@ -321,6 +320,7 @@ TEST_CASE("a started run keeps its own copy of the prefix and the choice") {
   CHECK(last_word_of(traces, "task1.arg0.after") == 3);
 }
 
+#ifdef __linux__
 TEST_CASE("an unwritable prefix fails before the run, and a full disk after it") {
   Chip chip;
   const Traces traces;
@@ -352,6 +352,7 @@ TEST_CASE("an unwritable prefix fails before the run, and a full disk after it")
   CHECK(both.error.user_code == 7);
   CHECK_THAT(both.message(), contains("No space left"));
 }
+#endif
 
 TEST_CASE("a run never writes into another's folder") {
   Chip chip;
@@ -360,7 +361,7 @@ TEST_CASE("a run never writes into another's folder") {
   const uint64_t next = number_after(traces.text("run.json"), "\"inv\":") + 1;
   const std::string taken =
       traces.prefix() + "/chip-" + std::to_string(getpid()) + "-" + std::to_string(next);
-  REQUIRE(mkdir(taken.c_str(), 0700) == 0);
+  REQUIRE(std::filesystem::create_directory(taken));
   CHECK_OK(chip.run(traces.config(kDeps), one_task));
-  CHECK(access((taken + ".2/run.json").c_str(), R_OK) == 0);
+  CHECK(std::filesystem::exists(taken + ".2/run.json"));
 }

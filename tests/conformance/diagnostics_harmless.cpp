@@ -1,6 +1,8 @@
 // Diagnostics never kill the process, outlast a timeout by much, or change what a run returns.
+#include <fcntl.h>
+#ifdef __linux__
 #include <sys/resource.h>
-#include <unistd.h>
+#endif
 
 #include <csignal>
 
@@ -15,13 +17,19 @@ namespace {
 class StderrPipe {
  public:
   StderrPipe() {
+#ifdef _WIN32
+    REQUIRE(_pipe(ends_, 4096, _O_BINARY) == 0);
+#else
     REQUIRE(pipe(ends_) == 0);
+#endif
     dup2(ends_[1], STDERR_FILENO);
   }
   StderrPipe(const StderrPipe&) = delete;
   ~StderrPipe() {
     dup2(saved_, STDERR_FILENO);
-    for (const int descriptor : {saved_, ends_[0], ends_[1]}) close(descriptor);
+    for (const int descriptor : {saved_, ends_[0], ends_[1]}) {
+      if (descriptor >= 0) close(descriptor);
+    }
   }
 
   void close_reader() { close(std::exchange(ends_[0], -1)); }
@@ -31,6 +39,7 @@ class StderrPipe {
   int ends_[2] = {};
 };
 
+#ifdef __linux__
 // Gives the signal its default action, which is to kill, and shows that it is left so.
 class Fatal {
  public:
@@ -47,6 +56,7 @@ class Fatal {
   int number_;
   void (*before_)(int);
 };
+#endif
 
 rondo_status emit_a_span() {
   auto span = sized<rondo_span>();
@@ -57,7 +67,9 @@ rondo_status emit_a_span() {
 }  // namespace
 
 TEST_CASE("spans on a closed pipe are an error, and no signal") {
+#ifdef __linux__
   const Fatal fatal(SIGPIPE);
+#endif
   Chip chip;
   const Traces traces;
   StderrPipe pipe;
@@ -69,6 +81,7 @@ TEST_CASE("spans on a closed pipe are an error, and no signal") {
   CHECK(emit_a_span() == RONDO_IO_ERROR);
 }
 
+#ifdef __linux__
 TEST_CASE("a SIGPIPE that the program had pending stays pending, and none is added") {
   sigset_t signals, before;
   sigemptyset(&signals);
@@ -120,6 +133,7 @@ TEST_CASE("a cancel ends spans that wait for a pipe which nobody reads", "[onboa
                });
   CHECK_STATUS(outcome, RONDO_CANCELLED);
 }
+#endif
 
 TEST_CASE("a cancel cuts a slow log short, and leaves the run's status alone", "[onboard]") {
   struct Log {

@@ -1,6 +1,4 @@
-#include <dlfcn.h>
 #include <rondo/api.h>
-#include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
@@ -12,12 +10,8 @@ namespace fs = std::filesystem;
 
 namespace {
 
-std::string built(const std::string& name) { return RONDO_TEST_PLUGINS "/" + name + ".so"; }
-
-bool is_loaded(const std::string& path) {
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_NOLOAD);
-  if (library != nullptr) dlclose(library);
-  return library != nullptr;
+std::string built(const std::string& name) {
+  return RONDO_TEST_PLUGINS "/" + name + RONDO_PLUGIN_SUFFIX;
 }
 
 struct Bound : Outcome {
@@ -45,20 +39,16 @@ struct Bound : Outcome {
 // The current directory, for as long as this lives, is a new one.
 class InScratchFolder {
  public:
-  InScratchFolder() {
-    std::string name = fs::temp_directory_path() / "rondo-plugins-XXXXXX";
-    REQUIRE(mkdtemp(name.data()) != nullptr);
-    folder_ = name;
-    fs::current_path(folder_);
-  }
+  InScratchFolder() { fs::current_path(folder_); }
   ~InScratchFolder() {
     fs::current_path(before_);
-    fs::remove_all(folder_);
+    std::error_code ignored;  // Windows removes no file that is still loaded.
+    fs::remove_all(folder_, ignored);
   }
 
  private:
   fs::path before_ = fs::current_path();
-  fs::path folder_;
+  fs::path folder_ = make_scratch_folder();
 };
 
 }  // namespace
@@ -94,9 +84,9 @@ TEST_CASE("a plugin stays loaded exactly while a callable uses it, however many 
   callables.erase(callables.begin(), callables.end() - 1);
   CHECK(callables[0].apply(4) == 8);
   chip.destroy();
-  CHECK(is_loaded(path));
+  CHECK(is_library_loaded(path));
   callables.clear();
-  CHECK_FALSE(is_loaded(path));
+  CHECK_FALSE(is_library_loaded(path));
 }
 
 TEST_CASE("threads may bind one plugin at once") {
@@ -131,7 +121,9 @@ TEST_CASE("a refused plugin's message says why, and nothing stays loaded") {
       {"text.so", "odd", RONDO_INVALID_ARGUMENT, "not a shared object"},
       {"cut.so", "odd", RONDO_INVALID_ARGUMENT, "truncated"},
       {built("no_entry"), "odd", RONDO_NOT_FOUND, "rondo_plugin_v1"},
+#ifdef __linux__  // A DLL cannot be linked with a symbol missing.
       {built("unresolved"), "answer", RONDO_NOT_FOUND, "rondo_not_a_function"},
+#endif
       {built("sample"), "od", RONDO_NOT_FOUND, "no callable named \"od\"; it has odd, platform"},
       {built("sample"), nullptr, RONDO_INVALID_ARGUMENT, "name"},
       {built("handwritten"), "odd", RONDO_NOT_FOUND, "no callable named \"odd\""},
@@ -144,8 +136,8 @@ TEST_CASE("a refused plugin's message says why, and nothing stays loaded") {
     const Bound bound(chip, refusal.path, refusal.name);
     CHECK_STATUS(bound, refusal.status);
     CHECK_THAT(bound.message(), contains(refusal.message));
-    CHECK_THAT(bound.message(), contains(fs::path(refusal.path).filename()));
-    CHECK_FALSE(is_loaded(refusal.path));
+    CHECK_THAT(bound.message(), contains(fs::path(refusal.path).filename().string()));
+    CHECK_FALSE(is_library_loaded(refusal.path));
   }
 }
 
@@ -165,10 +157,11 @@ TEST_CASE("an identity depends on the build and the name alone") {
   const InScratchFolder scratch;
   std::vector<uint64_t> identities;
   for (const std::string build : {"sample", "sample_without_id"}) {
-    fs::copy_file(built(build), build);
+    const std::string copy = build + ".copy";
+    fs::copy_file(built(build), copy);
     for (const char* name : {"odd", "platform"}) {
       identities.push_back(Bound(chip, built(build), name).identity());
-      CHECK(Bound(chip, build, name).identity() == identities.back());
+      CHECK(Bound(chip, copy, name).identity() == identities.back());
     }
   }
   auto desc = sized<rondo_callable_desc>();
@@ -213,7 +206,7 @@ TEST_CASE("binding a plugin survives the failure of each allocation") {
       CHECK_STATUS(odd, refused ? RONDO_OUT_OF_MEMORY : RONDO_OK);
     }
     CHECK(allocator.balanced());
-    CHECK_FALSE(is_loaded(built("sample")));
+    CHECK_FALSE(is_library_loaded(built("sample")));
   }
 }
 
@@ -233,7 +226,7 @@ TEST_CASE("a plugin's callables and kernels can be listed") {
   CHECK(rondo_plugin_callable(plugin, 2, &callable, nullptr, nullptr) == RONDO_INVALID_ARGUMENT);
   CHECK(rondo_plugin_kernel(plugin, 1, 0, &kernel, nullptr) == RONDO_INVALID_ARGUMENT);
   rondo_plugin_close(plugin);
-  CHECK_FALSE(is_loaded(built("sample")));
+  CHECK_FALSE(is_library_loaded(built("sample")));
 
   REQUIRE(rondo_plugin_open(built("handwritten").c_str(), 0, &plugin, nullptr) == RONDO_OK);
   CHECK(rondo_plugin_callable_count(plugin) == 0);
@@ -242,6 +235,7 @@ TEST_CASE("a plugin's callables and kernels can be listed") {
   CHECK(plugin == nullptr);
 }
 
+#ifdef __linux__
 TEST_CASE("a rebuilt plugin runs its new code, although the old one stays loaded") {
   const InScratchFolder folder;
   Chip chip({.cores = 1});
@@ -251,7 +245,7 @@ TEST_CASE("a rebuilt plugin runs its new code, although the old one stays loaded
   };
   install("resident_1");
   CHECK(Bound(chip, "./work.so", "add").apply(10) == 11);
-  REQUIRE(is_loaded(fs::absolute("work.so")));
+  REQUIRE(is_library_loaded(fs::absolute("work.so")));
 
   install("resident_2");
   Bound second(chip, "./work.so", "add");
@@ -262,6 +256,29 @@ TEST_CASE("a rebuilt plugin runs its new code, although the old one stays loaded
   const uint64_t identity = Bound(chip, built("sample"), "odd").identity();
   CHECK(Bound(chip, "./work.so", "odd").identity() == identity);
   CHECK(second.apply(10) == 16);
+}
+
+TEST_CASE("overwriting a loaded plugin's file neither crashes it nor changes its code") {
+  const InScratchFolder folder;
+  Chip chip({.cores = 1});
+  const auto overwrite = [](const std::string& name) {  // As cp does.
+    std::ofstream("work.so") << std::ifstream(built(name)).rdbuf();
+  };
+  overwrite("sample");
+  {
+    Bound odd(chip, "./work.so", "odd");
+    fs::resize_file("work.so", 0);
+    CHECK(odd.apply(3) == 7);
+    overwrite("handwritten");
+    CHECK(odd.apply(4) == 9);
+    const Bound early(chip, "./work.so", "answer");
+    CHECK_STATUS(early, RONDO_INVALID_STATE);
+    CHECK_THAT(early.message(), contains("overwritten"));
+    overwrite("sample");
+    CHECK(Bound(chip, "./work.so", "odd").apply(5) == 11);
+    overwrite("handwritten");
+  }
+  CHECK(Bound(chip, "./work.so", "answer").apply(0) == 42);
 }
 
 TEST_CASE("a rebuilt plugin never reads the variables of the old one") {
@@ -278,4 +295,26 @@ TEST_CASE("a rebuilt plugin never reads the variables of the old one") {
     CHECK(rebuilt.status == RONDO_INVALID_STATE);
     CHECK_THAT(rebuilt.message(), contains("-fno-gnu-unique"));
   }
+}
+#endif
+
+// A file that is loaded can be renamed on every system, but not removed.
+TEST_CASE("a plugin in the place of one that is in use is the new one, or is refused") {
+  const InScratchFolder folder;
+  Chip chip({.cores = 1});
+  fs::copy_file(built("sample"), "work.so");
+  {
+    Bound old(chip, "./work.so", "odd");
+    fs::rename("work.so", "old.so");
+    fs::copy_file(built("handwritten"), "work.so");
+    Bound early(chip, "./work.so", "answer");
+#ifdef _WIN32
+    CHECK_STATUS(early, RONDO_INVALID_STATE);
+    CHECK_THAT(early.message(), contains("an earlier build of it is still loaded"));
+#else
+    CHECK(early.apply(0) == 42);
+#endif
+    CHECK(old.apply(3) == 7);
+  }
+  CHECK(Bound(chip, "./work.so", "answer").apply(0) == 42);
 }

@@ -406,9 +406,9 @@ TEST_CASE("a cancel that comes while a recording is compiled ends that, and not 
           [](void* context, size_t bytes, size_t alignment) {
             if (static_cast<Hooks*>(context)->is_armed)
               static_cast<Hooks*>(context)->token.trigger();
-            return std::aligned_alloc(alignment, (bytes + alignment - 1) / alignment * alignment);
+            return allocate_aligned(bytes, alignment);
           },
-      .deallocate = [](void*, void* memory, size_t) { std::free(memory); },
+      .deallocate = [](void*, void* memory, size_t) { free_aligned(memory); },
       .context = &hooks};
   const Chip chip({.cores = 1, .flags = RONDO_WORKER_NO_INLINE, .allocator = &allocator});
   // The first allocation after the only task is the recording's.

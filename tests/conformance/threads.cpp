@@ -1,10 +1,13 @@
 // Guarantee 10, for what a kernel takes from its thread: floating-point mode, stack, signal mask
 // and processors. Also the options that control the worker's threads.
+#ifdef _WIN32
+#include <windows.h>
+#else
 #include <sched.h>
 #include <spawn.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
-#include <unistd.h>
+#endif
 
 #include <bit>
 #include <cfenv>
@@ -76,6 +79,7 @@ Results compute() {
   return {one / 3, -one / 3, long_one / 3, std::bit_cast<uint64_t>(tiny / 4), std::fegetround()};
 }
 
+#ifdef __linux__
 struct Blocking {
   explicit Blocking(int number) {
     sigemptyset(&signals);
@@ -103,9 +107,15 @@ bool spawned_program_can_be_ended() {
   waitpid(child, &status, 0);
   return WIFSIGNALED(status);
 }
+#endif
 
-// 0 on the main thread.
+// On Linux, 0 on the main thread.
 size_t own_stack_bytes() {
+#ifdef _WIN32
+  ULONG_PTR low = 0, high = 0;
+  GetCurrentThreadStackLimits(&low, &high);
+  return high - low;
+#else
   if (gettid() == getpid()) return 0;
   pthread_attr_t attributes;
   size_t bytes = 0;
@@ -113,6 +123,7 @@ size_t own_stack_bytes() {
   pthread_attr_getstacksize(&attributes, &bytes);
   pthread_attr_destroy(&attributes);
   return bytes;
+#endif
 }
 
 // The smallest stack of any thread of the worker that runs a kernel or an orchestration.
@@ -127,12 +138,20 @@ size_t least_stack_bytes(rondo_worker* worker) {
 }
 
 std::vector<uint32_t> own_processors() {
+  std::vector<uint32_t> ids;
+#ifdef _WIN32
+  GROUP_AFFINITY set{};
+  GetThreadGroupAffinity(GetCurrentThread(), &set);
+  for (uint32_t bit = 0; bit < 64; ++bit) {
+    if ((set.Mask >> bit & 1) != 0) ids.push_back(set.Group * 64 + bit);
+  }
+#else
   cpu_set_t set;
   sched_getaffinity(0, sizeof set, &set);
-  std::vector<uint32_t> ids;
   for (uint32_t id = 0; id < CPU_SETSIZE; ++id) {
     if (CPU_ISSET(id, &set)) ids.push_back(id);
   }
+#endif
   return ids;
 }
 
@@ -193,6 +212,7 @@ TEST_CASE("a mode that a kernel sets reaches neither the caller nor a later run"
   CHECK((compute() == expected));
 }
 
+#ifdef __linux__
 TEST_CASE("a program that a kernel starts can be signalled") {
   Chip chip({.cores = 2});
   std::atomic<int> ended = 0;
@@ -233,6 +253,7 @@ TEST_CASE("threads have the stack that the main thread may have, up to a cap") {
   }
   setrlimit(RLIMIT_STACK, &before);
 }
+#endif
 
 TEST_CASE("stack_bytes sizes every thread that runs users' code") {
   CHECK(least_stack_bytes(Threaded({.core_count = 2, .stack_bytes = 48 << 20})) >= 48 << 20);

@@ -15,9 +15,23 @@ target_compile_definitions(no_entry PRIVATE rondo_plugin_v1=something_else)
 rondo_add_plugin(newer_abi handwritten.c)
 target_compile_definitions(newer_abi PRIVATE rondo_plugin_v1=rondo_plugin_v2)
 rondo_add_plugin(newer_release newer_release.c)
+
+add_dependencies(rondo_conformance sample sample_without_id sample_cpp handwritten no_entry
+                 newer_abi newer_release)
+target_compile_definitions(rondo_conformance PRIVATE
+  RONDO_TEST_PLUGINS="$<TARGET_FILE_DIR:sample>" RONDO_PLUGIN_SUFFIX="${CMAKE_SHARED_MODULE_SUFFIX}")
+
+add_executable(static_host static_host.c ${sample_sources})
+target_link_libraries(static_host PRIVATE rondo::onboard_static)
+add_test(NAME plugins.static_host COMMAND static_host $<TARGET_FILE:sample>)
+if(WIN32)
+  return()
+endif()
+
 rondo_add_plugin(unresolved handwritten.c sample_kernels.c)
 target_compile_definitions(unresolved PRIVATE rondo_kernel_fail=rondo_not_a_function)
 set_target_properties(unresolved PROPERTIES C_VISIBILITY_PRESET default)
+add_dependencies(rondo_conformance unresolved)
 
 # Two builds each of a plugin that cannot be unloaded. The second pair has the compiler's defaults.
 foreach(build 1 2)
@@ -29,21 +43,12 @@ foreach(build 1 2)
   add_dependencies(rondo_conformance resident_${build} unique_${build})
 endforeach()
 
-add_dependencies(rondo_conformance sample sample_without_id sample_cpp handwritten no_entry
-                 newer_abi newer_release unresolved)
-target_compile_definitions(rondo_conformance PRIVATE
-  RONDO_TEST_PLUGINS="$<TARGET_FILE_DIR:sample>")
-
 foreach(plugin sample sample_cpp)
   add_test(NAME plugins.symbols_${plugin}
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/symbols.sh $<TARGET_FILE:${plugin}>)
 endforeach()
 add_test(NAME plugins.api_table COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/api_table.sh
          $<TARGET_FILE:rondo::onboard> ${PROJECT_SOURCE_DIR}/include/rondo/api.h)
-
-add_executable(static_host static_host.c ${sample_sources})
-target_link_libraries(static_host PRIVATE rondo::onboard_static)
-add_test(NAME plugins.static_host COMMAND static_host $<TARGET_FILE:sample>)
 
 # These see the headers, and link no runtime.
 foreach(host dlopen_rounds two_runtimes)

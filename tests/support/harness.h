@@ -12,6 +12,7 @@
 #include "support/catch.h"
 #include "support/chip.h"
 #include "support/meeting.h"
+#include "support/system.h"
 #include "support/tracking_allocator.h"
 
 // Checks an Outcome's status, and shows its message if that is wrong.

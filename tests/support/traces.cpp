@@ -1,11 +1,11 @@
 #include "support/traces.h"
 
-#include <dirent.h>
-#include <ftw.h>
-
-#include <cstdio>
-#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
 #include <stdexcept>
+
+#include "support/system.h"
 
 namespace harness {
 
@@ -37,15 +37,11 @@ SpanLog::SpanLog() {
 
 SpanLog::~SpanLog() { rondo_log_set_callback(nullptr, nullptr, nullptr); }
 
-Traces::Traces() : prefix_(P_tmpdir "/rondo-traces-XXXXXX") {
-  if (mkdtemp(prefix_.data()) == nullptr) throw std::runtime_error("no temporary folder");
-}
+Traces::Traces() : prefix_(make_scratch_folder()) {}
 
 Traces::~Traces() {
-  const auto remove = [](const char* path, const struct stat*, int, FTW*) {
-    return std::remove(path);
-  };
-  nftw(prefix_.c_str(), remove, 8, FTW_DEPTH | FTW_PHYS);
+  std::error_code ignored;
+  std::filesystem::remove_all(prefix_, ignored);
 }
 
 rondo_call_config Traces::config(uint32_t diagnostics, rondo_call_config base) const {
@@ -57,24 +53,17 @@ rondo_call_config Traces::config(uint32_t diagnostics, rondo_call_config base) c
 
 std::string Traces::path(const std::string& name) const {
   std::string latest;
-  DIR* folder = opendir(prefix_.c_str());
-  while (const dirent* entry = readdir(folder)) {
-    const std::string run = entry->d_name;
+  for (const auto& entry : std::filesystem::directory_iterator(prefix_)) {
+    const std::string run = entry.path().filename().string();
     if (run.size() > latest.size() || (run.size() == latest.size() && run > latest)) latest = run;
   }
-  closedir(folder);
   return prefix_ + "/" + latest + "/" + name;
 }
 
 std::string Traces::text(const std::string& name) const {
-  std::string text;
-  if (FILE* file = std::fopen(path(name).c_str(), "rb")) {
-    char chunk[4096];
-    while (const size_t length = std::fread(chunk, 1, sizeof chunk, file))
-      text.append(chunk, length);
-    std::fclose(file);
-  }
-  return text;
+  std::ostringstream text;
+  text << std::ifstream(std::filesystem::path(path(name)), std::ios::binary).rdbuf();
+  return text.str();
 }
 
 Lines Traces::lines(const std::string& name, const std::string& part) const {

@@ -4,6 +4,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "support/system.h"
+
 namespace harness {
 
 void TrackingAllocator::refuse(uint64_t first, uint64_t count) {
@@ -25,8 +27,8 @@ void* TrackingAllocator::allocate(void* context, size_t bytes, size_t alignment)
     ++self.refusal_count_;
     return nullptr;
   }
-  void* memory = nullptr;
-  if (posix_memalign(&memory, std::max(alignment, sizeof(void*)), bytes) != 0) return nullptr;
+  void* memory = allocate_aligned(bytes, alignment);
+  if (memory == nullptr) return nullptr;
   // Larger blocks are reservations, which are too slow to fill.
   constexpr size_t kMostDirtied = size_t{4} << 20;
   std::memset(memory, 0xA5, std::min(bytes, kMostDirtied));
@@ -46,7 +48,7 @@ void TrackingAllocator::deallocate(void* context, void* memory, size_t bytes) {
   }
   self.blocks_.erase(block);
   self.live_bytes_ -= bytes;
-  std::free(memory);
+  free_aligned(memory);
 }
 
 }  // namespace harness

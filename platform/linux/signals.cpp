@@ -1,7 +1,8 @@
-#include "onboard/caller.h"
-
+// A thread's signal mask.
 #include <csignal>
 #include <cstring>
+
+#include "platform.h"
 
 namespace rondo::platform {
 namespace {

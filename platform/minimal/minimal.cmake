@@ -13,6 +13,10 @@ add_library(rondo_minimal STATIC ${minimal_sources}
 target_link_libraries(rondo_minimal PRIVATE $<BUILD_INTERFACE:rondo_internal>)
 rondo_make_small(rondo_minimal)
 rondo_define_parts(rondo_minimal)
+if(CMAKE_CXX_LIBRARY_ARCHITECTURE MATCHES "^aarch64") # Each of these makes the code smaller there.
+  target_compile_options(rondo_minimal PRIVATE -mno-outline-atomics
+    "$<$<CXX_COMPILER_ID:GNU>:-fno-shrink-wrap;-fno-schedule-insns2>")
+endif()
 include(${CMAKE_CURRENT_LIST_DIR}/whole_program.cmake)
 rondo_compile_as_whole_program(rondo_minimal)
 set_target_properties(rondo_minimal PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # The linter wants files.

@@ -115,8 +115,8 @@ void destroy_chip(Chip* chip) {
 
 bool is_core_thread(const Chip& chip, uintptr_t thread) {
   if (thread == chip.device_thread) return true;
-  return std::any_of(chip.threads.begin() + 1, chip.threads.end(),
-                     [&](const CoreThread& core) { return core.thread.id == thread; });
+  return std::ranges::any_of(chip.threads.begin() + 1, chip.threads.end(),
+                             [&](const CoreThread& core) { return core.thread.id == thread; });
 }
 
 void begin_run(Chip& chip, const Caller* starter) {

@@ -3,6 +3,7 @@
 #include "api/handles.h"
 #include "base/sized_struct.h"
 #include "callable/plugin.h"
+#include "parts.h"
 #include "platform.h"
 
 struct rondo_plugin {
@@ -45,6 +46,7 @@ rondo_status rondo_plugin_open(const char* path, uint32_t flags, rondo_plugin** 
   *out = nullptr;
   if (path == nullptr) return refuse_null("path", error);
   if (flags != 0) return fail(error, RONDO_INVALID_ARGUMENT, "unknown flags 0x%x", flags);
+  if (!rondo::platform::kHasLoader) return rondo::Plugin().open(path, error);  // To be refused.
 
   auto* plugin = rondo::platform::system_allocator().create<rondo_plugin>();
   if (plugin == nullptr) return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for a plugin");
@@ -69,6 +71,7 @@ uint32_t rondo_plugin_callable_count(const rondo_plugin* plugin) {
 rondo_status rondo_plugin_callable(const rondo_plugin* plugin, uint32_t index,
                                    rondo_callable_desc* out, uint64_t* identity,
                                    rondo_error* error) {
+  if (!rondo::platform::kHasLoader) return refuse_null("plugin", error);  // None can be open.
   RONDO_TRY(rondo::check_output(out, "rondo_callable_desc", error));
   rondo_callable_desc desc;
   RONDO_TRY(rondo::read_listed(plugin, index, desc, error));
@@ -80,6 +83,7 @@ rondo_status rondo_plugin_callable(const rondo_plugin* plugin, uint32_t index,
 rondo_status rondo_plugin_kernel(const rondo_plugin* plugin, uint32_t callable_index,
                                  uint32_t kernel_index, rondo_kernel_desc* out,
                                  rondo_error* error) {
+  if (!rondo::platform::kHasLoader) return refuse_null("plugin", error);  // None can be open.
   RONDO_TRY(rondo::check_output(out, "rondo_kernel_desc", error));
   rondo_callable_desc callable;
   RONDO_TRY(rondo::read_listed(plugin, callable_index, callable, error));

@@ -266,13 +266,14 @@ void OverlapIndex::search_grid(Search& search, uint16_t grid) {
   const uint64_t size = grids_[grid].size;
   if (search_box(search, grid, search.folded.box, std::min(size, kFewCells))) return;
   if (size > kFewCells) {
-    if (falls_between(print, grids_[grid])) return;
-    uint64_t cost_by_runs = search.folded.exact ? size : kCellsARun;
+    if (!kIsMinimal && falls_between(print, grids_[grid])) return;
+    uint64_t cost_by_runs = kIsMinimal || search.folded.exact ? size : kCellsARun;
     for (uint32_t at = 0; at < print.step_count; ++at)
       cost_by_runs =
           saturating_multiply(cost_by_runs, static_cast<uint64_t>(print.steps[at].last) + 1);
     if (search_box(search, grid, search.folded.box, std::min(size, cost_by_runs)) ||
-        (cost_by_runs < size && search_runs(search, grid, print.step_count, print.begin))) {
+        (!kIsMinimal && cost_by_runs < size &&
+         search_runs(search, grid, print.step_count, print.begin))) {
       return;
     }
   }

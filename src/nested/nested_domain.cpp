@@ -108,7 +108,7 @@ RONDO_HOT_INLINE inline void NestedDomain::run_inline(NestedExecutor::Frame& fra
 }
 
 Status NestedDomain::submit(const rondo_task* task, rondo_task_id* out_id) {
-  if (!is_open_here() || run_.halted() || !is_plainly_valid(task)) [[unlikely]] {
+  if (kIsMinimal || !is_open_here() || run_.halted() || !is_plainly_valid(task)) [[unlikely]] {
     rondo_task member;
     return submit_checked(&task, 1, {&member, 1}, false, 0, out_id);
   }

@@ -19,7 +19,7 @@ TaskWindow::ArgumentRoom TaskWindow::argument_room(uint64_t slots, uint64_t core
     constexpr uint64_t kLargestTask =
         sizeof(TaskPlan) + sizeof(Ticket) + sizeof(uint64_t) * RONDO_MAX_SCALARS +
         (sizeof(rondo_arg) + sizeof(TensorMap::Use)) * RONDO_MAX_TENSORS;
-    return {std::max<uint64_t>(slots, RONDO_MAX_TENSORS) + cores,
+    return {std::max<uint64_t>(slots, RONDO_MAX_TENSORS) + cores - 1,
             std::bit_ceil(std::max(kLargestTask + 2 * sizeof(Member) * cores,
                                    tuning::kSpillBytesABareSlot * slots))};
   }

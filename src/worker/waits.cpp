@@ -41,7 +41,8 @@ Status Worker::await(const Wait& wait, FunctionRef<bool()> is_over, rondo_error*
       if (status != RONDO_OK && !is_over()) return status;
       continue;
     }
-    if (is_endless) RONDO_TRY(check_for_stall(wait, began_ns, error));
+    // On bare metal an interrupt handler completes tasks, and it never waits here.
+    if (!kIsBare && is_endless) RONDO_TRY(check_for_stall(wait, began_ns, error));
     if (carry_out_for(wait.run)) continue;
     if (now_ns >= wait.end_ns) return fail(error, RONDO_PENDING, "a run has not finished yet");
     await_change(wait.interrupts, std::min(wait.end_ns, now_ns + tuning::kStallCheckNs));
@@ -51,6 +52,7 @@ Status Worker::await(const Wait& wait, FunctionRef<bool()> is_over, rondo_error*
 
 // A thread that has started a run means to wait for it, and so does the one that made the worker.
 Worker::Wariness Worker::wariness_of_caller(Wariness of_a_stranger) const {
+  if constexpr (kIsBare) return Wariness::kNone;
   const uintptr_t self = platform::thread_id();
   const auto is_own = [&](const RunRecord* run) {
     return run != nullptr && run->starting_thread == self;

@@ -29,9 +29,9 @@ constexpr uint32_t kMostStolen = 128;
 // The most cores that share an inlet, and watch each other's queues at every look. More find work
 // sooner; fewer contend less.
 constexpr uint32_t kCoresAGroup = 8;
-// Looks in which an idle core gets round all the other groups, and after which it takes from their
-// boards. Fewer even out the load sooner; more leave a task to the cores that are near it.
-constexpr uint32_t kLooksForAllGroups = 8, kLooksAtAFarOffer = 4;
+// Looks in which an idle core gets round all the other groups, and for which it leaves a board to
+// each nearer group. Fewer even out the load sooner; more keep a task among the cores near it.
+constexpr uint32_t kLooksForAllGroups = 8, kLooksAtAFarOffer = 2;
 // Plain tasks in a row after which a core checks whether the boards can be left out of every look.
 // Fewer return sooner to the quick way; more write a shared line less often.
 constexpr uint32_t kQuietStartsToCheckBoards = 16;

@@ -31,10 +31,11 @@ class Boards {
   // The most urgent board that `core` may take from.
   [[nodiscard]] Offer best_offer(uint32_t core) const;
 
-  // Whether the offer is on the chip-wide board of other cores.
-  [[nodiscard]] bool is_far(Offer offer, uint32_t core) const {
+  // 0 unless the offer is on the chip-wide board of other cores.
+  [[nodiscard]] uint32_t distance_of(Offer offer, uint32_t core) const {
     const uint32_t place = offer.board / kind_count_;
-    return place < shared_places_ && place != shared_place_of(core);
+    if (place >= shared_places_) return 0;
+    return (place + shared_places_ - shared_place_of(core)) % shared_places_;
   }
 
   // Of the tasks that only core 0 may run.

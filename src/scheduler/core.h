@@ -33,7 +33,7 @@ struct Core {
   Search search = Search::kNone;
   uint8_t tiny_samples = 0;    // Rises with each sample of a tiny task, and falls fast with others.
   uint8_t quiet_starts = 0;    // Plain tasks in a row that it started with nothing on the boards.
-  uint8_t far_offers = 0;      // That it has left to nearer cores, in this search.
+  uint8_t far_offers = 0;      // Looks in a row in which it left an offer to nearer cores.
   uint64_t away_until_ns = 0;  // It steals nothing until then.
   // Relaxed, and only statistics. They may wrap round.
   std::atomic<Word> sampled_ns{0};

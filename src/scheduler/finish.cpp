@@ -4,11 +4,121 @@
 
 namespace rondo {
 
+namespace {
+
+// Counts down a task's first successor, and says whether that made it ready. Many tasks that join
+// in one would pass its counter from core to core, so a core puts that off while it has more of
+// them. Any count that it has put off is of this task, or start_plain() would have applied it.
+RONDO_HOT_INLINE inline bool count_down_first(Core& core, TaskSlotState& task) {
+  if (core.delayed_count == 0 && task.pending.load(std::memory_order_relaxed) <= tuning::kWideJoin)
+    return Scheduler::count_down(task, 1);
+  if (core.queue.staged_count() == 0)
+    return Scheduler::count_down(task, std::exchange(core.delayed_count, 0) + 1);
+  core.delayed_task = &task;
+  ++core.delayed_count;
+  return false;
+}
+
+// A core keeps the first task that it releases to run next, unless an older or more critical one is
+// queued. A recorded task lists its most critical successor first.
+RONDO_HOT_INLINE inline void keep_or_stage(Core& core, const TaskSet& set, TaskSlotState& task,
+                                           Word& queued) {
+  if (queued == 0 && core.next == nullptr) {
+    const TaskSlotState* waiting = core.queue.peek(0);
+    if (waiting == nullptr || (set.has_recorded(waiting) && task.rank > waiting->rank)) {
+      core.next = &task;
+      return;
+    }
+  }
+  core.queue.stage(&task);
+  ++queued;
+}
+
+}  // namespace
+
+// Touches nothing of the task or its set after the last count, which may end the run.
+template <bool kIsOutside>
+RONDO_HOT_INLINE inline void Scheduler::release_successors(Core& core, const TaskSet& set,
+                                                           const TaskSlotState& state,
+                                                           uint32_t count) {
+  // The minimal library has only the general way, which keeps no task back and delays no count.
+  if (kIsMinimal || kIsOutside || may_have_plans()) [[unlikely]]
+    return release_by_priority(core, state, count, kIsOutside);
+  if (count > TaskSlotState::kInlineSuccessors || core.sample_ns > tuning::kLongTaskNs)
+    return release_with_prefetch(core, state, count);
+  TaskSlotState* const states = set.states;
+  Word queued = 0;
+  const Successor first = state.successors[0];
+  if (first.waits_for_no_other() || count_down_first(core, states[first.task()]))
+    keep_or_stage(core, set, states[first.task()], queued);
+  for (const Successor successor : std::span(state.successors + 1, count - 1)) {
+    TaskSlotState& task = states[successor.task()];
+    if (successor.waits_for_no_other() || count_down(task, 1))
+      keep_or_stage(core, set, task, queued);
+  }
+  if (queued != 0) publish(core, queued);
+}
+
+// For successors that were not fetched before the kernel, or have gone to other cores during it.
+[[gnu::noinline]] void Scheduler::release_with_prefetch(Core& core, const TaskSlotState& state,
+                                                        uint32_t count) {
+  const TaskSet& set = *state.set;
+  Word queued = 0;
+  state.for_each_successor_span(count, [&](std::span<const Successor> successors) {
+    if (queued >= tuning::kTasksAPublish) publish(core, std::exchange(queued, 0));
+    prefetch_counters(core, set, successors);
+    for (const Successor& entry : successors) {
+      const Successor successor = entry;
+      TaskSlotState& task = set.states[successor.task()];
+      if (successor.waits_for_no_other() ||
+          (&entry == state.successors ? count_down_first(core, task) : count_down(task, 1)))
+        keep_or_stage(core, set, task, queued);
+    }
+  });
+  if (queued != 0) publish(core, queued);
+}
+
+template <bool kIsOutside>
+RONDO_HOT_INLINE inline void Scheduler::retire(
+    Core& core, TaskSlotState& task) {  // NOLINT(misc-no-recursion): once.
+  const TaskSet& set = *task.set;
+  if (set.is_recorded()) return retire_recorded<kIsOutside>(core, task);
+  FinishedLog& log = set.logs[core.log];
+  log.promise_entry();
+  const uint32_t count =
+      task.successor_count.fetch_add(TaskSlotState::kClosed, std::memory_order_acq_rel);
+  RONDO_ASSERT(count < TaskSlotState::kClosed);
+  if (count != 0) release_successors<kIsOutside>(core, set, task, count);
+  if constexpr (!kIsMinimal && !kIsOutside) take_slot_lines(set, task);
+  log.add({set.index_of(task), core.sample_ns});
+  wake_submitter(core);
+}
+
+template <bool kIsOutside>
+void Scheduler::retire_recorded(Core& core,
+                                TaskSlotState& task) {  // NOLINT(misc-no-recursion): once.
+  const TaskSet& set = *task.set;
+  const uint32_t count = task.successor_count.load(std::memory_order_relaxed);
+  if (task.predecessor_count > 1)
+    task.pending.store(task.predecessor_count, std::memory_order_relaxed);
+  if (count != 0) {
+    release_successors<kIsOutside>(core, set, task, count);
+    return;
+  }
+  if (kNests && set.nested != nullptr) [[unlikely]] {
+    if (TaskSlotState* ancestor = set.nested->task_ends(core, task))
+      retire<kIsOutside>(core, *ancestor);
+    return;
+  }
+  set.sinks[core.log].add(1);
+  wake_submitter(core);
+}
+
 void Scheduler::finish(Core& core) {
   TaskSlotState* task = core.active.task;
   if (task == nullptr) return;  // It has run tasks of the source, and holds none of them.
-  TaskPlan* plan = std::exchange(core.active.plan, nullptr);
-  if (plan != nullptr || core.active.deferred) [[unlikely]] {
+  if (core.active.plan != nullptr || core.active.deferred) [[unlikely]] {
+    TaskPlan* const plan = core.active.plan;
     if (!end_block(core, *task, plan)) return;
     if (commutes(plan)) leave_gate(core, *plan);
   }
@@ -16,7 +126,7 @@ void Scheduler::finish(Core& core) {
 }
 
 // True if that was the last of the task's blocks and deferrals.
-bool Scheduler::end_block(Core& core, TaskSlotState& task, TaskPlan* plan) {
+[[gnu::noinline]] bool Scheduler::end_block(Core& core, TaskSlotState& task, TaskPlan* plan) {
   core.active.leave_block();
   ++core.ended_blocks;
   if (core.active.deferred) note_open_task(core.active);
@@ -43,90 +153,6 @@ void Scheduler::finish_here() {
   core.sample_ns = 0;
   finish(core);
   hand_back(core);
-}
-
-template <bool kIsOutside>
-void Scheduler::retire(Core& core, TaskSlotState& task) {  // NOLINT(misc-no-recursion): once.
-  const TaskSet& set = *task.set;
-  if (set.is_recorded()) {
-    const uint32_t count = task.successor_count.load(std::memory_order_relaxed);
-    if (task.predecessor_count > 1)
-      task.pending.store(task.predecessor_count, std::memory_order_relaxed);
-    if (count != 0) {
-      release_successors<kIsOutside>(core, task, count);
-      return;
-    }
-    if (kNests && set.nested != nullptr) [[unlikely]] {
-      if (TaskSlotState* ancestor = set.nested->task_ends(core, task))
-        retire<kIsOutside>(core, *ancestor);
-      return;
-    }
-    set.sinks[core.log].add(1);
-  } else {
-    FinishedLog& log = set.logs[core.log];
-    log.promise_entry();
-    const uint32_t count =
-        task.successor_count.fetch_add(TaskSlotState::kClosed, std::memory_order_acq_rel);
-    RONDO_ASSERT(count < TaskSlotState::kClosed);
-    if (count != 0) release_successors<kIsOutside>(core, task, count);
-    log.add({set.index_of(task), core.sample_ns});
-  }
-  wake_submitter(core);
-}
-
-namespace {
-
-// Many tasks that join in one would otherwise pass its counter from core to core, once each.
-inline bool delay_count(Core& core, TaskSlotState& task, Successor successor) {
-  if (successor.waits_for_no_other() || core.queue.staged_count() == 0) return false;
-  // Any delayed count is of this task, or start_plain() would have applied it.
-  if (core.delayed_count == 0 && task.pending.load(std::memory_order_relaxed) <= tuning::kWideJoin)
-    return false;
-  core.delayed_task = &task;
-  ++core.delayed_count;
-  return true;
-}
-
-}  // namespace
-
-template <bool kIsOutside>
-inline void Scheduler::release_successors(Core& core, const TaskSlotState& state, uint32_t count) {
-  const TaskSet& set = *state.set;
-  // The minimal library has only the general way, which keeps no task back and delays no count.
-  if (kIsMinimal || may_have_plans()) [[unlikely]]
-    return release_by_priority(core, state, count, kIsOutside);
-  bool may_keep_one = core.next == nullptr;
-  Word queued = 0;
-  bool skip_first =
-      !kIsOutside && delay_count(core, set.states[state.successors[0].task()], state.successors[0]);
-  state.for_each_successor_span(count, [&](std::span<const Successor> successors) {
-    if (std::exchange(skip_first, false)) successors = successors.subspan(1);
-    if (queued >= tuning::kTasksAPublish) publish(core, std::exchange(queued, 0));
-    // Any that were fetched before a long kernel have gone to other cores since.
-    if (count > TaskSlotState::kInlineSuccessors || core.sample_ns > tuning::kLongTaskNs)
-      prefetch_counters(core, set, successors);
-    for (const Successor successor : successors) {
-      if (kIsOutside && successor.is_met_at_issue()) continue;
-      TaskSlotState& task = set.states[successor.task()];
-      uint32_t delayed = 0;
-      if (&task == core.delayed_task) {
-        delayed = std::exchange(core.delayed_count, 0);
-        core.delayed_task = nullptr;
-      }
-      if (!successor.waits_for_no_other() && !count_down(task, delayed + 1)) continue;
-      // A recorded task lists its most critical successor first.
-      if (std::exchange(may_keep_one, false)) {
-        const TaskSlotState* waiting = core.queue.peek(0);
-        if (waiting == nullptr || (set.has_recorded(waiting) && task.rank > waiting->rank)) {
-          core.next = &task;
-          continue;
-        }
-      }
-      core.queue.stage(&task);
-      ++queued;
-    }
-  });
-  if (queued != 0) publish(core, queued);
 }
 
 [[gnu::noinline]] void Scheduler::release_by_priority(Core& core, const TaskSlotState& state,

@@ -10,7 +10,8 @@ inline void prefetch_counters(const Core& core, const TaskSet& set,
                               std::span<const Successor> successors) {
   for (const Successor successor : successors) {
     const TaskSlotState* task = &set.states[successor.task()];
-    if (!successor.waits_for_no_other() && task != core.delayed_task) prefetch_for_write(task);
+    if (!successor.waits_for_no_other() && (core.delayed_count == 0 || task != core.delayed_task))
+      prefetch_for_write(task);
   }
 }
 
@@ -27,26 +28,53 @@ inline const void* entry_in(const void* table, const TaskSet& set, const TaskSlo
                   reinterpret_cast<uintptr_t>(task) - reinterpret_cast<uintptr_t>(set.states));
 }
 
-inline void prefetch_around(Core& core, const TaskSet& set, const TaskSlotState& state) {
-  // Acquire pairs with the submitter's release of the entries.
-  const uint32_t known = std::min(state.successor_count.load(std::memory_order_acquire),
-                                  TaskSlotState::kInlineSuccessors);
-  prefetch_counters(core, set, {state.successors, known});
-  if (known == TaskSlotState::kInlineSuccessors && set.is_recorded())
-    prefetch(state.more_successors);
+// False where its arguments lie elsewhere, as a predicted task's do.
+inline bool uses_inline_args(const TaskSet& set, const TaskSlotState& task) {
+  const TaskLaunch& launch = set.launch_of(task);
+  const void* const own = entry_in(set.inline_args, set, &task);
+  return launch.args.scalars == own ||
+         (launch.args.tensors == own && launch.args.scalars == launch.scalars);
+}
+
+// Writes to a finished task's lines, in places that nobody reads any more. The submitter can then
+// fetch them back ahead of their next use. A line that was only read is shared by both cores, and
+// between the dies of an EPYC each write to such a line was seen to cost 75 ns, prefetched or not.
+inline void take_slot_lines(const TaskSet& set, const TaskSlotState& task) {
+  if (uses_inline_args(set, task)) set.inline_args[set.index_of(task)].args[0].reserved = 0;
+  set.launch_of(task).scalars[0] = 0;
+}
+
+// Coming tasks are taken to keep their arguments where the present one does.
+inline void prefetch_slot(const TaskSet& set, const TaskSlotState* task, bool with_inline_args) {
+  prefetch_for_write(task);
+  prefetch_for_write(entry_in(set.launches, set, task));
+  if (with_inline_args) prefetch_for_write(entry_in(set.inline_args, set, task));
+}
+
+// Acquire pairs with the submitter's release of the entries.
+inline std::span<const Successor> first_successors(const TaskSlotState& state) {
+  return {state.successors, std::min(state.successor_count.load(std::memory_order_acquire),
+                                     TaskSlotState::kInlineSuccessors)};
+}
+
+RONDO_HOT_INLINE inline void prefetch_around_streamed(Core& core, const TaskSet& set,
+                                                      const TaskSlotState& state) {
+  prefetch_counters(core, set, first_successors(state));
+  if (const TaskSlotState* after_next = core.queue.peek(1)) {
+    prefetch_slot(set, after_next, uses_inline_args(set, state));
+  } else if (const TaskSlotState* next = core.queue.peek(0)) {
+    prefetch_slot(set, next, uses_inline_args(set, state));
+  }
+}
+
+inline void prefetch_around_recorded(Core& core, const TaskSet& set, const TaskSlotState& state) {
+  const std::span<const Successor> successors = first_successors(state);
+  prefetch_counters(core, set, successors);
+  if (successors.size() == TaskSlotState::kInlineSuccessors) prefetch(state.more_successors);
   const TaskSlotState* next = core.queue.peek(0);
   if (next == nullptr) return;
   const TaskSlotState* after_next = core.queue.peek(1);
   if (const TaskSlotState* soon = core.queue.peek(2)) prefetch(entry_in(set.launches, set, soon));
-  if (!set.is_recorded()) {
-    for (const TaskSlotState* coming : {next, after_next}) {
-      if (coming == nullptr) break;
-      prefetch_for_write(coming);
-      prefetch(entry_in(set.launches, set, coming));
-      prefetch(entry_in(set.inline_args, set, coming));
-    }
-    return;
-  }
   // A recorded task can be read even if a thief has it by now, and a ready task's data is final.
   if (set.has_recorded(after_next)) {
     prefetch(after_next);
@@ -57,26 +85,23 @@ inline void prefetch_around(Core& core, const TaskSet& set, const TaskSlotState&
 
 // A miss takes as long as several tiny tasks, so their slots are fetched well ahead. Slots are
 // given out in order of address, and so later tasks' successors lie a little beyond this one's.
-inline void prefetch_for_tiny_tasks(Core& core, const TaskSet& set, const TaskSlotState& state) {
-  const auto fetch_slot = [&](const TaskSlotState* task) {
-    prefetch_for_write(task);
-    prefetch(entry_in(set.launches, set, task));
-    prefetch(entry_in(set.inline_args, set, task));
-  };
-  // Acquire pairs with the submitter's release of the entries.
-  const uint32_t known = std::min(state.successor_count.load(std::memory_order_acquire),
-                                  TaskSlotState::kInlineSuccessors);
-  if (known != 0) {
-    const TaskIndex beyond = state.successors[known - 1].task() + tuning::kTinyTasksAhead;
-    fetch_slot(static_cast<const TaskSlotState*>(entry_at(set.states, beyond * sizeof state)));
+RONDO_HOT_INLINE inline void prefetch_for_tiny_tasks(Core& core, const TaskSet& set,
+                                                     const TaskSlotState& state) {
+  if (const std::span<const Successor> successors = first_successors(state); !successors.empty()) {
+    const size_t beyond = size_t{successors.back().task()} + tuning::kTinyTasksAhead;
+    prefetch_slot(set,
+                  static_cast<const TaskSlotState*>(entry_at(set.states, beyond * sizeof state)),
+                  uses_inline_args(set, state));
   }
-  if (const TaskSlotState* coming = core.queue.peek(tuning::kTinyTasksAhead)) fetch_slot(coming);
+  if (const TaskSlotState* coming = core.queue.peek(tuning::kTinyTasksAhead))
+    prefetch_slot(set, coming, uses_inline_args(set, state));
 }
 
 // Long kernels push a graph out of every cache between its runs, and each task would then begin
 // with a chain of misses: launch, arguments, descriptors. Tasks run roughly in recorded order, so
 // each link is fetched some tasks ahead of the one that it leads to.
-inline void prefetch_recorded_after(Core& core, const TaskSet& set, TaskIndex task) {
+[[gnu::noinline]] inline void prefetch_recorded_after(Core& core, const TaskSet& set,
+                                                      TaskIndex task) {
   const uint32_t advance =
       std::min(task - std::exchange(core.prefetched_after, task), tuning::kRecordedLead);
   const auto visit_newly_within = [&](uint32_t lead, auto visit) {

@@ -3,19 +3,13 @@
 
 namespace rondo {
 
-RONDO_HOT_INLINE inline void Scheduler::announce(uint32_t queue, uint32_t group, Word new_tasks) {
-  std::atomic<Word>& word = stocked_[queue / kWordBits];
-  const Word bit = Word{1} << queue % kWordBits;
-  if ((word.load() & bit) == 0) word.fetch_or(bit);
-  if (info_.sleeper_count->load() != 0) wake(group, new_tasks);
-}
-
-void Scheduler::publish(Core& core, Word new_tasks) {
-  core.queue.publish();
-  announce(core.index, core.group, new_tasks);
-}
-
 void Scheduler::make_ready(TaskSlotState& task) {
+  if (kIsMinimal || groups_.inlet_count() != 0 || may_have_plans()) return deal(task);
+  cores_[0].queue.stage(&task);
+  publish(cores_[0], 1);
+}
+
+[[gnu::noinline]] void Scheduler::deal(TaskSlotState& task) {
   if (groups_.inlet_count() == 0 || (may_have_plans() && launch_of(task).plan != nullptr)) {
     if (enqueue(cores_[0], task)) publish(cores_[0], 1);
     return;
@@ -26,7 +20,7 @@ void Scheduler::make_ready(TaskSlotState& task) {
   announce(inlet_of(group), group, 1);
 }
 
-void Scheduler::wake(uint32_t group, Word count) {
+[[gnu::noinline]] void Scheduler::wake(uint32_t group, Word count) {
   // A core that stands by for a gang would swallow a single wake-up.
   if (gangs_.any_waiting()) {
     gangs_.wake_everyone();

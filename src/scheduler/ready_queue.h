@@ -69,6 +69,7 @@ class ReadyQueue {
                    std::memory_order_relaxed);
       }
       if (victim.head_.compare_exchange_strong(head, head + count)) {
+        if constexpr (!kIsMinimal) victim.take_lines(head, count);
         staged_ += count - 1;
         room_end_ = staged_;
         return first;
@@ -95,6 +96,15 @@ class ReadyQueue {
 
  private:
   std::atomic<TaskSlotState*>& entry(Word position) { return entries_[position & mask_]; }
+
+  // Writes to each whole line of these entries, and changes none: see take_slot_lines().
+  void take_lines(Word first, Word count) {
+    constexpr Word kEntriesALine = kCacheLine / sizeof(void*);
+    for (; count >= kEntriesALine; count -= kEntriesALine, first += kEntriesALine) {
+      TaskSlotState* same = entry(first).load(std::memory_order_relaxed);
+      entry(first).compare_exchange_weak(same, same, std::memory_order_relaxed);
+    }
+  }
 
   [[gnu::noinline]] void overflow(TaskSlotState* task) {
     const Lock lock(overflow_mutex_);

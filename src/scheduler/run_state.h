@@ -54,6 +54,9 @@ class RunState {
   // Whether no more tasks may start. This is where a token or timeout becomes the run's failure.
   bool halted() { return status() != RONDO_OK || (polls_ && interrupts_.may_be_due() && poll()); }
 
+  // Makes no call. While it is false, so is halted().
+  [[nodiscard]] bool may_have_halted() const { return status() != RONDO_OK || polls_; }
+
   [[nodiscard]] const Interrupts& interrupts() const { return interrupts_; }
 
   // Keeps only the first failure, and returns that one's status.

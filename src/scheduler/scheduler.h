@@ -191,7 +191,10 @@ class Scheduler {
                        bool skip);
   // True if the task went to the core's queue, where it awaits publish().
   bool enqueue(Core& core, TaskSlotState& task);
-  void publish(Core& core, Word new_tasks);
+  void publish(Core& core, Word new_tasks) {
+    core.queue.publish();
+    announce(core.index, core.group, new_tasks);
+  }
   // Has `count` more cores look for work that any core can run, those near `core` first.
   void wake_near(uint32_t core, Word count) { wake(cores_[core].group, count); }
   // Both, for tasks that may differ in priority.
@@ -279,11 +282,21 @@ class Scheduler {
   template <bool kIsOutside>
   void retire(Core& core, TaskSlotState& task);
   template <bool kIsOutside>
-  void release_successors(Core& core, const TaskSlotState& state, uint32_t count);
+  void retire_recorded(Core& core, TaskSlotState& task);
+  template <bool kIsOutside>
+  void release_successors(Core& core, const TaskSet& set, const TaskSlotState& state,
+                          uint32_t count);
+  void release_with_prefetch(Core& core, const TaskSlotState& state, uint32_t count);
   void release_by_priority(Core& core, const TaskSlotState& state, uint32_t count, bool is_outside);
   void apply_delayed_count(Core& core);
   void hand_back(Core& core);
-  void announce(uint32_t queue, uint32_t group, Word new_tasks);
+  void deal(TaskSlotState& task);
+  void announce(uint32_t queue, uint32_t group, Word new_tasks) {
+    std::atomic<Word>& word = stocked_[queue / kWordBits];
+    const Word bit = Word{1} << queue % kWordBits;
+    if ((word.load() & bit) == 0) word.fetch_or(bit);
+    if (info_.sleeper_count->load() != 0) wake(group, new_tasks);
+  }
   void wake(uint32_t group, Word count);
   void begin_search(Core& core);
   void pause_search(Core& core);

@@ -27,18 +27,29 @@ RONDO_HOT_INLINE inline void Scheduler::start_plain(Core& core, TaskSlotState* t
 
   if constexpr (kIsMinimal) {
     // It fetches nothing ahead.
-  } else if (core.last_sample_ns > tuning::kLongTaskNs && set.is_recorded()) {
+  } else if (!set.is_recorded()) {
+    if (core.has_tiny_tasks()) {
+      prefetch_for_tiny_tasks(core, set, *task);
+    } else {
+      prefetch_around_streamed(core, set, *task);
+    }
+  } else if (core.last_sample_ns > tuning::kLongTaskNs) {
     prefetch_recorded_after(core, set, set.index_of(*task));
-  } else if (core.has_tiny_tasks() && !set.is_recorded()) {
-    prefetch_for_tiny_tasks(core, set, *task);
   } else {
-    prefetch_around(core, set, *task);
+    prefetch_around_recorded(core, set, *task);
   }
   const TaskLaunch& launch = set.launch_of(*task);
   RONDO_ASSERT(launch.plan == nullptr && core.active.plan == nullptr);
   core.active.set = &set;
   core.active.task = task;
-  call_and_sample(core, *launch.kernel, launch.args, launch.id, set.run->halted());
+  if (kIsMinimal || core.until_sample == 0 || core.search != Core::Search::kNone ||
+      set.run->may_have_halted())
+    return call_and_sample(core, *launch.kernel, launch.args, launch.id, set.run->halted());
+  // The usual case of call_and_sample(), without the call.
+  --core.until_sample;
+  core.sample_ns = 0;
+  core.active.slot_is_blank = false;
+  call_kernel(core.active, *launch.kernel, launch.args, launch.id);
 }
 
 // While it is false, a run that has had tasks with plans costs its plain ones no more than this.
@@ -100,11 +111,15 @@ Gangs::Verdict Scheduler::consult_gangs(Core& core, bool holds_plain_task) {
       if (held != nullptr) continue;
       if (start_from_source(core) || start_nested(core, offer.priority)) return true;
     }
-    if (offer.priority == Boards::kNoPriority) return false;
-    // Every idle core sees the offer. If all came for the lock, its line would go round them all.
-    if (!kIsMinimal && core.search == Core::Search::kSearching &&
-        boards_.is_far(offer, core.index) && ++core.far_offers % tuning::kLooksAtAFarOffer != 0)
+    if (offer.priority == Boards::kNoPriority) {
+      core.far_offers = 0;
       return false;
+    }
+    // Every idle core sees the offer. If all came at once, the lock's line would go round them all.
+    if (!kIsMinimal && core.search == Core::Search::kSearching &&
+        core.far_offers++ < boards_.distance_of(offer, core.index) * tuning::kLooksAtAFarOffer)
+      return false;
+    core.far_offers = 0;
     claim = boards_.take(offer, core.index);
     if (commutes(claim.plan) && !passes_when_taken(*claim.plan)) claim = {};
     if (claim.plan != nullptr) pass_on(core);
@@ -168,8 +183,9 @@ inline void Scheduler::note_size_of_task(Core& core) {
     core.runs_tiny_tasks.store(runs_tiny, std::memory_order_relaxed);
 }
 
-void Scheduler::call_and_sample(Core& core, const Kernel& kernel, const rondo_args& args,
-                                rondo_task_id id, bool skip) {
+[[gnu::noinline]] void Scheduler::call_and_sample(Core& core, const Kernel& kernel,
+                                                  const rondo_args& args, rondo_task_id id,
+                                                  bool skip) {
   note_busy(core);
   core.sample_ns = 0;
   core.active.slot_is_blank = false;

@@ -4,7 +4,7 @@
 namespace rondo {
 
 // Unless it must be `thorough`, it may overlook tasks that a few more looks will find.
-TaskSlotState* Scheduler::steal(Core& core, bool is_thorough) {
+[[gnu::noinline]] TaskSlotState* Scheduler::steal(Core& core, bool is_thorough) {
   if (kIsMinimal) return steal_among(core, 0, queue_count(), 1);
   if (core.away_until_ns != 0) {
     if (!is_thorough && now_ns() < core.away_until_ns) return nullptr;

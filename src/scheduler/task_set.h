@@ -12,7 +12,7 @@ namespace rondo {
 struct alignas(kCacheLine) TaskSet {
   TaskSlotState* states = nullptr;
   TaskLaunch* launches = nullptr;
-  const InlineArgs* inline_args = nullptr;  // Null for a recorded graph.
+  InlineArgs* inline_args = nullptr;  // Null for a recorded graph.
   uint32_t recorded_count = 0;
 
   RunState* run = nullptr;

@@ -7,6 +7,9 @@
 
 namespace {
 
+// It stands for the pause in a spinning loop, which the compiler does not report.
+constexpr uint64_t kLoadNs = 8;
+
 template <class Word, class Change>
 Word modify(Word* word, Change change) {
   machine::take_turn();
@@ -46,7 +49,7 @@ void access_range(const char* first, size_t bytes, bool is_write) {
 
 #define ATOMIC_HOOKS(bits)                                                \
   uint##bits##_t __tsan_atomic##bits##_load(const uint##bits##_t* word) { \
-    machine::take_turn();                                                 \
+    machine::pass_time(kLoadNs);                                          \
     machine::access(word, false);                                         \
     return *word;                                                         \
   }                                                                       \

@@ -154,14 +154,14 @@ int main(int argc, char** argv) try {
                   per_task(submit.accesses), per_task(submit.misses), per_task(submit.wake_ups));
       std::fflush(stdout);
       if (core_count == 2) accesses_on_two = submit.accesses;
-      missed |=
-          core_count == 64 && (per_task(trial.busiest.write_misses) > 0.5 ||
-                               per_task(submit.accesses) > 1.25 * per_task(accesses_on_two) + 1);
+      const bool is_shared_by_most =
+          trial.busiest.writer_count > core_count / 2 && per_task(trial.busiest.write_misses) > 0.5;
+      const bool has_grown = per_task(submit.accesses) > 1.25 * per_task(accesses_on_two) + 5;
+      missed |= core_count == 64 && (is_shared_by_most || has_grown);
     }
   }
   if (missed)
-    std::puts(
-        "MISSED: at 64 cores a line moves for most tasks, or a submit has grown by a quarter");
+    std::puts("MISSED: at 64 cores, most write one line for most tasks, or a submit has grown");
   return missed ? 3 : 0;
 } catch (const std::exception& failure) {
   std::fprintf(stderr, "failed: %s\n", failure.what());

@@ -11,7 +11,33 @@ Sample recording_run(Job& job, const Worker& worker) {
   return per_task(stats);
 }
 
-// Time and memory per task. A streamed run comes first, so that the rings count for neither.
+// The second run of a new callable, and with `counts_both` its first too.
+Sample first_replay(Job& job, const Worker& worker, bool counts_both = false) {
+  const Callable callable = job.bind(worker, RONDO_CALLABLE_STATIC_GRAPH);
+  const rondo_run_stats first = job.run(callable);
+  const rondo_run_stats second = job.run(callable);
+  require(second.replayed == 1, "the run was not replayed");
+  return {per_task(second).ns + (counts_both ? per_task(first).ns : 0)};
+}
+
+// A manual scope whose tasks write one word, with a nested scope after each that reads it or not.
+Workload manual_with_nested(uint64_t tasks, bool nested_reads) {
+  return {2 * kLineWords, [=](Emitter& emitter, const rondo_tensor& words) {
+            const rondo_tensor own = box(words, 0, 1, 1, 1);
+            const rondo_tensor other = box(words, kLineWords, 1, 1, 1);
+            if (emitter.orch() != nullptr) rondo_scope_begin(emitter.orch(), RONDO_SCOPE_MANUAL);
+            while (emitter.task_count() < tasks) {
+              // Either way the nested tasks keep the manual ones in order.
+              emitter.submit({inout(own)});
+              emitter.begin_scope();
+              emitter.submit({nested_reads ? in(own) : inout(own), inout(other)});
+              emitter.end_scope();
+            }
+          }};
+}
+
+// Time and memory per task, to record and compile. A streamed run comes first, so that the rings
+// count for neither.
 Case first_recording(uint64_t tasks) {
   return [=] {
     return in_fresh_process([=] {
@@ -19,7 +45,7 @@ Case first_recording(uint64_t tasks) {
       const Worker worker = make_worker(RONDO_WORKER_NO_INLINE);
       job.run(job.bind(worker));
       const double before = peak_resident_bytes();
-      Sample sample = recording_run(job, worker);
+      Sample sample = first_replay(job, worker, true);
       sample.bytes = (peak_resident_bytes() - before) / static_cast<double>(tasks);
       return sample;
     });
@@ -60,11 +86,13 @@ void record() {
   const Callable streamed = job.bind(worker);
   job.run(streamed);
   const auto cost = medians(
-      {[&] { return per_task(job.run(streamed)); }, [&] { return recording_run(job, worker); }},
+      {[&] { return per_task(job.run(streamed)); }, [&] { return recording_run(job, worker); },
+       [&] { return first_replay(job, worker); }},
       15);
   print_figure("streamed", cost[0].ns, "ns a task");
   print_figure("recording", cost[1].ns, "ns a task");
-  print_at_most("recording / streamed", cost[1].ns / cost[0].ns, 3);
+  print_figure("first replay, which compiles", cost[2].ns, "ns a task");
+  print_at_most("recording / streamed", cost[1].ns / cost[0].ns, 1.5);
 }
 
 void record_scale() {
@@ -75,6 +103,22 @@ void record_scale() {
   print_figure("1M tasks, resident", cost[1].bytes, "bytes a task");
   print_at_most("time per task, 1M / 100k", cost[1].ns / cost[0].ns, 1.5);
   print_at_most("memory per task, 1M / 100k", cost[1].bytes / cost[0].bytes, 1.5);
+
+  const Worker worker = make_worker(RONDO_WORKER_NO_INLINE);
+  for (const bool nested_reads : {false, true}) {
+    Job small(manual_with_nested(4'000, nested_reads));
+    Job medium(manual_with_nested(40'000, nested_reads));
+    Job large(manual_with_nested(400'000, nested_reads));
+    const auto compiled = [&](Job& job) -> Case {
+      return [&] { return first_replay(job, worker, true); };
+    };
+    const auto manual = medians({compiled(small), compiled(medium), compiled(large)}, 3);
+    print_figure(
+        nested_reads ? "manual scope, nested readers, 4k" : "manual scope, nested writers, 4k",
+        manual[0].ns, "ns a task");
+    print_at_most("40k / 4k", manual[1].ns / manual[0].ns, 2);
+    print_at_most("400k / 4k", manual[2].ns / manual[0].ns, 2);
+  }
 }
 
 void slowdown() {

@@ -37,8 +37,11 @@ void Scheduler::pass_on(Core& core) {
 }
 
 void Scheduler::begin_search(Core& core) {
-  // Core 0 may leave at any time, and a modelled core never spins.
-  if (core.search == Core::Search::kSearching || core.index == 0 || info_.cores_take_turns) return;
+  // Core 0 may leave at any time, as may any core that visits a run, and a modelled one never
+  // spins.
+  if (core.search == Core::Search::kSearching || core.index == 0 || shared() != nullptr ||
+      info_.cores_take_turns)
+    return;
   core.search = Core::Search::kSearching;
   groups_[core.group].searching.fetch_add(1);
 }

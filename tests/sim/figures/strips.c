@@ -11,6 +11,7 @@ enum { TIMED_STRIPS = 32, TIMED_TASKS = TIMED_STRIPS * WIDTH * STEPS, TIMED_RUNS
 
 typedef struct timing {
   double submit_seconds;
+  uint32_t random;
   _Alignas(64) double gaps[TIMED_TASKS]; /* On core 1, from one kernel's end to the next's start. */
   double last_end;
   int gap_count;
@@ -64,8 +65,15 @@ static int32_t submit_cells(rondo_orch* orch, const rondo_args* args, void* user
   timing* timed = user_data;
   const double began = now_seconds();
   for (int step = 0; step < STEPS; ++step) {
-    for (int strip = 0; strip < (timed != NULL ? TIMED_STRIPS : STRIPS); ++strip)
-      submit_step(orch, strip, step);
+    if (timed != NULL) {
+      /* Tasks that came in the same order again would be predicted, and skip inference. */
+      for (int left = TIMED_STRIPS; left != 0; --left) {
+        timed->random = timed->random * 1664525 + 1013904223;
+        submit_step(orch, (int)((timed->random >> 16) % TIMED_STRIPS), step);
+      }
+    } else {
+      for (int strip = 0; strip < STRIPS; ++strip) submit_step(orch, strip, step);
+    }
   }
   if (timed != NULL) timed->submit_seconds = (now_seconds() - began) / TIMED_TASKS;
   return 0;
@@ -124,6 +132,7 @@ int main(int argc, char** argv) {
   rondo_worker* worker = NULL;
   const rondo_worker_options options = {
       .struct_size = sizeof options,
+      .flags = timed != NULL ? RONDO_WORKER_NO_INLINE : 0, /* Or submits would run tasks. */
       .core_count = timed != NULL ? 2 : (uint32_t)count_argument(argc, argv, 2, "CORES", 2, 4096)};
   exit_on_error(rondo_worker_create(&options, &worker, &error), &error);
   const rondo_kernel_desc kernels[] = {

@@ -25,7 +25,8 @@ class ReportTest(ProgramTest):
         words = ["--cores", cores, *options.pop("words", [])]
         keys |= options.pop("scene", {})
         env = {"RONDO_TRACE": trace, "RONDO_TRACE_DIR": str(self.out), **options.pop("env", {})}
-        env["RONDO_SIM_OPTIONS"] = json.dumps(sim or {})
+        # The cases are laid out for these overheads, whatever the simulator's defaults are.
+        env["RONDO_SIM_OPTIONS"] = json.dumps({"submit_ns": 100, "dispatch_ns": 100, **(sim or {})})
         program = PROGRAM if sim is None else SIM
         scene = self.scene(vector, **keys)
         earlier = set(self.out.glob("*"))

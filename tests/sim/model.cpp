@@ -105,9 +105,11 @@ TEST_CASE("the makespan counts overheads, cores and full rings") {
   const Script chain = [&](Orch& orch) {
     for (int task = 0; task < 10; ++task) orch.submit({inout(word(value))});
   };
-  CHECK(makespan_ns(sim_chip(""), chain) == 100 + 10 * 1100);
-  CHECK(makespan_ns(sim_chip(""), independent(50)) == 50 * 100 + 1100);
-  CHECK(makespan_ns(sim_chip("", 1), independent(50)) == 50 * (100 + 1100));
+  CHECK(makespan_ns(sim_chip(""), chain) == 500 + 10 * 1200);
+  CHECK(makespan_ns(sim_chip(""), independent(50)) == 50 * 500 + 1200);
+  CHECK(makespan_ns(sim_chip("", 1), independent(50)) == 50 * (500 + 1200));
+  const char* stored = R"("version": 1, "submit_ns": 100, "dispatch_ns": 100)";
+  CHECK(makespan_ns(sim_chip(stored), independent(50)) == 50 * 100 + 1100);
 
   const std::string ideal = kNoOverhead + (", " + seed_member(GENERATE(0, 1, 2, 3)));
   CHECK(makespan_ns(sim_chip(ideal, 4), independent(40)) == 10'000);
@@ -118,8 +120,8 @@ TEST_CASE("the makespan counts overheads, cores and full rings") {
 TEST_CASE("a replay pays for no submits") {
   Chip chip = sim_chip("");
   Graph graph(chip, kStatic, independent(50));
-  CHECK(graph.run().stats.device_wall_ns == 6100);
-  CHECK(graph.run().stats.device_wall_ns == 1100);
+  CHECK(graph.run().stats.device_wall_ns == 26'200);
+  CHECK(graph.run().stats.device_wall_ns == 1200);
 }
 
 TEST_CASE("stats give each kind's utilisation") {

@@ -84,6 +84,7 @@ void ModelledCores::begin_run(RunState& run, platform::ModelledRun model) {
   model.fail = [](void* context, const rondo_error& error) { of(context).run_->fail(error); };
   model.enter_kernels = [](const rondo_kernel_call* call) {
     const ActiveCall& active = ActiveCall::of(call);
+    if (active.kernel->scheduler == nullptr) return;  // The runtime's own, which need no turn.
     if (SharedRun* shared = active.kernel->scheduler->shared())
       shared->enter_kernels(active.priority());
   };

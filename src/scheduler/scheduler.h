@@ -64,10 +64,13 @@ class Scheduler {
 
   // A number that the seed fixes, and that differs from call to call. Only where cores take turns.
   uint64_t seeded_draw() { return platform::seeded_choice(*chip_, ++draw_key_); }
+  // Forgets the choices of earlier runs.
   void rewind_draws() {
+    draw_key_ = uint64_t{1} << 63;  // Task ids are keys too.
     groups_.rewind_deals();
-    draw_key_ = uint64_t{1} << 63;
-  }  // Task ids are keys too.
+    boards_.note_if_empty(0);
+    for (Core& core : cores_) core.quiet_starts = 0;
+  }
 
   [[nodiscard]] const Allocator& allocator() const { return allocator_; }
   // Null until a kernel has asked for a handle. Acquire pairs with adopt().

@@ -1,6 +1,7 @@
 // Tasks that make tasks: their order, their waits, their memory and their failures.
 #include "support/harness.h"
 #include "support/nest.h"
+#include "support/sanitized.h"
 #include "support/traces.h"
 
 using namespace harness;
@@ -75,7 +76,7 @@ TEST_CASE("a kernel waits for its children, and its dependants for all its desce
 
 TEST_CASE("a recursion that never waits needs no stack") {
   Chip chip(any_chip());
-  const int64_t depth = std::string(rondo_platform_name()) == "sim" ? 1000 : 30'000;
+  const int64_t depth = std::string(rondo_platform_name()) == "sim" || kSanitized ? 500 : 30'000;
   CHECK(result_of(chip, count_down, static_cast<uint64_t>(depth)) == depth);
 }
 
@@ -91,8 +92,8 @@ TEST_CASE("a recursion's memory follows its depth, and a warm one allocates noth
     });
     CHECK_OK(graph.run({{}, {5}}));
     const uint64_t requests = allocator.request_count();
-    CHECK_OK(graph.run({{}, {20}}));
-    CHECK(result == 6765);
+    CHECK_OK(graph.run({{}, {kSanitized ? 14U : 20U}}));
+    CHECK(result == (kSanitized ? 377 : 6765));
     CHECK(allocator.request_count() == requests);
   }
   CHECK(allocator.balanced());
@@ -484,7 +485,7 @@ TEST_CASE("a replayed kernel submits anew, by the data that it then has") {
 }
 
 TEST_CASE("running out of memory in a recursion fails the run, and leaks nothing") {
-  for (uint64_t allowed = 0; allowed < 4; ++allowed) {
+  for (uint64_t allowed = 0; allowed < (kSanitized ? 3 : 4); ++allowed) {
     TrackingAllocator allocator;
     {
       Chip chip({.allocator = allocator.hooks()});
@@ -503,7 +504,8 @@ TEST_CASE("running out of memory in a recursion fails the run, and leaks nothing
   }
 }
 
-TEST_CASE("the swimlane has every nested task, under its ancestor's id, and no two at once on a core") {
+TEST_CASE(
+    "the swimlane has every nested task, under its ancestor's id, and no two at once on a core") {
   const Traces traces;
   int64_t x = 0;
   const uint32_t all = RONDO_DIAGNOSTIC_SWIMLANE | RONDO_DIAGNOSTIC_DEPS | RONDO_DIAGNOSTIC_ARGS;

@@ -157,9 +157,9 @@ std::vector<uint32_t> own_processors() {
 
 using ProcessorsByCore = std::vector<std::vector<uint32_t>>;
 
-ProcessorsByCore processors_by_core(rondo_worker* worker) {
+ProcessorsByCore processors_by_core(rondo_worker* worker, uint32_t flags = 0) {
   ProcessorsByCore seen(rondo_worker_core_count(worker));
-  CHECK_OK(Graph(worker, {},
+  CHECK_OK(Graph(worker, {.flags = flags},
                  on_every_core(worker, [&](uint32_t core) { seen[core] = own_processors(); }))
                .run());
   return seen;
@@ -311,7 +311,8 @@ TEST_CASE("RONDO_CORES stands in for a core count of 0") {
 TEST_CASE("each core runs on the processor that it was given", "[onboard]") {
   const std::vector<uint32_t> allowed = own_processors();
   const uint32_t given[] = {allowed.back(), allowed.front(), allowed.back()};
-  CHECK(processors_by_core(Threaded({.core_count = 3, .processors = given})) ==
+  const uint32_t flags = GENERATE(0U, uint32_t{RONDO_CALLABLE_CONCURRENT});
+  CHECK(processors_by_core(Threaded({.core_count = 3, .processors = given}), flags) ==
         ProcessorsByCore{{given[0]}, {given[1]}, {given[2]}});
 
   for (const uint32_t absent : {4095U, UINT32_MAX}) {

@@ -5,6 +5,8 @@
 #include "nested/nested_domain.h"
 #include "scheduler/block_views.h"
 
+#include "scheduler/shared_run.h"
+
 namespace rondo {
 
 NestedExecutor::NestedExecutor(Scheduler& scheduler)
@@ -157,9 +159,16 @@ void NestedExecutor::post(NestedTask& task, uint32_t core) {
 
 bool NestedExecutor::suits(const Taker& taker, const NestedTask& task) const {
   if (task.depth <= taker.depth || task.priority < taker.least_priority) return false;
-  if (task.is_placed())
-    return task.launch.plan->members[0].runs_on(scheduler_.chip_info(), taker.core);
-  return taker.waiter == nullptr || task.set.run == &taker.waiter->run();
+  if (!task.is_placed()) return taker.waiter == nullptr || task.set.run == &taker.waiter->run();
+  const Member& member = task.launch.plan->members[0];
+  if (member.runs_on(scheduler_.chip_info(), taker.core)) return true;
+  if constexpr (!kIsMinimal) {
+    // Other runs may hold its cores. No kernel of a failed run is called, so any core will do.
+    if (const SharedRun* shared = scheduler_.shared();
+        shared != nullptr && !scheduler_.is_modelled())
+      return task.set.run->status() != RONDO_OK || shared->stands_in_for(member, taker.core);
+  }
+  return false;
 }
 
 NestedClaim NestedExecutor::take(const Taker& taker) {
@@ -221,6 +230,7 @@ uint64_t NestedExecutor::help_until(const Taker& taker, FunctionRef<bool()> done
     return gangs.concern(taker.core) &&
            gangs.consult(taker.core, INT64_MIN) == Gangs::Verdict::kSeated;
   };
+  SharedRun::KernelWait shared_wait(scheduler_, taker.core);
   uint64_t task_ns = 0;
   while (!done()) {
     if (const NestedClaim claim = take(taker); claim.task != nullptr) {
@@ -233,8 +243,11 @@ uint64_t NestedExecutor::help_until(const Taker& taker, FunctionRef<bool()> done
     } else {
       gangs.waiting_kernels().sleep(scheduler_.chip(), taker.core, [&]() -> uint64_t {
         // A model looks round by itself, once no core has anything to do.
-        const uint64_t patience_ns =
-            scheduler_.is_modelled() ? platform::kForever : scheduler_.look_round(taker.core);
+        uint64_t patience_ns = platform::kForever;
+        if (!scheduler_.is_modelled()) {
+          patience_ns = scheduler_.look_round(taker.core);
+          if constexpr (!kIsMinimal) patience_ns = std::min(patience_ns, shared_wait.look());
+        }
         return done() || has_work_for(taker) || is_seated() ? 0 : patience_ns;
       });
     }

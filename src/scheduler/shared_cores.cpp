@@ -25,6 +25,21 @@ void SharedCores::count_waits(uint32_t core, int32_t change) {
     waiting_core_count_.fetch_add(static_cast<uint32_t>(change), std::memory_order_relaxed);
 }
 
+const SharedRun* SharedCores::set_holder(uint32_t core, const SharedRun* run) {
+  Visitor& visitor = visitors_[core];
+  if (visitor.holder.load(std::memory_order_relaxed) == nullptr)
+    visitor.held_since_ns.store(platform::now_ns(), std::memory_order_relaxed);
+  return visitor.holder.exchange(run, std::memory_order_relaxed);
+}
+
+bool SharedCores::is_long_held_from(uint32_t core, const SharedRun& run) const {
+  const Visitor& visitor = visitors_[core];
+  const SharedRun* const holder = visitor.holder.load(std::memory_order_relaxed);
+  return holder != nullptr && holder != &run &&
+         platform::now_ns() >=
+             visitor.held_since_ns.load(std::memory_order_relaxed) + tuning::kStrandedTaskNs;
+}
+
 template <class Visit>
 void SharedCores::for_each_open_run(Visit visit) const {
   for (SharedRun* run = first_.load(); run != nullptr; run = run->next_) {

@@ -43,8 +43,11 @@ class SharedCores {
   // ---- On a core's own thread, other than core 0 ----
 
   [[nodiscard]] SharedRun* visited_by(uint32_t core) const { return visitors_[core].run; }
-  // A kernel there has begun, or ended, a call that waits for another run.
+  // A kernel there has begun, or ended, a wait for another run or for a gang.
   void count_waits(uint32_t core, int32_t change);
+  // A kernel of `run` waits there, so the core takes no task of any other; or none, if that is
+  // null. Returns the one before.
+  const SharedRun* set_holder(uint32_t core, const SharedRun* run);
   uint64_t idle(uint32_t core);  // As for Scheduler::idle().
 
   // ---- For any thread ----
@@ -53,6 +56,7 @@ class SharedCores {
   [[nodiscard]] uint32_t waiting_core_count() const {
     return waiting_core_count_.load(std::memory_order_relaxed);
   }
+  [[nodiscard]] bool is_long_held_from(uint32_t core, const SharedRun& run) const;
   [[nodiscard]] bool ports_gang_waits() const { return ports_.gangs().any_waiting(); }
 
  private:
@@ -60,6 +64,8 @@ class SharedCores {
     SharedRun* run = nullptr;       // The core has its caller's signal mask.
     SharedRun* standing = nullptr;  // The core may be standing by for one of its gangs.
     uint32_t wait_count = 0;
+    std::atomic<const SharedRun*> holder{nullptr};
+    std::atomic<uint64_t> held_since_ns{0};
   };
   struct Choice {
     SharedRun* run = nullptr;

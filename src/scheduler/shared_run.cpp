@@ -9,6 +9,7 @@ void SharedRun::Pause::begin(Place place) {
   SharedCores& cores = place.run->cores_;
   if (place.core != 0) {
     cores.count_waits(place.core, 1);
+    holder_before_ = cores.set_holder(place.core, place.run);
   } else if ((has_lent_ = cores.core_zero().is_held_by(place.run->claimant_))) {
     cores.core_zero().give_up(place.run->claimant_);
   }
@@ -16,7 +17,9 @@ void SharedRun::Pause::begin(Place place) {
 
 void SharedRun::Pause::end() {
   if (has_lent_) place_.run->cores_.core_zero().acquire(place_.run->claimant_, kUtmostUrgency);
-  if (place_.is_on_other_core()) place_.run->cores_.count_waits(place_.core, -1);
+  if (!place_.is_on_other_core()) return;
+  place_.run->cores_.count_waits(place_.core, -1);
+  place_.run->cores_.set_holder(place_.core, holder_before_);
 }
 
 void SharedRun::begin(const platform::Caller* starter, Place outer) {
@@ -26,7 +29,11 @@ void SharedRun::begin(const platform::Caller* starter, Place outer) {
   outer_ = outer;
   owes_core_zero_ = outer.core == 0 && core_zero.is_held_by(outer.run->claimant_);
   if (owes_core_zero_) core_zero.hand_over(outer.run->claimant_, claimant_);
-  if (outer.is_on_other_core()) cores_.count_waits(outer.core, 1);
+  if (outer.is_on_other_core()) {
+    cores_.count_waits(outer.core, 1);
+    holder_before_ = cores_.set_holder(outer.core, this);
+  }
+  awaited_count_.store(run_.is_nested ? 1 : 0, std::memory_order_relaxed);
   // Only a run that uses devices comes to the port's scheduler from a kernel, and needs core 0.
   if (cores_.is_ports(scheduler_)) {
     if (!scheduler_.is_modelled()) core_zero.acquire(claimant_, priority());
@@ -60,8 +67,10 @@ void SharedRun::end() {
   } else {
     core_zero.give_up(claimant_);
   }
-  if (const Place outer = std::exchange(outer_, {}); outer.is_on_other_core())
+  if (const Place outer = std::exchange(outer_, {}); outer.is_on_other_core()) {
     cores_.count_waits(outer.core, -1);
+    cores_.set_holder(outer.core, holder_before_);
+  }
   has_begun_.store(false);
   if (cores_.is_ports(scheduler_)) return;
   await_visitors();

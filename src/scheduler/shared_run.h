@@ -44,6 +44,36 @@ class SharedRun {
     void end();
     Place place_;
     bool has_lent_ = false;
+    const SharedRun* holder_before_ = nullptr;
+  };
+
+  // For a kernel of this run that waits for tasks of its own. It runs none of any other run, so two
+  // such kernels could each hold a core that the other's tasks need.
+  class KernelWait {
+   public:
+    KernelWait(Scheduler& scheduler, uint32_t core) : scheduler_(scheduler), core_(core) {}
+    KernelWait(const KernelWait&) = delete;
+    KernelWait& operator=(const KernelWait&) = delete;
+    ~KernelWait() {
+      if constexpr (!kIsMinimal) {
+        if (run_ != nullptr) end();
+      }
+    }
+
+    // Before it sleeps, and says for how long it may.
+    uint64_t look();
+
+   private:
+    void count_as_stuck(bool is_stuck);
+    void end();
+
+    Scheduler& scheduler_;
+    SharedRun* run_ = nullptr;  // Once it has looked.
+    uint32_t core_;
+    bool is_stuck_ = false;  // Its run has a gang that waits.
+    const SharedRun* holder_before_ = nullptr;
+    uint64_t stranded_ns_ = 0;
+    uint64_t ticket_ = 0;
   };
 
   SharedRun(SharedCores& cores, Scheduler& scheduler, RunState& run)
@@ -71,6 +101,8 @@ class SharedRun {
   }  // During the run.
   // For a kernel of the port's scheduler that starts a run, when its own began before any overlap.
   void take_core_zero();
+  // Whether `core` is to run a nested task that is meant for others, since none of those will come.
+  [[nodiscard]] bool stands_in_for(const Member& member, uint32_t core) const;
   uint64_t idle(uint32_t core);  // As for Scheduler::idle().
   [[nodiscard]] bool seems_idle() const {
     return visitor_count_.load() == 0 && claimant_.bell.is_armed();
@@ -83,8 +115,11 @@ class SharedRun {
 
   // Relaxed: a core may read those of a run that has just ended, which only misleads one choice.
   [[nodiscard]] int32_t priority() const { return priority_.load(std::memory_order_relaxed); }
+  // A gang for which a kernel waits comes first, since the others may need that kernel's core.
   [[nodiscard]] GangOrder gang_order() const {
-    return {-int64_t{priority()}, gang_ticket_.load(std::memory_order_relaxed)};
+    const bool is_awaited = awaited_count_.load(std::memory_order_relaxed) != 0;
+    return {is_awaited ? INT64_MIN + 1 : -int64_t{priority()},
+            gang_ticket_.load(std::memory_order_relaxed)};
   }
   [[nodiscard]] Urgency urgency_of(int64_t task_priority) const;
   Urgency urgency_for(uint32_t core) { return urgency_of(scheduler_.best_priority_for(core)); }
@@ -101,7 +136,7 @@ class SharedRun {
   bool keep_core_zero(Core& core);
   [[nodiscard]] bool should_lend() const;
   bool start_stranded(Core& core);
-  void refuse_stranded_gang();
+  void refuse_stranded_gang(uint64_t& since_ns, uint64_t& last_ticket);
   bool pass_over_task(Core& core);
   void step_aside(Core& core);
   uint64_t rest(Core& core);
@@ -119,12 +154,17 @@ class SharedRun {
   alignas(kCacheLine) std::atomic<uint32_t> visitor_count_{0};
   std::atomic<uint64_t> passed_over_ns_{0};  // Since when it has had tasks and no core, or 0.
   std::atomic<uint64_t> gang_ticket_{0};
+  // Relaxed, as hints. The kernels that may be waiting for its gangs, and those of them that it
+  // has on other cores than its caller's.
+  std::atomic<uint32_t> awaited_count_{0};
+  std::atomic<uint32_t> stuck_core_count_{0};
 
   alignas(kCacheLine) SharedCoreZero::Claimant claimant_;
   std::atomic<bool> has_begun_{false};  // Sequentially consistent.
 
   // The calling thread's.
   alignas(kCacheLine) Place outer_;
+  const SharedRun* holder_before_ = nullptr;
   uint32_t own_core_ = 0;
   bool is_visited_ = false;
   bool owes_core_zero_ = false;  // To the outer run.

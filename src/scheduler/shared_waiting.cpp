@@ -63,7 +63,7 @@ bool SharedRun::try_task(Core& core) {
   const bool has_core = own_core_ != 0 || keep_core_zero(core);
   // No kernel of a halted run is called any more, so that takes no core.
   if (run_.halted()) return pass_over_task(core);
-  if (run_.is_nested) refuse_stranded_gang();
+  if (run_.is_nested) refuse_stranded_gang(gang_stranded_ns_, stranded_ticket_);
   if (!has_core) return false;
   if (!scheduler_.start(core) && !(run_.is_nested && start_stranded(core))) return false;
   gang_stranded_ns_ = 0;
@@ -116,20 +116,60 @@ bool SharedRun::start_stranded(Core& core) {
   return scheduler_.start_misplaced(core, !is_stranded);
 }
 
-void SharedRun::refuse_stranded_gang() {
+// The last two keep the count, for one thread.
+void SharedRun::refuse_stranded_gang(uint64_t& since_ns, uint64_t& last_ticket) {
   Gangs& gangs = scheduler_.gangs();
-  // The ticket changes as other cores start the run's gangs.
+  // The ticket changes as visitors start the run's gangs.
   const uint64_t ticket = gang_ticket_.load(std::memory_order_relaxed);
-  const bool lacks_cores = std::exchange(stranded_ticket_, ticket) == ticket &&
-                           gangs.any_waiting() &&
-                           (cores_.waiting_core_count() > (own_core_ != 0 ? 1 : 0) ||
-                            (own_core_ != 0 && gangs.need_caller()) || cores_.ports_gang_waits());
-  if (!has_held_for(lacks_cores, tuning::kStallGraceNs, gang_stranded_ns_)) return;
+  const uint32_t own_count =
+      stuck_core_count_.load(std::memory_order_relaxed) + (own_core_ != 0 ? 1 : 0);
+  const bool lacks_cores =
+      std::exchange(last_ticket, ticket) == ticket && gangs.any_waiting() &&
+      (cores_.waiting_core_count() > own_count || (own_core_ != 0 && gangs.need_caller()) ||
+       (is_visited_ && cores_.ports_gang_waits()));
+  if (!has_held_for(lacks_cores, tuning::kStallGraceNs, since_ns)) return;
   rondo_error error;
   fail(&error, RONDO_INVALID_STATE,
-       "a sync-start task or group cannot get its cores: this run was started from a kernel, and "
-       "the runs around it hold them");
+       "a sync-start task or group that was started from a kernel cannot get its cores: other runs "
+       "hold them, and wait too");
   run_.fail(error);
+}
+
+bool SharedRun::stands_in_for(const Member& member, uint32_t core) const {
+  if (member.kernel->core_kind == kCallerKind) return core == own_core_;
+  const platform::ChipInfo& chip = scheduler_.chip_info();
+  for (uint32_t other = 0; other < chip.core_count; ++other) {
+    const bool may_come = other == 0 ? own_core_ == 0 : !cores_.is_long_held_from(other, *this);
+    if (may_come && member.runs_on(chip, other)) return false;
+  }
+  return true;
+}
+
+uint64_t SharedRun::KernelWait::look() {
+  SharedRun* const run = scheduler_.shared();
+  if (run == nullptr) return platform::kForever;
+  if (std::exchange(run_, run) == nullptr && core_ != 0)
+    holder_before_ = run->cores_.set_holder(core_, run);
+  Gangs& gangs = scheduler_.gangs();
+  count_as_stuck(gangs.any_waiting());
+  run->refuse_stranded_gang(stranded_ns_, ticket_);
+  TaskPlan* const gang = run->run_.halted() ? gangs.withdraw_first() : nullptr;
+  if (gang != nullptr) scheduler_.retire_from_outside(*gang->task);
+  return gang != nullptr ? 0 : tuning::kStrandedTaskNs;
+}
+
+void SharedRun::KernelWait::count_as_stuck(bool is_stuck) {
+  if (std::exchange(is_stuck_, is_stuck) == is_stuck) return;
+  const int32_t change = is_stuck ? 1 : -1;
+  run_->awaited_count_.fetch_add(static_cast<uint32_t>(change), std::memory_order_relaxed);
+  if (core_ == run_->own_core_) return;
+  run_->stuck_core_count_.fetch_add(static_cast<uint32_t>(change), std::memory_order_relaxed);
+  run_->cores_.count_waits(core_, change);
+}
+
+void SharedRun::KernelWait::end() {
+  count_as_stuck(false);
+  if (core_ != 0) run_->cores_.set_holder(core_, holder_before_);
 }
 
 // A halted run ends without waiting for cores that other runs hold.
@@ -173,7 +213,7 @@ uint64_t SharedRun::rest(Core& core) {
   uint64_t patience_ns = scheduler_.rest(core, true);
   if (urgency != kNoUrgency) patience_ns = std::min(patience_ns, tuning::kStallCheckNs);
   if (visitor_count_.load() != 0 || run_.interrupts().any() || scheduler_.has_posted_blocks() ||
-      (has_core && core_zero.is_wanted()))
+      run_.has_nested.load() || (has_core && core_zero.is_wanted()))
     patience_ns = std::min(patience_ns, tuning::kTokenPollNs);
   if (scheduler_.gangs().concern(own_core_))
     patience_ns = std::min(patience_ns, tuning::kSharedGangNapNs);

@@ -200,6 +200,61 @@ TEST_CASE("an inner gang runs on the cores that are free, or is refused", "[onbo
   CHECK_THAT(too_large.message(), contains("started from a kernel"));
 }
 
+TEST_CASE("kernels of two runs that each wait for a task on the other's core both end",
+          "[onboard]") {
+  Chip chip({.cores = 3, .cubes = 3});
+  const bool is_gang = GENERATE(false, true);
+  Meeting meeting(2);
+  std::atomic<int> calls = 0;
+  const Body child = [&] { ++calls; };
+  Graph graph(chip, kConcurrent, [&](Orch& orch) {
+    const auto cube = static_cast<uint32_t>(orch.scalar(0));
+    const Body parent = [&, cube](Call call) {
+      meeting.attend();
+      rondo_orch* handle = nullptr;
+      rondo_kernel_orch(call, &handle);
+      std::deque<Body> bodies;
+      Orch own(handle, &call->args, bodies);
+      int64_t x = 0;
+      own.submit({out(word(x))}, child,
+                 is_gang
+                     ? TaskOptions{.blocks = 2, .flags = RONDO_TASK_SYNC_START, .targets = {1, 2}}
+                     : TaskOptions{.targets = {3 - cube}});
+      own.wait(in(word(x)));
+    };
+    orch.submit({}, parent, {.targets = {cube}});
+  });
+  Started a = graph.start({{}, {1}}), b = graph.start({{}, {2}});
+  const Outcome first = a.wait(), second = b.wait();
+  if (is_gang) {
+    CHECK_THAT(first.message() + second.message(), contains("cannot get its cores"));
+  } else {
+    CHECK_OK(first);
+    CHECK_OK(second);
+    CHECK(calls == 2);
+  }
+}
+
+TEST_CASE("an inner gang goes ahead of one that needs its caller's core", "[onboard]") {
+  Chip chip({.cores = 3, .cubes = 3});
+  Graph pair(chip, kConcurrent, [](Orch& orch) {
+    orch.submit({}, {}, {.blocks = 2, .flags = RONDO_TASK_SYNC_START, .targets = {1, 2}});
+  });
+  std::atomic<bool> has_begun = false;
+  Graph outer(chip, kConcurrent, [&](Orch& orch) {
+    const Body body = [&] {
+      has_begun = true;
+      nap_ms(50);  // Until the other gang waits.
+      return pair.run().status;
+    };
+    orch.submit({}, body, {.targets = {1}});
+  });
+  Started run = outer.start();
+  REQUIRE(eventually(has_begun));
+  CHECK_OK(pair.run());
+  CHECK_OK(run.wait());
+}
+
 TEST_CASE("of two inner runs that each wait for the other's outer run, one is refused") {
   Chip chip;
   Graph library(chip, kConcurrent, [](Orch&) {});

@@ -9,6 +9,11 @@ namespace rondo {
 class CallListener {
  public:
   virtual void add_node(const Submission& submission) = 0;
+  // In place of that, for a plain task without `after`. Those with the same `step`, which is not 0,
+  // have the same views and access. Its low 16 bits are as small as may be.
+  virtual void add_predicted_node(const Submission& submission, uint64_t /*step*/) {
+    add_node(submission);
+  }
   virtual void add_scope_begin(bool manual) = 0;
   virtual void add_scope_end() = 0;
   // Before the heap takes the block, which no task is using. True if it has filled the block with a

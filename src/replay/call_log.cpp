@@ -33,6 +33,11 @@ constexpr Part part_of(uint32_t node_flags) {
   return static_cast<Part>((node_flags & ((1 << kMemberShift) - 1)) >> kPartShift);
 }
 
+inline bool fits_short_node(const rondo_task& task) {
+  return (task.args.tensor_count >> kShortTensorBits | task.args.scalar_count >> kShortScalarBits |
+          task.kernel >> kShortKernelBits) == 0;
+}
+
 uint32_t* write_wide(uint32_t* at, uint64_t value) {
   std::memcpy(at, &value, sizeof value);
   return at + 2;
@@ -57,6 +62,7 @@ bool Calls::copy_from(const Calls& other, const Allocator& allocator) {
 void CallLog::clear() {
   words_.truncate(0);
   uses_.truncate(0);
+  steps_.truncate(0);
   word_room_ = 0;
   totals_ = {};
   result_ = LogResult::kDone;
@@ -116,20 +122,14 @@ RONDO_HOT_INLINE inline bool CallLog::add_uses(std::span<const rondo_arg> args) 
   return true;
 }
 
-void CallLog::add_node(const Submission& submission) {
-  const rondo_task& task = submission.members[0];
+// All but its uses, for which there is then room.
+RONDO_HOT_INLINE inline bool CallLog::begin_short_node(const rondo_task& task) {
   const rondo_args& args = task.args;
-  if (kIsMinimal || !submission.is_plain || submission.part != Part::kWhole ||
-      (task.after_count | args.tensor_count >> kShortTensorBits |
-       args.scalar_count >> kShortScalarBits | task.kernel >> kShortKernelBits) != 0) [[unlikely]] {
-    add_general_node(submission);
-    return;
-  }
   const uint32_t flags =
       (task.kernel << kShortScalarBits | args.scalar_count) << kShortTensorBits | args.tensor_count;
   uint32_t* at =
       add_call(kShortNode | flags << kCallBits, 2 * size_t{args.scalar_count}, args.tensor_count);
-  if (at == nullptr) return;
+  if (at == nullptr) return false;
   ++totals_.nodes;
   if (args.scalar_count != 0) {
     for (const uint64_t scalar : std::span(args.scalars, args.scalar_count))
@@ -138,7 +138,52 @@ void CallLog::add_node(const Submission& submission) {
     if (args.scalar_count > TaskLaunch::kInlineScalars)
       totals_.spill_bytes += args.scalar_count * sizeof(uint64_t);
   }
-  add_uses({args.tensors, args.tensor_count});
+  return true;
+}
+
+void CallLog::add_node(const Submission& submission) {
+  const rondo_task& task = submission.members[0];
+  if (kIsMinimal || !submission.is_plain || submission.part != Part::kWhole ||
+      task.after_count != 0 || !fits_short_node(task)) [[unlikely]] {
+    add_general_node(submission);
+  } else if (begin_short_node(task)) {
+    add_uses({task.args.tensors, task.args.tensor_count});
+  }
+}
+
+[[gnu::noinline]] void CallLog::add_new_step(const Submission& submission, uint64_t step) {
+  const size_t first_use = uses_.size();
+  add_node(submission);
+  if (kIsMinimal || result_ != LogResult::kDone) return;
+  const auto place = static_cast<uint16_t>(step);
+  while (steps_.size() <= place) {
+    if (!steps_.push({})) return;
+  }
+  steps_[place] = {step, first_use};
+}
+
+void CallLog::add_predicted_node(const Submission& submission, uint64_t step) {
+  const rondo_task& task = submission.members[0];
+  const auto place = static_cast<uint16_t>(step);
+  const size_t size = uses_.size();
+  const size_t count = task.args.tensor_count;
+  if (kIsMinimal || place >= steps_.size() || steps_[place].name != step ||
+      !fits_short_node(task) || size + count > uses_.capacity()) [[unlikely]] {
+    add_new_step(submission, step);
+    return;
+  }
+  const Calls::Use* const known = uses_.data() + steps_[place].first_use;
+  Calls::Use* const uses = uses_.end();
+  uint64_t other_stamps = 0;
+  for (size_t i = 0; i < count; ++i) {
+    uses[i] = known[i];
+    other_stamps |= views_.last_origin(known[i].view()) ^ task.args.tensors[i].tensor->origin;
+  }
+  if (other_stamps != 0) [[unlikely]] {
+    add_node(submission);
+  } else if (begin_short_node(task)) {
+    uses_.truncate(size + count);
+  }
 }
 
 [[gnu::noinline]] void CallLog::add_general_node(const Submission& submission) {

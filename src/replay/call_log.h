@@ -84,11 +84,13 @@ class CallLog final : public CallListener {
         byte_limit_(byte_limit),
         words_(allocator),
         uses_(allocator),
-        views_(allocator) {}
+        views_(allocator),
+        steps_(allocator) {}
 
   void clear();  // Keeps the memory.
 
   void add_node(const Submission& submission) override;
+  void add_predicted_node(const Submission& submission, uint64_t step) override;
   void add_scope_begin(bool manual) override;
   void add_scope_end() override;
   bool add_alloc(uint32_t ring, const Heap& heap, std::byte* memory, uint64_t bytes) override;
@@ -104,10 +106,18 @@ class CallLog final : public CallListener {
   LogResult finish(Calls& out) const;
 
  private:
+  // Where a predicted step was logged last, so that its views need not be numbered again.
+  struct Step {
+    uint64_t name;
+    size_t first_use;
+  };
+
   [[nodiscard]] bool is_too_large() const;
   bool grow(size_t words, size_t uses);
   uint32_t* add_call(uint32_t header, size_t words, size_t uses);
   void add_block(Call call, uint32_t ring, uint64_t offset, uint64_t bytes);
+  bool begin_short_node(const rondo_task& task);
+  void add_new_step(const Submission& submission, uint64_t step);
   bool add_uses(std::span<const rondo_arg> args);
   void add_general_node(const Submission& submission);
 
@@ -119,6 +129,7 @@ class CallLog final : public CallListener {
   CallTotals totals_;
   LogResult result_ = LogResult::kDone;
   ViewNumbers views_;
+  Vector<Step> steps_;  // By the low bits of their names.
 };
 
 // Reads calls back, one at a time. The views that it gives point into `Calls::views`.

@@ -30,6 +30,14 @@ void RecordingLog::add_node(const Submission& submission) {
   log_.add_node(submission);
 }
 
+void RecordingLog::add_predicted_node(const Submission& submission, uint64_t step) {
+  if (kIsMinimal || unused_blocks_ != 0) [[unlikely]] {
+    add_node(submission);
+  } else {
+    log_.add_predicted_node(submission, step);
+  }
+}
+
 bool RecordingLog::add_alloc(uint32_t ring, const Heap& heap, std::byte* memory, uint64_t bytes) {
   // Such a block would be at no fixed offset in a replay.
   if (bytes != 0 && !heap.reserves(memory)) give_up(RONDO_MISS_TOO_LARGE);

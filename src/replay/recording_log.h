@@ -13,6 +13,7 @@ class RecordingLog final : public CallListener {
       : log_(allocator, byte_limit), blocks_(allocator) {}
 
   void add_node(const Submission& submission) override;
+  void add_predicted_node(const Submission& submission, uint64_t step) override;
   void add_scope_begin(bool manual) override { log_.add_scope_begin(manual); }
   void add_scope_end() override { log_.add_scope_end(); }
   bool add_alloc(uint32_t ring, const Heap& heap, std::byte* memory, uint64_t bytes) override;

@@ -129,6 +129,19 @@ TEST_CASE("a view built from an argument's pointer follows it, however far away 
   CHECK(captured == 7);
 }
 
+TEST_CASE("a captured view is noticed in a loop that has long used the argument in its place") {
+  const Chip chip({.flags = RONDO_WORKER_NO_INLINE});
+  int64_t x[3][4] = {};
+  Graph graph(chip, kStatic, [&](Orch& orch) {
+    for (int i = 0; i < 4000; ++i) {
+      submit<increment>(orch, {inout(i == 3001 ? word(x[0][1]) : element(orch.tensor(0), i % 4))});
+    }
+  });
+  for (auto& row : x) CHECK_OK(graph.run({{inout(words(row, 4))}}));
+  CHECK(graph.orchestration_count() == 2);
+  CHECK((x[0][1] == 1002 && x[1][1] == 999 && x[2][1] == 999 && x[2][2] == 1000));
+}
+
 TEST_CASE("a halo that would leave its block is refused in a replay too") {
   Chip chip;
   const rondo_tensor block = chip.malloc_words(64);

@@ -161,6 +161,23 @@ void digest_memory(const Recording& recording, const rondo_args& args, RunState&
   digests[args.tensor_count] = digest.value();
 }
 
+// Whether two calls of a RONDO_KERNEL_PADDED_SCALARS kernel differ only past their scalars' first
+// bytes. Each scalar is two of a call's words, so it is enough to count the words that differ.
+bool differ_in_padding(const CallReader& now, const CallReader& then) {
+  if (now.words().size() != then.words().size()) return false;
+  const rondo_args &ours = now.node().members[0].args, &theirs = then.node().members[0].args;
+  if (ours.scalar_count != theirs.scalar_count) return false;
+  size_t unexplained = 0;
+  for (size_t at = 0; at < now.words().size(); ++at)
+    unexplained += static_cast<size_t>(now.words()[at] != then.words()[at]);
+  for (uint32_t index = 0; index < ours.scalar_count; ++index) {
+    if (std::memcmp(&ours.scalars[index], &theirs.scalars[index], 1) != 0) return false;
+    const uint64_t changed = ours.scalars[index] ^ theirs.scalars[index];
+    unexplained -= size_t{static_cast<uint32_t>(changed) != 0} + size_t{changed >> 32 != 0};
+  }
+  return unexplained == 0;
+}
+
 Status compare_calls(const Calls& recorded, const CallLog& log, const Kernel* kernels,
                      const Allocator& allocator, rondo_error* error) {
   Calls fresh;
@@ -182,8 +199,11 @@ Status compare_calls(const Calls& recorded, const CallLog& log, const Kernel* ke
     if (is_node && task > recorded.totals.nodes - recorded.totals.parts)
       return not_static(error, task, kernel, "is not in the recording");
     const bool was_recorded = !then.at_end();
-    if (was_recorded) then.next();
-    if (!was_recorded || !std::ranges::equal(now.words(), then.words())) {
+    const bool was_node = was_recorded && then.next() == Call::kNode;
+    const bool is_padded =
+        is_node && was_node && kernels[now.node().members[0].kernel].has_padded_scalars;
+    if (!was_recorded || !(is_padded ? differ_in_padding(now, then)
+                                     : std::ranges::equal(now.words(), then.words()))) {
       return not_static(error, task, kernel,
                         is_node ? "differs from the recording"
                                 : "follows other scopes or allocations than in the recording");

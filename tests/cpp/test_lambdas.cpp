@@ -98,7 +98,65 @@ TEST_CASE("a task that refers to the orchestration's local variables is refused"
   });
   CHECK(total == 3);
 }
+
+TEST_CASE("a reference beside padding is refused, or else its task is waited for") {
+  int64_t total = 0;
+  const Error error = error_of([&] {
+    chip().run([&](Orch& orch) {
+      for (int i = 0; i < 4; ++i)
+        orch.submit([&, factor = 2.0F] { total += i * static_cast<int>(factor); });
+    });
+  });
+  CHECK(error.status() == (detail::kCanClearPadding ? RONDO_INVALID_ARGUMENT : RONDO_OK));
+  CHECK(total == (detail::kCanClearPadding ? 0 : 12));
+}
 #endif
+
+TEST_CASE("verifying sees a changed capture, and not what is left in padding") {
+  struct Padded {
+    char step;
+    int64_t* target;
+    void operator()() const { *target += step; }
+  };
+  int64_t result = 0;
+  char step = 1;
+  int garbage = 0;
+  Program program("padded", [&](Orch& orch) {
+    Padded padded;
+    std::memset(static_cast<void*>(&padded), ++garbage, sizeof padded);
+    padded.step = step;
+    padded.target = &result;
+    orch.submit(padded);
+  });
+  const Worker worker = chip();
+  const Callable callable = worker.bind(program.verify_graph());
+  for (int round = 0; round < 3; ++round) callable.run();
+  CHECK(result == 3);
+  step = 2;
+  check_throws(RONDO_ORCHESTRATION_FAILED, "differs", [&] { callable.run(); });
+}
+
+TEST_CASE("verifying compares the first byte of each padded scalar, and all else") {
+  rondo_kernel_desc desc = detail::sized<rondo_kernel_desc>();
+  desc.fn = [](const rondo_kernel_call*) { return 0; };
+  desc.flags = RONDO_KERNEL_PADDED_SCALARS;
+  Program program;
+  const Kernel padded = program.kernel(desc);
+  uint64_t word = 0;
+  int32_t priority = 0;
+  program.orchestration([&](Orch& orch) { orch.submit(Task(padded, {word}).priority(priority)); });
+  const Worker worker = chip();
+  const auto passes = [&](uint64_t changed_word, int32_t changed_priority) {
+    const Callable callable = worker.bind(program.verify_graph());
+    word = 0, priority = 1;
+    callable.run();
+    word = changed_word, priority = changed_priority;
+    return error_of([&] { callable.run(); }).status() == RONDO_OK;
+  };
+  CHECK(passes(0x00FF00FFFF00FF00, 1));
+  CHECK_FALSE(passes(0x0100000000000001, 1));
+  CHECK_FALSE(passes(0x00FF00FFFF00FF00, 2));
+}
 
 TEST_CASE("an address that is left in a function's padding is no reference") {
   struct Padded {

@@ -125,7 +125,7 @@ constexpr uint64_t kNodesCompiledAtOnce = 4096;
 // A graph gets barriers once it has found more edges than the first, and the second for each
 // argument. It then has one before each task with more edges than the second. Higher keeps more
 // graphs exact and their barriers further apart, and costs more to compile and to replay.
-constexpr uint64_t kEdgesAlwaysAllowed = 1 << 21, kEdgesATask = 64;
+constexpr uint64_t kEdgesAlwaysAllowed = 1 << 19, kEdgesATask = 64;
 // Looking at this many overlapping views takes as long as finding an edge, and counts as one.
 constexpr uint64_t kNeighboursAnEdge = 4;
 

@@ -122,6 +122,15 @@ RONDO_HOT_INLINE inline bool CallLog::add_uses(std::span<const rondo_arg> args) 
   return true;
 }
 
+RONDO_HOT_INLINE inline uint32_t* CallLog::add_scalars(uint32_t* at, const rondo_args& args) {
+  for (const uint64_t scalar : std::span(args.scalars, args.scalar_count)) {
+    if (scalar - first_suspect_ <= suspect_span_) [[unlikely]]
+      ++totals_.suspect_scalars;
+    at = write_wide(at, scalar);
+  }
+  return at;
+}
+
 // All but its uses, for which there is then room.
 RONDO_HOT_INLINE inline bool CallLog::begin_short_node(const rondo_task& task) {
   const rondo_args& args = task.args;
@@ -131,13 +140,9 @@ RONDO_HOT_INLINE inline bool CallLog::begin_short_node(const rondo_task& task) {
       add_call(kShortNode | flags << kCallBits, 2 * size_t{args.scalar_count}, args.tensor_count);
   if (at == nullptr) return false;
   ++totals_.nodes;
-  if (args.scalar_count != 0) {
-    for (const uint64_t scalar : std::span(args.scalars, args.scalar_count))
-      at = write_wide(at, scalar);
-    totals_.scalars += args.scalar_count;
-    if (args.scalar_count > TaskLaunch::kInlineScalars)
-      totals_.spill_bytes += args.scalar_count * sizeof(uint64_t);
-  }
+  add_scalars(at, args);
+  if (args.scalar_count > TaskLaunch::kInlineScalars)
+    totals_.spill_bytes += args.scalar_count * sizeof(uint64_t);
   return true;
 }
 
@@ -209,13 +214,11 @@ void CallLog::add_predicted_node(const Submission& submission, uint64_t step) {
       *at++ = static_cast<uint32_t>(member.priority);
       *at++ = member.target_count;
     }
-    for (const uint64_t scalar : std::span(member.args.scalars, member.args.scalar_count))
-      at = write_wide(at, scalar);
+    at = add_scalars(at, member.args);
     for (const rondo_task_id id : std::span(member.after, member.after_count))
       at = write_wide(at, id);
     at = std::copy_n(member.targets, member.target_count, at);
     if (!add_uses({member.args.tensors, member.args.tensor_count})) return;
-    totals_.scalars += member.args.scalar_count;
   }
   ++totals_.nodes;
   totals_.spill_bytes += submission.spill_bytes(0) - uses * sizeof(rondo_arg);

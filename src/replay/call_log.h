@@ -26,7 +26,7 @@ struct CallTotals {
   uint64_t nodes = 0;
   uint64_t parts = 0;  // Those of the nodes that carry out reducing tasks.
   uint64_t allocs = 0;
-  uint64_t scalars = 0;
+  uint64_t suspect_scalars = 0;
   uint64_t geometries = 0;   // Distinct ones.
   uint64_t spill_bytes = 0;  // What the nodes' launches need beyond an argument for each use.
   uint64_t widest_node = 0;  // Its words and its views.
@@ -88,6 +88,11 @@ class CallLog final : public CallListener {
         steps_(allocator) {}
 
   void clear();  // Keeps the memory.
+  // Says which values, from `first` to `last`, the totals count as suspect.
+  void suspect_scalars(uint64_t first, uint64_t last) {
+    first_suspect_ = first;
+    suspect_span_ = last - first;
+  }
 
   void add_node(const Submission& submission) override;
   void add_predicted_node(const Submission& submission, uint64_t step) override;
@@ -116,6 +121,7 @@ class CallLog final : public CallListener {
   bool grow(size_t words, size_t uses);
   uint32_t* add_call(uint32_t header, size_t words, size_t uses);
   void add_block(Call call, uint32_t ring, uint64_t offset, uint64_t bytes);
+  uint32_t* add_scalars(uint32_t* at, const rondo_args& args);
   bool begin_short_node(const rondo_task& task);
   void add_new_step(const Submission& submission, uint64_t step);
   bool add_uses(std::span<const rondo_arg> args);
@@ -126,6 +132,8 @@ class CallLog final : public CallListener {
   Vector<uint32_t> words_;
   Vector<Calls::Use> uses_;
   size_t word_room_ = 0;  // Where the next call of grow() is due; 0 once a call has been lost.
+  uint64_t first_suspect_ = 0;
+  uint64_t suspect_span_ = 0;
   CallTotals totals_;
   LogResult result_ = LogResult::kDone;
   ViewNumbers views_;

@@ -4,6 +4,7 @@
 
 #include "replay/call_log.h"
 #include "replay/heap_blocks.h"
+#include "tensor/overlap.h"
 
 namespace rondo {
 
@@ -24,6 +25,9 @@ class RecordingLog final : public CallListener {
   void add_wait(const rondo_tensor& /*tensor*/, uint32_t /*access*/) override {
     give_up(RONDO_MISS_WAITED);
   }
+
+  // Scalars that point into this span, or to its end, may be addresses in the arguments.
+  void watch(const Footprint& arguments) { log_.suspect_scalars(arguments.begin, arguments.end); }
 
   // What a replay could not do, as a RONDO_MISS_* value. The log's result tells of its size.
   [[nodiscard]] uint32_t obstacle() const { return obstacle_; }

@@ -79,6 +79,16 @@ rondo_args ReplayKey::stamped_args() const {
           static_cast<uint32_t>(scalars_.size())};
 }
 
+Footprint ReplayKey::span_of_inputs() const {
+  uint64_t begin = UINT64_MAX, end = 0;
+  for (const Input& input : inputs_) {
+    if (input.reach.empty()) continue;
+    begin = std::min(begin, input.reach.begin);
+    end = std::max(end, input.reach.end);
+  }
+  return footprint_of_range(begin, end - std::min(begin, end));
+}
+
 void ReplayKey::tie(Anchor a, Anchor b) {
   const Anchor kept = std::max(tie_of(a), tie_of(b));
   const Anchor merged = std::min(tie_of(a), tie_of(b));

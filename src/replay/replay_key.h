@@ -42,6 +42,8 @@ class ReplayKey {
   [[nodiscard]] bool set_inputs(const RunInputs& inputs, Rings rings);
   // The same arguments for the orchestration, stamped so that views copied from each can be told.
   [[nodiscard]] rondo_args stamped_args() const;
+  // The range of addresses that holds them all.
+  [[nodiscard]] Footprint span_of_inputs() const;
   // False if there is no memory. Sets `obstacle` to a RONDO_MISS_* value if no replay would be
   // safe.
   [[nodiscard]] bool set_views(const Logged& logged, const Run& run, BlockTable& blocks,

@@ -106,6 +106,7 @@ void StaticRun::record(const RunInputs& inputs, rondo_run_stats& stats) const {
   auto* recording = allocator.create<Recording>(allocator, program.table.kernels.data());
   const bool has_key = recording != nullptr && recording->key.set_inputs(inputs, run.rings());
   RecordingLog log(allocator, cache.byte_limit());
+  if (has_key) log.watch(recording->key.span_of_inputs());
   orchestrator.stream(program, has_key ? recording->key.stamped_args() : args,
                       has_key ? &log : nullptr);
   if (run.state.status() == RONDO_OK) {

@@ -204,13 +204,8 @@ class ReplayKey::AnchorFinder {
 
   // A scalar that points into an argument, or to its end, would not move with it.
   bool fix_arguments_in_scalars() {
-    uint64_t lowest = UINT64_MAX, highest = 0;
-    for (const Footprint& print : prints_) {
-      if (print.empty()) continue;
-      lowest = std::min(lowest, print.begin);
-      highest = std::max(highest, print.end);
-    }
-    if (logged_.calls.totals.scalars == 0 || lowest > highest) return true;
+    if (logged_.calls.totals.suspect_scalars == 0) return true;
+    const Footprint all = key_.span_of_inputs();
     CallReader reader;
     if (!reader.open(key_.allocator_, logged_.calls, logged_.kernels, Reading::kAsRun))
       return false;
@@ -218,7 +213,7 @@ class ReplayKey::AnchorFinder {
       if (reader.next() != Call::kNode) continue;
       for (const rondo_task& member : reader.node().members) {
         for (const uint64_t scalar : std::span(member.args.scalars, member.args.scalar_count)) {
-          if (scalar >= lowest && scalar <= highest) fix_arguments_at(scalar);
+          if (scalar >= all.begin && scalar <= all.end) fix_arguments_at(scalar);
         }
       }
     }

@@ -17,7 +17,7 @@ void take_in(Call call) {
 }  // namespace
 
 TEST_CASE("a manual scope that alternates with nested scopes replays as it streams", "[onboard]") {
-  constexpr int kRounds = 1800;
+  constexpr int kRounds = 1200;
   const uint32_t nested_flags = GENERATE(0U, uint32_t{RONDO_SCOPE_MANUAL});
   const auto script = [&](Orch& orch) {
     const rondo_tensor &x = orch.tensor(0), &y = orch.tensor(1);
@@ -62,7 +62,7 @@ TEST_CASE("a manual scope that alternates with nested scopes replays as it strea
 }
 
 TEST_CASE("thousands of readers of what thousands have written are replayed", "[onboard]") {
-  constexpr int kCount = 2200;
+  constexpr int kCount = 1500;
   std::vector<int64_t> written(kCount), seen(kCount);
   int64_t generation = 0;
   const Chip chip(kQueuedCore);

@@ -2,10 +2,10 @@
 pub const RONDO_ABI_VERSION: u32 = 1;
 pub const RONDO_RING_COUNT: u32 = 4;
 pub const RONDO_MAX_DIMS: u32 = 6;
+pub const RONDO_HEAP_ALIGN: u32 = 64;
 pub const RONDO_MAX_TENSORS: u32 = 256;
 pub const RONDO_MAX_SCALARS: u32 = 256;
 pub const RONDO_MAX_SCOPE_DEPTH: u32 = 64;
-pub const RONDO_HEAP_ALIGN: u32 = 64;
 pub const RONDO_MAX_MODES: u32 = 64;
 pub const RONDO_LAYOUT_JSON_BYTES: u32 = 4096;
 pub const RONDO_MAX_COLLECTIVE_MEMBERS: u32 = 128;
@@ -45,68 +45,6 @@ pub struct rondo_cancel_token {
     _unused: [u8; 0],
 }
 pub type rondo_task_id = u64;
-#[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
-pub struct rondo_runtime_env {
-    pub ring_task_window: [u64; 4usize],
-    pub ring_heap: [u64; 4usize],
-    pub ring_dep_pool: [u64; 4usize],
-}
-#[repr(C)]
-#[derive(Debug, Copy, Clone)]
-pub struct rondo_call_config {
-    pub struct_size: u32,
-    pub diagnostics: u32,
-    pub runtime_env: rondo_runtime_env,
-    pub timeout_ms: u64,
-    pub output_prefix: *const ::core::ffi::c_char,
-    pub cancel: *mut rondo_cancel_token,
-    pub run_data: *mut ::core::ffi::c_void,
-    pub run_scalars: *const u64,
-    pub run_scalar_count: u32,
-    pub reserved: u32,
-    pub dump_tasks: *const ::core::ffi::c_char,
-    pub stream: *mut ::core::ffi::c_void,
-}
-impl Default for rondo_call_config {
-    fn default() -> Self {
-        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
-        unsafe {
-            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
-            s.assume_init()
-        }
-    }
-}
-pub const RONDO_MISS_NONE: u32 = 0;
-pub const RONDO_MISS_NOT_STATIC: u32 = 1;
-pub const RONDO_MISS_NEW_KEY: u32 = 2;
-pub const RONDO_MISS_ALIASING: u32 = 3;
-pub const RONDO_MISS_FREED: u32 = 4;
-pub const RONDO_MISS_HEAP: u32 = 5;
-pub const RONDO_MISS_WAITED: u32 = 6;
-pub const RONDO_MISS_TOO_LARGE: u32 = 7;
-pub const RONDO_MISS_VERIFYING: u32 = 8;
-pub const RONDO_MISS_FILLED: u32 = 9;
-pub const RONDO_MISS_PLACEMENT: u32 = 10;
-pub const RONDO_MISS_RUN_DATA: u32 = 11;
-#[repr(C)]
-#[derive(Debug, Default, Copy, Clone)]
-pub struct rondo_run_stats {
-    pub struct_size: u32,
-    pub replayed: u32,
-    pub task_count: u64,
-    pub host_wall_ns: u64,
-    pub device_wall_ns: u64,
-    pub resolved: rondo_runtime_env,
-    pub peak: rondo_runtime_env,
-    pub replay_miss: u32,
-    pub recorded: u32,
-    pub utilisation: [f64; 3usize],
-    pub bytes_to_devices: u64,
-    pub bytes_from_devices: u64,
-    pub device_task_count: u64,
-    pub device_launch_count: u64,
-}
 pub type rondo_status = i32;
 pub const RONDO_OK: rondo_status = 0;
 pub const RONDO_INVALID_ARGUMENT: rondo_status = 1;
@@ -151,6 +89,74 @@ extern "C" {
 extern "C" {
     pub fn rondo_version() -> *const ::core::ffi::c_char;
 }
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct rondo_runtime_env {
+    pub ring_task_window: [u64; 4usize],
+    pub ring_heap: [u64; 4usize],
+    pub ring_dep_pool: [u64; 4usize],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct rondo_call_config {
+    pub struct_size: u32,
+    pub diagnostics: u32,
+    pub runtime_env: rondo_runtime_env,
+    pub timeout_ms: u64,
+    pub output_prefix: *const ::core::ffi::c_char,
+    pub cancel: *mut rondo_cancel_token,
+    pub run_data: *mut ::core::ffi::c_void,
+    pub run_scalars: *const u64,
+    pub run_scalar_count: u32,
+    pub reserved: u32,
+    pub dump_tasks: *const ::core::ffi::c_char,
+    pub stream: *mut ::core::ffi::c_void,
+    pub priority: i32,
+    pub reserved4: u32,
+    pub on_done: ::core::option::Option<
+        unsafe extern "C" fn(run_data: *mut ::core::ffi::c_void, how: rondo_status),
+    >,
+    pub done_data: *mut ::core::ffi::c_void,
+}
+impl Default for rondo_call_config {
+    fn default() -> Self {
+        let mut s = ::core::mem::MaybeUninit::<Self>::uninit();
+        unsafe {
+            ::core::ptr::write_bytes(s.as_mut_ptr(), 0, 1);
+            s.assume_init()
+        }
+    }
+}
+pub const RONDO_MISS_NONE: u32 = 0;
+pub const RONDO_MISS_NOT_STATIC: u32 = 1;
+pub const RONDO_MISS_NEW_KEY: u32 = 2;
+pub const RONDO_MISS_ALIASING: u32 = 3;
+pub const RONDO_MISS_FREED: u32 = 4;
+pub const RONDO_MISS_HEAP: u32 = 5;
+pub const RONDO_MISS_WAITED: u32 = 6;
+pub const RONDO_MISS_TOO_LARGE: u32 = 7;
+pub const RONDO_MISS_VERIFYING: u32 = 8;
+pub const RONDO_MISS_FILLED: u32 = 9;
+pub const RONDO_MISS_PLACEMENT: u32 = 10;
+pub const RONDO_MISS_RUN_DATA: u32 = 11;
+#[repr(C)]
+#[derive(Debug, Default, Copy, Clone)]
+pub struct rondo_run_stats {
+    pub struct_size: u32,
+    pub replayed: u32,
+    pub task_count: u64,
+    pub host_wall_ns: u64,
+    pub device_wall_ns: u64,
+    pub resolved: rondo_runtime_env,
+    pub peak: rondo_runtime_env,
+    pub replay_miss: u32,
+    pub recorded: u32,
+    pub utilisation: [f64; 3usize],
+    pub bytes_to_devices: u64,
+    pub bytes_from_devices: u64,
+    pub device_task_count: u64,
+    pub device_launch_count: u64,
+}
 pub const RONDO_U8: u32 = 67585;
 pub const RONDO_U16: u32 = 69633;
 pub const RONDO_U32: u32 = 73729;
@@ -163,6 +169,9 @@ pub const RONDO_F16: u32 = 69634;
 pub const RONDO_F32: u32 = 73730;
 pub const RONDO_F64: u32 = 81922;
 pub const RONDO_BF16: u32 = 69636;
+pub const RONDO_C64: u32 = 81925;
+pub const RONDO_C128: u32 = 98309;
+pub const RONDO_BOOL: u32 = 67590;
 pub const RONDO_TENSOR_READ_ONLY: u32 = 1;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
@@ -235,6 +244,11 @@ pub const RONDO_IN: u32 = 1;
 pub const RONDO_OUT: u32 = 2;
 pub const RONDO_INOUT: u32 = 3;
 pub const RONDO_NO_DEP: u32 = 4;
+pub const RONDO_COMMUTE: u32 = 8;
+pub const RONDO_INTO_SUM: u32 = 16;
+pub const RONDO_INTO_PRODUCT: u32 = 32;
+pub const RONDO_INTO_MIN: u32 = 48;
+pub const RONDO_INTO_MAX: u32 = 64;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct rondo_arg {
@@ -314,9 +328,27 @@ extern "C" {
     pub fn rondo_kernel_barrier(call: *const rondo_kernel_call) -> rondo_status;
 }
 extern "C" {
+    pub fn rondo_kernel_orch(
+        call: *const rondo_kernel_call,
+        out: *mut *mut rondo_orch,
+    ) -> rondo_status;
+}
+extern "C" {
+    pub fn rondo_kernel_wait(call: *const rondo_kernel_call) -> rondo_status;
+}
+extern "C" {
     pub fn rondo_kernel_defer(
         call: *const rondo_kernel_call,
         out: *mut *mut rondo_completion,
+    ) -> rondo_status;
+}
+pub type rondo_poll_fn =
+    ::core::option::Option<unsafe extern "C" fn(context: *mut ::core::ffi::c_void) -> rondo_status>;
+extern "C" {
+    pub fn rondo_kernel_poll(
+        call: *const rondo_kernel_call,
+        test: rondo_poll_fn,
+        context: *mut ::core::ffi::c_void,
     ) -> rondo_status;
 }
 extern "C" {
@@ -411,6 +443,9 @@ extern "C" {
     ) -> rondo_status;
 }
 extern "C" {
+    pub fn rondo_release(orch: *mut rondo_orch, tensor: *const rondo_tensor) -> rondo_status;
+}
+extern "C" {
     pub fn rondo_wait(
         orch: *mut rondo_orch,
         tensor: *const rondo_tensor,
@@ -422,6 +457,7 @@ pub const RONDO_CORE_MATRIX: u32 = 1;
 pub const RONDO_CORE_VECTOR: u32 = 2;
 pub const RONDO_KERNEL_NO_CAPTURE: u32 = 1;
 pub const RONDO_KERNEL_ON_CALLER: u32 = 2;
+pub const RONDO_KERNEL_PADDED_SCALARS: u32 = 4;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct rondo_kernel_desc {
@@ -451,6 +487,7 @@ impl Default for rondo_kernel_desc {
 }
 pub const RONDO_CALLABLE_STATIC_GRAPH: u32 = 1;
 pub const RONDO_CALLABLE_VERIFY_GRAPH: u32 = 2;
+pub const RONDO_CALLABLE_CONCURRENT: u32 = 4;
 pub const RONDO_CALLABLE_PRIVATE_RUN_DATA: u32 = 8;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
@@ -1086,6 +1123,8 @@ pub struct rondo_worker_options {
         unsafe extern "C" fn(context: *mut ::core::ffi::c_void, core: u32, starting: i32),
     >,
     pub thread_context: *mut ::core::ffi::c_void,
+    pub run_count: u32,
+    pub reserved5: u32,
 }
 impl Default for rondo_worker_options {
     fn default() -> Self {
@@ -1105,6 +1144,16 @@ extern "C" {
 }
 extern "C" {
     pub fn rondo_worker_destroy(worker: *mut rondo_worker) -> rondo_status;
+}
+extern "C" {
+    pub fn rondo_worker_wait(
+        worker: *mut rondo_worker,
+        patience_ns: u64,
+        error: *mut rondo_error,
+    ) -> rondo_status;
+}
+extern "C" {
+    pub fn rondo_worker_trim(worker: *mut rondo_worker, error: *mut rondo_error) -> rondo_status;
 }
 extern "C" {
     pub fn rondo_worker_child_count(worker: *const rondo_worker) -> u32;

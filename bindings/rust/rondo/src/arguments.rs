@@ -12,7 +12,7 @@ use crate::deferred::Deferral;
 use crate::overlap::may_overlap;
 use crate::scalar_list::{self, ScalarList};
 use crate::sys::{self, rondo_tensor};
-use crate::{ffi, geometry, view};
+use crate::{ffi, geometry, tensor, view};
 use crate::{DType, Dims, Element, Error, FromScalar, Result, View, ViewMut};
 
 /// Arguments that the runtime has checked.
@@ -50,9 +50,27 @@ impl RawArgs {
         let Some(arg) = self.tensors().get(index) else {
             return Err(scalar_list::missing("tensor", index, self.tensors().len()));
         };
-        let writes = arg.access & sys::RONDO_OUT != 0 || arg.access == sys::RONDO_NO_DEP;
+        let writes = tensor::writes(arg.access);
         // SAFETY: the promise of `new`.
         Ok((unsafe { &*arg.tensor }, writes))
+    }
+}
+
+/// A task's arguments, for use after its kernel has returned.
+pub(crate) struct CallCopy {
+    pub(crate) call: sys::rondo_kernel_call,
+    _lists: (Vec<rondo_tensor>, Vec<sys::rondo_arg>, Vec<u64>),
+}
+
+impl CallCopy {
+    pub(crate) fn of(call: &sys::rondo_kernel_call, given: &RawArgs) -> Self {
+        let tensors: Vec<_> = given.all_tensors().copied().collect();
+        let uses = given.tensors().iter().zip(&tensors);
+        let uses: Vec<_> = uses.map(|(arg, tensor)| sys::rondo_arg { tensor, ..*arg }).collect();
+        let scalars = given.scalars().0.to_vec();
+        let args =
+            sys::rondo_args { tensors: uses.as_ptr(), scalars: scalars.as_ptr(), ..call.args };
+        Self { call: sys::rondo_kernel_call { args, ..*call }, _lists: (tensors, uses, scalars) }
     }
 }
 

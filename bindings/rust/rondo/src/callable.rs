@@ -9,7 +9,7 @@ use crate::{ffi, stats, sys, Arg, CallConfig, Definition, Error, Result, Scalar,
 const MAX_TENSORS: usize = sys::RONDO_MAX_TENSORS as usize;
 
 /// An orchestration and its kernels, bound to a worker, which it keeps alive. Any thread may run it;
-/// runs on one worker take turns.
+/// runs on one worker take turns, unless they are [`concurrent`](Definition::concurrent).
 pub struct Callable<'env> {
     raw: *mut sys::rondo_callable,
     has_closures: bool,
@@ -82,7 +82,8 @@ impl Callable<'_> {
         Outcome::new(&self.kept.outcomes)
     }
 
-    /// Calls `start` with the C form of a run's request.
+    /// Calls `start` with the C form of a run's request. The outcome and the config's `on_done`
+    /// must outlive the run.
     pub(crate) fn with_request<T>(
         &self,
         tensors: &[Arg<'_>],
@@ -109,7 +110,11 @@ impl Callable<'_> {
             tensor_count: ffi::count(count),
             scalar_count: ffi::count(scalars.len()),
         };
+        let on_done = &config.on_done;
         let mut config = config.lower_for(&self.readers.run_scalars)?;
+        if let Some(on_done) = on_done {
+            on_done.attach(&mut config.raw);
+        }
         if self.has_closures {
             config.raw.run_data = outcome.run_data();
         }

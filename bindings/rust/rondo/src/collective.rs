@@ -18,6 +18,17 @@ pub enum Reduction {
     Max = sys::RONDO_REDUCE_MAX,
 }
 
+impl Reduction {
+    pub(crate) fn access(self) -> u32 {
+        match self {
+            Self::Sum => sys::RONDO_INTO_SUM,
+            Self::Product => sys::RONDO_INTO_PRODUCT,
+            Self::Min => sys::RONDO_INTO_MIN,
+            Self::Max => sys::RONDO_INTO_MAX,
+        }
+    }
+}
+
 /// A way to combine or exchange the tensors of several members, for [`Orch::submit_collective`].
 /// Unless it is [`over`](Self::over) a mesh, all members are one group, and member i is on child i.
 #[derive(Clone, Copy, Debug)]

@@ -1,15 +1,17 @@
 //! Settings of one run.
 
-use std::ffi::{CStr, OsStr};
+use std::ffi::{c_void, CStr, OsStr};
 use std::marker::PhantomData;
 use std::os::unix::ffi::OsStrExt;
+use std::panic::{self, AssertUnwindSafe};
 use std::path::PathBuf;
-use std::ptr;
+use std::sync::Arc;
 use std::time::Duration;
+use std::{fmt, ptr};
 
 use crate::ffi::{self, Texts};
 use crate::scalar_list::{is_small_integer, Reader, NO_WORDS};
-use crate::{sys, CancelToken, Diagnostics, Result, Scalar, Stream};
+use crate::{nested, sys, CancelToken, Diagnostics, Error, Result, Scalar, Stream};
 
 const RING_COUNT: usize = sys::RONDO_RING_COUNT as usize;
 
@@ -55,6 +57,45 @@ impl RuntimeEnv {
     }
 }
 
+type DoneHook = Box<dyn Fn(Result<()>) + Send + Sync>;
+
+/// The closure of [`CallConfig::on_done`]. Clones are equal.
+#[derive(Clone)]
+pub struct OnDone(Arc<DoneHook>);
+
+impl OnDone {
+    /// It must outlive the run.
+    pub(crate) fn attach(&self, config: &mut sys::rondo_call_config) {
+        unsafe extern "C" fn call(hook: *mut c_void, how: sys::rondo_status) {
+            // SAFETY: the promise of `attach`.
+            let (hook, _outside) =
+                (unsafe { &*hook.cast::<DoneHook>() }, nested::Enclosing::none());
+            let how = Error::check(how, "the run has failed; its caller gets the cause");
+            drop(panic::catch_unwind(AssertUnwindSafe(|| hook(how))));
+        }
+        config.on_done = Some(call);
+        config.done_data = Arc::as_ptr(&self.0).cast_mut().cast();
+    }
+}
+
+impl PartialEq for OnDone {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for OnDone {}
+
+// A panic cannot leave the closure, so it cannot show a config half changed.
+impl panic::UnwindSafe for OnDone {}
+impl panic::RefUnwindSafe for OnDone {}
+
+impl fmt::Debug for OnDone {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a closure")
+    }
+}
+
 /// Settings of one run. Set the fields, or chain the methods of the same names.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -77,6 +118,10 @@ pub struct CallConfig {
     /// The run's device work follows what this stream held at the call; `None` is each device's
     /// default stream.
     pub stream: Option<Stream>,
+    /// Added to each task's, for runs that overlap.
+    pub priority: i32,
+    /// Called as the run ends. A task's config has no use for it.
+    pub on_done: Option<OnDone>,
 }
 
 impl CallConfig {
@@ -138,6 +183,17 @@ impl CallConfig {
         Self { stream: Some(stream), ..self }
     }
 
+    /// Sets the priority.
+    pub fn priority(self, priority: i32) -> Self {
+        Self { priority, ..self }
+    }
+
+    /// Calls `hook` as the run ends, on the thread that carried it out, and before any wait for it
+    /// returns. It must not wait for the worker. A panic in it ends that call alone.
+    pub fn on_done(self, hook: impl Fn(Result<()>) + Send + Sync + 'static) -> Self {
+        Self { on_done: Some(OnDone(Arc::new(Box::new(hook)))), ..self }
+    }
+
     /// Reads a config from JSON in UTF-8 or UTF-16. `name`, such as a file's path, starts each
     /// message.
     pub fn from_json(json: impl AsRef<[u8]>, name: &str) -> Result<Self> {
@@ -171,6 +227,8 @@ impl CallConfig {
             timeout: (raw.timeout_ms != 0).then(|| Duration::from_millis(raw.timeout_ms)),
             cancel: None,
             stream: None,
+            priority: raw.priority,
+            on_done: None,
             run_scalars: scalars.iter().map(scalar).collect(),
             diagnostics: Diagnostics(raw.diagnostics),
             // SAFETY: the same.
@@ -179,7 +237,7 @@ impl CallConfig {
         }
     }
 
-    /// The config, less its token and stream, as JSON.
+    /// The config, less its token, stream, priority and `on_done`, as JSON.
     pub fn to_json(&self) -> Result<String> {
         let config = self.lower()?;
         // SAFETY: the buffer has that capacity.
@@ -209,6 +267,7 @@ impl CallConfig {
             diagnostics: self.diagnostics.0,
             runtime_env: self.runtime_env.to_raw(),
             timeout_ms,
+            priority: self.priority,
             output_prefix: keep("output_prefix", prefix)?,
             dump_tasks: keep("dump_tasks", self.dump_tasks.as_deref().map(str::as_bytes))?,
             cancel: self.cancel.as_ref().map_or(ptr::null_mut(), CancelToken::as_raw),

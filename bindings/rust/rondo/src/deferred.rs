@@ -5,7 +5,7 @@ use std::ops::Deref;
 use std::sync::{Arc, Mutex};
 use std::{mem, ptr};
 
-use crate::arguments::Lending;
+use crate::arguments::{CallCopy, Lending};
 use crate::outcome::{lock, Failure, Outcomes, UNFINISHED};
 use crate::{sys, Arguments, Call, Error, Result, TaskId};
 
@@ -76,14 +76,7 @@ impl Call<'_> {
     /// Keeps the task open past the kernel's return, holding no core. The tensors go with the
     /// result, to be borrowed afresh on any thread.
     pub fn defer(self) -> Result<Deferred> {
-        let given = &self.arguments.raw;
-        let tensors: Vec<_> = given.all_tensors().copied().collect();
-        let uses = given.tensors().iter().zip(&tensors);
-        let uses: Vec<_> = uses.map(|(arg, tensor)| sys::rondo_arg { tensor, ..*arg }).collect();
-        let scalars = given.scalars().0.to_vec();
-        let args =
-            sys::rondo_args { tensors: uses.as_ptr(), scalars: scalars.as_ptr(), ..self.raw.args };
-
+        let copy = CallCopy::of(self.raw, &self.arguments.raw);
         let mut completion = ptr::null_mut();
         // SAFETY: the kernel has not returned.
         let status = unsafe { sys::rondo_kernel_defer(self.handle, &mut completion) };
@@ -99,11 +92,10 @@ impl Call<'_> {
             task: self.task(),
         });
         self.deferral.set(Some(deferral.clone()));
-        let (call, lending) =
-            (sys::rondo_kernel_call { args, ..*self.raw }, Lending::WhileOpen(deferral.clone()));
+        let lending = Lending::WhileOpen(deferral.clone());
         // SAFETY: the copies travel with it, and giving up `self` has ended every earlier borrow.
-        let arguments = unsafe { Arguments::new(&call, lending) };
-        Ok(Deferred { deferral, arguments, _copies: (tensors, uses, scalars) })
+        let arguments = unsafe { Arguments::new(&copy.call, lending) };
+        Ok(Deferred { deferral, arguments, _copy: copy })
     }
 }
 
@@ -115,10 +107,10 @@ impl Call<'_> {
 pub struct Deferred {
     deferral: Arc<Deferral>,
     arguments: Arguments,
-    _copies: (Vec<sys::rondo_tensor>, Vec<sys::rondo_arg>, Vec<u64>),
+    _copy: CallCopy,
 }
 
-// SAFETY: the arguments point only to `_copies` and `Element`s.
+// SAFETY: the arguments point only to `_copy` and `Element`s.
 unsafe impl Send for Deferred {}
 
 impl Deferred {

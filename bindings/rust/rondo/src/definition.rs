@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::kernels::{self, AnyEntry, Code};
-use crate::orch::{self, Body, Orchestration};
+use crate::orch::{self, Body, Orchestration, Table};
 use crate::outcome::Outcomes;
 use crate::scalar_list::{Reader, Readers};
 use crate::{ffi, sys, Kernel, KernelDef, Kernels, Orch, Result};
@@ -42,7 +42,8 @@ impl<'env> Definition<'env> {
     /// # Safety
     ///
     /// Binding loads the library and runs its code, which must be sound. With every argument list
-    /// that it is run on, the callable must keep to those views and their access.
+    /// that it is run on, the callable must keep to those views and their access. If it is made
+    /// [`concurrent`](Self::concurrent), it must be safe to run on many threads at once.
     pub unsafe fn plugin(library: impl Into<PathBuf>, name: &str) -> Self {
         Self::with(name, Origin::Plugin(library.into()))
     }
@@ -62,6 +63,14 @@ impl<'env> Definition<'env> {
     /// Checks that promise: in place of a replay, runs the orchestration again and compares.
     pub fn verify_graph(mut self) -> Self {
         self.flags |= sys::RONDO_CALLABLE_STATIC_GRAPH | sys::RONDO_CALLABLE_VERIFY_GRAPH;
+        self
+    }
+
+    /// Lets its runs overlap each other and those of other such callables, and lets a kernel start
+    /// one. That is safe, since a run borrows its tensors and its closures are `Sync`. What they
+    /// share in other ways, as through a `Mutex`, they no longer see in the order of the calls.
+    pub fn concurrent(mut self) -> Self {
+        self.flags |= sys::RONDO_CALLABLE_CONCURRENT;
         self
     }
 
@@ -103,12 +112,13 @@ impl<'env> Definition<'env> {
             }
             Origin::Closures { body, clear, kernels } => {
                 let readers = kernels.iter().map(kernel_readers).collect();
-                let kernels = kernels.into_iter().map(|kernel| lower_kernel(kernel, kept));
+                let table = Arc::new(Table { number: clear.table, clear: clear.index, readers });
+                let kernels = kernels.into_iter().map(|kernel| lower_kernel(kernel, &table, kept));
                 let kernels = kernels.collect::<Result<Vec<_>>>()?;
                 (desc.kernels, desc.kernel_count) = (kernels.as_ptr(), ffi::count(kernels.len()));
                 kept.kernels.push(kernels);
                 let outcomes = kept.outcomes.clone();
-                let orchestration = Arc::new(Orchestration { body, clear, readers, outcomes });
+                let orchestration = Arc::new(Orchestration { body, table, outcomes });
                 desc.flags |= sys::RONDO_CALLABLE_PRIVATE_RUN_DATA;
                 desc.orchestration = Some(orch::call_orchestration);
                 desc.user_data = Arc::as_ptr(&orchestration).cast_mut().cast();
@@ -137,9 +147,11 @@ fn kernel_readers(kernel: &KernelDef<'_>) -> Readers {
 
 fn lower_kernel<'env>(
     mut kernel: KernelDef<'env>,
+    table: &Arc<Table>,
     kept: &mut Kept<'env>,
 ) -> Result<sys::rondo_kernel_desc> {
     kernel.entry.settings.outcomes = kept.outcomes.clone();
+    kernel.entry.settings.table = table.clone();
     let entry: Arc<AnyEntry<'env>> = kernel.entry.into();
     let settings = &entry.settings;
     let mut desc = sys::rondo_kernel_desc {

@@ -27,6 +27,8 @@ impl fmt::Debug for DType {
             1 => write!(formatter, "u{bits}"),
             2 => write!(formatter, "f{bits}"),
             4 => write!(formatter, "bf{bits}"),
+            5 => write!(formatter, "c{bits}"),
+            6 if bits == 8 => write!(formatter, "bool"),
             _ => write!(formatter, "code {code} of {bits} bits"),
         }?;
         if lanes != 1 {
@@ -57,6 +59,24 @@ pub struct F16(pub u16);
 #[repr(transparent)]
 pub struct Bf16(pub u16);
 
+/// A truth value, which is true unless it is 0. It stands in for `bool`, since an output may hold
+/// any bytes until it is written.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(transparent)]
+pub struct Bool(pub u8);
+
+impl From<bool> for Bool {
+    fn from(value: bool) -> Self {
+        Self(value.into())
+    }
+}
+
+impl From<Bool> for bool {
+    fn from(value: Bool) -> Self {
+        value.0 != 0
+    }
+}
+
 macro_rules! elements {
     ($($element:ty = $dtype:ident),*) => {$(
         // SAFETY: a plain number, of the size that the constant names.
@@ -69,3 +89,6 @@ macro_rules! elements {
 elements!(u8 = RONDO_U8, u16 = RONDO_U16, u32 = RONDO_U32, u64 = RONDO_U64);
 elements!(i8 = RONDO_I8, i16 = RONDO_I16, i32 = RONDO_I32, i64 = RONDO_I64);
 elements!(F16 = RONDO_F16, Bf16 = RONDO_BF16, f32 = RONDO_F32, f64 = RONDO_F64);
+elements!(Bool = RONDO_BOOL);
+#[cfg(feature = "num-complex")]
+elements!(num_complex::Complex<f32> = RONDO_C64, num_complex::Complex<f64> = RONDO_C128);

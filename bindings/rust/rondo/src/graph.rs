@@ -1,14 +1,16 @@
 //! Closures as tasks.
 //!
-//! A graph is one run of a callable that is bound for it. Each closure waits in a table, and its
-//! task's one scalar says where.
+//! A graph is one run of a callable that is bound for it, or else the children of a closure. Each
+//! closure waits in its graph's table, and its task's scalars say where.
 
 use std::cell::Cell;
 use std::panic::Location;
+use std::ptr;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use crate::nested::{self, Parent};
 use crate::outcome::lock;
-use crate::{ffi, sys, Arguments, CallConfig, Definition, Element, Kernel, Kernels, Lend, Orch};
+use crate::{ffi, sys, Arguments, Call, CallConfig, Definition, Element, Kernels, Lend, Orch};
 use crate::{Region, Result, Stats, Uses, View, ViewMut, Worker};
 
 /// The runtime times each kernel to decide where its tasks run, so closures from different places
@@ -51,6 +53,9 @@ impl<'env> Waiting<'env> {
 /// Calls `body`, which spawns closures, and returns when they have all run. They run in parallel on
 /// a worker that the process shares, with the result of running them one by one.
 ///
+/// Inside a closure, it makes that closure's children, on its worker. A child's error or panic then
+/// goes to the outermost graph's caller, and this one returns an error that says so.
+///
 /// # Panics
 ///
 /// Resumes the first panic of `body` or a closure, once no closure is running.
@@ -58,10 +63,43 @@ pub fn graph<'env, T>(
     body: impl for<'graph> FnOnce(&mut Graph<'graph, 'env>) -> Result<T>,
 ) -> Result<T> {
     static SHARED: OnceLock<Worker> = OnceLock::new();
-    if SHARED.get().is_none() {
-        let _ = SHARED.set(Worker::new()?);
+    Parent::with_current(|parent| {
+        if let Some(parent) = parent {
+            return nest(parent, body);
+        }
+        if SHARED.get().is_none() {
+            let _ = SHARED.set(Worker::new()?);
+        }
+        SHARED.get().expect("it has been set").graph(body)
+    })
+}
+
+fn nest<'env, T>(
+    parent: &Parent<'_>,
+    body: impl for<'graph> FnOnce(&mut Graph<'graph, 'env>) -> Result<T>,
+) -> Result<T> {
+    /// The children borrow, so not even a panic may leave before they have ended.
+    struct Wait<'a>(&'a Call<'a>);
+    impl Drop for Wait<'_> {
+        fn drop(&mut self) {
+            let _ = self.0.wait_for_children();
+        }
     }
-    SHARED.get().expect("it has been set").graph(body)
+    let waiting = Arc::new(Waiting::default());
+    let _wait = Wait(parent.call);
+    // SAFETY: a graph gives out none of its handle's tensors.
+    let orch = unsafe { parent.call.orch() }?;
+    let mut graph = Graph::new(orch, parent.worker, waiting.clone());
+    let value = graph.scope(body)?;
+    parent.call.wait_for_children().map(|()| value)
+}
+
+/// The kernel of every closure.
+fn run_closure(call: &Call<'_>, worker: &Worker) -> Result<()> {
+    let &[table, ticket] = call.arguments.raw.scalars().0 else { unreachable!("see `submit`") };
+    // SAFETY: a graph keeps its table, and what its closures borrow, until its tasks have ended.
+    let job = unsafe { &*(table as *const Waiting<'_>) }.take(ticket as usize);
+    Parent { call, worker }.enclose(|| job(call))
 }
 
 /// What only the caller of a blocking run, and that run's orchestration, touch.
@@ -82,34 +120,50 @@ impl Worker {
         &self,
         body: impl for<'graph> FnOnce(&mut Graph<'graph, 'env>) -> Result<T>,
     ) -> Result<T> {
-        self.graph_with(&CallConfig::new(), body).map(|(value, _)| value)
+        Parent::with_current(|parent| match parent {
+            Some(parent) if parent.worker.as_raw() == self.as_raw() => nest(parent, body),
+            _ => self.graph_with(&CallConfig::new(), body).map(|(value, _)| value),
+        })
     }
 
-    /// The same under a config, with what the run did.
+    /// The same under a config, with what the run did. It is a run of its own, even in a closure.
     pub fn graph_with<'env, T>(
         &self,
         config: &CallConfig,
         body: impl for<'graph> FnOnce(&mut Graph<'graph, 'env>) -> Result<T>,
     ) -> Result<(T, Stats)> {
+        self.run_graph(config, nested::is_in_callback(), body)
+    }
+
+    /// The same as a [`concurrent`](Definition::concurrent) run, which shares the cores with other
+    /// threads' such graphs. Each of its closures goes through the scheduler, however small.
+    pub fn concurrent_graph<'env, T>(
+        &self,
+        config: &CallConfig,
+        body: impl for<'graph> FnOnce(&mut Graph<'graph, 'env>) -> Result<T>,
+    ) -> Result<(T, Stats)> {
+        self.run_graph(config, true, body)
+    }
+
+    fn run_graph<'env, T>(
+        &self,
+        config: &CallConfig,
+        is_concurrent: bool,
+        body: impl for<'graph> FnOnce(&mut Graph<'graph, 'env>) -> Result<T>,
+    ) -> Result<(T, Stats)> {
         let waiting = Arc::new(Waiting::default());
         let (body, value) = (OnCallingThread(Some(body).into()), OnCallingThread(None.into()));
         let mut table = Kernels::new();
-        let kernels = std::array::from_fn(|_| {
-            table.add("closure", |call| waiting.take(call.scalar(0)?)(&call))
-        });
+        for _ in 0..KERNEL_COUNT {
+            table.add("closure", |call| run_closure(&call, self));
+        }
         let definition = Definition::new("graph", table, |orch| {
-            let mut graph = Graph {
-                orch: orch.alias(),
-                worker: self.clone(),
-                waiting: waiting.clone(),
-                kernels,
-                places: Vec::new(),
-                uses: Vec::new(),
-                spawn_count: 0,
-            };
+            let mut graph = Graph::new(orch.alias(), self, waiting.clone());
             value.replace(Some(body.replace(None).expect("it runs once")(&mut graph)?));
             Ok(())
         });
+        // What a graph is lent, no other run can write meanwhile.
+        let definition = if is_concurrent { definition.concurrent() } else { definition };
         let stats = self.bind(definition)?.run_with([], &[], config)?;
         Ok((value.replace(None).expect("the run succeeded"), stats))
     }
@@ -123,7 +177,6 @@ pub struct Graph<'graph, 'env> {
     orch: Orch<'graph>,
     worker: Worker,
     waiting: Arc<Waiting<'env>>,
-    kernels: [Kernel; KERNEL_COUNT],
     /// The calls of `spawn` so far, in the order of their kernels.
     places: Vec<&'static Location<'static>>,
     /// Room for one task's list.
@@ -132,11 +185,21 @@ pub struct Graph<'graph, 'env> {
 }
 
 impl<'graph, 'env> Graph<'graph, 'env> {
+    fn new(orch: Orch<'graph>, worker: &Worker, waiting: Arc<Waiting<'env>>) -> Self {
+        let (places, uses) = (Vec::new(), Vec::new());
+        Self { orch, worker: worker.clone(), waiting, places, uses, spawn_count: 0 }
+    }
+
     /// Borrows memory until the graph has ended. Closures may write it if the borrow is mutable.
     pub fn lend<M: Lend<'env>>(&self, memory: M) -> Result<Region<'graph, M::Element, M::Mode>> {
         let arg = memory.into_arg();
         arg.lend_to(self.worker.as_raw())?;
-        Ok(Region::with(*arg.as_raw()))
+        // The borrow keeps it alive, and the stamp of another graph's block would pass for stale.
+        let raw = arg.as_raw();
+        Ok(Region::with(sys::rondo_tensor {
+            origin: if raw.space == 0 { 0 } else { raw.origin },
+            ..*raw
+        }))
     }
 
     /// Calls `task` with views of what it `uses`, after the earlier closures that it conflicts with.
@@ -176,17 +239,19 @@ impl<'graph, 'env> Graph<'graph, 'env> {
 
     /// Submits the task whose uses have just been listed.
     fn submit(&mut self, place: &'static Location<'static>, ticket: u64) -> Result<()> {
-        let known = self.places.iter().position(|&known| std::ptr::eq(known, place));
+        let known = self.places.iter().position(|&known| ptr::eq(known, place));
         let number = known.unwrap_or_else(|| {
             self.places.push(place);
             self.places.len() - 1
         });
-        let mut task = self.kernels[number % KERNEL_COUNT].task(&[]).to_raw(&[]);
+        let kernel = self.orch.table().kernel((number % KERNEL_COUNT) as u32);
+        let scalars = [Arc::as_ptr(&self.waiting) as u64, ticket];
+        let mut task = kernel.task(&[]).to_raw(&[]);
         task.args = sys::rondo_args {
             tensors: self.uses.as_ptr(),
             tensor_count: ffi::count(self.uses.len()),
-            scalars: &ticket,
-            scalar_count: 1,
+            scalars: scalars.as_ptr(),
+            scalar_count: 2,
         };
         self.orch.submit_raw(&task).map(drop)
     }
@@ -200,6 +265,12 @@ impl<'graph, 'env> Graph<'graph, 'env> {
     /// have run. It does not wait for them.
     pub fn scope<T>(&mut self, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.orch.alias().scope(|_| body(self))
+    }
+
+    /// Gives back the memory from [`zeros`](Self::zeros) that `region` lies in, once the closures
+    /// spawned so far have run. It does not wait for them, and later uses are refused.
+    pub fn release<T: Element>(&mut self, region: Region<'graph, T>) -> Result<()> {
+        self.orch.release(&region.tensor())
     }
 
     /// Blocks, running closures, until none writes `region`, and lends its elements.

@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use crate::arguments::Lending;
 use crate::deferred::Deferral;
+use crate::nested;
+use crate::orch::Table;
 use crate::outcome::{self, Failure, Outcomes};
 use crate::{ffi, geometry, sys, Arguments, Call, DType, Definition, DeviceCall, Result, TaskId};
 
@@ -48,8 +50,11 @@ pub(crate) struct Settings<'env> {
     pub(crate) cost: Option<Box<Cost<'env>>>,
     pub(crate) device_body: Option<Box<DeviceBody<'env>>>,
     pub(crate) scratch_bytes: usize,
-    /// The callable's, once the kernel is bound.
+    /// The callable's, once the kernel is bound. So is the next.
     pub(crate) outcomes: Arc<Outcomes>,
+    pub(crate) table: Arc<Table>,
+    /// Its place in that table.
+    pub(crate) index: u32,
 }
 
 pub(crate) type AnyEntry<'env> = Entry<'env, dyn Send + Sync + 'env>;
@@ -205,7 +210,7 @@ unsafe fn call_body(
     lending: Lending,
     body: &impl Fn(Call<'_>) -> Result<()>,
 ) -> i32 {
-    let deferral = Cell::new(None);
+    let (deferral, _outside) = (Cell::new(None), nested::Enclosing::none());
     // SAFETY: the caller is the block's kernel.
     match outcome::catch(|| body(unsafe { Call::new(call, settings, lending, &deferral) })) {
         None => 0,
@@ -275,9 +280,11 @@ impl<'env> Kernels<'env> {
     }
 
     /// Adds any kind of kernel.
-    pub fn insert(&mut self, kernel: KernelDef<'env>) -> Kernel {
+    pub fn insert(&mut self, mut kernel: KernelDef<'env>) -> Kernel {
+        let index = ffi::count(self.all.len());
+        kernel.entry.settings.index = index;
         self.all.push(kernel);
-        Kernel { table: self.table, index: ffi::count(self.all.len() - 1) }
+        Kernel { table: self.table, index }
     }
 }
 

@@ -11,19 +11,35 @@ use crate::config::RawConfig;
 use crate::outcome::{self, Outcomes};
 use crate::scalar_list::{Readers, NO_WORDS};
 use crate::tensor::Brand;
-use crate::{ffi, geometry, sys};
+use crate::{ffi, geometry, nested, sys};
 use crate::{Element, Error, FromScalar, Kernel, Result, Task, TaskId, Tensor, View, ViewMut};
 
-/// What an orchestration submits to. Any call on it may run kernels on this thread.
+/// What an orchestration or a kernel submits to. Any call on it may run kernels on this thread.
 ///
 /// A call that the runtime refuses fails the run, and so does every later call. Their errors only
 /// say so; the caller of the run gets the cause.
 pub struct Orch<'run> {
     raw: *mut sys::rondo_orch,
     args: RawArgs,
-    clear: Kernel,
-    readers: &'run [Readers],
+    table: &'run Table,
     run: Brand<'run>,
+}
+
+/// What a submit needs to know of a callable's kernels.
+#[derive(Default)]
+pub(crate) struct Table {
+    /// That of its `Kernels`.
+    pub(crate) number: u64,
+    /// The index of the kernel that zeroes a block.
+    pub(crate) clear: u32,
+    /// For each kernel.
+    pub(crate) readers: Vec<Readers>,
+}
+
+impl Table {
+    pub(crate) fn kernel(&self, index: u32) -> Kernel {
+        Kernel { table: self.number, index }
+    }
 }
 
 pub(crate) type Body<'env> = dyn for<'run> Fn(&mut Orch<'run>) -> Result<()> + Send + Sync + 'env;
@@ -31,10 +47,7 @@ pub(crate) type Body<'env> = dyn for<'run> Fn(&mut Orch<'run>) -> Result<()> + S
 /// What the C side's `user_data` points to.
 pub(crate) struct Orchestration<'env> {
     pub(crate) body: Box<Body<'env>>,
-    /// The kernel that zeroes a block. It also tells which table the callable's kernels are from.
-    pub(crate) clear: Kernel,
-    /// For each kernel.
-    pub(crate) readers: Vec<Readers>,
+    pub(crate) table: Arc<Table>,
     pub(crate) outcomes: Arc<Outcomes>,
 }
 
@@ -45,7 +58,9 @@ pub(crate) unsafe extern "C" fn call_orchestration(
 ) -> i32 {
     // SAFETY: the callable keeps its orchestration alive, and the runtime the arguments.
     let (this, args) = unsafe { (&*user_data.cast::<Orchestration<'_>>(), RawArgs::new(*args)) };
-    let mut orch = Orch { raw, args, clear: this.clear, readers: &this.readers, run: PhantomData };
+    // SAFETY: the same; the body cannot keep it.
+    let mut orch = unsafe { Orch::new(raw, args, &this.table) };
+    let _outside = nested::Enclosing::none();
     outcome::catch(|| (this.body)(&mut orch)).map_or(0, |failure| {
         // SAFETY: `raw` is valid until this function returns, and its run has not ended.
         unsafe {
@@ -62,6 +77,15 @@ pub(crate) fn check(status: sys::rondo_status) -> Result<()> {
 }
 
 impl<'run> Orch<'run> {
+    /// The handle must be valid for `'run`, and nothing else may lend the arguments' elements.
+    pub(crate) unsafe fn new(raw: *mut sys::rondo_orch, args: RawArgs, table: &'run Table) -> Self {
+        Self { raw, args, table, run: PhantomData }
+    }
+
+    pub(crate) fn table(&self) -> &'run Table {
+        self.table
+    }
+
     /// A second handle. The caller keeps the two from lending elements and submitting at once.
     pub(crate) fn alias(&mut self) -> Self {
         Self { ..*self }
@@ -72,10 +96,12 @@ impl<'run> Orch<'run> {
         self.args.tensors().len()
     }
 
-    /// One of the run's tensors.
+    /// One of the run's tensors, or in a kernel one of its task's.
     #[inline]
     pub fn tensor(&self, index: usize) -> Result<Tensor<'run>> {
-        self.args.tensor(index).map(|(raw, _)| Tensor::with(*raw))
+        let (raw, writes) = self.args.tensor(index)?;
+        let flags = raw.flags | if writes { 0 } else { sys::RONDO_TENSOR_READ_ONLY };
+        Ok(Tensor::with(sys::rondo_tensor { flags, ..*raw }))
     }
 
     /// All the run's tensors, if there are exactly `N`.
@@ -86,8 +112,7 @@ impl<'run> Orch<'run> {
                 "it takes {N} tensors, and was given {count}"
             )));
         }
-        let mut all = self.args.all_tensors();
-        Ok([(); N].map(|()| Tensor::with(*all.next().expect("there are N"))))
+        Ok(std::array::from_fn(|index| self.tensor(index).expect("there are N")))
     }
 
     /// The number of the run's scalars.
@@ -132,10 +157,10 @@ impl<'run> Orch<'run> {
 
     #[inline]
     fn readers_of(&self, kernel: Kernel) -> Result<&'run Readers> {
-        if kernel.table != self.clear.table {
+        if kernel.table != self.table.number {
             return Err(Error::invalid("the kernel belongs to another callable"));
         }
-        Ok(&self.readers[kernel.index as usize])
+        Ok(&self.table.readers[kernel.index as usize])
     }
 
     #[cold]
@@ -233,7 +258,7 @@ impl<'run> Orch<'run> {
     pub fn alloc_zeroed<T: Element>(&mut self, shape: &[usize]) -> Result<Tensor<'run>> {
         // SAFETY: the first task to use the block writes all of it, and reads none.
         let block = unsafe { self.alloc_uninit::<T>(shape) }?;
-        self.submit(self.clear.task(&[block.output()]))?;
+        self.submit(self.table.kernel(self.table.clear).task(&[block.output()]))?;
         Ok(block)
     }
 
@@ -248,6 +273,13 @@ impl<'run> Orch<'run> {
         // SAFETY: the array has an entry for each dimension.
         check(unsafe { sys::rondo_alloc(self.raw, T::DTYPE.0, ndim, sizes.as_ptr(), &mut block) })?;
         Ok(Tensor::with(block))
+    }
+
+    /// Ends the life of the block that `tensor` views, before its scope does and without waiting for
+    /// its tasks. All views of it are stale afterwards, and are refused.
+    pub fn release(&mut self, tensor: &Tensor<'run>) -> Result<()> {
+        // SAFETY: the orchestration has not returned, and `&mut self` has ended its borrows.
+        check(unsafe { sys::rondo_release(self.raw, tensor.as_raw()) })
     }
 
     /// Blocks, running tasks, until none writes `tensor`, and lends its elements. No task can be

@@ -1,6 +1,7 @@
 //! Carrying a closure's error or panic across the C runtime, to the caller of its run.
 
 use std::any::Any;
+use std::collections::BTreeMap;
 use std::ffi::{c_void, CString};
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -30,7 +31,8 @@ pub(crate) fn catch(body: impl FnOnce() -> Result<()>) -> Option<Failure> {
     }
 }
 
-/// No user's code runs under this crate's locks, so what they guard is whole even after a panic.
+/// No user's code runs under a lock that guards this crate's own data, so that is whole
+/// even after a panic.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
@@ -63,8 +65,16 @@ impl Failure {
     }
 }
 
-/// Several cores may fail at once, and the runtime decides which was first.
-type Failures = Mutex<Vec<(Option<TaskId>, Failure)>>;
+type Held = Arc<dyn Send + Sync>;
+
+/// What the closures of one run leave with it.
+#[derive(Default)]
+pub(crate) struct Record {
+    /// Several cores may fail at once, and the runtime decides which was first.
+    failures: Vec<(Option<TaskId>, Failure)>,
+    /// The tests of polled tasks, by address.
+    held: BTreeMap<usize, Held>,
+}
 
 /// Where the closures of one callable leave their failures.
 ///
@@ -73,12 +83,12 @@ type Failures = Mutex<Vec<(Option<TaskId>, Failure)>>;
 pub(crate) struct Outcomes {
     process: u32,
     is_taken: AtomicBool,
-    failures: Failures,
+    record: Mutex<Record>,
 }
 
 impl Default for Outcomes {
     fn default() -> Self {
-        Self { process: process::id(), is_taken: false.into(), failures: Failures::default() }
+        Self { process: process::id(), is_taken: false.into(), record: Mutex::default() }
     }
 }
 
@@ -94,16 +104,34 @@ impl Outcomes {
     ) {
         if process::id() == self.process {
             // SAFETY: the caller's promise.
-            let own = unsafe { run_data.cast::<Failures>().as_ref() };
-            lock(own.unwrap_or(&self.failures)).push((task, failure));
+            unsafe { self.record_of(run_data) }.failures.push((task, failure));
         }
+    }
+
+    /// Keeps `value` until `let_go` or the run's end. `run_data` is as for `keep`.
+    pub(crate) unsafe fn hold(&self, run_data: *mut c_void, key: *mut c_void, value: Held) {
+        // SAFETY: the caller's promise.
+        unsafe { self.record_of(run_data) }.held.insert(key as usize, value);
+    }
+
+    pub(crate) unsafe fn let_go(&self, run_data: *mut c_void, key: *mut c_void) -> Option<Held> {
+        // SAFETY: the caller's promise, as for `keep`.
+        unsafe { self.record_of(run_data) }.held.remove(&(key as usize))
+    }
+
+    unsafe fn record_of(&self, run_data: *mut c_void) -> MutexGuard<'_, Record> {
+        if run_data.is_null() || process::id() != self.process {
+            return lock(&self.record);
+        }
+        // SAFETY: the caller's promise, as for `keep`.
+        lock(unsafe { &*run_data.cast::<Mutex<Record>>() })
     }
 }
 
 /// The failures of one run. It must last until the run has ended.
 pub(crate) enum Outcome {
     Shared(Arc<Outcomes>),
-    Own(Arc<Failures>),
+    Own(Arc<Mutex<Record>>),
 }
 
 impl Outcome {
@@ -118,7 +146,7 @@ impl Outcome {
     pub(crate) fn run_data(&self) -> *mut c_void {
         match self {
             Self::Shared(_) => ptr::null_mut(),
-            Self::Own(failures) => Arc::as_ptr(failures).cast_mut().cast(),
+            Self::Own(record) => Arc::as_ptr(record).cast_mut().cast(),
         }
     }
 
@@ -128,10 +156,12 @@ impl Outcome {
         mut result: Result<()>,
         stats: &sys::rondo_run_stats,
     ) -> std::thread::Result<Result<Stats>> {
-        let failures = mem::take(&mut *lock(match &self {
-            Self::Shared(outcomes) => &outcomes.failures,
-            Self::Own(failures) => failures,
+        let Record { failures, held } = mem::take(&mut *lock(match &self {
+            Self::Shared(outcomes) => &outcomes.record,
+            Self::Own(record) => record,
         }));
+        // A scope must go on to wait for its other runs, so a destructor's panic cannot unwind it.
+        panic::catch_unwind(AssertUnwindSafe(|| drop(held)))?;
         let mut cause = None;
         for (task, failure) in failures {
             let is_reported = result.as_ref().is_err_and(|error| {

@@ -6,7 +6,9 @@ use std::marker::PhantomData;
 use crate::geometry::{self, derive_views, describe_view};
 use crate::sys::{self, rondo_arg, rondo_tensor};
 use crate::tensor::Brand;
-use crate::{Arg, Arguments, Buffer, Element, Result, Sink, Source, Tensor, View, ViewMut};
+use crate::{
+    Arg, Arguments, Buffer, Element, Reduction, Result, Sink, Source, Tensor, View, ViewMut,
+};
 
 /// Marks a [`Region`] that came from a shared borrow.
 #[derive(Clone, Copy, Debug)]
@@ -116,6 +118,19 @@ impl<'graph, T: Element> Region<'graph, T> {
     #[inline]
     pub fn inout(self) -> Writes<'graph, T> {
         Writes(self, sys::RONDO_INOUT)
+    }
+
+    /// The same, for closures that may run in any order among themselves, one at a time.
+    #[inline]
+    pub fn commute(self) -> Writes<'graph, T> {
+        Writes(self, sys::RONDO_COMMUTE)
+    }
+
+    /// For a closure that gets a private [`ViewMut`], filled with the reduction's identity. Such
+    /// closures run together, and their views are folded into this one in the order of spawning.
+    #[inline]
+    pub fn reduce(self, how: Reduction) -> Writes<'graph, T> {
+        Writes(self, how.access())
     }
 }
 

@@ -15,7 +15,9 @@ use std::time::Duration;
 use std::{process, ptr, thread};
 
 use crate::outcome::Outcome;
-use crate::{ffi, stats, sys, Arg, CallConfig, Callable, Error, ErrorKind, Result, Scalar, Stats};
+use crate::{
+    ffi, stats, sys, Arg, CallConfig, Callable, Error, ErrorKind, OnDone, Result, Scalar, Stats,
+};
 
 /// Calls `body`, which may start runs that borrow from outside it, and then waits for them all.
 ///
@@ -30,9 +32,10 @@ pub fn scope<'env, T>(
     let scope = RunScope { runs: RefCell::default(), scope: PhantomData, env: PhantomData };
     let mut result = panic::catch_unwind(AssertUnwindSafe(|| body(&scope)));
     // All end before any error or panic is dropped, which runs the user's code.
-    let mut left = Vec::new();
+    let (mut left, mut ended) = (Vec::new(), Vec::new());
     while !scope.runs.borrow().is_empty() {
-        for run in scope.runs.take().iter().filter(|run| run.is_live()) {
+        let runs = scope.runs.take();
+        for run in runs.iter().filter(|run| run.is_live()) {
             left.push(run.finish().unwrap_or_else(|refusal| {
                 // A scope ends where it began, and a run cannot start where it could not be waited
                 // for. Were that not so, returning or unwinding would free the run's memory.
@@ -40,6 +43,7 @@ pub fn scope<'env, T>(
                 process::abort()
             }));
         }
+        ended.push(runs);
     }
     for outcome in left {
         match (&result, outcome) {
@@ -87,10 +91,13 @@ impl<'scope> RunScope<'scope, '_> {
                 sys::rondo_run_start(callable.as_raw(), args, config, &mut raw, error)
             })
         })??;
-        let outcome = Some(outcome).into();
-        let run = Rc::new(Started { raw: raw.into(), is_awaited: false.into(), outcome });
+        let (outcome, _on_done) = (Some(outcome).into(), config.on_done.clone());
+        let run = Rc::new(Started { raw: raw.into(), is_awaited: false.into(), outcome, _on_done });
+        // Dropping a run drops its hook, which is the user's code. So that comes last.
+        let mut ended = Vec::new();
         let mut runs = self.runs.borrow_mut();
         if runs.len() == runs.capacity() {
+            ended.extend(runs.iter().filter(|run| !run.is_live()).cloned());
             runs.retain(|run| run.is_live());
         }
         runs.push(run.clone());
@@ -103,6 +110,7 @@ struct Started {
     raw: Cell<*mut sys::rondo_run>,
     is_awaited: Cell<bool>,
     outcome: Cell<Option<Outcome>>,
+    _on_done: Option<OnDone>,
 }
 
 impl Started {
@@ -149,7 +157,7 @@ pub struct Run<'scope> {
 impl Run<'_> {
     /// Blocks until the run has ended, and then returns or panics as [`Callable::run`] does.
     ///
-    /// From inside a run of the same worker it cannot wait. The error is then
+    /// A wait that could never end, as from inside the run itself, is refused. The error is then
     /// [`InvalidState`](ErrorKind::InvalidState), and the scope waits for the run.
     pub fn wait(self) -> Result<Stats> {
         self.run.finish()?.unwrap_or_else(|payload| panic::resume_unwind(payload))

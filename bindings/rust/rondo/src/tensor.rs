@@ -3,7 +3,7 @@ use std::marker::PhantomData;
 
 use crate::geometry::{self, derive_views, describe_view};
 use crate::sys::{self, rondo_tensor};
-use crate::{DType, Error, Result};
+use crate::{DType, Error, Reduction, Result};
 
 /// Invariant, so that what belongs to one run cannot be passed off as another's.
 pub(crate) type Brand<'run> = PhantomData<fn(&'run ()) -> &'run ()>;
@@ -77,6 +77,19 @@ impl<'run> Tensor<'run> {
         self.used_as(sys::RONDO_INOUT)
     }
 
+    /// The same, for tasks that may run in any order among themselves, one at a time.
+    #[inline]
+    pub fn commute(&self) -> Use<'_, 'run> {
+        self.used_as(sys::RONDO_COMMUTE)
+    }
+
+    /// For a task that gets a private view, filled with the reduction's identity. Such tasks run
+    /// together, and their views are folded into this one in the order of their submission.
+    #[inline]
+    pub fn reduce(&self, how: Reduction) -> Use<'_, 'run> {
+        self.used_as(how.access())
+    }
+
     #[inline]
     fn used_as(&self, access: u32) -> Use<'_, 'run> {
         Use { raw: sys::rondo_arg { tensor: &self.raw, access, reserved: 0 }, tensor: PhantomData }
@@ -87,6 +100,11 @@ impl fmt::Debug for Tensor<'_> {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         geometry::debug("Tensor", &self.raw, formatter)
     }
+}
+
+#[inline]
+pub(crate) fn writes(access: u32) -> bool {
+    access & !sys::RONDO_NO_DEP != sys::RONDO_IN
 }
 
 /// A tensor, and how a task uses it.
@@ -109,12 +127,14 @@ impl Use<'_, '_> {
         self
     }
 
-    /// Whether the runtime would order two tasks for these uses.
+    /// Whether two tasks with these uses must not run at once.
     pub(crate) fn conflicts_with(&self, other: &Self) -> bool {
-        let access = self.raw.access | other.raw.access;
+        let (own, others) = (self.raw.access, other.raw.access);
         // SAFETY: both point to borrowed tensors.
         let (a, b) = unsafe { (&*self.raw.tensor, &*other.raw.tensor) };
-        access & (sys::RONDO_OUT | sys::RONDO_NO_DEP) == sys::RONDO_OUT
+        (own | others) & sys::RONDO_NO_DEP == 0
+            && (writes(own) || writes(others))
+            && own.min(others) < sys::RONDO_INTO_SUM
             && crate::overlap::may_overlap(a, b)
     }
 }

@@ -2,6 +2,7 @@ use std::ffi::c_void;
 use std::ops::Range;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Arc;
+use std::time::Duration;
 use std::{fmt, ptr};
 
 use crate::{ffi, sys, CallConfig, Error, ErrorKind, Result, RuntimeEnv};
@@ -34,6 +35,7 @@ pub struct WorkerOptions {
     device_count: usize,
     devices: Option<Vec<u32>>,
     device_cache_bytes: u64,
+    run_count: usize,
     stack_bytes: usize,
     processors: Option<Vec<u32>>,
     on_thread: Option<Arc<ThreadHook>>,
@@ -104,6 +106,11 @@ impl WorkerOptions {
         Self { flags: self.flags | sys::RONDO_WORKER_PIN, ..self }
     }
 
+    /// The most runs of concurrent callables that are in progress at once; more wait. 0: 16.
+    pub fn run_count(self, run_count: usize) -> Self {
+        Self { run_count, ..self }
+    }
+
     /// The stack of each core's thread; 0: no less than the main thread's.
     pub fn stack_bytes(self, stack_bytes: usize) -> Self {
         Self { stack_bytes, ..self }
@@ -170,6 +177,7 @@ impl WorkerOptions {
             device_count: ffi::count(self.device_count),
             devices: ordinals.map_or(ptr::null(), Vec::as_ptr),
             device_cache_bytes: self.device_cache_bytes,
+            run_count: ffi::count(self.run_count),
             stack_bytes: self.stack_bytes as u64,
             processors: processors.map_or(ptr::null(), Vec::as_ptr),
             on_thread: hook.is_some().then_some(call_thread_hook),
@@ -265,6 +273,34 @@ impl Worker {
         };
         Error::check(status, format_args!("there is no cube {cube} among {}", self.cube_count()))?;
         Ok(first as usize..(first + count) as usize)
+    }
+
+    /// Blocks until the runs started so far, on any thread, have ended.
+    pub fn wait(&self) -> Result<()> {
+        self.wait_for(Duration::MAX).map(drop)
+    }
+
+    /// The same for at most `patience`. It tells whether they have ended.
+    pub fn wait_for(&self, patience: Duration) -> Result<bool> {
+        let mut is_pending = false;
+        let result = ffi::checked(|error| {
+            // SAFETY: the handle is alive.
+            let status =
+                unsafe { sys::rondo_worker_wait(self.as_raw(), ffi::nanoseconds(patience), error) };
+            is_pending = status == sys::RONDO_PENDING;
+            if is_pending {
+                sys::RONDO_OK
+            } else {
+                status
+            }
+        });
+        result.map(|()| !is_pending)
+    }
+
+    /// Gives back the memory of the rings that no run is using.
+    pub fn trim(&self) -> Result<()> {
+        // SAFETY: the handle is alive, and no borrow of a ring's memory outlives its run.
+        ffi::checked(|error| unsafe { sys::rondo_worker_trim(self.as_raw(), error) })
     }
 
     /// The ring sizes that a run under `config` would get.

@@ -109,3 +109,24 @@ fn taking_a_region_out_of_its_graph(data: Vec<f32>) {
 fn reading_device_memory(call: rondo::DeviceCall) -> f32 {
     *call.pointer::<f32>(0).unwrap() // refused: E0133
 }
+
+fn keeping_a_slice_while_children_run(call: Call) {
+    let slice = call.write_slice::<f32>(0).unwrap();
+    call.orchestrate(|_| Ok(())); // refused: E0505
+    slice[0] = 1.0;
+}
+
+fn taking_a_tensor_out_of_its_kernel(call: Call) {
+    call.orchestrate(|orch| orch.tensor(0)); // refused: lifetime
+}
+
+fn releasing_under_a_view(orch: &mut Orch) -> f32 {
+    let block = orch.alloc_zeroed::<f32>(&[1]).unwrap();
+    let view = orch.read::<f32>(&block).unwrap();
+    orch.release(&block); // refused: E0502
+    view[[0]]
+}
+
+fn polling_a_local(call: Call, is_over: &bool) {
+    call.poll(move |_| Ok(*is_over)); // refused: E0521
+}

@@ -1,9 +1,9 @@
 // Written by regenerate.sh from the C headers. Do not edit.
 layouts! {
-    rondo_runtime_env { ring_task_window ring_heap ring_dep_pool }
-    rondo_call_config { struct_size diagnostics runtime_env timeout_ms output_prefix cancel run_data run_scalars run_scalar_count reserved dump_tasks stream }
-    rondo_run_stats { struct_size replayed task_count host_wall_ns device_wall_ns resolved peak replay_miss recorded utilisation bytes_to_devices bytes_from_devices device_task_count device_launch_count }
     rondo_error { status user_code task message }
+    rondo_runtime_env { ring_task_window ring_heap ring_dep_pool }
+    rondo_call_config { struct_size diagnostics runtime_env timeout_ms output_prefix cancel run_data run_scalars run_scalar_count reserved dump_tasks stream priority reserved4 on_done done_data }
+    rondo_run_stats { struct_size replayed task_count host_wall_ns device_wall_ns resolved peak replay_miss recorded utilisation bytes_to_devices bytes_from_devices device_task_count device_launch_count }
     rondo_tensor { data dtype ndim shape strides origin space flags }
     rondo_arg { tensor access reserved }
     rondo_args { tensors scalars tensor_count scalar_count }
@@ -20,7 +20,7 @@ layouts! {
     rondo_shard_spec { sip cube pe reserved offset_bytes nbytes piece }
     rondo_sharding { struct_size flags tensor_count reserved mesh placements policies }
     rondo_allocator { allocate deallocate context }
-    rondo_worker_options { struct_size level core_count child_count flags reserved platform_options allocator cube_count communicator device_count reserved2 devices device_cache_bytes stack_bytes processors on_thread thread_context }
+    rondo_worker_options { struct_size level core_count child_count flags reserved platform_options allocator cube_count communicator device_count reserved2 devices device_cache_bytes stack_bytes processors on_thread thread_context run_count reserved5 }
     rondo_span_attribute { key value }
     rondo_span { struct_size depth start_ns duration_ns producer name attributes attribute_count reserved }
 }

@@ -1,5 +1,6 @@
 //! The crate as its users see it: one program, since each costs a link.
 
+mod access;
 mod asynchronous;
 mod borrows;
 mod collectives;
@@ -21,6 +22,8 @@ mod ndarray_0_17_views {
     use ndarray_0_17 as ndarray;
     include!("ndarray_views.rs");
 }
+mod nested;
+mod overlapping;
 mod running;
 mod scalars;
 mod settings;

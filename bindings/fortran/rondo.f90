@@ -5,19 +5,23 @@ module rondo
   implicit none (type, external)
   private
 
-  public :: rondo_worker, rondo_call, rondo_use, rondo_procedure
-  public :: rondo_create, rondo_destroy, rondo_core_count, rondo_run
-  public :: rondo_in, rondo_out, rondo_inout, rondo_submit, rondo_wait
+  public :: rondo_worker, rondo_call, rondo_use, rondo_procedure, rondo_test, rondo_thread_hook
+  public :: rondo_create, rondo_destroy, rondo_core_count, rondo_run, rondo_trim
+  public :: rondo_in, rondo_out, rondo_inout, rondo_submit, rondo_wait, rondo_wait_all, rondo_poll
   public :: rondo_get, rondo_integer, rondo_real, rondo_fail
 
   ! The values of `status`, as in the C surface, which has more.
   integer, parameter, public :: RONDO_OK = 0, RONDO_INVALID_ARGUMENT = 1
   integer, parameter, public :: RONDO_KERNEL_FAILED = 8, RONDO_ORCHESTRATION_FAILED = 9
 
+  ! The second argument of rondo_inout, for tasks that accumulate.
+  integer(c_int), parameter, public :: RONDO_COMMUTE = 8, RONDO_INTO_SUM = 16
+  integer(c_int), parameter, public :: RONDO_INTO_PRODUCT = 32, RONDO_INTO_MIN = 48, RONDO_INTO_MAX = 64
+
   ! Cores, and the rings that feed them.
   type, bind(c) :: rondo_worker
     type(c_ptr), private :: worker = c_null_ptr
-    type(c_ptr), private :: callable = c_null_ptr
+    type(c_ptr), private :: callables(2) = c_null_ptr
   end type
 
   ! What an orchestration or a kernel is given. It lasts until that returns.
@@ -34,6 +38,16 @@ module rondo
     subroutine rondo_procedure(self)
       import :: rondo_call
       type(rondo_call), intent(in) :: self
+    end subroutine
+
+    logical function rondo_test(self)
+      import :: rondo_call
+      type(rondo_call), intent(in) :: self
+    end function
+
+    subroutine rondo_thread_hook(core, starting)
+      integer, intent(in) :: core
+      logical, intent(in) :: starting
     end subroutine
   end interface
 
@@ -68,6 +82,10 @@ module rondo
       import
       complex(c_double_complex), pointer, intent(in) :: array(..)
     end function
+    type(rondo_use) function rondo_fortran_in_bool(array) bind(c)
+      import
+      logical(c_bool), pointer, intent(in) :: array(..)
+    end function
   end interface
 
   ! Every element is written, and none is read first.
@@ -100,36 +118,52 @@ module rondo
       import
       complex(c_double_complex), pointer, intent(in) :: array(..)
     end function
+    type(rondo_use) function rondo_fortran_out_bool(array) bind(c)
+      import
+      logical(c_bool), pointer, intent(in) :: array(..)
+    end function
   end interface
 
   interface rondo_inout
-    type(rondo_use) function rondo_fortran_inout_i8(array) bind(c)
+    type(rondo_use) function rondo_fortran_inout_i8(array, how) bind(c)
       import
       integer(c_int8_t), pointer, intent(in) :: array(..)
+      integer(c_int), intent(in), optional :: how
     end function
-    type(rondo_use) function rondo_fortran_inout_i32(array) bind(c)
+    type(rondo_use) function rondo_fortran_inout_i32(array, how) bind(c)
       import
       integer(c_int32_t), pointer, intent(in) :: array(..)
+      integer(c_int), intent(in), optional :: how
     end function
-    type(rondo_use) function rondo_fortran_inout_i64(array) bind(c)
+    type(rondo_use) function rondo_fortran_inout_i64(array, how) bind(c)
       import
       integer(c_int64_t), pointer, intent(in) :: array(..)
+      integer(c_int), intent(in), optional :: how
     end function
-    type(rondo_use) function rondo_fortran_inout_f32(array) bind(c)
+    type(rondo_use) function rondo_fortran_inout_f32(array, how) bind(c)
       import
       real(c_float), pointer, intent(in) :: array(..)
+      integer(c_int), intent(in), optional :: how
     end function
-    type(rondo_use) function rondo_fortran_inout_f64(array) bind(c)
+    type(rondo_use) function rondo_fortran_inout_f64(array, how) bind(c)
       import
       real(c_double), pointer, intent(in) :: array(..)
+      integer(c_int), intent(in), optional :: how
     end function
-    type(rondo_use) function rondo_fortran_inout_c64(array) bind(c)
+    type(rondo_use) function rondo_fortran_inout_c64(array, how) bind(c)
       import
       complex(c_float_complex), pointer, intent(in) :: array(..)
+      integer(c_int), intent(in), optional :: how
     end function
-    type(rondo_use) function rondo_fortran_inout_c128(array) bind(c)
+    type(rondo_use) function rondo_fortran_inout_c128(array, how) bind(c)
       import
       complex(c_double_complex), pointer, intent(in) :: array(..)
+      integer(c_int), intent(in), optional :: how
+    end function
+    type(rondo_use) function rondo_fortran_inout_bool(array, how) bind(c)
+      import
+      logical(c_bool), pointer, intent(in) :: array(..)
+      integer(c_int), intent(in), optional :: how
     end function
   end interface
 
@@ -177,6 +211,12 @@ module rondo
       integer(c_int), value :: position
       complex(c_double_complex), pointer, intent(out) :: array(..)
     end subroutine
+    subroutine rondo_fortran_get_bool(self, position, array) bind(c)
+      import
+      type(rondo_call), intent(in) :: self
+      integer(c_int), value :: position
+      logical(c_bool), pointer, intent(out) :: array(..)
+    end subroutine
   end interface
 
   interface
@@ -201,13 +241,25 @@ module rondo
       character(kind=c_char, len=*), intent(in) :: message
     end subroutine
 
-    ! Blocks until the orchestration itself may use the array with that access. False if the run
-    ! has failed, and the orchestration must then return.
+    ! Blocks until the caller itself may use the array with that access. False if the run has
+    ! failed, and the caller must then return.
     logical(c_bool) function rondo_wait(self, use) bind(c, name="rondo_fortran_wait")
       import
       type(rondo_call), intent(in) :: self
       type(rondo_use), intent(in) :: use
     end function
+
+    ! The same until all that a kernel has submitted have ended.
+    logical(c_bool) function rondo_wait_all(self) bind(c, name="rondo_fortran_wait_all")
+      import
+      type(rondo_call), intent(in) :: self
+    end function
+
+    ! Gives back the memory of the rings that no run is using.
+    subroutine rondo_trim(worker) bind(c, name="rondo_fortran_trim")
+      import
+      type(rondo_worker), intent(in) :: worker
+    end subroutine
 
     integer(c_int) function rondo_core_count(worker) bind(c, name="rondo_fortran_core_count")
       import
@@ -220,14 +272,17 @@ module rondo
       type(rondo_worker), intent(inout) :: worker
     end subroutine
 
-    integer(c_int) function create(worker, core_count, text) bind(c, name="rondo_fortran_create")
+    integer(c_int) function create(worker, core_count, run_count, stack_bytes, processors, &
+                                   on_thread, text) bind(c, name="rondo_fortran_create")
       import
       type(rondo_worker), intent(out) :: worker
-      integer(c_int), intent(in), optional :: core_count
+      integer(c_int), intent(in), optional :: core_count, run_count, processors(:)
+      integer(c_int64_t), intent(in), optional :: stack_bytes
+      type(c_funptr), value :: on_thread
       character(kind=c_char, len=*), intent(out) :: text
     end function
 
-    integer(c_int) function run(worker, code, uses, integers, reals, text) &
+    integer(c_int) function run(worker, code, uses, integers, reals, concurrent, priority, text) &
         bind(c, name="rondo_fortran_run")
       import
       type(rondo_worker), intent(in) :: worker
@@ -235,6 +290,8 @@ module rondo
       type(rondo_use), intent(in), optional :: uses(:)
       integer(c_int), intent(in), optional :: integers(:)
       real(c_double), intent(in), optional :: reals(:)
+      logical(c_bool), value :: concurrent
+      integer(c_int), intent(in), optional :: priority
       character(kind=c_char, len=*), intent(out) :: text
     end function
 
@@ -248,6 +305,12 @@ module rondo
       real(c_double), intent(in), optional :: reals(:)
       integer(c_int), intent(in), optional :: priority
     end subroutine
+
+    subroutine poll(self, test) bind(c, name="rondo_fortran_poll")
+      import
+      type(rondo_call), intent(in) :: self
+      type(c_funptr), value :: test
+    end subroutine
   end interface
 
   integer, parameter :: message_length = 512
@@ -255,20 +318,28 @@ module rondo
 contains
 
   ! Starts the threads. By default there is a core for each processor.
-  recursive subroutine rondo_create(worker, core_count, status, message)
+  recursive subroutine rondo_create(worker, core_count, status, message, run_count, stack_bytes, &
+                                    processors, on_thread)
     type(rondo_worker), intent(out) :: worker
     integer(c_int), intent(in), optional :: core_count
     integer, intent(out), optional :: status
     character(len=*), intent(out), optional :: message
+    integer(c_int), intent(in), optional :: run_count, processors(:)
+    integer(c_int64_t), intent(in), optional :: stack_bytes
+    procedure(rondo_thread_hook), optional :: on_thread
     character(kind=c_char, len=message_length) :: text
+    type(c_funptr) :: hook
     integer :: outcome
 
-    outcome = create(worker, core_count, text)
+    hook = c_null_funptr
+    if (present(on_thread)) hook = c_funloc(on_thread)
+    outcome = create(worker, core_count, run_count, stack_bytes, processors, hook, text)
     call report(outcome, text, status, message)
   end subroutine
 
   ! Calls `orchestration` on this thread, and returns when all of its tasks have ended.
-  recursive subroutine rondo_run(worker, orchestration, uses, integers, reals, status, message)
+  recursive subroutine rondo_run(worker, orchestration, uses, integers, reals, status, message, &
+                                 concurrent, priority)
     type(rondo_worker), intent(in) :: worker
     procedure(rondo_procedure) :: orchestration
     type(rondo_use), intent(in), optional :: uses(:)
@@ -276,10 +347,15 @@ contains
     real(c_double), intent(in), optional :: reals(:)
     integer, intent(out), optional :: status
     character(len=*), intent(out), optional :: message
+    logical, intent(in), optional :: concurrent
+    integer(c_int), intent(in), optional :: priority
     character(kind=c_char, len=message_length) :: text
+    logical(c_bool) :: overlaps
     integer :: outcome
 
-    outcome = run(worker, c_funloc(orchestration), uses, integers, reals, text)
+    overlaps = .false.
+    if (present(concurrent)) overlaps = concurrent
+    outcome = run(worker, c_funloc(orchestration), uses, integers, reals, overlaps, priority, text)
     call report(outcome, text, status, message)
   end subroutine
 
@@ -293,6 +369,15 @@ contains
     integer(c_int), intent(in), optional :: priority
 
     call submit(self, c_funloc(kernel), uses, integers, reals, priority)
+  end subroutine
+
+  ! Keeps a kernel's task open past its return, holding no core, until `test` is true. Idle cores
+  ! call that with the task's arguments, so it must not block.
+  recursive subroutine rondo_poll(self, test)
+    type(rondo_call), intent(in) :: self
+    procedure(rondo_test) :: test
+
+    call poll(self, c_funloc(test))
   end subroutine
 
   ! As with ALLOCATE, a failure stops the program unless `status` is there to take it.
@@ -310,7 +395,7 @@ contains
     end if
   end subroutine
 
-  ! C cannot call a procedure that lacks BIND(C), so it calls users' procedures through this.
+  ! C cannot call a procedure that lacks BIND(C), so it calls users' procedures through these.
   recursive subroutine invoke(code, self) bind(c, name="rondo_fortran_invoke")
     type(c_funptr), value :: code
     type(rondo_call), intent(in) :: self
@@ -318,6 +403,24 @@ contains
 
     call c_f_procpointer(code, body)
     call body(self)
+  end subroutine
+
+  recursive logical(c_bool) function ask(code, self) bind(c, name="rondo_fortran_ask")
+    type(c_funptr), value :: code
+    type(rondo_call), intent(in) :: self
+    procedure(rondo_test), pointer :: test
+
+    call c_f_procpointer(code, test)
+    ask = test(self)
+  end function
+
+  recursive subroutine tell(code, core, starting) bind(c, name="rondo_fortran_tell")
+    type(c_funptr), value :: code
+    integer(c_int), value :: core, starting
+    procedure(rondo_thread_hook), pointer :: hook
+
+    call c_f_procpointer(code, hook)
+    call hook(core, starting /= 0)
   end subroutine
 
 end module

@@ -6,18 +6,19 @@
 #include <ISO_Fortran_binding.h>
 #include <rondo/rondo.h>
 #include <setjmp.h>
+#include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { LEADING_SCALARS = 2, KERNEL_COUNT = 8 };
-enum { COMPLEX_64 = 0x14005, COMPLEX_128 = 0x18005 }; /* DLPack's codes. */
 
 typedef void (*procedure)(void);
 
 typedef struct fortran_worker {
   rondo_worker* worker;
-  rondo_callable* callable;
+  rondo_callable* callables[2]; /* The second is concurrent. */
 } fortran_worker;
 
 typedef struct fortran_use {
@@ -25,17 +26,28 @@ typedef struct fortran_use {
   uint64_t access;
 } fortran_use;
 
-/* One call of an orchestration or a kernel. */
+/* A run's `run_data`. The runtime times and names tasks by kernel, so each procedure gets its own,
+ * while they last. */
+typedef struct kernel_owners {
+  _Atomic(procedure) of[KERNEL_COUNT - 1];
+} kernel_owners;
+
+/* One call of an orchestration, a kernel or a test. */
 typedef struct frame {
   const rondo_args* args;
-  const rondo_kernel_call* call; /* Null in an orchestration. */
-  rondo_orch* orch;              /* Null in a kernel. */
-  /* The runtime times and names tasks by kernel, so each procedure gets its own, while they last.
-   */
-  procedure kernels[KERNEL_COUNT];
+  const rondo_kernel_call* call; /* Null but in a kernel. */
+  rondo_orch* orch;              /* In a kernel, null until it submits or waits. */
+  procedure test;                /* That a kernel has given to rondo_poll. */
   volatile int32_t code;
   jmp_buf way_out;
 } frame;
+
+/* A polled task's copy of its arguments. The three lists follow. */
+typedef struct polled_task {
+  procedure test;
+  rondo_args args;
+  rondo_tensor views[];
+} polled_task;
 
 typedef struct packed_args {
   rondo_args args;
@@ -44,6 +56,8 @@ typedef struct packed_args {
 } packed_args;
 
 void rondo_fortran_invoke(procedure code, frame* const* self);
+bool rondo_fortran_ask(procedure code, frame* const* self);
+void rondo_fortran_tell(procedure code, int core, int starting);
 
 /* ---- Calls into Fortran ---- */
 
@@ -54,12 +68,51 @@ static int32_t invoke(frame* self) {
   return self->code;
 }
 
+static bool ask(frame* self, procedure test) {
+  if (setjmp(self->way_out) != 0) return true;
+  return rondo_fortran_ask(test, &self);
+}
+
+static rondo_status run_test(void* context) {
+  polled_task* task = context;
+  frame self = {.args = &task->args};
+  if (!ask(&self, task->test) && self.code == 0) return RONDO_PENDING;
+  free(task);
+  return self.code != RONDO_PENDING ? self.code : 1;
+}
+
+/* Only for a kernel that has returned well. Then the test is sure to be called to its end. */
+static int32_t begin_polling(const rondo_kernel_call* call, procedure test) {
+  const uint32_t views = call->args.tensor_count;
+  const size_t scalar_bytes = call->args.scalar_count * sizeof(uint64_t);
+  polled_task* task =
+      malloc(sizeof *task + views * (sizeof(rondo_tensor) + sizeof(rondo_arg)) + scalar_bytes);
+  if (task == NULL) return rondo_kernel_fail(call, -1, "out of memory for rondo_poll");
+  uint64_t* scalars = memcpy(task->views + views, call->args.scalars, scalar_bytes);
+  rondo_arg* uses = (rondo_arg*)(scalars + call->args.scalar_count);
+  for (uint32_t i = 0; i < views; ++i) {
+    task->views[i] = *call->args.tensors[i].tensor;
+    uses[i] = (rondo_arg){&task->views[i], call->args.tensors[i].access, 0};
+  }
+  task->test = test;
+  task->args = (rondo_args){uses, scalars, views, call->args.scalar_count};
+  if (rondo_kernel_poll(call, run_test, task) == RONDO_OK) return 0;
+  free(task);
+  return rondo_kernel_fail(call, -1, "this task cannot be polled");
+}
+
 static int32_t run_kernel(const rondo_kernel_call* call) {
   frame self;
   self.args = &call->args;
   self.call = call;
   self.orch = NULL;
-  return invoke(&self);
+  self.test = NULL;
+  const int32_t code = invoke(&self);
+  return code == 0 && self.test != NULL ? begin_polling(call, self.test) : code;
+}
+
+static void run_thread_hook(void* hook, uint32_t core, int32_t starting) {
+  rondo_fortran_tell((procedure)(uintptr_t)hook, (int)core, starting);
 }
 
 static int32_t orchestrate(rondo_orch* orch, const rondo_args* args, void* user_data) {
@@ -70,8 +123,13 @@ static int32_t orchestrate(rondo_orch* orch, const rondo_args* args, void* user_
 
 static void fail(frame* self, int32_t code, const char* message) {
   if (self->code != 0 || code == 0) return;
-  self->code = self->call != NULL ? rondo_kernel_fail(self->call, code, message)
-                                  : rondo_orch_fail(self->orch, code, message);
+  self->code = code;
+  if (self->call == NULL) {
+    rondo_orch_fail(self->orch, code, message);
+    return;
+  }
+  rondo_kernel_fail(self->call, code, message);
+  rondo_kernel_wait(self->call); /* Its children may have views of its local variables. */
 }
 
 /* Fortran has no exceptions, and a procedure cannot go on without its argument. */
@@ -126,8 +184,8 @@ static void point_at(frame* self, int position, CFI_cdesc_t* array, uint32_t dty
   fortran_use rondo_fortran_out_##name(const CFI_cdesc_t* array) {                      \
     return use_of(array, dtype, RONDO_OUT);                                             \
   }                                                                                     \
-  fortran_use rondo_fortran_inout_##name(const CFI_cdesc_t* array) {                    \
-    return use_of(array, dtype, RONDO_INOUT);                                           \
+  fortran_use rondo_fortran_inout_##name(const CFI_cdesc_t* array, const int* how) {    \
+    return use_of(array, dtype, how != NULL ? (uint32_t)*how : RONDO_INOUT);            \
   }                                                                                     \
   void rondo_fortran_get_##name(frame* const* self, int position, CFI_cdesc_t* array) { \
     point_at(*self, position, array, dtype);                                            \
@@ -138,8 +196,9 @@ DEFINE_FOR_TYPE(i32, RONDO_I32)
 DEFINE_FOR_TYPE(i64, RONDO_I64)
 DEFINE_FOR_TYPE(f32, RONDO_F32)
 DEFINE_FOR_TYPE(f64, RONDO_F64)
-DEFINE_FOR_TYPE(c64, COMPLEX_64)
-DEFINE_FOR_TYPE(c128, COMPLEX_128)
+DEFINE_FOR_TYPE(c64, RONDO_C64)
+DEFINE_FOR_TYPE(c128, RONDO_C128)
+DEFINE_FOR_TYPE(bool, RONDO_BOOL)
 
 int rondo_fortran_integer(frame* const* self, int position) {
   const uint64_t* scalars = (*self)->args->scalars;
@@ -190,37 +249,53 @@ static const char* pack(packed_args* out, procedure code, const CFI_cdesc_t* use
   return NULL;
 }
 
-/* ---- Orchestrations ---- */
+/* ---- Submitting and waiting ---- */
 
-static uint32_t kernel_for(frame* self, procedure code) {
+/* Relaxed: an entry is set once, and is only compared. */
+static uint32_t kernel_for(kernel_owners* owners, procedure code) {
   uint32_t index = 0;
-  while (index < KERNEL_COUNT - 1 && self->kernels[index] != code && self->kernels[index] != NULL)
-    ++index;
-  self->kernels[index] = code;
+  for (; index < KERNEL_COUNT - 1; ++index) {
+    procedure owner = atomic_load_explicit(&owners->of[index], memory_order_relaxed);
+    if (owner == NULL && atomic_compare_exchange_strong(&owners->of[index], &owner, code)) break;
+    if (owner == code) break;
+  }
   return index;
+}
+
+static bool has_orch(frame* self) {
+  if (self->orch == NULL && rondo_kernel_orch(self->call, &self->orch) != RONDO_OK)
+    fail(self, -1, "this procedure cannot submit or wait");
+  return self->code == 0;
 }
 
 void rondo_fortran_submit(frame* const* self, procedure code, const CFI_cdesc_t* uses,
                           const CFI_cdesc_t* integers, const CFI_cdesc_t* reals,
                           const int* priority) {
   packed_args packed;
-  const char* fault = (*self)->orch == NULL ? "a kernel cannot submit tasks"
-                                            : pack(&packed, code, uses, integers, reals);
-  if (fault != NULL) {
-    fail(*self, -1, fault);
-    return;
-  }
+  const char* fault = pack(&packed, code, uses, integers, reals);
+  if (fault != NULL) fail(*self, -1, fault);
+  if (!has_orch(*self)) return;
   const rondo_task task = {.struct_size = sizeof task,
-                           .kernel = kernel_for(*self, code),
+                           .kernel = kernel_for(rondo_orch_run_data((*self)->orch), code),
                            .args = packed.args,
                            .priority = priority != NULL ? *priority : 0};
   rondo_submit((*self)->orch, &task, NULL); /* A refusal fails the run. */
 }
 
 bool rondo_fortran_wait(frame* const* self, const fortran_use* use) {
-  if ((*self)->orch == NULL) fail(*self, -1, "a kernel cannot wait");
-  return (*self)->code == 0 &&
+  return has_orch(*self) &&
          rondo_wait((*self)->orch, &use->view, (uint32_t)use->access) == RONDO_OK;
+}
+
+bool rondo_fortran_wait_all(frame* const* self) {
+  if ((*self)->call == NULL) fail(*self, -1, "only a kernel can call rondo_wait_all");
+  return (*self)->code == 0 && rondo_kernel_wait((*self)->call) == RONDO_OK;
+}
+
+void rondo_fortran_poll(frame* const* self, procedure test) {
+  if ((*self)->call == NULL || (*self)->test != NULL)
+    fail(*self, -1, "only a kernel can call rondo_poll, and only once");
+  (*self)->test = test;
 }
 
 /* ---- Workers ---- */
@@ -235,11 +310,12 @@ static int report(rondo_status status, const char* message, const CFI_cdesc_t* t
 
 void rondo_fortran_destroy(fortran_worker* self) {
   if (rondo_worker_destroy(self->worker) != RONDO_OK) return; /* From inside its own run. */
-  rondo_unbind_callable(self->callable);
-  *self = (fortran_worker){NULL, NULL};
+  rondo_unbind_callable(self->callables[0]);
+  rondo_unbind_callable(self->callables[1]);
+  *self = (fortran_worker){NULL, {NULL, NULL}};
 }
 
-int rondo_fortran_create(fortran_worker* self, const int* core_count, const CFI_cdesc_t* text) {
+static rondo_status bind(fortran_worker* self, bool is_concurrent, rondo_error* error) {
   char names[KERNEL_COUNT][16];
   rondo_kernel_desc kernels[KERNEL_COUNT];
   for (int i = 0; i < KERNEL_COUNT; ++i) {
@@ -248,32 +324,58 @@ int rondo_fortran_create(fortran_worker* self, const int* core_count, const CFI_
         (rondo_kernel_desc){.struct_size = sizeof *kernels, .name = names[i], .fn = run_kernel};
   }
   const rondo_callable_desc desc = {.struct_size = sizeof desc,
+                                    .flags = is_concurrent ? RONDO_CALLABLE_CONCURRENT : 0,
                                     .name = "fortran",
                                     .orchestration = orchestrate,
                                     .kernels = kernels,
                                     .kernel_count = KERNEL_COUNT};
+  return rondo_bind_callable(self->worker, &desc, &self->callables[is_concurrent], error);
+}
+
+int rondo_fortran_create(fortran_worker* self, const int* core_count, const int* run_count,
+                         const int64_t* stack_bytes, const CFI_cdesc_t* processors,
+                         procedure on_thread, const CFI_cdesc_t* text) {
+  *self = (fortran_worker){NULL, {NULL, NULL}};
+  const size_t listed = size_of(processors);
+  if (processors != NULL && (listed == 0 || (core_count != NULL && (size_t)*core_count != listed)))
+    return report(RONDO_INVALID_ARGUMENT, "processors takes one entry for each core", text);
+  uint32_t* numbers = listed != 0 ? malloc(listed * sizeof *numbers) : NULL;
+  if (listed != 0 && numbers == NULL) return report(RONDO_OUT_OF_MEMORY, "out of memory", text);
+  for (size_t i = 0; i < listed; ++i) numbers[i] = (uint32_t) * (const int*)entry_of(processors, i);
   const rondo_worker_options options = {
-      .struct_size = sizeof options, .core_count = core_count != NULL ? (uint32_t)*core_count : 0};
+      .struct_size = sizeof options,
+      .core_count = core_count != NULL ? (uint32_t)*core_count : (uint32_t)listed,
+      .stack_bytes = stack_bytes != NULL ? (uint64_t)*stack_bytes : 0,
+      .processors = numbers,
+      .on_thread = on_thread != NULL ? run_thread_hook : NULL,
+      .thread_context = (void*)(uintptr_t)on_thread,
+      .run_count = run_count != NULL ? (uint32_t)*run_count : 0};
   rondo_error error;
-  *self = (fortran_worker){NULL, NULL};
   if (rondo_worker_create(&options, &self->worker, &error) != RONDO_OK ||
-      rondo_bind_callable(self->worker, &desc, &self->callable, &error) != RONDO_OK)
+      bind(self, false, &error) != RONDO_OK || bind(self, true, &error) != RONDO_OK)
     rondo_fortran_destroy(self);
+  free(numbers);
   return report(error.status, error.message, text);
 }
+
+void rondo_fortran_trim(const fortran_worker* self) { rondo_worker_trim(self->worker, NULL); }
 
 int rondo_fortran_core_count(const fortran_worker* self) {
   return (int)rondo_worker_core_count(self->worker);
 }
 
 int rondo_fortran_run(const fortran_worker* self, procedure code, const CFI_cdesc_t* uses,
-                      const CFI_cdesc_t* integers, const CFI_cdesc_t* reals,
-                      const CFI_cdesc_t* text) {
+                      const CFI_cdesc_t* integers, const CFI_cdesc_t* reals, bool is_concurrent,
+                      const int* priority, const CFI_cdesc_t* text) {
   packed_args packed;
-  const char* fault = self->callable == NULL ? "the worker has not been created"
-                                             : pack(&packed, code, uses, integers, reals);
+  const char* fault = self->worker == NULL ? "the worker has not been created"
+                                           : pack(&packed, code, uses, integers, reals);
   if (fault != NULL) return report(RONDO_INVALID_ARGUMENT, fault, text);
   rondo_error error;
-  rondo_run_prepared(self->callable, &packed.args, NULL, NULL, &error);
+  kernel_owners owners = {{NULL}};
+  const rondo_call_config config = {.struct_size = sizeof config,
+                                    .run_data = &owners,
+                                    .priority = priority != NULL ? *priority : 0};
+  rondo_run_prepared(self->callables[is_concurrent], &packed.args, &config, NULL, &error);
   return report(error.status, error.message, text);
 }

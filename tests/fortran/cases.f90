@@ -101,7 +101,7 @@ program cases
   character(len=200) :: message
   character(len=*), parameter :: faults(6) = [character(len=30) :: &
     "array 1 has another type", "array 1 has another rank", "array 2 was not given", &
-    "real 1 was not given", "a kernel cannot submit", "code 7: 100% singular"]
+    "real 1 was not given", "not allocated", "code 7: 100% singular"]
 
   call rondo_create(worker, core_count=3)
   if (rondo_core_count(worker) /= 3) error stop "the core count"

@@ -105,14 +105,13 @@ struct Config {
     config.runtime_env = read->runtime_env;
     config.timeout = std::chrono::milliseconds(std::min<uint64_t>(read->timeout_ms, INT64_MAX));
     config.diagnostics = read->diagnostics;
-    config.priority = read->priority;
     if (read->output_prefix != nullptr) config.output_prefix = read->output_prefix;
     if (read->dump_tasks != nullptr) config.dump_tasks = read->dump_tasks;
     config.run_scalars.assign(read->run_scalars, read->run_scalars + read->run_scalar_count);
     return config;
   }
 
-  /** All but `cancel`, `run_data`, `stream` and `on_done`. */
+  /** All but `cancel`, `run_data`, `stream`, `priority` and `on_done`. */
   std::string to_json() const {
     const rondo_call_config config = raw();
     size_t length = 0;

@@ -5,38 +5,26 @@ package rondo
 // #include "bridge.h"
 import "C"
 
-import (
-	"math"
-	"unsafe"
-)
+import "unsafe"
 
 // Access is how a task uses a view.
 type Access uint32
 
-// The kinds of access. Unordered may be combined with the others.
+// The kinds of access. Unordered may be combined with the first three.
 const (
 	Read      Access = C.RONDO_IN
 	Write     Access = C.RONDO_OUT // Every element is written, and none is read first.
 	ReadWrite Access = C.RONDO_INOUT
 	Unordered Access = C.RONDO_NO_DEP // Passed and kept alive, but orders nothing.
+
+	Commuting   Access = C.RONDO_COMMUTE  // See [Commute].
+	Summing     Access = C.RONDO_INTO_SUM // See [IntoSum].
+	Multiplying Access = C.RONDO_INTO_PRODUCT
+	Minimizing  Access = C.RONDO_INTO_MIN
+	Maximizing  Access = C.RONDO_INTO_MAX
 )
 
 func (a Access) isReadOnly() bool { return a&ReadWrite == Read }
-
-// A Scalar is the 64 bits of an integer or of a float64.
-type Scalar uint64
-
-// Int is the bits read as a signed integer.
-func (s Scalar) Int() int { return int(s) }
-
-// Float is the bits read as a float64.
-func (s Scalar) Float() float64 { return math.Float64frombits(uint64(s)) }
-
-// Int makes a scalar.
-func Int(value int) Scalar { return Scalar(value) }
-
-// Float makes a scalar.
-func Float(value float64) Scalar { return Scalar(math.Float64bits(value)) }
 
 // An Arg is a [Use] or a [Scalar]. The two kinds are numbered apart, each from 0.
 type Arg interface{ isArg() }
@@ -62,18 +50,47 @@ func InOut(t Tensor) Use { return Use{t, ReadWrite} }
 // NoDep passes a view that orders nothing.
 func NoDep(t Tensor) Use { return Use{t, Unordered} }
 
+// Commute passes a view to be read and written, by tasks that may run in any order among themselves,
+// one at a time.
+func Commute(t Tensor) Use { return Use{t, Commuting} }
+
+// IntoSum gives the task a private view of zeros, which it reaches through [Call.View] or
+// [Args.Tensor]. Such tasks run together, and their views are added to t in the order of submission.
+func IntoSum(t Tensor) Use { return Use{t, Summing} }
+
+// IntoProduct is [IntoSum] with ones, which are multiplied.
+func IntoProduct(t Tensor) Use { return Use{t, Multiplying} }
+
+// IntoMin is [IntoSum] with the highest value, and keeps the lesser elements.
+func IntoMin(t Tensor) Use { return Use{t, Minimizing} }
+
+// IntoMax is [IntoSum] with the lowest value, and keeps the greater elements.
+func IntoMax(t Tensor) Use { return Use{t, Maximizing} }
+
 // Args is what an orchestration or kernel was given. Its methods panic on an index that is out of
 // range, and once that callback has returned.
 type Args struct {
-	raw   C.rondo_args
-	lease *lease
+	raw    C.rondo_args
+	lease  *lease
+	hidden int // The binding's own scalars, which come first.
 }
 
 // TensorCount is the number of views.
 func (a Args) TensorCount() int { return int(a.raw.tensor_count) }
 
 // ScalarCount is the number of scalars.
-func (a Args) ScalarCount() int { return int(a.raw.scalar_count) }
+func (a Args) ScalarCount() int { return a.scalars().count() - a.hidden }
+
+func (a Args) scalars() scalarList {
+	if !a.lease.isHeld() {
+		panic(returnedCallback())
+	}
+	return unsafe.Slice(a.raw.scalars, a.raw.scalar_count)
+}
+
+func returnedCallback() *Error {
+	return refusal(ErrInvalidState, "the callback that was given these arguments has returned")
+}
 
 // Tensor is one of the views.
 func (a Args) Tensor(index int) Tensor {
@@ -87,12 +104,12 @@ func (a Args) Tensor(index int) Tensor {
 // Scalar is one of the scalars.
 func (a Args) Scalar(index int) Scalar {
 	a.check("scalar", index, a.ScalarCount())
-	return Scalar(unsafe.Slice(a.raw.scalars, a.raw.scalar_count)[index])
+	return a.scalars().at(a.hidden + index)
 }
 
 func (a Args) check(noun string, index, count int) {
 	if !a.lease.isHeld() {
-		panic(refusal(ErrInvalidState, "the callback that was given these arguments has returned"))
+		panic(returnedCallback())
 	}
 	if index < 0 || index >= count {
 		panic(refusal(ErrInvalidArgument, "%s %d was asked for, of %d given", noun, index, count))
@@ -105,6 +122,7 @@ type packer struct {
 	pins   pinSet
 	worker *workerState
 	run    *runState // Views that this run handed out are pinned already.
+	orch   *Orch     // The one that it packs for, if any.
 
 	isAsynchronous bool
 }
@@ -134,22 +152,23 @@ func (p *packer) tensor(t *Tensor) *C.rondo_tensor {
 	return raw
 }
 
-func (p *packer) args(args []Arg) C.rondo_args {
+func (p *packer) args(args []Arg, reader *scalarReader) C.rondo_args {
 	tensors := allocate[C.rondo_arg](&p.arena, len(args))[:0]
-	scalars := allocate[C.uint64_t](&p.arena, len(args))[:0]
+	given := make([]Scalar, 0, 8)
 	for i, arg := range args {
 		switch arg := arg.(type) {
 		case Use:
-			if p.run != nil && !arg.Access.isReadOnly() {
-				p.run.orch.noteWrite(&arg.Tensor)
+			if p.orch != nil && !arg.Access.isReadOnly() {
+				p.orch.noteWrite(&arg.Tensor)
 			}
 			tensors = append(tensors, C.rondo_arg{tensor: p.tensor(&arg.Tensor), access: C.uint32_t(arg.Access)})
 		case Scalar:
-			scalars = append(scalars, C.uint64_t(arg))
+			given = append(given, arg)
 		default:
 			p.refuse("argument %d is neither a Use nor a Scalar", i)
 		}
 	}
+	scalars := reader.encode(&p.arena, "scalar", given)
 	return C.rondo_args{
 		tensors: unsafe.SliceData(tensors), tensor_count: toIndex(len(tensors)),
 		scalars: unsafe.SliceData(scalars), scalar_count: toIndex(len(scalars)),

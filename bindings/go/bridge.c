@@ -2,17 +2,18 @@
 
 #include "_cgo_export.h"
 
-/* The callbacks that this thread is in; they nest when one runs another worker. */
+/* The callbacks that this thread is in; they nest when one submits, waits or runs. */
 typedef struct frame {
   const rondo_worker* worker;
-  uintptr_t orchestrating; /* The run's handle, in an orchestration. */
+  uintptr_t orchestrating;       /* The run's handle, in an orchestration. */
+  const rondo_kernel_call* call; /* In a kernel on a core. */
   const struct frame* outer;
 } frame;
 
 static _Thread_local const frame* innermost;
 
 static uintptr_t enter(frame* here, const bridge_run* run) {
-  *here = (frame){run->worker, 0, innermost};
+  *here = (frame){run->worker, 0, NULL, innermost};
   innermost = here;
   return run->handle;
 }
@@ -23,6 +24,10 @@ static const bridge_run* run_of(const rondo_kernel_call* call) {
 }
 
 uintptr_t bridge_orchestrating(void) { return innermost == NULL ? 0 : innermost->orchestrating; }
+
+const rondo_kernel_call* bridge_innermost_call(void) {
+  return innermost == NULL ? NULL : innermost->call;
+}
 
 bool bridge_is_inside(const rondo_worker* worker) {
   const frame* at = innermost;
@@ -41,7 +46,9 @@ int32_t bridge_orchestration(rondo_orch* orch, const rondo_args* args, void* use
 
 int32_t bridge_kernel(const rondo_kernel_call* call) {
   frame here;
-  const int32_t code = rondoGoKernel(enter(&here, run_of(call)), (rondo_kernel_call*)call);
+  const uintptr_t run = enter(&here, run_of(call));
+  here.call = call;
+  const int32_t code = rondoGoKernel(run, (rondo_kernel_call*)call);
   innermost = here.outer;
   return code;
 }
@@ -58,6 +65,28 @@ uint64_t bridge_cost(const rondo_kernel_call* call) {
   const uint64_t cost_ns = rondoGoCost(enter(&here, run_of(call)), (rondo_kernel_call*)call);
   innermost = here.outer;
   return cost_ns;
+}
+
+static rondo_status call_test(void* handle) {
+  const frame here = {NULL, 0, NULL, innermost};
+  innermost = &here;
+  const rondo_status status = rondoGoPoll((uintptr_t)handle);
+  innermost = here.outer;
+  return status;
+}
+
+rondo_status bridge_poll(const rondo_kernel_call* call, uintptr_t handle) {
+  return rondo_kernel_poll(call, call_test, (void*)handle);
+}
+
+static void tell_of_end(void* handle, rondo_status how) {
+  (void)how;
+  rondoGoDone((uintptr_t)handle);
+}
+
+void bridge_set_on_done(rondo_call_config* config, uintptr_t handle) {
+  config->on_done = tell_of_end;
+  config->done_data = (void*)handle;
 }
 
 static void call_thread_hook(void* handle, uint32_t core, int32_t starting) {

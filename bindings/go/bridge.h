@@ -28,6 +28,15 @@ uint64_t bridge_cost(const rondo_kernel_call* call);
 /* Sets `on_thread` to call the function of that cgo.Handle. */
 void bridge_set_thread_hook(rondo_worker_options* options, uintptr_t handle);
 
+/* Sets `on_done` to tell the run of that cgo.Handle. */
+void bridge_set_on_done(rondo_call_config* config, uintptr_t handle);
+
+/* rondo_kernel_poll, for the test of that cgo.Handle. */
+rondo_status bridge_poll(const rondo_kernel_call* call, uintptr_t handle);
+
+/* The call if this thread's innermost callback is a kernel on a core, or else NULL. */
+const rondo_kernel_call* bridge_innermost_call(void);
+
 /* Whether this thread is in a callback of the worker, where waiting for its runs would not end. */
 bool bridge_is_inside(const rondo_worker* worker);
 

@@ -15,9 +15,10 @@ import (
 // A Call is one block of a task. Once its kernel has returned, what needs the runtime is refused.
 type Call struct {
 	Args
-	fields  C.rondo_kernel_call
-	own     lease
-	closure *closure // Set if the task has a Func.
+	fields   C.rondo_kernel_call
+	own      lease
+	closure  *closure // Set if the task has a Func.
+	isPolled bool     // It is what a test is given.
 
 	mutex      sync.RWMutex // Guards the rest, against goroutines that the kernel left behind.
 	raw        *C.rondo_kernel_call
@@ -28,7 +29,7 @@ type Call struct {
 
 func newCall(run *runState, raw *C.rondo_kernel_call) *Call {
 	call := &Call{fields: *raw, raw: raw}
-	call.Args = Args{raw.args, &call.own}
+	call.Args = Args{raw: raw.args, lease: &call.own}
 	call.own.begin(run)
 	return call
 }
@@ -73,7 +74,7 @@ func (c *Call) watchRun() {
 	})
 }
 
-// Task is the task's id.
+// Task is the task's id; in a nested task, that of its first ancestor.
 func (c *Call) Task() TaskID { return TaskID(c.fields.task) }
 
 // Core is below the worker's core count; no two running kernels share one.
@@ -95,7 +96,7 @@ func (c *Call) Member() (index, count int) {
 // RunScalar is one of the [Config]'s RunScalars.
 func (c *Call) RunScalar(index int) Scalar {
 	c.check("run scalar", index, int(c.fields.run_scalar_count))
-	return Scalar(unsafe.Slice(c.fields.run_scalars, c.fields.run_scalar_count)[index])
+	return c.own.run.runScalars[index]
 }
 
 // Scratch is the [Kernel]'s ScratchBytes, private to this core until the kernel returns; then nil.
@@ -126,6 +127,9 @@ func (c *Call) Cancelled() bool {
 func (c *Call) hasRunStopped() bool {
 	if c.raw != nil {
 		return C.rondo_kernel_cancelled(c.raw) != 0
+	}
+	if c.isPolled {
+		return !c.own.isHeld() || c.own.run.ctx.Err() != nil
 	}
 	return c.completion == nil || C.rondo_completion_cancelled(c.completion) != 0
 }

@@ -27,6 +27,9 @@ type callableState struct {
 	indices       map[*Kernel]C.uint32_t
 	isStatic      bool
 
+	readers   []scalarReader // Of each kernel's scalars.
+	runReader scalarReader   // Of the run scalars, which Go kernels take from their runState.
+
 	link     *C.bridge_run // For the run that has set isLinked.
 	isLinked atomic.Bool
 
@@ -51,6 +54,10 @@ func (w *Worker) Bind(program Program) (*Callable, error) {
 	for index, kernel := range program.allKernels() {
 		state.kernels = append(state.kernels, *kernel)
 		state.indices[kernel] = C.uint32_t(index)
+		reader := scalarReader{isGo: kernel.Func != nil || kernel.DeviceFunc != nil || kernel.Cost != nil}
+		reader.include(kernel.Signature, "s")
+		state.readers = append(state.readers, reader)
+		state.runReader.include(kernel.Signature, "r")
 	}
 	state.raw, state.identity = raw, uint64(C.rondo_callable_identity(raw))
 	state.gate.free = func() {
@@ -113,6 +120,8 @@ func (c *Callable) Start(ctx context.Context, config *Config, args ...Arg) (*Run
 	if err != nil {
 		return nil, err
 	}
+	r.ended = make(chan struct{})
+	C.bridge_set_on_done(r.config, C.uintptr_t(r.handle))
 	r.worker.startMutex.Lock()
 	defer r.worker.startMutex.Unlock()
 	var raw *C.rondo_run
@@ -122,9 +131,10 @@ func (c *Callable) Start(ctx context.Context, config *Config, args ...Arg) (*Run
 		r.release()
 		return nil, err
 	}
-	run := &Run{state: r, done: make(chan struct{})}
-	go run.await(c, raw, r.worker.lastStarted)
-	r.worker.lastStarted = run.done
+	run := &Run{state: r, raw: raw, done: make(chan struct{})}
+	run.gate.free = func() { C.rondo_run_release(raw) }
+	go run.await(c, r.worker.lastStarted)
+	r.worker.lastStarted = r.ended
 	return run, nil
 }
 

@@ -80,9 +80,11 @@ func (c *Call) kernel() *Kernel {
 //export rondoGoOrchestration
 func rondoGoOrchestration(handle C.uintptr_t, raw *C.rondo_orch, rawArgs *C.rondo_args) C.int32_t {
 	run := runOf(handle)
-	orch := newOrch(run, raw)
+	orch := newOrch(run, raw, &run.submitted)
+	run.orch = orch
+	orch.beginWatching()
 	message, failed := run.protect(0, func() error {
-		return run.callable.orchestration(orch, Args{*rawArgs, orch.scopes[0]})
+		return run.callable.orchestration(orch, Args{raw: *rawArgs, lease: orch.scopes[0]})
 	})
 	orch.close()
 	if failed {
@@ -107,6 +109,7 @@ func rondoGoDeviceKernel(handle C.uintptr_t, raw *C.rondo_kernel_call) C.int32_t
 func (c *Call) serve(kernel func(*Call) error) C.int32_t {
 	raw := c.raw
 	message, failed := c.own.run.protect(c.Task(), func() error { return kernel(c) })
+	c.endNesting()
 	c.close(failed)
 	if failed {
 		return C.rondo_kernel_fail(raw, failureCode, terminated(message))
@@ -127,6 +130,9 @@ func rondoGoCost(handle C.uintptr_t, raw *C.rondo_kernel_call) (costNs C.uint64_
 	}
 	return costNs
 }
+
+//export rondoGoDone
+func rondoGoDone(handle C.uintptr_t) { close(runOf(handle).ended) }
 
 //export rondoGoThread
 func rondoGoThread(handle C.uintptr_t, core C.uint32_t, starting C.int32_t) {

@@ -2,9 +2,6 @@
 
 package rondo
 
-// #include "bridge.h"
-import "C"
-
 import (
 	"context"
 	"fmt"
@@ -12,7 +9,6 @@ import (
 	"runtime"
 	"slices"
 	"sync"
-	"unsafe"
 )
 
 var sharedWorker = sync.OnceValues(func() (*Worker, error) { return NewWorker(nil) })
@@ -52,7 +48,7 @@ func (o *Orch) Go(task func(*Call) error, uses ...Use) error {
 }
 
 // View is a closure's own form of a view among its uses, which it needs to reach memory that is not
-// a Go slice's. It panics on any other view.
+// a Go slice's, or the private view of a reduction. It panics on any other view.
 func (c *Call) View(t Tensor) Tensor {
 	if c.closure != nil {
 		isSame := func(used Tensor) bool { return used.data == t.data && used.layout == t.layout }
@@ -80,11 +76,10 @@ type closure struct {
 
 // A closureTable holds a run's closures until they start. A task's first scalar is the key.
 type closureTable struct {
-	kernels map[uintptr]*Kernel // By a closure's code. Only the orchestration uses it.
-
-	mutex   sync.Mutex // Guards the rest.
-	waiting map[Scalar]*closure
-	lastKey Scalar
+	mutex   sync.Mutex          // Guards the rest.
+	kernels map[uintptr]*Kernel // By a closure's code.
+	waiting map[int]*closure
+	lastKey int
 }
 
 func codeOf(body func(*Call) error) uintptr { return reflect.ValueOf(body).Pointer() }
@@ -100,7 +95,7 @@ func (t *closureTable) add(task *Task, callCount int) (*Kernel, []Arg) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	if t.waiting == nil {
-		t.waiting, t.kernels = map[Scalar]*closure{}, map[uintptr]*Kernel{}
+		t.waiting, t.kernels = map[int]*closure{}, map[uintptr]*Kernel{}
 	}
 	t.lastKey++
 	t.waiting[t.lastKey] = entry
@@ -108,10 +103,10 @@ func (t *closureTable) add(task *Task, callCount int) (*Kernel, []Arg) {
 	if t.kernels[code] == nil {
 		t.kernels[code] = closureKernels[len(t.kernels)%len(closureKernels)]
 	}
-	return t.kernels[code], slices.Concat([]Arg{t.lastKey}, task.Args)
+	return t.kernels[code], slices.Concat([]Arg{Int(t.lastKey)}, task.Args)
 }
 
-func (t *closureTable) take(key Scalar) *closure {
+func (t *closureTable) take(key int) *closure {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	entry := t.waiting[key]
@@ -128,10 +123,8 @@ func (t *closureTable) release() {
 }
 
 func callClosure(call *Call) error {
-	call.closure = call.own.run.closures.take(call.Scalar(0))
-	args := &call.Args.raw
-	scalars := unsafe.Slice(args.scalars, args.scalar_count)[1:]
-	args.scalars, args.scalar_count = unsafe.SliceData(scalars), C.uint32_t(len(scalars))
+	call.closure = call.own.run.closures.take(call.Scalar(0).Int())
+	call.hidden = 1
 	call.own.lend() // It may have captured the elements.
 	if err := call.closure.body(call); err != nil {
 		code := codeOf(call.closure.body)

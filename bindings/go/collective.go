@@ -56,7 +56,7 @@ func (c *Collective) pack(p *packer) *C.rondo_collective {
 		p.refuse("each member needs one input and one output")
 	}
 	for i := range c.Outputs {
-		p.run.orch.noteWrite(&c.Outputs[i])
+		p.orch.noteWrite(&c.Outputs[i])
 	}
 	view := func(t Tensor) C.rondo_tensor { return *p.tensor(&t) }
 	raw := allocateOne[C.rondo_collective](&p.arena)

@@ -51,6 +51,11 @@ type Config struct {
 	DumpTasks    string   // Those of TraceArgs, such as "1-10,gemm"; by default, all.
 	RunScalars   []Scalar // Only kernels see them, so replay survives a change.
 
+	Priority int // Added to each task's, for runs that overlap.
+
+	// OnDone is called when a run has ended, before Run returns or Done is closed.
+	OnDone func(Stats, error)
+
 	// Stream is a CUstream. The run's device work follows what it held at the call; 0 is each device's
 	// default stream.
 	Stream uintptr
@@ -61,7 +66,9 @@ type Config struct {
 }
 
 // pack leaves out PluginData, which needs a pin.
-func (c *Config) pack(a *arena) *C.rondo_call_config {
+func (c *Config) pack(a *arena) *C.rondo_call_config { return c.packFor(a, &scalarReader{}) }
+
+func (c *Config) packFor(a *arena, reader *scalarReader) *C.rondo_call_config {
 	raw := allocateOne[C.rondo_call_config](a)
 	raw.struct_size = C.sizeof_rondo_call_config
 	if c == nil {
@@ -77,11 +84,14 @@ func (c *Config) pack(a *arena) *C.rondo_call_config {
 	raw.diagnostics = C.uint32_t(c.Diagnostics)
 	raw.output_prefix = a.text("OutputPrefix", c.OutputPrefix)
 	raw.dump_tasks = a.text("DumpTasks", c.DumpTasks)
-	raw.run_scalars, raw.run_scalar_count = list(a, c.RunScalars, func(s Scalar) C.uint64_t { return C.uint64_t(s) })
+	raw.priority = a.signed("Priority", c.Priority)
+	scalars := reader.encode(a, "run scalar", c.RunScalars)
+	raw.run_scalars, raw.run_scalar_count = unsafe.SliceData(scalars), toIndex(len(scalars))
 	return raw
 }
 
-// MarshalJSON writes the format of Rondo's config files, which leaves out Stream and PluginData.
+// MarshalJSON writes the format of Rondo's config files, which leaves out Priority, OnDone, Stream
+// and PluginData.
 func (c Config) MarshalJSON() ([]byte, error) {
 	var a arena
 	defer a.free()
@@ -126,8 +136,12 @@ func (c *Config) UnmarshalJSON(text []byte) error {
 		OutputPrefix: C.GoString(raw.output_prefix),
 		DumpTasks:    C.GoString(raw.dump_tasks),
 	}
-	for _, scalar := range unsafe.Slice(raw.run_scalars, raw.run_scalar_count) {
-		c.RunScalars = append(c.RunScalars, Scalar(scalar))
+	for _, bits := range unsafe.Slice(raw.run_scalars, raw.run_scalar_count) {
+		scalar := asBitsTell(uint64(bits))
+		if scalar.kind == floatKind {
+			scalar.kind = bitsKind // A large integer has the bits of some float.
+		}
+		c.RunScalars = append(c.RunScalars, scalar)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@
 #include "../../src/api/config_json.cpp"
 #include "../../src/api/device.cpp"
 #include "../../src/api/kernel.cpp"
+#include "../../src/api/kernel_orch.cpp"
 #include "../../src/api/layout.cpp"
 #include "../../src/api/layout_json.cpp"
 #include "../../src/api/mesh.cpp"

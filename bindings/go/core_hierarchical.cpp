@@ -4,7 +4,6 @@
 
 #include "core_settings.h"
 #include "../../src/hierarchical/child_callable.cpp"
-#include "../../src/hierarchical/child_process.cpp"
 #include "../../src/hierarchical/child_task.cpp"
 #include "../../src/hierarchical/extents.cpp"
 #include "../../src/hierarchical/host_lifetime.cpp"
@@ -21,7 +20,6 @@
 #include "../../src/hierarchical/shared_memory.cpp"
 #include "../../src/hierarchical/stages.cpp"
 #include "../../src/hierarchical/staging.cpp"
-#include "../../src/hierarchical/thread_pools.cpp"
 #include "../../src/hierarchical/waiting_list.cpp"
 #include "../../src/hierarchical/words.cpp"
 #include "../../src/hierarchical/worker_manager.cpp"

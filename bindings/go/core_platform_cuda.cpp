@@ -11,3 +11,4 @@
 #include "../../platform/onboard/cuda/staging.cpp"
 #include "../../platform/onboard/cuda/streams.cpp"
 #include "../../platform/onboard/cuda/strided_copy.cpp"
+#include "../../platform/linux/cuda_system.cpp"

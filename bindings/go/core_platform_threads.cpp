@@ -7,5 +7,4 @@
 #include "../../platform/onboard/cores.cpp"
 #include "../../platform/onboard/placement.cpp"
 #include "../../platform/onboard/run_gate.cpp"
-#include "../../platform/onboard/topology.cpp"
 #include "../../platform/onboard/unmodelled.cpp"

@@ -5,6 +5,7 @@
 #include "core_settings.h"
 #include "../../src/replay/call_log.cpp"
 #include "../../src/replay/graph_compiler.cpp"
+#include "../../src/replay/heap_blocks.cpp"
 #include "../../src/replay/lane_planner.cpp"
 #include "../../src/replay/lanes.cpp"
 #include "../../src/replay/prefix_reads.cpp"
@@ -17,3 +18,4 @@
 #include "../../src/replay/static_run.cpp"
 #include "../../src/replay/verification.cpp"
 #include "../../src/replay/view_anchors.cpp"
+#include "../../src/replay/view_numbers.cpp"

@@ -5,4 +5,5 @@
 #include "core_settings.h"
 #include "../../src/tensor/box.cpp"
 #include "../../src/tensor/overlap.cpp"
+#include "../../src/tensor/reduction.cpp"
 #include "../../src/tensor/tensor.cpp"

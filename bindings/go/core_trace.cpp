@@ -14,4 +14,3 @@
 #include "../../src/trace/span_log.cpp"
 #include "../../src/trace/task_graph.cpp"
 #include "../../src/trace/tracer.cpp"
-#include "../../src/trace/write_all.cpp"

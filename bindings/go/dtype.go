@@ -28,6 +28,9 @@ const (
 	F32  DType = C.RONDO_F32
 	F64  DType = C.RONDO_F64
 	BF16 DType = C.RONDO_BF16
+	C64  DType = C.RONDO_C64
+	C128 DType = C.RONDO_C128
+	Bool DType = C.RONDO_BOOL
 )
 
 // DLPack's codes.

@@ -8,9 +8,10 @@ import "sync/atomic"
 // the worker from freeing, so it is touched only while the lease is held. Malloc's never is.
 type lease struct {
 	worker   *workerState
-	run      *runState // The run that keeps the memory pinned, if any.
-	orch     *Orch     // Set if the holder is an orchestration, or one of its scopes.
-	withheld string    // Why the holder may reach no element, if so.
+	run      *runState            // The run that keeps the memory pinned, if any.
+	orch     atomic.Pointer[Orch] // Set if the holder may have submitted tasks.
+	scope    *lease               // A block ends with its scope, or before.
+	withheld string               // Why the holder may reach no element, if so.
 	state    atomic.Int32
 }
 
@@ -31,7 +32,9 @@ func (l *lease) end() bool { return l.state.Swap(leaseEnded) == leaseLent }
 // endUnlessLent reports whether it did.
 func (l *lease) endUnlessLent() bool { return l.state.CompareAndSwap(leaseHeld, leaseEnded) }
 
-func (l *lease) isHeld() bool { return l != nil && l.state.Load() != leaseEnded }
+func (l *lease) isHeld() bool {
+	return l != nil && l.state.Load() != leaseEnded && (l.scope == nil || l.scope.isHeld())
+}
 
 // lend is isHeld for a caller that goes on to use the elements.
 func (l *lease) lend() bool {
@@ -42,6 +45,6 @@ func (l *lease) lend() bool {
 }
 
 func staleView() *Error {
-	return refusal(ErrStaleTensor, "the callback or scope that gave this view has ended; "+
+	return refusal(ErrStaleTensor, "the callback or scope that gave this view has ended, or it was released; "+
 		"in a closure use Call.View, and outside callbacks reach Malloc's memory with Worker.Copy")
 }

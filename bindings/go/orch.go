@@ -33,35 +33,39 @@ type Group struct {
 	SameCube bool
 }
 
-// Orch is what an orchestration submits to: from one goroutine at a time, until it returns.
+// Orch is what an orchestration submits to: from one goroutine at a time, until it returns. A kernel
+// gets its own from [Call.Orch].
 //
 // The first refused call fails the run, and so do all later ones. Their errors only say to stop;
 // the run's caller gets the first failure, with the runtime's message.
 type Orch struct {
 	run        *runState
 	childCount int
+	call       *C.rondo_kernel_call // Set in a kernel's, as is the next.
+	task       TaskID
 
 	began        uint64 // Its number among staticOrchestrations.
 	cannotReplay atomic.Bool
 	submissions  atomic.Uint64
 
-	mutex  sync.Mutex // Held during each call; guards the rest, and run.submitted.
+	mutex  sync.Mutex // Held during each call; guards the rest.
 	raw    *C.rondo_orch
 	scopes []*lease
+	packer *packer // It pins what has been submitted.
 }
 
-func newOrch(run *runState, raw *C.rondo_orch) *Orch {
-	o := &Orch{run: run, childCount: int(C.rondo_orch_child_count(raw)), raw: raw}
-	run.orch = o
-	o.beginLease()
-	o.beginWatching()
+func newOrch(run *runState, raw *C.rondo_orch, packer *packer) *Orch {
+	o := &Orch{run: run, childCount: int(C.rondo_orch_child_count(raw)), raw: raw, packer: packer}
+	packer.worker, packer.run, packer.orch = run.worker, run, o
+	o.scopes = []*lease{o.newLease(nil)}
 	return o
 }
 
-func (o *Orch) beginLease() {
-	scope := &lease{orch: o}
-	scope.begin(o.run)
-	o.scopes = append(o.scopes, scope)
+func (o *Orch) newLease(scope *lease) *lease {
+	made := &lease{scope: scope}
+	made.orch.Store(o)
+	made.begin(o.run)
+	return made
 }
 
 // Context has the values of the run's context, and ends when that does or the run is cancelled.
@@ -83,19 +87,19 @@ func (o *Orch) close() {
 // use makes one call into the runtime. Once it has packed its arguments, body checks p.err.
 func (o *Orch) use(body func(p *packer) C.rondo_status) error {
 	if !o.mutex.TryLock() {
-		err := refusal(ErrInvalidState, "the Orch was used by a kernel, or by two goroutines at once")
+		err := refusal(ErrInvalidState, "the Orch was used by a kernel that it was not given to, or by two goroutines at once")
 		o.run.interrupt(err) // The Orch is taken, so this is the one way to fail the run.
 		return err
 	}
 	defer o.mutex.Unlock()
 	if o.raw == nil {
-		return refusal(ErrInvalidState, "the orchestration has returned")
+		return refusal(ErrInvalidState, "the orchestration has returned, or the kernel that had this Orch")
 	}
-	p := &o.run.submitted
+	p := o.packer
 	p.reuse()
 	status := body(p)
 	if p.err != nil {
-		message, _ := o.run.protect(0, func() error { return p.err })
+		message, _ := o.run.protect(o.task, func() error { return p.err })
 		C.rondo_orch_fail(o.raw, failureCode, terminated(message))
 		return p.err
 	}
@@ -109,7 +113,7 @@ func (t *Task) pack(p *packer, copies int) *C.rondo_task {
 		if kernel != nil {
 			p.refuse("a task has both Kernel and Func")
 		}
-		p.run.orch.cannotReplay.Store(true) // The next run's closure may capture other values.
+		p.orch.cannotReplay.Store(true) // The next run's closure may capture other values.
 		kernel, args = p.run.closures.add(t, copies*max(t.Blocks, 1))
 	}
 	index, isKnown := p.run.callable.indices[kernel]
@@ -119,13 +123,16 @@ func (t *Task) pack(p *packer, copies int) *C.rondo_task {
 	raw := allocateOne[C.rondo_task](&p.arena)
 	raw.struct_size = C.sizeof_rondo_task
 	raw.kernel = index
-	raw.args = p.args(args)
+	raw.args = p.args(args, &p.run.callable.readers[index])
 	raw.block_count = p.count("Blocks", t.Blocks)
 	raw.flags = flag(t.SyncStart, C.RONDO_TASK_SYNC_START)
 	raw.priority = p.signed("Priority", t.Priority)
 	raw.after, raw.after_count = list(&p.arena, t.After, func(id TaskID) C.rondo_task_id { return C.rondo_task_id(id) })
 	raw.targets, raw.target_count = list(&p.arena, t.Targets, func(child int) C.uint32_t { return p.count("a target", child) })
 	if t.Config != nil {
+		if t.Config.OnDone != nil {
+			p.refuse("OnDone is for a run, not for a task")
+		}
 		if t.Config.PluginData != nil {
 			p.refuse("PluginData cannot reach another process")
 		}
@@ -182,7 +189,7 @@ func (o *Orch) scope(flags C.uint32_t, body func() error) (err error) {
 	if err := o.use(func(*packer) C.rondo_status {
 		status := C.rondo_scope_begin(o.raw, flags)
 		if status == C.RONDO_OK {
-			o.beginLease()
+			o.scopes = append(o.scopes, o.newLease(nil))
 		}
 		return status
 	}); err != nil {
@@ -209,13 +216,27 @@ func (o *Orch) Alloc(dtype DType, shape ...int) (tensor Tensor, err error) {
 	err = o.use(func(p *packer) C.rondo_status {
 		raw := allocateOne[C.rondo_tensor](&p.arena)
 		status := C.rondo_alloc(o.raw, C.uint32_t(dtype), ndim, &extents.at[0], raw)
-		tensor = receiveTensor(raw, o.scopes[len(o.scopes)-1])
+		tensor = receiveTensor(raw, o.newLease(o.scopes[len(o.scopes)-1]))
 		return status
 	})
 	return tensor, err
 }
 
-// Wait blocks, running tasks, until the orchestration itself may use t with that access. It returns
+// Release ends the life of the block from Alloc that t views, before its scope does and without
+// waiting for its tasks. All views of it are then stale.
+func (o *Orch) Release(t Tensor) error {
+	return o.use(func(p *packer) (status C.rondo_status) {
+		if raw := p.tensor(&t); p.err == nil {
+			status = C.rondo_release(o.raw, raw)
+		}
+		if status == C.RONDO_OK && t.lease != nil && t.lease.scope != nil {
+			t.lease.end()
+		}
+		return status
+	})
+}
+
+// Wait blocks, running tasks, until the caller itself may use t with that access. It returns
 // the view to give to [Data], [RowsOf] or [At], which would otherwise wait as for ReadWrite.
 func (o *Orch) Wait(t Tensor, access Access) (Tensor, error) {
 	err := o.use(func(p *packer) (status C.rondo_status) {

@@ -26,7 +26,7 @@ func (o *Orch) beginWatching() {
 }
 
 func (o *Orch) endWatching() {
-	if !o.run.callable.isStatic {
+	if !o.run.callable.isStatic || o.call != nil {
 		return
 	}
 	runningStatic.Add(-1)
@@ -53,9 +53,17 @@ func currentOrch() *Orch {
 	return nil
 }
 
+// isCallers reports whether this thread is running the code that the Orch was given to.
+func (o *Orch) isCallers() bool {
+	if o.call != nil {
+		return C.bridge_innermost_call() == o.call
+	}
+	return currentOrch() == o
+}
+
 // awaitTasks comes before the view's elements are handed out, to be read or written.
 func (t *Tensor) awaitTasks() {
-	if t.lease == nil && runningStatic.Load() == 0 || t.lease != nil && t.lease.orch == nil {
+	if t.lease == nil && runningStatic.Load() == 0 || t.lease != nil && t.lease.orch.Load() == nil {
 		return
 	}
 	t.awaitOrchestrationsTasks()
@@ -64,12 +72,12 @@ func (t *Tensor) awaitTasks() {
 func (t *Tensor) awaitOrchestrationsTasks() {
 	var orch *Orch
 	if t.lease != nil {
-		orch = t.lease.orch
+		orch = t.lease.orch.Load()
 	} else if orch = currentOrch(); orch == nil {
 		return
 	}
 	orch.cannotReplay.Store(true)
-	if t.waited == orch.submissions.Load() || currentOrch() != orch {
+	if t.waited == orch.submissions.Load() || !orch.isCallers() {
 		return
 	}
 	access := ReadWrite

@@ -71,6 +71,10 @@ type Program struct {
 	StaticGraph bool
 	VerifyGraph bool
 
+	// Concurrent promises that whatever its runs share is among their arguments. They are then ordered
+	// only where those conflict, and a kernel may start one.
+	Concurrent bool
+
 	ReplayCacheEntries int // Bounds on the recordings kept; 0 takes the default.
 	ReplayCacheBytes   uint64
 }
@@ -88,7 +92,7 @@ func (p *Program) pack(to *packer) *C.rondo_callable_desc {
 	*desc = C.rondo_callable_desc{
 		struct_size: C.sizeof_rondo_callable_desc,
 		flags: flag(p.StaticGraph || p.VerifyGraph, C.RONDO_CALLABLE_STATIC_GRAPH) |
-			flag(p.VerifyGraph, C.RONDO_CALLABLE_VERIFY_GRAPH),
+			flag(p.VerifyGraph, C.RONDO_CALLABLE_VERIFY_GRAPH) | flag(p.Concurrent, C.RONDO_CALLABLE_CONCURRENT),
 		name:                 to.text("Name", p.Name),
 		library:              to.text("Library", p.Library),
 		replay_cache_entries: to.count("ReplayCacheEntries", p.ReplayCacheEntries),

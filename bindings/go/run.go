@@ -15,6 +15,8 @@ import (
 // for, and needs no closing.
 type Run struct {
 	state  *runState
+	raw    *C.rondo_run
+	gate   gate
 	done   chan struct{}
 	result outcome // Set before done is closed.
 }
@@ -32,17 +34,40 @@ func (r *Run) Wait() (Stats, error) {
 	case <-r.done:
 	default:
 		if r.state.worker.isInside() {
-			return Stats{}, refusal(ErrInvalidState, "a run cannot be waited for from inside a run of the same worker")
+			if err := r.waitInside(); err != nil {
+				return Stats{}, err
+			}
 		}
 		<-r.done
 	}
 	return r.result.deliver()
 }
 
-func (r *Run) await(callable *Callable, raw *C.rondo_run, previous <-chan struct{}) {
+// waitInside lends this callback's core to the run, and lets the runtime refuse a wait with no end.
+func (r *Run) waitInside() error {
+	if !r.gate.enter() {
+		return nil
+	}
+	defer r.gate.leave()
+	stats := C.rondo_run_stats{struct_size: C.sizeof_rondo_run_stats}
+	err := checked(func(e *C.rondo_error) C.rondo_status { return C.rondo_run_wait(r.raw, math.MaxUint64, &stats, e) })
+	if stats.resolved.ring_task_window[0] != 0 { // Only a run that has ended has ring sizes.
+		return nil
+	}
+	return err
+}
+
+// The runtime may refuse an endless wait on a thread that it does not know, and a goroutine has no
+// thread of its own. This one is finite, but lasts a century.
+const longWaitNs = 1 << 62
+
+// await sees the run out. A wait in C takes a thread, so it is put off until the run has ended. But on
+// a chip of one core only that wait carries the run out, so there it comes once the run could end.
+func (r *Run) await(callable *Callable, previous <-chan struct{}) {
 	state := r.state
-	// A wait in C takes a thread, so queued runs put it off until they could end.
-	if previous != nil {
+	if !state.worker.isDrivenByWaits {
+		<-state.ended
+	} else if previous != nil {
 		var timeout <-chan time.Time
 		if state.timeout > 0 {
 			timer := time.NewTimer(state.timeout)
@@ -51,12 +76,13 @@ func (r *Run) await(callable *Callable, raw *C.rondo_run, previous <-chan struct
 		}
 		select {
 		case <-previous:
+		case <-state.ended:
 		case <-state.ctx.Done():
 		case <-timeout:
 		}
 	}
-	C.rondo_run_wait(raw, math.MaxUint64, state.stats, state.failure)
-	C.rondo_run_release(raw)
+	C.rondo_run_wait(r.raw, longWaitNs, state.stats, state.failure)
+	r.gate.close()
 	r.result = state.finish()
 	close(r.done)
 	runtime.KeepAlive(callable)

@@ -8,6 +8,7 @@ import "C"
 import (
 	"context"
 	"runtime/cgo"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,6 +21,11 @@ type runState struct {
 	callable *callableState
 	handle   cgo.Handle
 	timeout  time.Duration
+	onDone   func(Stats, error)
+	ended    chan struct{} // Closed by the runtime, in a run that was started.
+
+	runScalars []Scalar
+	polls      sync.Map // The cgo.Handles of the tests that cores are still to call.
 
 	given   packer // Holds the next four, and pins the run's arguments.
 	args    *C.rondo_args
@@ -64,7 +70,7 @@ func (c *Callable) prepare(ctx context.Context, config *Config, args []Arg, isAs
 	}
 	r := &runState{worker: c.worker.state, callable: c.state}
 	r.given.worker, r.given.isAsynchronous = r.worker, isAsynchronous
-	r.submitted.worker, r.submitted.run = r.worker, r
+
 	r.handle = cgo.NewHandle(r)
 	r.pack(config, args)
 
@@ -90,13 +96,13 @@ func (c *Callable) prepare(ctx context.Context, config *Config, args []Arg, isAs
 func (r *runState) pack(config *Config, args []Arg) {
 	memory := &r.given.arena
 	r.args = allocateOne[C.rondo_args](memory)
-	*r.args = r.given.args(args)
-	r.config = config.pack(memory)
+	*r.args = r.given.args(args, &scalarReader{isGo: r.callable.orchestration != nil})
+	r.config = config.packFor(memory, &r.callable.runReader)
 	r.stats = allocateOne[C.rondo_run_stats](memory)
 	r.stats.struct_size = C.sizeof_rondo_run_stats
 	r.failure = allocateOne[C.rondo_error](memory)
 	if config != nil {
-		r.timeout = config.Timeout
+		r.timeout, r.onDone, r.runScalars = config.Timeout, config.OnDone, slices.Clone(config.RunScalars)
 		r.given.pins.add(config.PluginData)
 		r.config.run_data = config.PluginData
 	}
@@ -127,8 +133,16 @@ func (r *runState) context() context.Context {
 	return r.ctx
 }
 
-// finish reads the result that C has left, and releases everything.
 func (r *runState) finish() outcome {
+	result := r.takeResult()
+	if r.onDone != nil {
+		r.onDone(result.stats, result.err)
+	}
+	return result
+}
+
+// takeResult reads the result that C has left, and releases everything.
+func (r *runState) takeResult() outcome {
 	defer r.release()
 	result := outcome{stats: newStats(r.stats)}
 	if result.stats.Recorded {
@@ -169,6 +183,9 @@ func (r *runState) release() {
 		r.callable.isLinked.Store(false)
 	}
 	r.closures.release()
+	for handle := range r.polls.Range {
+		r.endPoll(handle.(cgo.Handle))
+	}
 	r.args, r.config, r.stats, r.failure = nil, nil, nil, nil
 	r.submitted.release()
 	r.given.release()

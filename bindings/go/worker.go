@@ -7,6 +7,7 @@ import "C"
 
 import (
 	"cmp"
+	"context"
 	"runtime"
 	"runtime/cgo"
 	"sync"
@@ -43,6 +44,8 @@ type Options struct {
 	Devices          []int  // Their ordinals, in place of DeviceCount or of 0, 1, ...
 	DeviceCacheBytes uint64 // Bounds the copies of views on each; 0: nine tenths of what is free.
 
+	RunCount int // The most runs of Concurrent programs in progress at once; more wait. 0: 16.
+
 	StackBytes uint64 // Of each core's thread, for C code; 0: no less than the main thread's.
 	Processors []int  // A processor for each of a chip's cores, in place of CoreCount or beside it.
 
@@ -67,6 +70,7 @@ func (o *Options) pack(a *arena) *C.rondo_worker_options {
 		platform_options: a.text("PlatformOptions", o.PlatformOptions),
 		communicator:     a.signed("Communicator", o.Communicator),
 		stack_bytes:      C.uint64_t(o.StackBytes),
+		run_count:        a.count("RunCount", o.RunCount),
 
 		device_cache_bytes: C.uint64_t(o.DeviceCacheBytes),
 	}
@@ -85,7 +89,7 @@ func (a *arena) countedList(name string, values []int, countName string, count i
 }
 
 // A Worker owns cores or children, and the rings that feed them. Any goroutine may use it; runs
-// take turns.
+// take turns, unless their programs are Concurrent.
 type Worker struct {
 	// Apart, so that views and runs can name the worker without holding off its finalizer.
 	state *workerState
@@ -96,8 +100,10 @@ type workerState struct {
 	gate      gate
 	destroyed chan struct{}
 
+	isDrivenByWaits bool // As a chip of one core is.
+
 	startMutex  sync.Mutex      // Guards lastStarted, and keeps it in the runtime's order.
-	lastStarted <-chan struct{} // The Done of the latest asynchronous run.
+	lastStarted <-chan struct{} // Closed when the latest asynchronous run has ended.
 
 	serveMutex sync.Mutex // The runtime lets one thread serve.
 }
@@ -121,6 +127,7 @@ func NewWorker(options *Options) (*Worker, error) {
 		return nil, err
 	}
 	state := &workerState{raw: raw, destroyed: make(chan struct{})}
+	state.isDrivenByWaits = C.rondo_worker_core_count(raw) == 1 && C.rondo_worker_child_count(raw) == 0
 	state.gate.free = func() {
 		C.rondo_worker_destroy(raw) // Never refused: each run has entered the gate.
 		releaseHook()
@@ -205,6 +212,33 @@ func (w *Worker) CubeCores(cube int) (first, count int, err error) {
 		return statusError(C.rondo_worker_cube_cores(raw, toIndex(cube), &rawFirst, &rawCount), "no such cube")
 	})
 	return int(rawFirst), int(rawCount), err
+}
+
+// Wait blocks until the runs started so far have ended, or ctx has. Their results stay with each [Run].
+func (w *Worker) Wait(ctx context.Context) error {
+	wait := func() error {
+		return w.use(func(raw *C.rondo_worker, _ *packer) error {
+			return checked(func(e *C.rondo_error) C.rondo_status { return C.rondo_worker_wait(raw, longWaitNs, e) })
+		})
+	}
+	if w.state.isInside() {
+		return wait() // On this thread, so that the runtime refuses it.
+	}
+	result := make(chan error, 1)
+	go func() { result <- wait() }()
+	select {
+	case err := <-result:
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+// Trim gives back the memory of the rings that no run is using.
+func (w *Worker) Trim() error {
+	return w.use(func(raw *C.rondo_worker, _ *packer) error {
+		return checked(func(e *C.rondo_error) C.rondo_status { return C.rondo_worker_trim(raw, e) })
+	})
 }
 
 // ResolveRings gives the ring sizes that a run under config would get.

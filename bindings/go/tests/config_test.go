@@ -33,7 +33,7 @@ func TestAConfigSurvivesJSON(t *testing.T) {
 	config := Config{
 		RuntimeEnv: RuntimeEnv{RingDepPool: Rings{4, 0, 64, 0}},
 		Timeout:    3 * time.Second, OutputPrefix: "out/é", Diagnostics: TraceArgs, DumpTasks: "1-3",
-		RunScalars: []Scalar{Int(-1), Float(0.1)},
+		RunScalars: []Scalar{Int(-1), Bits(Float(0.1).Bits())},
 	}
 	var read Config
 	equal(t, json.Unmarshal(must(json.Marshal(config)), &read), nil)

@@ -11,14 +11,16 @@ import (
 )
 
 // From tests/support/child_plugin.h: requests, and places in its ChildFacts.
-const (
-	identify    Scalar = 2
-	add         Scalar = 3
-	failWith    Scalar = 5
-	raise       Scalar = 6
-	awaitCancel Scalar = 8
-	allocate    Scalar = 10
+var (
+	identify    = Int(2)
+	add         = Int(3)
+	failWith    = Int(5)
+	raise       = Int(6)
+	awaitCancel = Int(8)
+	allocate    = Int(10)
+)
 
+const (
 	factPID, factRank, factRunScalar, factCount = 0, 2, 4, 10
 )
 
@@ -74,7 +76,7 @@ func TestChildrenAndGoKernelsShareASlice(t *testing.T) {
 		values := []int64{1, 2, 3}
 		stats := must(must(callable.Start(background, nil, InOut(Wrap(values)))).Wait())
 		equal(t, values, []int64{12, 2, 8})
-		equal(t, stats.Replayed, round > 0)
+		equal(t, stats.Replayed, round > 1) // The argument's first move is recorded too.
 	}
 	equal(t, captured, []int64{3})
 }
@@ -85,10 +87,10 @@ func TestAGroupRunsOnItsTargetsUnderEachMembersConfig(t *testing.T) {
 	callable := bind(host(t), func(orch *Orch, _ Args) error {
 		return errorOf(orch.SubmitGroup(Group{Members: []Task{
 			{Kernel: child, Args: []Arg{Out(Wrap(first)), identify}, Targets: []int{1}},
-			{Kernel: child, Args: []Arg{Out(Wrap(second)), identify}, Config: &Config{RunScalars: []Scalar{8}}},
+			{Kernel: child, Args: []Arg{Out(Wrap(second)), identify}, Config: &Config{RunScalars: []Scalar{Int(8)}}},
 		}}))
 	}, child)
-	must(callable.Run(background, &Config{RunScalars: []Scalar{7}}))
+	must(callable.Run(background, &Config{RunScalars: []Scalar{Int(7)}}))
 	equal(t, first[factRank:factRunScalar+1], []int64{0, 2, 7})
 	equal(t, second[factRank:factRunScalar+1], []int64{1, 2, 8})
 	equal(t, first[factPID] != second[factPID] && first[factPID] != int64(os.Getpid()), true)

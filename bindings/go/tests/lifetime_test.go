@@ -22,8 +22,9 @@ func TestCapturedMemoryLastsAsLongAsItsRecording(t *testing.T) {
 			collected = watch(captured)
 			return errorOf(orch.Submit(add, InOut(args.Tensor(0)), In(Wrap(captured[:]))))
 		}}))
+	values := []int32{0}
 	for round := range 3 {
-		values := []int32{0}
+		values[0] = 0
 		stats := must(callable.Run(background, &Config{RunScalars: []Scalar{Int(round)}}, InOut(Wrap(values))))
 		equal(t, stats.Replayed, round > 0)
 		equal(t, values[0], int32(10*round))

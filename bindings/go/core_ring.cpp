@@ -3,4 +3,5 @@
 //go:build !rondo_installed
 
 #include "core_settings.h"
-#include "../../platform/onboard/callbacks.cpp"
+#include "../../src/ring/block_list.cpp"
+#include "../../src/ring/heap.cpp"

@@ -3,4 +3,4 @@
 //go:build !rondo_installed
 
 #include "core_settings.h"
-#include "../../platform/onboard/ring_defaults.cpp"
+#include "../../platform/libraries/json_tree.cpp"

@@ -1,0 +1,6 @@
+// Written by regenerate.sh from the core's CMake lists. Do not edit.
+// clang-format off
+//go:build !rondo_installed
+
+#include "core_settings.h"
+#include "../../platform/libraries/foreign_call.cpp"

@@ -63,8 +63,9 @@ def test_resident_tensors_are_reduced_along_a_mesh_dim_and_replayed(host):
         submit_collective(orch, "all_reduce", parts, sums, mesh=mesh, mesh_dim="dp")
 
     bound = host.bind(orchestrate, static_graph=True)
+    sums = np.zeros((4, 1), np.int64)
     for replayed in False, True:
-        sums = np.zeros((4, 1), np.int64)
+        sums[...] = 0
         assert bound.run(sums).replayed == replayed
         assert sums.ravel().tolist() == [101, 1010, 101, 1010]
 

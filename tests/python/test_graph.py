@@ -11,6 +11,7 @@ import signal
 import sys
 import threading
 import time
+import types
 from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 from xml.etree import ElementTree
@@ -105,6 +106,37 @@ def test_futures_are_found_inside_containers(graph):
         parts.clear()
     assert nested.result() == (([2, ("A", None), {"k": Pair(2, Box("A"))}, {2}],), {"key": 2})
     assert call(sum, [two, two]) == 4
+
+
+def in_object_array(item):
+    holder = np.empty(1, object)
+    holder[0] = item
+    return holder
+
+
+@pytest.mark.parametrize(
+    ("wrap", "unwrap"),
+    [
+        (lambda x: collections.deque([x]), lambda holder: holder[0]),
+        (lambda x: collections.UserList([x]), lambda holder: holder[0]),
+        (lambda x: types.MappingProxyType({0: x}), lambda holder: holder[0]),
+        (lambda x: {0: x}.values(), lambda holder: next(iter(holder))),
+        (lambda x: types.SimpleNamespace(x=x), lambda holder: holder.x),
+        (in_object_array, lambda holder: holder[0]),
+        (lambda x: x.flat, lambda holder: holder),
+    ],
+)
+def test_an_array_inside_any_standard_container_orders_tasks(wrap, unwrap):
+    @rondo.task
+    def slow_set(target: Out):
+        time.sleep(0.02)
+        target[...] = 1
+
+    x = np.zeros(1)
+    with rondo.graph(cores=3):
+        slow_set(x)
+        seen = call(lambda holder: float(unwrap(holder)[0]), wrap(x))
+    assert seen.result() == 1
 
 
 def test_any_value_arrives_as_itself(graph):

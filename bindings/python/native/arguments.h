@@ -82,7 +82,7 @@ void unpack(const rondo_args& args, nb::list& values, MakeTensor make_tensor) {
 // The access that a view has if none was given: all that it permits, which is never too little
 // order.
 inline uint32_t complete_access(uint32_t access, const rondo_tensor& view) {
-  if ((access & RONDO_INOUT) != 0) return access;
+  if ((access & ~uint32_t{RONDO_NO_DEP}) != 0) return access;
   return access | ((view.flags & RONDO_TENSOR_READ_ONLY) != 0 ? RONDO_IN : RONDO_INOUT);
 }
 

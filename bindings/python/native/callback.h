@@ -13,8 +13,8 @@ struct Callback {
   nb::handle device_function;  // A kernel's, as are the next two.
   bool takes_call;
   int64_t scratch_bytes;
-  nb::handle kernels;  // An orchestration's, as are the next two: a dict of KernelEntry.
-  bool is_static;
+  nb::handle kernels;  // A dict of KernelEntry.
+  bool is_static;      // False for a kernel.
   uint32_t executor_count;
   Devices devices;
   // A dict of the RunStates of _run_state.py, by their runs' `run_data`. In a child, where that is

@@ -1,4 +1,4 @@
-// The arrays that an orchestration submits without having been given them.
+// The arrays that an orchestration or a kernel submits without having been given them.
 //
 // Each must outlive its tasks. One that nothing else refers to is a temporary, and is let go during
 // the run. One that the orchestration made cannot be replayed, since a replay would not make it.
@@ -21,6 +21,8 @@ class Captures {
 
   // True if the owner is new. Only tasks that inference orders can be waited for.
   bool keep(const Tensor& tensor, bool is_ordered);
+
+  [[nodiscard]] bool holds_any() const { return nb::len(held_) != 0; }
 
   // Whether enough has been kept since the last let_go to be worth another.
   [[nodiscard]] bool is_heavy() const { return new_bytes_ > kLightBytes; }

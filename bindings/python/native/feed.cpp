@@ -21,9 +21,67 @@ Feed::Feed(uintptr_t api, nb::object failures, Devices devices)
       failures_(std::move(failures)),
       devices_(std::move(devices)) {}
 
+Feed::Frame::Frame(Feed& root, const rondo_kernel_call& call, bool is_on_device)
+    : root(root), call(call), is_on_device(is_on_device), outer_(std::exchange(innermost_, this)) {}
+
+// A generator may have left its block open, and the children's jobs are in the feed.
+Feed::Frame::~Frame() {
+  if (feed.is_valid()) {
+    Feed& own = *nb::inst_ptr<Feed>(feed);
+    own.await_children();
+    own.frame_ = nullptr;
+    own.handle_ = nullptr;
+    own.end();
+  }
+  innermost_ = outer_;
+}
+
+nb::object Feed::of_job() {
+  Frame& frame = *innermost_;
+  if (frame.is_on_device) return nb::none();
+  if (frame.feed.is_valid()) return frame.feed;
+  const Feed& root = frame.root;
+  rondo_orch* handle = nullptr;
+  if (root.api_.kernel_orch(&frame.call, &handle) != RONDO_OK) throw std::bad_alloc();
+  auto* const made = new Feed(address_of(&root.api_), root.failures_, root.devices_);
+  made->frame_ = &frame;
+  made->handle_ = handle;
+  return frame.feed = nb::cast(made, nb::rv_policy::take_ownership);
+}
+
+void Feed::await_children() {
+  if (is_of_this_job()) note(without_gil([&] { return api_.kernel_wait(&frame_->call); }));
+}
+
+// A call that fails returns only when the handle's tasks have ended.
+void Feed::note(rondo_status status) {
+  if (status == RONDO_OK) return;
+  status_ = status;
+  end();
+}
+
+// Passes on what has been queued.
+void Feed::hand_over() {
+  if (!is_of_this_job()) return has_requests_.notify_one();
+  std::vector<Request> batch;
+  {
+    const std::lock_guard lock(mutex_);
+    batch.swap(requests_);
+  }
+  note(without_gil([&]() -> rondo_status {
+    for (const Request& request : batch) {
+      if (const rondo_status status = carry_out(handle_, request); status != RONDO_OK)
+        return status;
+    }
+    return RONDO_OK;
+  }));
+  const std::lock_guard lock(mutex_);
+  carried_out_count_ = request_count_;
+}
+
 // A job on a core gets the caller's own array, so its view only has to cover the right bytes.
 Feed::View Feed::view_of(nb::handle array, uint32_t access, bool is_for_device) const {
-  if (!is_for_device && is_a(array, imports.ndarray)) {
+  if (!is_for_device && access < RONDO_INTO_SUM && is_a(array, imports.ndarray)) {
     const rondo_tensor view = footprint_of_ndarray(array);
     // It may have padding or pointers, which are not the runtime's to call unwritten.
     if ((access & RONDO_OUT) != 0 && view.dtype == RONDO_U8) access |= RONDO_IN;
@@ -37,6 +95,7 @@ Feed::View Feed::view_of(nb::handle array, uint32_t access, bool is_for_device) 
 // Under the lock. The runtime numbers tasks in the order of their submission, so the id is known.
 rondo_task_id Feed::queue(Request request) {
   last_task_ += request.is_wait ? 0 : 1;
+  request.id = last_task_;
   requests_.push_back(std::move(request));
   ++request_count_;
   return last_task_;
@@ -48,7 +107,8 @@ std::vector<rondo_task_id> Feed::queue_markers(std::span<const View> views, rond
     const auto part =
         views.subspan(first, std::min<size_t>(views.size() - first, RONDO_MAX_TENSORS));
     Request marker{.views = {part.begin(), part.end()}, .after = {after}};
-    for (View& view : marker.views) view.access |= RONDO_IN;
+    for (View& view : marker.views)
+      view.access = view.access == RONDO_COMMUTE ? uint32_t{RONDO_INOUT} : view.access | RONDO_IN;
     markers.push_back(queue(std::move(marker)));
   }
   return markers;
@@ -63,6 +123,9 @@ rondo_task_id Feed::push(uint32_t kernel, nb::object job, const nb::list& uses,
     request.views.push_back(view_of(uses[i], nb::cast<uint32_t>(uses[i + 1]), is_for_device));
   for (const nb::handle task : after) request.after.push_back(nb::cast<rondo_task_id>(task));
 
+  const auto reduces = [](const View& view) { return view.access >= RONDO_INTO_SUM; };
+  Job made{std::move(job), label, std::ranges::any_of(request.views, reduces)};
+
   // Views that do not fit go to markers before the task, and to others after it.
   std::vector<View> further;
   if (request.views.size() > RONDO_MAX_TENSORS) {
@@ -71,35 +134,41 @@ rondo_task_id Feed::push(uint32_t kernel, nb::object job, const nb::list& uses,
     if (is_for_device ||
         std::ranges::any_of(further, [](const View& view) { return view.tensor.space != 0; }))
       raise_error(RONDO_INVALID_ARGUMENT, "a task that uses a device takes at most 256 arrays");
+    if (std::ranges::any_of(further, reduces))
+      raise_error(RONDO_INVALID_ARGUMENT, "a task reduces only into its first 256 arrays");
   }
   rondo_task_id id = 0;
   {
     const std::lock_guard lock(mutex_);
     if (has_ended_ || is_closed_) return 0;
     for (const rondo_task_id marker : queue_markers(further, 0)) request.after.push_back(marker);
-    jobs_.try_emplace(last_task_ + 1, Job{std::move(job), label});
+    jobs_.try_emplace(last_task_ + 1, std::move(made));
     id = queue(std::move(request));
     queue_markers(further, id);
   }
-  has_requests_.notify_one();
+  hand_over();
   return id;
 }
 
 uint64_t Feed::request_task(rondo_task_id task) {
   const View token{view_of_bytes(address_of(&token_), address_of(&token_) + 1, 0), RONDO_INOUT};
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   queue({.priority = INT32_MAX, .views = {token}, .after = {task}});
   queue({.is_wait = true, .views = {token}});
-  has_requests_.notify_one();
-  return request_count_;
+  const uint64_t request = request_count_;
+  lock.unlock();
+  hand_over();
+  return request;
 }
 
 uint64_t Feed::request_array(nb::handle array, uint32_t access) {
   const View view = view_of(array, access, false);
-  const std::lock_guard lock(mutex_);
+  std::unique_lock lock(mutex_);
   queue({.is_wait = true, .views = {view}});
-  has_requests_.notify_one();
-  return request_count_;
+  const uint64_t request = request_count_;
+  lock.unlock();
+  hand_over();
+  return request;
 }
 
 template <class Condition>
@@ -179,7 +248,9 @@ rondo_status Feed::carry_out(rondo_orch* orch, const Request& request) const {
   rondo_task task{};
   task.struct_size = sizeof task;
   task.kernel = request.kernel;
-  task.args = {args, nullptr, count, 0};
+  // A nested task goes by its ancestor's id, so it says which job it is.
+  const uint64_t job[] = {address_of(this), request.id};
+  task.args = {args, job, count, handle_ != nullptr ? 2U : 0U};
   task.after = request.after.data();
   task.after_count = request.after.size();
   task.priority = request.priority;
@@ -208,12 +279,9 @@ int32_t Feed::orchestrate(rondo_orch* orch, const rondo_args* /*args*/, void* us
   }
 }
 
-void Feed::call(const Job& job, const rondo_kernel_call& call, bool is_on_device) const {
-  struct Depth {
-    Depth() { ++job_depth_; }
-    ~Depth() { --job_depth_; }
-  } const depth;
-  if (devices_.ordinals.empty()) {
+void Feed::call(const Job& job, const rondo_kernel_call& call, bool is_on_device) {
+  const Frame frame(*this, call, is_on_device);
+  if (devices_.ordinals.empty() && !job.reduces) {
     job.function();
     return;
   }
@@ -225,29 +293,32 @@ void Feed::call(const Job& job, const rondo_kernel_call& call, bool is_on_device
 }
 
 int32_t Feed::run_job(const rondo_kernel_call* call, bool is_on_device) {
-  Feed& feed = *static_cast<Feed*>(call->run_data);
+  Feed& root = *static_cast<Feed*>(call->run_data);
+  const bool is_nested = call->args.scalar_count != 0;
+  Feed& feed = is_nested ? *pointer_at<Feed>(call->args.scalars[0]) : root;
+  const rondo_task_id id = is_nested ? call->args.scalars[1] : call->task;
   const EnterPython entered;
   const CurrentOrch none(nullptr);
   Job job;
   {
     const std::lock_guard lock(feed.mutex_);
-    job = std::move(feed.jobs_.at(call->task));
+    job = std::move(feed.jobs_.at(id));
   }
   const uint64_t start_ns = feed.api_.span_now_ns();
   try {
-    feed.call(job, *call, is_on_device);
+    root.call(job, *call, is_on_device);
   } catch (const std::exception&) {
     const std::string text = report_exception(feed.failures_, caught_exception(), call->task);
-    feed.close();  // The run's thread may be asleep, and would not learn of it.
+    root.close();  // The run's thread may be asleep, and would not learn of it.
     return feed.api_.kernel_fail(call, 1, text.c_str());
   }
   job.function.reset();
   const Slice slice{start_ns, feed.api_.span_now_ns(), job.label, call->core};
   const std::lock_guard lock(feed.mutex_);
-  feed.jobs_.erase(call->task);
+  feed.jobs_.erase(id);
   ++feed.finished_count_;
-  if (feed.slices_.size() < kMostSlices) feed.slices_.push_back(slice);
-  if (call->task == feed.awaited_task_ || feed.finished_count_ == feed.awaited_count_)
+  if (!is_nested && feed.slices_.size() < kMostSlices) feed.slices_.push_back(slice);
+  if (id == feed.awaited_task_ || feed.finished_count_ == feed.awaited_count_)
     feed.has_news_.notify_all();
   return 0;
 }
@@ -266,7 +337,12 @@ void define_feed(nb::module_& module) {
       .def("end", &Feed::end)
       .def("await_finished", &Feed::await_finished)
       .def("is_finished", &Feed::is_finished)
+      .def("await_children", &Feed::await_children)
       .def_static("is_in_job", &Feed::is_in_job)
+      .def_static("of_job", &Feed::of_job, nb::sig("def of_job() -> Feed | None"))
+      .def_prop_ro("is_of_this_job", &Feed::is_of_this_job)
+      .def_prop_ro("status", &Feed::status)
+      .def_prop_ro("failures", &Feed::failures, nb::sig("def failures(self) -> typing.Any"))
       .def_prop_ro("unfinished_tasks", &Feed::unfinished_tasks)
       .def_prop_ro("has_ended", &Feed::has_ended)
       .def_prop_ro("finished_count", &Feed::finished_count)

@@ -116,6 +116,12 @@ EnterPython::EnterPython() {
   state_ = PyGILState_Ensure();
 }
 
+void call_thread_hook(void* function, uint32_t core, int32_t starting) {
+  if (is_finalizing()) return;
+  const EnterPython entered;
+  call_unheard(static_cast<PyObject*>(function), core, starting != 0);
+}
+
 LeavePython::~LeavePython() { take_gil_or_sleep(state_); }
 
 void survive_forks(nb::handle before, nb::handle in_child) {

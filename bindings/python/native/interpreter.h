@@ -35,6 +35,19 @@ inline nb::object checked(PyObject* result) {
 // The exception that is being handled, as a Python object.
 nb::object caught_exception();
 
+// For a hook, whose exception has nobody to go to but sys.unraisablehook.
+template <class... Arguments>
+void call_unheard(nb::handle function, Arguments... arguments) {
+  try {
+    function(arguments...);
+  } catch (nb::python_error& error) {
+    error.discard_as_unraisable(function);
+  }
+}
+
+// As rondo_worker_options.on_thread. `function` is a Python one.
+void call_thread_hook(void* function, uint32_t core, int32_t starting);
+
 // Holds the GIL on any thread. One of the runtime's threads keeps its Python state until it ends,
 // since making that state costs more than a small kernel does.
 class EnterPython {

@@ -55,57 +55,19 @@ class Completion {
   rondo_task_id task_;
 };
 
-struct KernelCall {
-  [[nodiscard]] const rondo_kernel_call* open() const {
-    if (call == nullptr) raise_error(RONDO_INVALID_STATE, "the kernel has returned");
-    return call;
-  }
-
-  void barrier() const {
-    const rondo_kernel_call* const running = open();
-    if (pthread_equal(thread, pthread_self()) == 0)
-      raise_error(RONDO_INVALID_STATE, "only the kernel's own thread may wait at its barrier");
-    const rondo_status status = without_gil([&] { return api.kernel_barrier(running); });
-    if (status == RONDO_CANCELLED) raise_error(status, "the run has failed or been cancelled");
-    if (status != RONDO_OK) raise_error(status, "a barrier needs sync_start=True, or a group");
-  }
-
-  nb::object defer() {
-    rondo_completion* made = nullptr;
-    const rondo_status status = api.kernel_defer(open(), &made);
-    if (status != RONDO_OK) raise_error(status, "this block has deferred already");
-    return completion = nb::cast(new Completion(api, made, state, call->task),
-                                 nb::rv_policy::take_ownership);
-  }
-
-  [[nodiscard]] nb::object scratch() const {
-    const rondo_kernel_call* const running = open();
-    rondo_tensor view{};
-    api.tensor_wrap(&view, running->scratch, RONDO_U8, 1, &scratch_bytes);
-    return nb::cast(Tensor{view, state.attr("memory"), true}).attr("numpy")();
-  }
-
-  [[nodiscard]] nb::object from_state(const char* name) const {
-    (void)open();
-    return state.attr(name);
-  }
-
-  const rondo_api& api;
-  const rondo_kernel_call* call;
-  nb::handle state;
-  int64_t scratch_bytes;
-  int32_t ordinal;
-  pthread_t thread = pthread_self();
-  nb::object completion{};
-};
-
 // The arrays of one call. Their memory is safe until it returns, so each is owned by an empty list,
 // which gets the true owner only if something still refers to it then.
 class Loans {
  public:
   nb::object lend(const rondo_kernel_call& call, uint32_t index, int32_t ordinal) {
-    const Loan& loan = loans_.emplace_back(Loan{nb::list(), call.args.tensors[index].tensor->data});
-    return kernel_array(call, index, loan.owner, ordinal);
+    Loan& loan = loans_.emplace_back(Loan{nb::list(), call.args.tensors[index].tensor->data, {}});
+    nb::object array = kernel_array(call, index, loan.owner, ordinal);
+    loan.root = is_a(array, imports.ndarray) ? nb::handle(array) : loan.owner;
+    return array;
+  }
+
+  void exempt_from(Orch& orch) const {
+    for (const Loan& loan : loans_) orch.ignore(loan.root);
   }
 
   void settle(nb::handle state) {
@@ -119,8 +81,127 @@ class Loans {
   struct Loan {
     nb::list owner;
     const void* data;
+    nb::handle root;  // The owner of a Tensor that is made from the array.
   };
   std::vector<Loan> loans_;
+};
+
+// The test of KernelCall.poll. The run's state holds it until it has said its last.
+struct Poll {
+  static rondo_status run(void* context) {
+    const EnterPython entered;
+    const CurrentOrch none(nullptr);
+    const nb::object self = nb::borrow(static_cast<PyObject*>(context));
+    const Poll& poll = *nb::inst_ptr<Poll>(self);
+    rondo_status status = RONDO_OK;
+    try {
+      const InContext inside(poll.context);
+      if (!nb::bool_(poll.test())) return RONDO_PENDING;
+    } catch (const std::exception&) {
+      report_exception(poll.state, caught_exception(), poll.task);
+      status = 1;
+    }
+    if (PyDict_DelItem(poll.state.attr("polls").ptr(), self.ptr()) != 0) PyErr_Clear();
+    return status;
+  }
+
+  nb::object test, context;
+  nb::handle state;
+  rondo_task_id task;
+};
+
+struct KernelCall {
+  [[nodiscard]] const rondo_kernel_call* open() const {
+    if (call == nullptr) raise_error(RONDO_INVALID_STATE, "the kernel has returned");
+    return call;
+  }
+
+  const rondo_kernel_call* open_here(const char* action) const {
+    if (call != nullptr && pthread_equal(thread, pthread_self()) == 0)
+      raise_error(RONDO_INVALID_STATE, std::string("only the kernel's own thread may ") + action);
+    return open();
+  }
+
+  nb::object orch() {
+    const rondo_kernel_call* const running = open_here("submit its tasks");
+    if (handle.is_valid()) return handle;
+    rondo_orch* made = nullptr;
+    if (const rondo_status status = api.kernel_orch(running, &made); status != RONDO_OK)
+      raise_error(status, status == RONDO_INVALID_STATE ? "a device kernel cannot submit tasks"
+                                                        : "out of memory");
+    held = state.attr("begin_nesting")();
+    handle = nb::cast(Orch(made, callback, state, *running, held));
+    loans.exempt_from(*nb::inst_ptr<Orch>(handle));
+    CurrentOrch::set(nb::inst_ptr<Orch>(handle));
+    return handle;
+  }
+
+  void wait() const {
+    open_here("wait for its tasks");
+    if (handle.is_valid()) nb::inst_ptr<Orch>(handle)->wait_for_children();
+  }
+
+  void end_nesting() {
+    if (!held.is_valid()) return;
+    if (handle.is_valid()) {
+      Orch& own = *nb::inst_ptr<Orch>(handle);
+      own.outlast_users_of_own_arrays();
+      CurrentOrch::set(nullptr);
+      own.close();
+    }
+    handle.reset();
+    state.attr("end_nesting")(std::exchange(held, {}));
+  }
+
+  void poll(nb::callable test) const {
+    const rondo_kernel_call* const running = open();
+    const nb::object held_test =
+        nb::cast(Poll{std::move(test), copy_current_context(), state, running->task});
+    const nb::object polls = state.attr("polls");
+    polls[held_test] = nb::none();
+    const rondo_status status = api.kernel_poll(running, Poll::run, held_test.ptr());
+    if (status == RONDO_OK) return;
+    nb::del(polls[held_test]);
+    raise_error(status, "this block has deferred already");
+  }
+
+  void barrier() const {
+    const rondo_kernel_call* const running = open_here("wait at its barrier");
+    const rondo_status status = without_gil([&] { return api.kernel_barrier(running); });
+    if (status == RONDO_CANCELLED) raise_error(status, "the run has failed or been cancelled");
+    if (status != RONDO_OK) raise_error(status, "a barrier needs sync_start=True, or a group");
+  }
+
+  nb::object defer() {
+    rondo_completion* made = nullptr;
+    const rondo_status status = api.kernel_defer(open(), &made);
+    if (status != RONDO_OK) raise_error(status, "this block has deferred already");
+    api.completion_cancelled(made);  // Shows that it has a holder, for whom a failed run waits.
+    return completion = nb::cast(new Completion(api, made, state, call->task),
+                                 nb::rv_policy::take_ownership);
+  }
+
+  [[nodiscard]] nb::object scratch() const {
+    const rondo_kernel_call* const running = open();
+    rondo_tensor view{};
+    api.tensor_wrap(&view, running->scratch, RONDO_U8, 1, &callback.scratch_bytes);
+    return nb::cast(Tensor{view, state.attr("memory"), true}).attr("numpy")();
+  }
+
+  [[nodiscard]] nb::object from_state(const char* name) const {
+    (void)open();
+    return state.attr(name);
+  }
+
+  const rondo_api& api;
+  const rondo_kernel_call* call;
+  nb::handle state;
+  const Callback& callback;
+  const Loans& loans;
+  int32_t ordinal;
+  pthread_t thread = pthread_self();
+  nb::object completion{};
+  nb::object handle{}, held{};  // Its Orch, and the arrays that that keeps.
 };
 
 template <auto kField>
@@ -141,7 +222,7 @@ int32_t call_function(const rondo_kernel_call* call, nb::handle Callback::*funct
     const int32_t ordinal = ordinal_of(*call, callback.devices);
     nb::list values;
     if (callback.takes_call || function == &Callback::device_function) {
-      object = nb::cast(KernelCall{*callback.api, call, state, callback.scratch_bytes, ordinal});
+      object = nb::cast(KernelCall{*callback.api, call, state, callback, loans, ordinal});
       values.append(object);
     }
     unpack(call->args, values, [&](uint32_t i) { return loans.lend(*call, i, ordinal); });
@@ -151,13 +232,17 @@ int32_t call_function(const rondo_kernel_call* call, nb::handle Callback::*funct
   } catch (const std::exception&) {
     exception = caught_exception();
   }
+  const auto fail = [&] {
+    callback.api->kernel_fail(call, 1, report_exception(state, exception, call->task).c_str());
+  };
+  if (exception.is_valid()) fail();
   try {
+    if (object.is_valid()) nb::inst_ptr<KernelCall>(object)->end_nesting();
     loans.settle(state);
   } catch (const std::exception&) {
     exception = caught_exception();
+    fail();
   }
-  if (exception.is_valid())
-    callback.api->kernel_fail(call, 1, report_exception(state, exception, call->task).c_str());
   if (object.is_valid()) {
     KernelCall& ended = *nb::inst_ptr<KernelCall>(object);
     ended.call = nullptr;
@@ -186,6 +271,8 @@ void define_kernel_call(nb::module_& module) {
            nb::sig("def complete(self, exception: BaseException | None = None) -> None"),
            "Ends the task, from any thread. The run's caller gets `exception`. Acts only once.")
       .def_prop_ro("cancelled", &Completion::cancelled);
+
+  nb::class_<Poll>(module, "_Poll", nb::is_final());
 
   using Self = const KernelCall&;
   nb::class_<KernelCall> type(
@@ -221,6 +308,13 @@ void define_kernel_call(nb::module_& module) {
       .def_prop_ro("scratch", &KernelCall::scratch,
                    nb::sig("def scratch(self) -> numpy.typing.NDArray[typing.Any]"),
                    "The kernel's `scratch_bytes`, private to this core.")
+      .def("orch", &KernelCall::orch, nb::sig("def orch(self) -> Orch"),
+           "A handle through which this block submits tasks of its own.")
+      .def("wait", &KernelCall::wait, "Blocks until all that this block has submitted have ended.")
+      .def("poll", &KernelCall::poll, "test"_a,
+           nb::sig("def poll(self, test: collections.abc.Callable[[], object]) -> None"),
+           "Keeps the task open past the kernel's return, until `test`, which idle cores call, is "
+           "true.")
       .def("barrier", &KernelCall::barrier,
            "Waits for every block of a sync-start task or a group.")
       .def("defer", &KernelCall::defer, nb::sig("def defer(self) -> Completion"),

@@ -1,6 +1,8 @@
 // One run at a time, from its arguments to its result.
 #pragma once
 
+#include <mutex>
+
 #include "arguments.h"
 #include "interrupt.h"
 
@@ -23,6 +25,10 @@ class Launch {
   // Calls a function, which waits a moment, until it returns True. Ctrl-C cancels the run
   // meanwhile.
   void wait_with(nb::handle function);
+  // Has `function(status)` called as the run ends, on the runtime's thread. False if it has ended.
+  // A run that is not started must be given one beforehand.
+  bool notify(nb::object function);
+  std::vector<nb::object> take_listeners();
   void cancel() { cancellation_.trigger(); }
 
   [[nodiscard]] nb::bytes stats() const {
@@ -50,6 +56,7 @@ class Launch {
 
   template <class Call>
   rondo_status block(Call call);
+  static void on_done(void* launch, rondo_status how);
 
   const rondo_api& api_;
   Devices devices_;
@@ -60,6 +67,9 @@ class Launch {
   mutable nb::ft_mutex mutex_;  // Guards the next two where there is no GIL.
   rondo_run_stats stats_{};
   rondo_error error_{};
+  std::mutex listeners_mutex_;  // Guards the next two. Nothing waits for the GIL under it.
+  std::vector<nb::object> listeners_;
+  bool is_done_ = false;
 };
 
 }  // namespace rondo::python

@@ -50,6 +50,7 @@ void define_callbacks(nb::module_& module) {
   module.attr("CALL_DEVICE_KERNEL") = address_of(call_device_kernel);
   module.attr("CALL_ORCHESTRATION") = address_of(call_orchestration);
   module.attr("CALL_KERNEL") = address_of(call_kernel);
+  module.attr("CALL_THREAD_HOOK") = address_of(call_thread_hook);
   module.def("survive_forks", survive_forks);
 }
 
@@ -64,6 +65,8 @@ void define_launch(nb::module_& module) {
       .def("start", &Launch::start)
       .def("wait", &Launch::wait)
       .def("wait_with", &Launch::wait_with)
+      .def("notify", &Launch::notify)
+      .def("drop_listeners", [](Launch& self) { self.take_listeners(); })
       .def("cancel", &Launch::cancel)
       .def_prop_ro("stats", &Launch::stats)
       .def_prop_ro("error", &Launch::error)

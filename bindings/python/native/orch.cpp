@@ -26,11 +26,12 @@ Orch::Turn::Turn(Orch& orch) : orch_(orch) {
   // Only the orchestration's own thread may look at the rest.
   const bool is_own_thread = pthread_equal(orch.thread_, pthread_self()) != 0;
   if (is_own_thread && orch.orch_ == nullptr)
-    raise_error(RONDO_INVALID_STATE, "the orchestration has returned");
+    raise_error(RONDO_INVALID_STATE, orch.call_ != nullptr ? "the kernel has returned"
+                                                           : "the orchestration has returned");
   if (!is_own_thread || orch.is_busy_) {
     raise_error(RONDO_INVALID_STATE,
                 "only the orchestration may use its Orch, not a kernel or another thread, and not "
-                "once it has returned");
+                "once it has returned; each kernel gets its own from call.orch()");
   }
   orch.is_busy_ = true;
 }
@@ -54,6 +55,29 @@ Orch::Orch(rondo_orch* orch, const Callback& callback, nb::handle state)
       captures_(nb::object(state.attr("captured")), memory_),
       first_context_(copy_current_context()),
       may_be_recorded_(callback.is_static) {}
+
+Orch::Orch(rondo_orch* orch, const Callback& callback, nb::handle state,
+           const rondo_kernel_call& call, nb::handle held)
+    : orch_(orch),
+      api_(*callback.api),
+      callback_(callback),
+      call_(&call),
+      state_(state),
+      memory_(state.attr("memory")),
+      captures_(held, memory_),
+      first_context_(state.attr(imports.contexts_name)[nb::int_(context_word_of(call.args))]),
+      may_be_recorded_(false) {}
+
+void Orch::wait_for_children() {
+  call([&] { return api_.kernel_wait(call_); });
+}
+
+void Orch::outlast_users_of_own_arrays() {
+  if (!captures_.holds_any()) return;
+  is_busy_ = true;
+  without_gil([&] { return api_.kernel_wait(call_); });  // The run holds any failure.
+  is_busy_ = false;
+}
 
 Tensor Orch::argument(const rondo_tensor& view, nb::handle owner) {
   captures_.ignore(owner);
@@ -141,6 +165,10 @@ Tensor Orch::alloc(nb::handle shape, nb::handle dtype) {
   return {view, memory_, true};
 }
 
+void Orch::release(const Tensor& tensor) {
+  call([&] { return api_.release(orch_, &tensor.view); });
+}
+
 void Orch::wait(nb::handle value) {
   (void)address();  // Refuses the wrong caller, who may have outlived the callback.
   Arguments arguments;
@@ -205,7 +233,10 @@ uint64_t Orch::context_word(const KernelEntry& entry) {
   if (!entry.parameters.is_python) return 0;
   nb::object now = copy_current_context();
   if (!last_context_.is_valid() || !share_their_variables(now, last_context_)) {
-    const nb::tuple words(state_.attr("contexts").attr("words_for")(first_context_, now));
+    const nb::object first_word =
+        call_ != nullptr ? nb::cast(context_word_of(call_->args)) : nb::none();
+    const nb::tuple words(
+        state_.attr("contexts").attr("words_for")(first_context_, now, first_word));
     kernel_word_ = nb::cast<uint64_t>(words[0]);
     child_word_ = nb::cast<uint64_t>(words[1]);
     last_context_ = std::move(now);

@@ -1,4 +1,4 @@
-// What a Python orchestration submits to.
+// What a Python orchestration or kernel submits to.
 #pragma once
 
 #include <pthread.h>
@@ -29,6 +29,15 @@ struct Task {
 class Orch {
  public:
   Orch(rondo_orch* orch, const Callback& callback, nb::handle state);
+  // A kernel's. `held` is an empty dict for the arrays that it submits.
+  Orch(rondo_orch* orch, const Callback& callback, nb::handle state, const rondo_kernel_call& call,
+       nb::handle held);
+
+  // The kernel's task stays open until its children have ended, and so keeps its own views valid.
+  void ignore(nb::handle owner) { captures_.ignore(owner); }
+  void wait_for_children();
+  // As the kernel returns. Nothing else would keep the arrays that it has made itself.
+  void outlast_users_of_own_arrays();
 
   // The run keeps its arguments, and a replay has other ones.
   Tensor argument(const rondo_tensor& view, nb::handle owner);
@@ -41,6 +50,7 @@ class Orch {
   rondo_task_id submit(nb::handle kernel, const nb::args& values, const TaskOptions& options);
   rondo_task_id submit_group(nb::handle self, const nb::tuple& members, bool same_cube);
   Tensor alloc(nb::handle shape, nb::handle dtype);
+  void release(const Tensor& tensor);
   void wait(nb::handle value);
   void begin_scope(uint32_t flags);
   void end_scope(bool is_unwinding);
@@ -84,6 +94,7 @@ class Orch {
   rondo_orch* orch_;
   const rondo_api& api_;
   const Callback& callback_;
+  const rondo_kernel_call* call_ = nullptr;  // Of the kernel whose handle this is.
   nb::handle state_;
   nb::object memory_;
   Captures captures_;
@@ -96,7 +107,8 @@ class Orch {
   bool may_be_recorded_;
 };
 
-// Says whose orchestration this thread runs while it lives; null for a kernel, or another run.
+// Says whose code this thread runs while it lives; null for a kernel without a handle, or for
+// another run.
 class CurrentOrch {
  public:
   explicit CurrentOrch(Orch* orch) : outer_(std::exchange(current_, orch)) {}
@@ -104,6 +116,7 @@ class CurrentOrch {
   CurrentOrch(const CurrentOrch&) = delete;
   CurrentOrch& operator=(const CurrentOrch&) = delete;
 
+  static void set(Orch* orch) { current_ = orch; }
   static Orch* get() { return current_ != nullptr && !current_->is_in_call() ? current_ : nullptr; }
 
  private:

@@ -11,7 +11,7 @@ Adds a task after all earlier ones that it conflicts with, and returns its id.
 
 Args:
     kernel: One of those given to `bind`, or its name.
-    args: Arrays, bare or marked as `In`, `Out`, `InOut` or `NoDep`, and ints and floats.
+    args: Arrays, bare or with a mark such as `In`, and ints and floats.
     after: Task ids to wait for, on top of the inferred ones.
     blocks: The kernel runs this many times.
     sync_start: All blocks hold a core at once, and may use `KernelCall.barrier`.
@@ -64,9 +64,9 @@ void define_orch(nb::module_& module) {
           },
           nb::sig("def __exit__(self, *raised: object) -> None"));
 
-  nb::class_<Orch> type(
-      module, "Orch", nb::is_final(),
-      "What an orchestration submits to, until it returns. A refused call fails the run.");
+  nb::class_<Orch> type(module, "Orch", nb::is_final(),
+                        "What an orchestration or a kernel submits to, until it returns. A refused "
+                        "call fails the run.");
   define_with_options(type, "submit", "int", kSubmitDoc,
                       [](Self self, const auto&... task) { return self.p->submit(task...); });
   define_with_options(type, "task", "Task",
@@ -98,8 +98,10 @@ void define_orch(nb::module_& module) {
            nb::sig("def alloc(self, shape: int | collections.abc.Sequence[int], dtype: typing.Any) "
                    "-> Tensor"),
            "Uninitialised memory from the ring's heap, to be submitted until its scope ends.")
+      .def("release", &Orch::release, "tensor"_a,
+           "Ends the life of the `alloc` block that it views, without waiting for its tasks.")
       .def("wait", &Orch::wait,
-           "Blocks until the orchestration itself may touch the array, or with `In`, read it.")
+           "Blocks until the caller itself may touch the array, or with `In`, read it.")
       .def_prop_ro(
           "run_data",
           [](Orch& self) {

@@ -178,8 +178,15 @@ void define_tensor(nb::module_& module) {
   define_use<RONDO_IN>(module, "In", "Read.");
   define_use<RONDO_OUT>(module, "Out", "Every element is written, and none is read first.");
   define_use<RONDO_INOUT>(module, "InOut", "Read and written.");
+  define_use<RONDO_COMMUTE>(
+      module, "Commute", "Read and written, by one task at a time, in any order among its kind.");
+  define_use<RONDO_INTO_SUM>(module, "IntoSum",
+                             "The task gets an array of zeros, which is then added to this one.");
+  define_use<RONDO_INTO_PRODUCT>(module, "IntoProduct", "As `IntoSum`, with ones, and multiplied.");
+  define_use<RONDO_INTO_MIN>(module, "IntoMin", "As `IntoSum`, keeping the lesser elements.");
+  define_use<RONDO_INTO_MAX>(module, "IntoMax", "As `IntoSum`, keeping the greater elements.");
   module.def("NoDep", without_dependencies, "array"_a.none(),
-             "Passed and kept alive, but orders nothing. It may wrap one of the other three.");
+             "Passed and kept alive, but orders nothing. It may wrap `In`, `Out` or `InOut`.");
 }
 
 }  // namespace rondo::python

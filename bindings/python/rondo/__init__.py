@@ -32,7 +32,7 @@ from rondo._layout import Layout
 from rondo._library import get_include, get_prefix, platform_name, version
 from rondo._mesh import DeviceMesh
 from rondo._native import Completion, KernelCall, Orch, Task, Tensor
-from rondo._parameters import In, InOut, NoDep, Out
+from rondo._parameters import Commute, In, InOut, IntoMax, IntoMin, IntoProduct, IntoSum, NoDep, Out
 from rondo._piece import Piece
 from rondo._placement import DPPolicy, ShardSpec, resolve_dp_policy, submit_shards
 from rondo._plugin import Plugin
@@ -51,6 +51,7 @@ __all__ = [
     "CancelToken",
     "CancelledError",
     "ChildLostError",
+    "Commute",
     "Completion",
     "DPPolicy",
     "Device",
@@ -64,6 +65,10 @@ __all__ = [
     "In",
     "InOut",
     "InputOutputError",
+    "IntoMax",
+    "IntoMin",
+    "IntoProduct",
+    "IntoSum",
     "InvalidArgumentError",
     "InvalidStateError",
     "Kernel",

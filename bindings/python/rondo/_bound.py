@@ -61,7 +61,8 @@ class Bound(Binding):
         name = program.name or getattr(program.orchestration, "__name__", None)
         desc = _abi.rondo_callable_desc(
             flags=_abi.CALLABLE_STATIC_GRAPH * bool(program.static_graph)
-            | _abi.CALLABLE_VERIFY_GRAPH * bool(program.verify_graph),
+            | _abi.CALLABLE_VERIFY_GRAPH * bool(program.verify_graph)
+            | _abi.CALLABLE_CONCURRENT * bool(program.concurrent),
             name=None if name is None else _checks.c_string("name", name),
             replay_cache_bytes=_checks.unsigned(
                 "replay_cache_bytes", program.replay_cache_bytes, 64
@@ -81,7 +82,10 @@ class Bound(Binding):
             _native.survive_forks(before_fork, after_fork)
             self.has_python_children = True
         kernels = [k if isinstance(k, Kernel) else Kernel(k) for k in program.kernels]
-        descs = [self._describe_kernel(kernel, child) for kernel in kernels]
+        table: dict[object, _native.KernelEntry] = {}
+        submitting = {"kernels": table, "executor_count": self._executor_count()}
+        descs = [self._describe_kernel(kernel, child, submitting) for kernel in kernels]
+        table.update(_table(kernels))
         desc.kernels = (_abi.rondo_kernel_desc * len(descs))(*descs)
         desc.kernel_count = len(descs)
         desc.orchestration = _native.CALL_ORCHESTRATION
@@ -90,9 +94,8 @@ class Bound(Binding):
         desc.user_data = self._callback(
             child,
             function=under_error_settings(cast("Callable[..., object]", program.orchestration)),
-            kernels=_table(kernels),
             is_static=bool(program.static_graph),
-            executor_count=self._executor_count(),
+            **submitting,
         )
         return self._keep(desc)
 
@@ -102,7 +105,11 @@ class Bound(Binding):
             return int(c.rondo_worker_core_count(pointer) + c.rondo_worker_child_count(pointer))
 
     def _describe_python(
-        self, kernel: Kernel, child: ChildState | None, desc: _abi.rondo_kernel_desc
+        self,
+        kernel: Kernel,
+        child: ChildState | None,
+        submitting: dict[str, Any],
+        desc: _abi.rondo_kernel_desc,
     ) -> None:
         if kernel.arrays is not None:
             _checks.choice("arrays", kernel.arrays, get_args(_functions.Arrays))
@@ -120,10 +127,16 @@ class Bound(Binding):
             functions["device_function"] = under_error_settings(on_device)
             desc.stream_fn = _native.CALL_DEVICE_KERNEL
         desc.user_data = self._callback(
-            child, takes_call=takes_call, scratch_bytes=desc.scratch_bytes, **functions
+            child,
+            takes_call=takes_call,
+            scratch_bytes=desc.scratch_bytes,
+            **functions,
+            **submitting,
         )
 
-    def _describe_kernel(self, kernel: Kernel, child: ChildState | None) -> _abi.rondo_kernel_desc:
+    def _describe_kernel(
+        self, kernel: Kernel, child: ChildState | None, submitting: dict[str, Any]
+    ) -> _abi.rondo_kernel_desc:
         self._keep(kernel)
         desc = _abi.rondo_kernel_desc(
             core_kind=_checks.choice("core_kind", kernel.core_kind, CORE_KINDS),
@@ -160,7 +173,7 @@ class Bound(Binding):
         elif isinstance(kernel.function, Program):
             desc.child = ctypes.addressof(self._describe(kernel.function, is_child=True))
         else:
-            self._describe_python(kernel, child, desc)
+            self._describe_python(kernel, child, submitting, desc)
         if kernel._origin is not None:
             program, original, _ = kernel._origin
             desc.child, desc.cost_ns = original.child, original.cost_ns
@@ -238,5 +251,5 @@ def _table(kernels: list[Kernel]) -> dict[object, _native.KernelEntry]:
 def _access_bits(access: Callable[[Any], _native.Use]) -> int:
     use = access(()) if callable(access) else None
     if not isinstance(use, _native.Use):
-        raise TypeError(f"an access is rondo.In, Out, InOut or NoDep, not {access!r}")
+        raise TypeError(f"an access is rondo.In, Out, InOut or the like, not {access!r}")
     return use.access

@@ -13,7 +13,7 @@ from rondo._stats import RunStats
 
 
 class Callable:
-    """From `Worker.bind`. Any thread may run it, and runs on one worker take turns."""
+    """From `Worker.bind`. Any thread may run it. Runs take turns, unless they are `concurrent`."""
 
     def __init__(self, bound: Bound) -> None:
         self._bound: Bound | None = bound

@@ -12,6 +12,7 @@ from typing import NoReturn
 from rondo import _random
 from rondo._contexts import Contexts, run_scalars_in_child
 from rondo._errors import InvalidArgumentError
+from rondo._holdings import Holdings
 from rondo._library import Library
 from rondo._run_state import describe
 
@@ -32,12 +33,13 @@ def after_fork() -> None:
     _random.reseed()
 
 
-class ChildState:
+class ChildState(Holdings):
     """Stands in for every `RunState`, and their memory."""
 
     run_data = handle = None
 
     def __init__(self, library: Library, is_static: bool) -> None:
+        super().__init__()
         self.library = library
         self._is_static = is_static
         self._may_be_recorded = False
@@ -53,12 +55,13 @@ class ChildState:
         return self
 
     def owner_of(self, address: int) -> list[object]:
-        return [self._recordings_captured, *self.captured.values()]
+        return [self._recordings_captured, *self.captured.values(), *self._kernels_arrays()]
 
     def begin_orchestration(self, word: int) -> tuple[None, contextvars.Context]:
         if self._may_be_recorded:
             self._recordings_captured.update(self.captured)
         self._may_be_recorded, self.captured = self._is_static, {}
+        self.polls.clear()
         self.contexts.clear()
         self.contexts[0], self.contexts.first_word = contextvars.copy_context(), word
         return None, self.contexts[word]

@@ -7,12 +7,14 @@ import enum
 import numbers
 import operator
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
 
 from rondo import _abi, _checks, _library
 from rondo._cancel import CancelToken
+from rondo._errors import Status
+from rondo._integers import signed
 from rondo._native import scalar_bits
 from rondo._rings import RuntimeEnv
 from rondo._scalars import refuse_conflicts
@@ -43,7 +45,7 @@ def _as_scalar(value: Any) -> int | float:
 class CallConfig:
     """The settings of one run. A run reads them as it starts, so one config can serve many."""
 
-    __slots__ = ("_cancel", "_pointees", "_raw", "_run_scalars", "run_data")
+    __slots__ = ("_cancel", "_on_done", "_pointees", "_raw", "_run_scalars", "run_data")
 
     run_data: Any
     """Any object, for Python code. Native code gets an address, as for `user_data`."""
@@ -60,6 +62,8 @@ class CallConfig:
         run_scalars: Iterable[float] = (),
         run_data: Any = None,
         stream: Any = None,
+        priority: int = 0,
+        on_done: Callable[[Status], object] | None = None,
     ) -> None:
         self._raw = _abi.rondo_call_config()
         # What `_raw` points to. Replaced, never changed, so a run keeps what it began with.
@@ -74,6 +78,8 @@ class CallConfig:
         self.run_scalars = run_scalars
         self.run_data = run_data
         self.stream = stream
+        self.priority = priority
+        self.on_done = on_done
 
     def _point(self, field: str, pointee: object) -> None:
         self._pointees = {**self._pointees, field: pointee}
@@ -171,6 +177,26 @@ class CallConfig:
         self._raw.stream = None if stream is None else _checks.unsigned("stream", address, 64)
         self._pointees = {**self._pointees, "stream": stream}
 
+    @property
+    def priority(self) -> int:
+        """Added to that of each task, for runs that overlap."""
+        return int(self._raw.priority)
+
+    @priority.setter
+    def priority(self, value: int) -> None:
+        self._raw.priority = signed("priority", value, 32)
+
+    @property
+    def on_done(self) -> Callable[[Status], object] | None:
+        """Called with the status as the run ends, on its thread. It cannot wait for the worker."""
+        return self._on_done
+
+    @on_done.setter
+    def on_done(self, function: Callable[[Status], object] | None) -> None:
+        if function is not None and not callable(function):
+            raise TypeError(f"on_done must be a function, not {type(function).__name__}")
+        self._on_done = function
+
     def _converted(self, types: str) -> tuple[_abi.rondo_call_config, object]:
         """A copy of `_raw` with run scalars of the declared types, and what it points to."""
         raw = _abi.rondo_call_config.from_buffer_copy(self._raw)
@@ -214,7 +240,7 @@ class CallConfig:
         return cls.from_json(Path(path).read_bytes(), os.fspath(path))
 
     def to_json(self) -> str:
-        """Everything but `cancel`, `run_data` and `stream`."""
+        """Everything but `cancel`, `run_data`, `stream`, `priority` and `on_done`."""
         write = ("rondo_call_config_to_json", ctypes.byref(self._raw))
         length = ctypes.c_size_t()
         _library.load().call(*write, None, ctypes.c_size_t(0), ctypes.byref(length))
@@ -251,4 +277,6 @@ _SETTINGS = (
     "run_scalars",
     "run_data",
     "stream",
+    "priority",
+    "on_done",
 )

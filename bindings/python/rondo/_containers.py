@@ -2,8 +2,12 @@
 
 import copy
 import dataclasses
-from collections.abc import Sequence
+from collections import ChainMap, UserDict, UserList, deque
+from collections.abc import MappingView, Sequence
+from types import MappingProxyType, SimpleNamespace
 from typing import Any
+
+import numpy as np
 
 from rondo._future import Future
 from rondo._native import Use
@@ -20,6 +24,23 @@ def items_of(value: Any) -> Sequence[Any]:
         items = tuple(value.values())
     elif dataclasses.is_dataclass(type(value)):
         items = tuple(getattr(value, field.name, None) for field in dataclasses.fields(value))
+    else:
+        return ()
+    return () if ATOMS.issuperset(map(type, items)) else items
+
+
+def held_by(value: Any) -> Sequence[Any]:
+    """What any other standard container holds. It orders tasks, but is passed as it is."""
+    if isinstance(value, np.ndarray):
+        items = tuple(value.flat) if value.dtype.kind == "O" else ()
+    elif isinstance(value, deque | UserList | MappingView):
+        items = tuple(value)  # type: ignore[arg-type]
+    elif isinstance(value, UserDict | ChainMap | MappingProxyType):
+        items = tuple(value.values())
+    elif isinstance(value, SimpleNamespace):
+        items = tuple(vars(value).values())
+    elif isinstance(value, np.flatiter):
+        items = (value.base,)
     else:
         return ()
     return () if ATOMS.issuperset(map(type, items)) else items

@@ -8,6 +8,7 @@ them the kinds of the run scalars, as digits in base 3.
 
 import contextvars
 import functools
+import itertools
 import struct
 from collections.abc import Callable
 from contextvars import Context, ContextVar
@@ -24,6 +25,7 @@ _SETTINGS_BITS = 1 + len(_ERRORS) * _BITS_A_MODE
 _UNSIGNED, _SIGNED, _FLOAT = range(3)
 _MOST_KINDS = 32  # So many digits fit in the rest of the word.
 
+_even_words = itertools.count(2, 2)  # Kernels draw on it too, from any thread.
 _kinds = ContextVar("rondo_run_scalar_kinds", default=0)
 
 span_depth = ContextVar("rondo_span_depth", default=0)
@@ -106,13 +108,18 @@ class Contexts(dict[int, Context]):
         context.run(_follow_word, word)
         return self.setdefault(word, context)
 
-    def words_for(self, first: Context, now: Context) -> tuple[int, int, bool]:
-        """The words for a kernel and for a child, and whether the orchestration made `now`."""
+    def words_for(
+        self, first: Context, now: Context, first_word: int | None
+    ) -> tuple[int, int, bool]:
+        """The words for a kernel and for a child, and whether the submitter made `now`.
+
+        That began in `first`. It is a kernel with that context's word, or else the orchestration.
+        """
         child_word = 0
         if self._has_python_children:
             child_word = with_run_scalars(error_settings_word(), self.run_scalars)
         if _holds_the_same(first, now):
-            return self.first_word, child_word, False
-        word = 2 * len(self) + 2
+            return self.first_word if first_word is None else first_word, child_word, False
+        word = next(_even_words)
         self[word] = now
         return word, child_word, True

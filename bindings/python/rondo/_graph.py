@@ -9,7 +9,7 @@ import threading
 import time
 import weakref
 from collections.abc import Iterable
-from typing import Any, NoReturn, Protocol
+from typing import Any, NoReturn, Protocol, TypeAlias
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from rondo._config import CallConfig
 from rondo._containers import ATOMS
 from rondo._errors import CancelledError, InvalidArgumentError, InvalidStateError, PendingError
 from rondo._future import PENDING, Future, History
-from rondo._graph_run import GraphRun, Kind
+from rondo._graph_run import GraphRun, Kind, NestedRun
 from rondo._job import Definition, Job
 from rondo._native import Feed
 from rondo._parameters import Parameters
@@ -32,6 +32,8 @@ _MOST_UNFINISHED = 1 << 14
 
 current: contextvars.ContextVar[Graph | None] = contextvars.ContextVar("rondo_graph", default=None)
 """Tasks and threads may inherit it, so it counts only on the thread that entered it."""
+
+_Run: TypeAlias = GraphRun | NestedRun
 
 
 class Submittable(Definition, Protocol):
@@ -72,7 +74,8 @@ class Graph:
         self._shows_progress = progress
         self._thread: int | None = None  # While the block lasts.
         self._outer: Graph | None = None
-        self._run: GraphRun | None = None
+        self._tasks_feed: Feed | None = None  # Of the task that the block is in.
+        self._run: _Run | None = None
         self._labels: dict[Kind, tuple[int, int]] = {}  # Each kind's kernel, and its place here.
         self._histories: dict[int, History] = {}
         self._held: list[object] = []
@@ -89,21 +92,26 @@ class Graph:
         outer = current.get()
         if outer is not None and not outer._is_callers():
             outer = None
-        if Feed.is_in_job():
-            pass  # The task has one core, so its calls are made one by one.
-        elif outer is not None and outer._admits(*settings):
-            self._outer = outer
+        run: _Run | None = None
+        if outer is not None and (Feed.is_in_job() or outer._admits(*settings)):
+            self._outer, self._tasks_feed = outer, outer._tasks_feed
+        elif Feed.is_in_job():
+            # On a device there is none, and calls are made one by one.
+            feed = self._tasks_feed = Feed.of_job()
+            run = None if feed is None else NestedRun(feed)
         else:
             if outer is not None:
                 outer._await_all()
-            run = self._run = GraphRun(*settings)
+            run = GraphRun(*settings)
+        if run is not None:
+            self._run = run
             self._temporaries = Temporaries(run.core_count)
             self._most_unfinished = min(_MOST_UNFINISHED, run.window)
             self._next_check = self._most_unfinished // 2
             self._checked_task = 0
         self._thread = threading.get_ident()
         self._token = current.set(self)
-        if self._shows_progress and self._run is not None:
+        if self._shows_progress and isinstance(run, GraphRun):
             try:
                 self._bar = ProgressBar(lambda: (run.feed.finished_count, self._task_count))
             except BaseException as exception:
@@ -132,7 +140,7 @@ class Graph:
                 if self._bar is not None:
                     self._bar.close()
                     self._bar = None
-                if run.stats is not None:  # Otherwise a second Ctrl-C has left tasks running.
+                if run.is_over:
                     self._held.clear()
                     self._histories.clear()
                     self._temporaries.clear()
@@ -140,6 +148,8 @@ class Graph:
             raise run.failure
 
     def _is_callers(self) -> bool:
+        if self._tasks_feed is not None and not self._tasks_feed.is_of_this_job:
+            return False  # Its tasks may run on its thread.
         return self._thread == threading.get_ident() and self._process == os.getpid()
 
     def _admits(
@@ -205,14 +215,14 @@ class Graph:
         self._inner.append(outer._submit(task, args, kwargs))
         return self._inner[-1]
 
-    def _label(self, run: GraphRun, kind: Kind) -> tuple[int, int]:
+    def _label(self, run: _Run, kind: Kind) -> tuple[int, int]:
         name, on_core, on_device = kind
         if not on_core and run.device_platform is None:
             raise InvalidArgumentError(f"{name} needs a device; use rondo.graph(devices=[0])")
         kernel = run.kernels.get(kind) or run.kernels["task", on_core, on_device]
         return self._labels.setdefault(kind, (kernel, len(self._labels)))
 
-    def _await_room(self, run: GraphRun, number: int) -> None:
+    def _await_room(self, run: _Run, number: int) -> None:
         """Each half of the allowance, waits until the half before it is out of the way."""
         half = self._most_unfinished // 2
         if not run.must_drive:
@@ -221,7 +231,7 @@ class Graph:
             self._await_task(run, self._checked_task, None)
         self._checked_task, self._next_check = number, self._task_count + half
 
-    def _await_temporaries(self, run: GraphRun) -> None:
+    def _await_temporaries(self, run: _Run) -> None:
         while not run.feed.has_ended:
             finished = run.feed.finished_count
             older = self._temporaries.excess(run.feed.is_finished)
@@ -232,7 +242,7 @@ class Graph:
             else:  # Any tasks will do, so that one long task does not leave the other cores idle.
                 run.wait(functools.partial(run.feed.await_finished, finished + len(older)))
 
-    def _await_task(self, run: GraphRun, task: int, timeout: float | None) -> None:
+    def _await_task(self, run: _Run, task: int, timeout: float | None) -> None:
         if run.feed.is_finished(task):
             return
         if run.must_drive:
@@ -242,15 +252,16 @@ class Graph:
         if not run.feed.is_finished(task) and not run.feed.has_ended:
             raise PendingError(f"the task has not finished after {timeout} s")
 
-    def _raise_failure(self, run: GraphRun) -> NoReturn:
+    def _raise_failure(self, run: _Run) -> NoReturn:
         run.finish(cancel=False)
         raise run.failure or CancelledError("the graph has ended before the task ran")
 
     def _reveal(self, future: Future[Any], timeout: float | None) -> None:
         run = self._run
         assert run is not None
-        is_own_thread = self._thread == threading.get_ident()
-        if Feed.is_in_job() and not run.feed.is_finished(future._writer):
+        is_own_thread = self._is_callers()
+        is_another_tasks = Feed.is_in_job() and not run.feed.is_of_this_job
+        if is_another_tasks and not run.feed.is_finished(future._writer):
             raise InvalidStateError("a task cannot wait for a future; it takes it as an argument")
         self._await_task(run, future._writer, timeout)
         if not run.feed.is_finished(future._writer):
@@ -264,18 +275,14 @@ class Graph:
     def _poll(self, future: Future[Any]) -> bool:
         run = self._run
         assert run is not None
-        if (
-            run.must_drive
-            and self._thread == threading.get_ident()
-            and self._polled != future._writer
-        ):
+        if run.must_drive and self._is_callers() and self._polled != future._writer:
             self._polled = future._writer
             run.feed.request_task(future._writer)
         return future._value is not PENDING or run.feed.has_ended
 
     def wait(self, *values: object) -> None:
         """Waits until the block may touch these arrays or objects, or with `In`, read them."""
-        if self._thread != threading.get_ident():
+        if not self._is_callers():
             raise InvalidStateError("only the graph's block may wait, until it ends")
         run = self._run
         if run is None:
@@ -317,7 +324,7 @@ def graph(
 
     The result is that of making the calls one by one. Leaving the block waits for them all, and
     raises the first exception. A block inside another joins it, or if it has settings of its own,
-    first waits for that one's tasks. A block inside a task makes its calls one by one.
+    first waits for that one's tasks. In a block inside a task, calls make nested tasks.
 
     Args:
         worker: A chip to run on, such as one on sim. By default Rondo keeps one.

@@ -8,6 +8,7 @@ import copy
 import ctypes
 import functools
 import os
+import sys
 import threading
 import weakref
 from collections.abc import Callable
@@ -16,7 +17,7 @@ from typing import Any
 from rondo import _abi, _checks, _native
 from rondo._bound import Bound
 from rondo._config import CallConfig, Diagnostics
-from rondo._errors import InvalidArgumentError
+from rondo._errors import Error, InvalidArgumentError, refusal
 from rondo._kernel import Program
 from rondo._library import platform_name
 from rondo._run_state import RunState, describe
@@ -78,8 +79,13 @@ def _take_worker(key: tuple[int, tuple[int, ...]]) -> Worker:
 
 
 class _Failures(list[BaseException]):
+    """Every feed of a run has the same one, so it also carries what nested graphs need to know."""
+
+    settings: tuple[dict[Kind, int], int, str | None, bool]
+
     def fail(self, exception: BaseException, task: int) -> bytes:
-        self.append(exception)
+        if not (isinstance(exception, Error) and exception._is_echo):
+            self.append(exception)
         return describe(exception)
 
 
@@ -122,6 +128,7 @@ class GraphRun:
             or config.diagnostics & Diagnostics.ARGS
         )
         self._raised = _Failures()
+        self._raised.settings = self.kernels, self.core_count, self.device_platform, self.reads_late
         self.feed = _native.Feed(handle.library.api, self._raised, handle.devices)
         self.failure: BaseException | None = None
         self.stats: RunStats | None = None
@@ -164,6 +171,11 @@ class GraphRun:
             exception.add_note(f"rondo: {str(error).splitlines()[0]}")
         return exception
 
+    @property
+    def is_over(self) -> bool:
+        """Not after `finish` only if a second Ctrl-C has left tasks running."""
+        return self.stats is not None
+
     def wait(self, is_over: Callable[[], Any]) -> None:
         """`is_over` waits a moment, and says whether to stop. Ctrl-C cancels the run."""
         self._state.launch.wait_with(is_over)
@@ -182,6 +194,33 @@ class GraphRun:
         finally:
             _in_progress.discard(self)
             self.handle.graph_threads.discard(self._thread)
+
+
+class NestedRun:
+    """Stands in for the run in a graph inside a task, whose calls become that task's children."""
+
+    handle = stats = None
+    must_drive = is_over = True
+    window = sys.maxsize  # The runtime holds a task back that has too many children.
+
+    def __init__(self, feed: _native.Feed) -> None:
+        self.feed = feed
+        self.kernels, self.core_count, self.device_platform, self.reads_late = (
+            feed.failures.settings
+        )
+
+    @property
+    def failure(self) -> BaseException | None:
+        """Its cause is raised from the outermost block."""
+        return refusal(self.feed.status) if self.feed.status else None
+
+    def wait(self, is_over: Callable[[], Any]) -> None:
+        while not is_over():
+            pass
+
+    def finish(self, cancel: bool) -> None:
+        """The task may catch its block's exception, so the calls made by then still run."""
+        self.feed.await_children()
 
 
 @atexit.register

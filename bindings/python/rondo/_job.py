@@ -16,16 +16,16 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from rondo import _abi, _contexts
+from rondo import _abi, _contexts, _reductions
 from rondo._arrays import DeviceArray, bytes_of_torch, is_masked, is_torch
-from rondo._containers import ATOMS, items_of, with_items
+from rondo._containers import ATOMS, held_by, items_of, with_items
 from rondo._functions import Arrays, Function, convert, stream_current
 from rondo._future import Future, History
 from rondo._memory import Block
 from rondo._native import Tensor, Use
 from rondo._parameters import UNMARKED, Parameters
 
-_IN, _OUT, _INOUT, _NO_DEP = _abi.IN, _abi.OUT, _abi.INOUT, _abi.NO_DEP
+_IN, _OUT, _INOUT, _NO_DEP, _COMMUTE = _abi.IN, _abi.OUT, _abi.INOUT, _abi.NO_DEP, _abi.COMMUTE
 
 
 class Definition(Protocol):
@@ -104,7 +104,7 @@ class Job:
         parameters, take = self._definition._parameters, self._take
         accesses = parameters.by_position
         if len(args) > len(accesses):
-            accesses = accesses + [parameters.rest] * (len(args) - len(accesses))
+            accesses = parameters.of_positions(len(args))
         self._args = list(map(take, args, accesses))
         for name, value in kwargs.items():
             kwargs[name] = take(value, parameters.by_name.get(name, parameters.other_names))
@@ -117,6 +117,8 @@ class Job:
 
     def take_to_touch(self, value: Any) -> None:
         """As for a task that may write all that can be written, unless `value` is marked."""
+        if type(value) is Use and value.access >= _abi.COMMUTE:
+            value = value.array
         self._take(value, UNMARKED)
         if type(value) is not Use:
             self.after += [task for history in self.read for task in history._readers]
@@ -124,6 +126,8 @@ class Job:
     def _take(self, value: Any, access: int, outer: tuple[int, ...] = ()) -> Any:
         """What to pass for `value`. `outer` has the ids of the containers that it was found in."""
         kind = type(value)
+        if access >= _abi.INTO_SUM and kind is not Use and value is not None:
+            return self._take_reduced(value, access)
         if kind in ATOMS:
             return value
         if kind is np.ndarray:
@@ -150,6 +154,8 @@ class Job:
         return Slot(fill)
 
     def _take_array(self, value: Any, view: Any, access: int, outer: tuple[int, ...]) -> Any:
+        if type(view) is np.ndarray and view.dtype.hasobject:
+            self._take_held(view, access, outer)
         self.uses += view, access
         self.held.append(value)
         if access & _INOUT == _IN and not outer:
@@ -161,11 +167,22 @@ class Job:
         index = len(self.uses) // 2 - 1
         return self._slot(lambda moved: value if moved[index] is None else moved[index])
 
+    def _take_reduced(self, value: Any, access: int) -> Slot:
+        _reductions.check_reducible(value)
+        view = value
+        if not isinstance(value, np.ndarray):
+            view = Tensor(value)
+            self._view(value)
+        index = len(self.uses) // 2
+        self.uses += view, access
+        self.held.append(value)
+        return self._slot(lambda moved: _reductions.like(value, moved[index]))
+
     def _take_mask(self, value: Any, access: int) -> None:
         if value.mask is np.ma.nomask:  # Masking an element would make one, in this object alone.
             self._order(self._history(value), access or _INOUT)
         else:
-            self.uses += value.mask, access and access | _IN
+            self.uses += value.mask, access | _IN if access & _INOUT else access
 
     def _view(self, value: Any) -> Any:
         """The memory of an array that is not NumPy's, as a NumPy array or a Tensor; else None."""
@@ -197,13 +214,14 @@ class Job:
             return self._slot(lambda moved: _fill(known, moved)) if outer else known
         self.after.append(future._writer)
         self._order(future, access)
-        if access & (_OUT | _NO_DEP):
+        if access & (_OUT | _NO_DEP | _COMMUTE):
             return self._slot(lambda _: future._value)
         return self._slot(lambda _: _read_only(future._value))
 
     def _take_object(self, value: Any, access: int, outer: tuple[int, ...]) -> Any:
         if type(value) is not tuple:
             self._order(self._history(value), access)
+        self._take_held(value, access, outer)
         items = items_of(value)
         if not items or id(value) in outer:
             return value
@@ -216,6 +234,11 @@ class Job:
         )  # The caller may go on with it.
         return self._slot(lambda moved: with_items(shell, [_fill(item, moved) for item in taken]))
 
+    def _take_held(self, value: Any, access: int, outer: tuple[int, ...]) -> None:
+        if id(value) not in outer:
+            for item in held_by(value):
+                self._take(item, access, (*outer, id(value)))
+
     def _history(self, value: object) -> History:
         # An id is used again only once its object's tasks have let go of it, so that is harmless.
         history = self._histories.get(id(value))
@@ -227,7 +250,7 @@ class Job:
         if access & _NO_DEP:
             return
         self.after.append(history._writer)
-        if access & _OUT:
+        if access & (_OUT | _COMMUTE):  # The order of the calls is one of those allowed.
             self.after += history._readers
             self.written.append(history)
         else:
@@ -243,7 +266,7 @@ class Job:
     def __call__(
         self, stream: int | None = None, ordinal: int = -1, moved: Sequence[Any] = ()
     ) -> None:
-        """On a worker with devices, `moved` has the runtime's views. A core has no `stream`."""
+        """With devices or reductions, `moved` has the runtime's views. A core has no `stream`."""
         definition = self._definition
         if stream is not None:
             assert definition._on_device is not None
@@ -254,10 +277,10 @@ class Job:
         else:
             assert definition._on_core is not None
             if moved:
-                views = self.uses[::2]
+                views, accesses = self.uses[::2], self.uses[1::2]
                 moved = [
-                    a if type(v) is Tensor and v.space else None
-                    for a, v in zip(moved, views, strict=False)
+                    a if access >= _abi.INTO_SUM or (type(v) is Tensor and v.space) else None
+                    for a, v, access in zip(moved, views, accesses, strict=False)
                 ]
                 moved += [None] * (len(views) - len(moved))
             value = self._run(definition._on_core, moved)

@@ -16,7 +16,7 @@ from rondo._functions import Arrays
 from rondo._native import Tensor, Use
 
 Access = Callable[[Any], Use]
-"""`In`, `Out`, `InOut` or `NoDep`."""
+"""Such as `In`, `Out` or `InOut`."""
 
 _CFunction: Any = ctypes._CFuncPtr  # type: ignore[attr-defined]
 
@@ -154,6 +154,9 @@ class Program:
     that the orchestration stores in no array that it captured. Runs may then be replayed."""
     verify_graph: bool = False
     """With `static_graph`: call the orchestration before each replay, to check the promise."""
+    concurrent: bool = False
+    """A promise that whatever its runs share is among their arguments. They are then ordered only
+    where those conflict, and a kernel may start one."""
     replay_cache_bytes: int = 0
     replay_cache_entries: int = 0
     library: str | os.PathLike[str] | None = None

@@ -15,14 +15,15 @@ import threading
 import weakref
 from typing import Protocol
 
-import numpy as np
-
 from rondo import _abi
-from rondo._dtypes import dtype_code
-from rondo._errors import InvalidStateError, StaleTensorError, Status
+from rondo._errors import InvalidStateError, StaleTensorError
 from rondo._library import Library
 from rondo._native import Devices, Launch, Remains
 from rondo._stats import RunStats
+
+FOREVER = (1 << 64) - 1
+
+_abandoned_hooks: list[object] = []  # Of workers that could not be destroyed.
 
 
 class RunInProgress(Protocol):
@@ -32,7 +33,7 @@ class RunInProgress(Protocol):
 
 
 class WorkerHandle:
-    """Owns a `rondo_worker`. Apart from its runs it refers to nothing of the user's."""
+    """Owns a `rondo_worker`. Of the user's objects it holds only its runs and its hook."""
 
     def __init__(
         self, library: Library, pointer: ctypes.c_void_p, ordinals: tuple[int, ...] = ()
@@ -46,6 +47,9 @@ class WorkerHandle:
         self.runs: set[RunInProgress] = set()
         self.graph_threads: set[int] = set()  # Those inside a `graph` block on this worker.
         self.pins: dict[int, object] = {}  # By id: a RunMemory, a block's key or None.
+        self.heap_lock = threading.RLock()  # Keeps a heap from being pinned while it is trimmed.
+        self.on_thread: object = None
+        self.is_driven_by_waits = False  # As a chip of one core is.
         self.unfreed: list[_abi.rondo_tensor] = []
         self._undestroyed = [pointer]  # Popping it picks one of several threads.
         self._process = os.getpid()
@@ -65,17 +69,18 @@ class WorkerHandle:
         self.check_open()
         return pin
 
-    def await_runs(self) -> None:
+    def await_runs(self, patience_ns: int = FOREVER) -> None:
         """Waits for the runs started so far, in a `use` block."""
         self.check_can_wait()
-        if self._process != os.getpid():  # No run goes on in a forked child.
-            return
-        if self.library.c.rondo_free(self.pointer, None, None) == Status.INVALID_STATE:
-            raise InvalidStateError("called from inside a kernel or orchestration of this worker")
-        # From outside a run, even a copy that changes nothing waits for the runs started before it.
-        byte = ctypes.c_uint8()
-        view = _abi.rondo_tensor(data=ctypes.addressof(byte), dtype=dtype_code(np.dtype("u1")))
-        self.library.call("rondo_copy", self.pointer, ctypes.byref(view), ctypes.byref(view))
+        if self._process == os.getpid():  # No run goes on in a forked child.
+            self.library.call("rondo_worker_wait", self.pointer, ctypes.c_uint64(patience_ns))
+
+    def trim(self) -> bool:
+        with self.use(), self.heap_lock:
+            if any(isinstance(holder, RunMemory) for holder in list(self.pins.values())):
+                return False
+            self.library.call("rondo_worker_trim", self.pointer)
+            return True
 
     def close(self) -> None:
         with Pin(self, None):
@@ -93,7 +98,8 @@ class WorkerHandle:
     __del__ = destroy
 
     def _destroy(self, pointer: ctypes.c_void_p) -> None:
-        self.library.c.rondo_worker_destroy(pointer)
+        if self.library.c.rondo_worker_destroy(pointer) != _abi.OK:
+            _abandoned_hooks.append(self.on_thread)
 
     def settle(self) -> None:
         """Once it is closed, as each pin goes."""
@@ -155,9 +161,9 @@ class PodHandle(WorkerHandle):
         self._rank = library.c.rondo_worker_rank(pointer)
         self._remains: Remains | None = None
 
-    def await_runs(self) -> None:
+    def await_runs(self, patience_ns: int = FOREVER) -> None:
         if self._rank == 0:
-            super().await_runs()
+            super().await_runs(patience_ns)
 
     def _destroy(self, pointer: ctypes.c_void_p) -> None:
         self._remains = Remains(self.library.api, pointer.value or 0)
@@ -183,7 +189,10 @@ class Pin:
         self._block = holder if isinstance(holder, Block) else None
         if isinstance(holder, RunMemory):
             holder.is_exposed = True
-        handle.pins[id(self)] = holder if self._block is None else id(self._block.view)
+            with handle.heap_lock:
+                handle.pins[id(self)] = holder
+        else:
+            handle.pins[id(self)] = None if holder is None else id(holder.view)
 
     def pin(self) -> Pin:
         return self

@@ -1,5 +1,5 @@
 # Generated from bindings/python/native by tests/python/test_package.py.
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 import types
 from typing import Any, SupportsIndex
 
@@ -127,9 +127,24 @@ def Out(array: object | None) -> Use:
 def InOut(array: object | None) -> Use:
     """Read and written."""
 
+def Commute(array: object | None) -> Use:
+    """Read and written, by one task at a time, in any order among its kind."""
+
+def IntoSum(array: object | None) -> Use:
+    """The task gets an array of zeros, which is then added to this one."""
+
+def IntoProduct(array: object | None) -> Use:
+    """As `IntoSum`, with ones, and multiplied."""
+
+def IntoMin(array: object | None) -> Use:
+    """As `IntoSum`, keeping the lesser elements."""
+
+def IntoMax(array: object | None) -> Use:
+    """As `IntoSum`, keeping the greater elements."""
+
 def NoDep(array: object | None) -> Use:
     """
-    Passed and kept alive, but orders nothing. It may wrap one of the other three.
+    Passed and kept alive, but orders nothing. It may wrap `In`, `Out` or `InOut`.
     """
 
 class Task:
@@ -145,7 +160,7 @@ class Scope:
 
 class Orch:
     """
-    What an orchestration submits to, until it returns. A refused call fails the run.
+    What an orchestration or a kernel submits to, until it returns. A refused call fails the run.
     """
 
     def submit(self, kernel: object, *args: object, after: SupportsIndex | Iterable[SupportsIndex | None] | None = None, blocks: int = 1, sync_start: bool = False, priority: int = 0, targets: SupportsIndex | Iterable[SupportsIndex | None] | None = None, config: object = None) -> int:
@@ -154,7 +169,7 @@ class Orch:
 
         Args:
             kernel: One of those given to `bind`, or its name.
-            args: Arrays, bare or marked as `In`, `Out`, `InOut` or `NoDep`, and ints and floats.
+            args: Arrays, bare or with a mark such as `In`, and ints and floats.
             after: Task ids to wait for, on top of the inferred ones.
             blocks: The kernel runs this many times.
             sync_start: All blocks hold a core at once, and may use `KernelCall.barrier`.
@@ -179,9 +194,14 @@ class Orch:
         Uninitialised memory from the ring's heap, to be submitted until its scope ends.
         """
 
+    def release(self, tensor: Tensor) -> None:
+        """
+        Ends the life of the `alloc` block that it views, without waiting for its tasks.
+        """
+
     def wait(self, arg: object, /) -> None:
         """
-        Blocks until the orchestration itself may touch the array, or with `In`, read it.
+        Blocks until the caller itself may touch the array, or with `In`, read it.
         """
 
     @property
@@ -220,6 +240,9 @@ class Completion:
 
     @property
     def cancelled(self) -> bool: ...
+
+class _Poll:
+    pass
 
 class KernelCall:
     """One block of a task, for a kernel with `takes_call`, until it returns."""
@@ -274,6 +297,17 @@ class KernelCall:
     def scratch(self) -> numpy.typing.NDArray[Any]:
         """The kernel's `scratch_bytes`, private to this core."""
 
+    def orch(self) -> Orch:
+        """A handle through which this block submits tasks of its own."""
+
+    def wait(self) -> None:
+        """Blocks until all that this block has submitted have ended."""
+
+    def poll(self, test: Callable[[], object]) -> None:
+        """
+        Keeps the task open past the kernel's return, until `test`, which idle cores call, is true.
+        """
+
     def barrier(self) -> None:
         """Waits for every block of a sync-start task or a group."""
 
@@ -300,6 +334,8 @@ CALL_ORCHESTRATION: int
 
 CALL_KERNEL: int
 
+CALL_THREAD_HOOK: int
+
 def survive_forks(arg0: object, arg1: object, /) -> None: ...
 
 class Launch:
@@ -314,6 +350,10 @@ class Launch:
     def wait(self, arg: int, /) -> int: ...
 
     def wait_with(self, arg: object, /) -> None: ...
+
+    def notify(self, arg: object, /) -> bool: ...
+
+    def drop_listeners(self) -> None: ...
 
     def cancel(self) -> None: ...
 
@@ -356,8 +396,22 @@ class Feed:
 
     def is_finished(self, arg: int, /) -> bool: ...
 
+    def await_children(self) -> None: ...
+
     @staticmethod
     def is_in_job() -> bool: ...
+
+    @staticmethod
+    def of_job() -> Feed | None: ...
+
+    @property
+    def is_of_this_job(self) -> bool: ...
+
+    @property
+    def status(self) -> int: ...
+
+    @property
+    def failures(self) -> Any: ...
 
     @property
     def unfinished_tasks(self) -> list[int]: ...

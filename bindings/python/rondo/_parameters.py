@@ -9,6 +9,7 @@ from typing import Any
 
 from rondo import _abi, _native
 from rondo._containers import ATOMS
+from rondo._errors import InvalidArgumentError
 
 # They mark arguments when called, and parameters as annotations.
 # As `Any`, a type checker takes both.
@@ -16,6 +17,11 @@ In: Any = _native.In
 Out: Any = _native.Out
 InOut: Any = _native.InOut
 NoDep: Any = _native.NoDep
+Commute: Any = _native.Commute
+IntoSum: Any = _native.IntoSum
+IntoProduct: Any = _native.IntoProduct
+IntoMin: Any = _native.IntoMin
+IntoMax: Any = _native.IntoMax
 
 UNMARKED = 0
 _MARKS = {
@@ -23,6 +29,11 @@ _MARKS = {
     "Out": (Out, _abi.OUT),
     "InOut": (InOut, _abi.INOUT),
     "NoDep": (NoDep, _abi.NO_DEP),
+    "Commute": (Commute, _abi.COMMUTE),
+    "IntoSum": (IntoSum, _abi.INTO_SUM),
+    "IntoProduct": (IntoProduct, _abi.INTO_PRODUCT),
+    "IntoMin": (IntoMin, _abi.INTO_MIN),
+    "IntoMax": (IntoMax, _abi.INTO_MAX),
 }
 
 
@@ -53,6 +64,8 @@ def _access(annotation: Any, names: dict[str, Any]) -> int:
 def _union(accesses: typing.Iterable[int]) -> int:
     result = UNMARKED
     for access in accesses:
+        if result and access not in (UNMARKED, result) and max(result, access) >= _abi.COMMUTE:
+            raise InvalidArgumentError("a parameter that commutes or reduces takes no other mark")
         result |= access
     return result
 
@@ -64,6 +77,7 @@ class Parameters:
         self.by_position: list[int] = []
         self.by_name: dict[str, int] = {}
         self.rest = self.other_names = UNMARKED
+        self.reduces = False
         self.defaults: list[tuple[str, int | None, Any]] = []  # Those that tasks could change.
         try:
             parameters = _signature(function).parameters
@@ -78,6 +92,10 @@ class Parameters:
                 self.other_names = access
             else:
                 self._add(name, parameter, access)
+            self.reduces |= access >= _abi.INTO_SUM
+
+    def of_positions(self, count: int) -> list[int]:
+        return self.by_position + [self.rest] * (count - len(self.by_position))
 
     def _add(self, name: str, parameter: inspect.Parameter, access: int) -> None:
         position = None if parameter.kind == parameter.KEYWORD_ONLY else len(self.by_position)

@@ -9,10 +9,13 @@ from collections.abc import Callable, Generator
 from typing import Any
 
 from rondo._errors import PendingError, Status
+from rondo._memory import FOREVER
 from rondo._run_state import RunState
 from rondo._stats import RunStats
 
-FOREVER = (1 << 64) - 1
+
+def nanoseconds(timeout: float | None) -> int:
+    return FOREVER if timeout is None else min(int(min(max(timeout, 0) * 1e9, FOREVER)), FOREVER)
 
 
 class Run:
@@ -49,7 +52,7 @@ class Run:
 
         After `timeout` seconds it raises `PendingError`, which is a `TimeoutError`.
         """
-        if not self._poll(FOREVER if timeout is None else int(min(max(timeout, 0) * 1e9, FOREVER))):
+        if not self._poll(nanoseconds(timeout)):
             raise PendingError(f"the run has not finished after {timeout} s")
         if self._failure is not None:
             raise self._failure
@@ -68,11 +71,20 @@ class Run:
             state.launch.cancel()
 
     def __await__(self) -> Generator[Any, None, RunStats]:
-        """Waits on a thread of asyncio's. Cancelling the awaiting task cancels the run."""
+        """Lets the event loop go on meanwhile. Cancelling the awaiting task cancels the run."""
         import asyncio  # It takes longer to import than all of this package.
 
+        loop, ended, state = asyncio.get_running_loop(), asyncio.Event(), self._state
+
+        def wake(_: int) -> None:
+            with contextlib.suppress(RuntimeError):  # The loop has been closed.
+                loop.call_soon_threadsafe(ended.set)
+
         try:
-            yield from asyncio.to_thread(self._poll, FOREVER).__await__()
+            if state is not None and state.memory.handle.is_driven_by_waits:
+                yield from asyncio.to_thread(self._poll, FOREVER).__await__()
+            elif state is not None and state.launch.notify(wake):
+                yield from ended.wait().__await__()
         except asyncio.CancelledError:
             self.cancel()
             raise

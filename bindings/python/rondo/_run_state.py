@@ -25,6 +25,7 @@ from rondo._contexts import (
     with_run_scalars,
 )
 from rondo._errors import Error, InvalidArgumentError, InvalidStateError, Status, error_from
+from rondo._holdings import Holdings
 from rondo._kernel import address_of_data
 from rondo._library import Library
 from rondo._memory import Pin, PodHandle, RunMemory, WorkerHandle, workers
@@ -68,7 +69,7 @@ class Binding:
         self.states: dict[int, RunState] = {}  # By `run_data`, which is all that a callback gets.
 
 
-class RunState:
+class RunState(Holdings):
     """Keeps alive all that a run can touch, and carries its callbacks' exceptions to the caller.
 
     Making one costs more than a small replay does, so it serves one run after another if it can.
@@ -93,6 +94,7 @@ class RunState:
     )
 
     def __init__(self, bound: Binding) -> None:
+        super().__init__()
         self._bound: Binding | None = None
         self._recordings_captured = bound.captured
         self.callable = bound.pointer
@@ -146,6 +148,8 @@ class RunState:
         if handle.pins:
             handle.check_heaps_stay(raw)
         self._owners = self.launch.prepare(args, bound.is_python, raw, data, self.memory, word)
+        if config is not None and (on_done := config.on_done) is not None:
+            self.launch.notify(lambda status: on_done(Status(status)))
         if handle.ordinals:
             for owner in (*self._owners, *self._recordings_captured.copy().values()):
                 if isinstance(owner, DeviceArray):
@@ -210,8 +214,12 @@ class RunState:
             del self._states[self._keys.pop()]
         except IndexError:
             pass
-        if self._token is not None:
-            self._token._launches.discard(self.launch)
+        if self._held is not None:
+            self.launch.drop_listeners()  # The run may have been refused.
+            if self._token is not None:
+                self._token._launches.discard(self.launch)
+        if self.polls:
+            self.polls.clear()
         self._bound = None  # A traceback may hold this state for long.
         handle.runs.discard(self)
         if _started:
@@ -241,7 +249,7 @@ class RunState:
             if hasattr(own, "add_note"):
                 own.add_note(f"rondo: {str(error).splitlines()[0]}")
             return own
-        refused = raised.get(ORCHESTRATION)
+        refused = raised.get(error.task) or raised.get(ORCHESTRATION)
         if isinstance(refused, Error) and refused.status == error.status:
             return error.with_traceback(refused.__traceback__)
         return error
@@ -250,6 +258,10 @@ class RunState:
         """The arguments' owners, and the context to enter unless this is the caller's own."""
         self.memory.is_exposed = True
         return self._owners, self.contexts[0] if self in _started or SETTINGS_ARE_THREADS else None
+
+    def begin_nesting(self) -> dict[int, object]:
+        self.memory.is_exposed = True
+        return super().begin_nesting()
 
     def task_word(self, word: int, config: CallConfig) -> int:
         """The context word for a child whose task has its own config."""
@@ -267,6 +279,8 @@ class RunState:
         """Checks a task's own config, and gives it as its child is to get it, with its pointees."""
         if config._cancel not in (None, self._token):
             raise InvalidArgumentError("a task is cancelled with its run, not by another token")
+        if config.on_done is not None:
+            raise InvalidArgumentError("on_done is for a run, not for a task")
         if is_python and config.run_data is not None:
             raise InvalidArgumentError("run_data cannot reach Python code in a child process")
         raw, pointees = config._converted(run_scalar_types)
@@ -278,7 +292,7 @@ class RunState:
     def owner_of(self, address: int) -> object:
         """What keeps valid an array that a kernel has held on to."""
         captured = self.captured.copy().values(), self._recordings_captured.copy().values()
-        owners = *self._owners, *captured[0], *captured[1]
+        owners = *self._owners, *captured[0], *captured[1], *self._kernels_arrays()
         for owner in owners:
             if isinstance(owner, np.ndarray | memoryview) and _spans(np.asarray(owner), address):
                 return owner

@@ -6,7 +6,7 @@ from typing import Any
 
 from rondo._errors import InvalidArgumentError
 
-_PARAMETER = re.compile(r"\b([fiu](?:8|16|32|64)|char|ptr)\s*&?\s*([sr])(\d{1,3})\b")
+_PARAMETER = re.compile(r"\b([fiu](?:8|16|32|64)|bool|char|ptr)\s*&?\s*([sr])(\d{1,3})\b")
 ANY_TYPE = " "
 CONFLICT = "!"
 
@@ -25,7 +25,9 @@ def declared_types(signatures: Iterable[str], source: str) -> str:
     for signature in signatures:
         for name, letter, index in _PARAMETER.findall(signature):
             if letter == source:
-                found.setdefault(int(index), set()).add("p" if name == "char" else name[0])
+                found.setdefault(int(index), set()).add(
+                    "p" if name in ("bool", "char") else name[0]
+                )
     return "".join(_common_type(found.get(i, set())) for i in range(max(found, default=-1) + 1))
 
 

@@ -16,6 +16,7 @@ from rondo._graph_run import Kind, declare
 from rondo._integers import signed
 from rondo._kernel import global_name
 from rondo._parameters import Parameters
+from rondo._reductions import call_reducing, reduces
 
 
 class TaskFunction:
@@ -59,9 +60,13 @@ class TaskFunction:
         graph = _graph.current.get()
         if graph is None or graph._thread != threading.get_ident():
             return self._call_now(args, kwargs)
+        if graph._tasks_feed is not None and not graph._is_callers():
+            return self._call_now(args, kwargs)
         return graph._submit(self, args, kwargs)
 
     def _call_now(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        if self._parameters.reduces or any(map(reduces, (*args, *kwargs.values()))):
+            return call_reducing(self._function, self._parameters, args, kwargs)
         return self._function(*map(unwrap, args), **{key: unwrap(v) for key, v in kwargs.items()})
 
     @property
@@ -109,7 +114,8 @@ def task(
     """Makes a function a task, as `@rondo.task` or `@rondo.task(priority=1)`.
 
     Annotate a parameter as `In`, `Out` or `InOut` to say what the task does with it. Without that,
-    an array is read and written, and any other object is only read.
+    an array is read and written, and any other object is only read. `Commute`, and `IntoSum` and
+    its kin, let tasks accumulate without forming a chain.
 
     Args:
         name: For messages and diagnostics; by default the function's.

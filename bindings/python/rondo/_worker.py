@@ -5,8 +5,10 @@ from __future__ import annotations
 import contextlib
 import ctypes
 import dataclasses
+import gc
 import json
 import os
+import time
 import weakref
 from collections import abc
 from typing import Any, Literal, Protocol
@@ -20,10 +22,10 @@ from rondo._dtypes import dtype_code
 from rondo._errors import InvalidArgumentError, StaleTensorError
 from rondo._integers import signed
 from rondo._kernel import KernelLike, Program
-from rondo._memory import Block, PodHandle, RunMemory, WorkerHandle
-from rondo._native import POD_ALLOCATOR, Tensor
+from rondo._memory import FOREVER, Block, PodHandle, RunMemory, WorkerHandle
+from rondo._native import CALL_THREAD_HOOK, POD_ALLOCATOR, Tensor
 from rondo._rings import RuntimeEnv
-from rondo._run import FOREVER
+from rondo._run import nanoseconds
 from rondo._run_state import cancel_runs
 
 _LEVELS = ("chip", "host", "pod")
@@ -60,6 +62,9 @@ class Worker:
         device_cache_bytes: The most that copies of views take on each; 0 for most of what is free.
         stack_bytes: Of each thread that the worker starts; 0 for as much as the main thread's.
         processors: For each of a chip's cores, the processor to pin it to.
+        on_thread: Called with the core and True on each thread that the worker starts, and with
+            False as that ends. It must not use the worker.
+        run_count: The most runs of `concurrent` programs that are in progress at once; 0 for 16.
     """
 
     def __init__(
@@ -79,6 +84,8 @@ class Worker:
         device_cache_bytes: int = 0,
         stack_bytes: int = 0,
         processors: abc.Iterable[int] | None = None,
+        on_thread: abc.Callable[[int, bool], object] | None = None,
+        run_count: int = 0,
     ) -> None:
         ordinals = read_ordinals(devices)
         options = _abi.rondo_worker_options(
@@ -86,6 +93,7 @@ class Worker:
             devices=(ctypes.c_uint32 * len(ordinals))(*ordinals) if ordinals else None,
             device_cache_bytes=_checks.unsigned("device_cache_bytes", device_cache_bytes, 64),
             stack_bytes=_checks.unsigned("stack_bytes", stack_bytes, 64),
+            run_count=_checks.unsigned("run_count", run_count),
             level=_checks.choice("level", level, _LEVELS),
             core_count=_checks.unsigned("core_count", core_count),
             child_count=_checks.unsigned("child_count", child_count),
@@ -102,6 +110,10 @@ class Worker:
                 )
             options.core_count = len(numbers)
             options.processors = (ctypes.c_uint32 * len(numbers))(*numbers)
+        if on_thread is not None:
+            if not callable(on_thread):
+                raise TypeError(f"on_thread must be a function, not {type(on_thread).__name__}")
+            options.on_thread, options.thread_context = CALL_THREAD_HOOK, id(on_thread)
         if platform_options is not None:
             if not isinstance(platform_options, str):
                 platform_options = json.dumps(dict(platform_options))
@@ -120,6 +132,8 @@ class Worker:
             if level == "pod"
             else WorkerHandle(library, pointer, ordinals if level == "chip" else ())
         )
+        self._handle.on_thread = on_thread
+        self._handle.is_driven_by_waits = level == "chip" and self.core_count == 1
         self._callables: weakref.WeakSet[Callable] = weakref.WeakSet()
         self._level = level
 
@@ -259,6 +273,39 @@ class Worker:
             self._handle.await_runs()
         block.free()
 
+    def wait(self, timeout: float | None = None) -> None:
+        """Waits for the runs started so far, whose results stay with each `Run`.
+
+        After `timeout` seconds it raises `PendingError`. Ctrl-C cancels the run that it waits for.
+        """
+        deadline = None if timeout is None else time.monotonic() + timeout
+
+        def patience_ns() -> int:
+            return nanoseconds(None if deadline is None else deadline - time.monotonic())
+
+        with self._handle.use():
+            self._handle.check_can_wait()
+            self._await_started(patience_ns)
+            self._handle.await_runs(patience_ns())
+
+    def _await_started(self, patience_ns: abc.Callable[[], int]) -> None:
+        """Unlike the runtime's wait for all runs, Ctrl-C ends these."""
+        for state in self._handle.runs.copy():
+            if state.launch.is_started:
+                state.launch.wait(patience_ns())
+                if state.launch.has_ended:
+                    state.end()
+
+    def trim(self) -> bool:
+        """Gives back the memory of the rings that no run is using.
+
+        It does not, and returns False, while a NumPy array of a ring's heap is alive.
+        """
+        if self._handle.trim():
+            return True
+        gc.collect()
+        return self._handle.trim()
+
     @property
     def closed(self) -> bool:
         return self._handle.closed
@@ -269,11 +316,7 @@ class Worker:
         The threads, children and memory go now, or with the last NumPy array of that memory. A pod
         always ends now.
         """
-        for state in self._handle.runs.copy():
-            if state.launch.is_started:
-                state.launch.wait(FOREVER)  # Unlike the wait below, Ctrl-C ends this one.
-                if state.launch.has_ended:
-                    state.end()
+        self._await_started(lambda: FOREVER)
         self._handle.close()
         for bound in list(self._callables):
             bound.close()

@@ -33,9 +33,20 @@ bool Domain::schedule(const Submission& submission) {
 bool Domain::add_part(const Submission& part) {
   uint64_t& manual = scopes_[depth_].manual;
   const uint64_t own_manual = manual;
-  if (manual != 0 && part.fills_or_folds()) {
+  if (manual != 0 && part.serves_reduction()) {
     window_.map().list_held_back(0);
     manual = 0;
+  }
+  const rondo_task& task = part.members[0];
+  // A task would cost many times what a small fill does.
+  if (!kIsMinimal && part.part == Part::kFill && part.is_plain &&
+      packed_bytes(*task.args.tensors[0].tensor) <= tuning::kSmallPrivateBytes &&
+      window_.skip_fill_if_ready(task.args)) {
+    manual = own_manual;
+    rondo_kernel_call call{};
+    call.args = task.args;
+    part.kernels[task.kernel].fn(&call);
+    return true;
   }
   const bool is_added = add(part);
   manual = own_manual;

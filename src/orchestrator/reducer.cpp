@@ -48,7 +48,7 @@ uint64_t Reducer::list_targets(const Submission& asked) {
   }
   members_.truncate(asked.members.size());
   targets_.truncate(static_cast<size_t>(target - targets_.data()));
-  return std::max<uint64_t>(bytes, RONDO_HEAP_ALIGN);
+  return bytes;
 }
 
 // The circle has room for enough tasks like this one to keep all executors busy, if the system has.
@@ -72,39 +72,45 @@ bool Reducer::take_memory(uint64_t bytes, uint64_t block_count, CallListener* li
   return true;
 }
 
-Status Reducer::prepare(const Submission& asked, CallListener* listener, rondo_error* error) {
-  // A seed must reproduce a run whatever ran before it.
-  if (memory_.reach() == 0) std::ranges::fill(profiles_, KernelProfile{});
+const Submission* Reducer::make_body(const Submission& asked) {
   const auto count = static_cast<size_t>(asked.tensor_count());
   if (!members_.reserve(asked.members.size()) || !args_.reserve(count) || !targets_.reserve(count))
-    return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for its arguments");
-  const uint64_t bytes = list_targets(asked);
+    return nullptr;
+  bytes_ = list_targets(asked);
+  body_ = asked;
+  body_.members = members();
+  body_.part = has_elements() ? Part::kBody : Part::kWhole;
+  return &body_;
+}
+
+Status Reducer::find_memory(CallListener* listener, rondo_error* error) {
+  // A seed must reproduce a run whatever ran before it.
+  if (memory_.reach() == 0) std::ranges::fill(profiles_, KernelProfile{});
   uint64_t block_count = 0;
-  for (const rondo_task& member : asked.members)
+  for (const rondo_task& member : members_)
     block_count += std::max<uint32_t>(member.block_count, 1);
-  if (!take_memory(bytes, block_count, listener)) {
+  if (!take_memory(bytes_, block_count, listener)) {
     return fail(error, RONDO_OUT_OF_MEMORY, "out of memory for %" PRIu64 " bytes of private views",
-                bytes);
+                bytes_);
   }
   for (Target& target : targets_)
     target.own.data = static_cast<std::byte*>(range_.data) + target.views.offset;
   // One view for all three nodes spares inference the search for overlaps.
   if (targets_.size() == 1 && targets_[0].views.block_count == 1) range_ = targets_[0].own;
-  is_small_ = bytes <= tuning::kSmallPrivateBytes;
   return RONDO_OK;
 }
 
 // Each node writes all of the private memory, so they form a chain with the body.
 Status Reducer::add_fills_or_folds(ReductionKernel kernel, int32_t priority, Add add) {
-  constexpr size_t kTargetsANode = 16;
   const bool folds = kernel == kFoldKernel;
-  const uint32_t access = RONDO_IN | (folds ? RONDO_OUT : RONDO_NO_DEP);
+  const uint32_t access = RONDO_IN | (folds || kIsMinimal ? RONDO_OUT : RONDO_NO_DEP);
   // Their cost follows from their size, not from that of earlier ones.
-  profiles_[kernel].tasks_before_inline = is_small_ ? 0 : tuning::kTasksBeforeInline;
+  profiles_[kernel].tasks_before_inline =
+      bytes_ <= tuning::kSmallPrivateBytes ? 0 : tuning::kTasksBeforeInline;
   for (std::span<const Target> left(targets_.data(), targets_.size()); !left.empty();) {
-    const auto count = static_cast<uint32_t>(std::min(left.size(), kTargetsANode));
-    rondo_arg args[1 + kTargetsANode];
-    uint64_t scalars[2 * kTargetsANode];
+    const auto count = static_cast<uint32_t>(std::min(left.size(), kViewsAFold));
+    rondo_arg args[1 + kViewsAFold];
+    uint64_t scalars[2 * kViewsAFold];
     args[0] = {&range_, RONDO_INOUT, 0};
     for (size_t index = 0; index < count; ++index) {
       PrivateViews views = left[index].views;
@@ -124,32 +130,28 @@ Status Reducer::add_fills_or_folds(ReductionKernel kernel, int32_t priority, Add
 }
 
 // The fold that follows these still names their views, and so keeps their order.
-Status Reducer::add_folds_on_ranks(const Submission& asked, uint32_t own_kernel, int32_t priority,
-                                   Add add) {
+Status Reducer::add_folds_on_ranks(uint32_t own_kernel, int32_t priority, Add add) {
   for (const Target& target : targets_) {
-    if (!is_remote(target)) continue;
+    if (!is_remote(target) || is_empty(target.own)) continue;
     const rondo_arg args[] = {{target.real, RONDO_INOUT, 0}, {&target.own, RONDO_IN, 0}};
     const uint64_t scalar = kFoldOnRank + target.views.reduction;
     rondo_task task{};
     task.kernel = own_kernel;
     task.args = {args, &scalar, 2, 1};
     task.priority = priority;
-    asked.kernels[own_kernel].profile->was_submitted = true;
-    RONDO_TRY(add({{&task, 1}, asked.kernels, false, false, false, Part::kBody}, {&task, 1}));
+    body_.kernels[own_kernel].profile->was_submitted = true;
+    RONDO_TRY(add({{&task, 1}, body_.kernels, false, false, false, Part::kFoldOnRank}, {&task, 1}));
   }
   return RONDO_OK;
 }
 
-Status Reducer::split(const Submission& asked, uint32_t own_kernel, Add add) {
+Status Reducer::split(uint32_t own_kernel, Add add) {
   int32_t priority = INT32_MIN;
-  for (const rondo_task& member : asked.members) priority = std::max(priority, member.priority);
-  Submission body = asked;
-  body.members = {members_.data(), members_.size()};
-  body.part = Part::kBody;
+  for (const rondo_task& member : members_) priority = std::max(priority, member.priority);
   RONDO_TRY(add_fills_or_folds(kFillKernel, priority, add));
-  RONDO_TRY(add(body, {members_.data(), members_.size()}));
+  RONDO_TRY(add(body_, members()));
   if (!kIsMinimal && setting_.has_remote_spaces)
-    RONDO_TRY(add_folds_on_ranks(asked, own_kernel, priority, add));
+    RONDO_TRY(add_folds_on_ranks(own_kernel, priority, add));
   return add_fills_or_folds(kFoldKernel, priority, add);
 }
 

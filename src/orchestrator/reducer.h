@@ -27,10 +27,15 @@ class Reducer {
 
   Reducer(const Setting& setting, PrivateMemory& memory);
 
-  // Finds room for the private views of a checked node. `listener` may be null.
-  Status prepare(const Submission& asked, CallListener* listener, rondo_error* error);
-  // Of the node just prepared. `own_kernel` is the index of the runtime's own in its table.
-  Status split(const Submission& asked, uint32_t own_kernel, Add add);
+  // For a checked node, in turn. The first returns its body, or null if memory is out.
+  const Submission* make_body(const Submission& asked);
+  // If every reducing view is empty, the body is all there is to it.
+  [[nodiscard]] bool has_elements() const { return bytes_ != 0; }
+  Status find_memory(CallListener* listener, rondo_error* error);  // Or no listener.
+  // `own_kernel` is the index of the runtime's own in the node's table.
+  Status split(uint32_t own_kernel, Add add);
+
+  std::span<rondo_task> members() { return {members_.data(), members_.size()}; }  // The body's.
 
  private:
   // One reducing argument.
@@ -46,8 +51,7 @@ class Reducer {
     return !kIsMinimal && setting_.has_remote_spaces && target.real->space != 0;
   }
   Status add_fills_or_folds(ReductionKernel kernel, int32_t priority, Add add);
-  Status add_folds_on_ranks(const Submission& asked, uint32_t own_kernel, int32_t priority,
-                            Add add);
+  Status add_folds_on_ranks(uint32_t own_kernel, int32_t priority, Add add);
 
   Setting setting_;
   PrivateMemory& memory_;
@@ -58,8 +62,9 @@ class Reducer {
   Vector<rondo_task> members_;
   Vector<rondo_arg> args_;
   Vector<Target> targets_;
+  Submission body_{};
+  uint64_t bytes_ = 0;
   rondo_tensor range_{};  // All of its private memory.
-  bool is_small_ = false;
 };
 
 }  // namespace rondo

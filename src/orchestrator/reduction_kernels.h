@@ -25,6 +25,8 @@ PrivateViews place_private_views(const rondo_arg& use, rondo_task& task, uint32_
                                  rondo_tensor& own, uint64_t& bytes);
 rondo_tensor private_range(void* memory, uint64_t bytes);
 
+constexpr size_t kViewsAFold = 16;  // Or a fill. A task with more has several.
+
 enum ReductionKernel : uint32_t { kFillKernel, kFoldKernel };
 
 extern const Kernel kReductionKernels[2];  // Without profiles.

@@ -16,10 +16,17 @@ Status Orchestrator::dispatch_reduction(const Submission& submission, rondo_task
                          children() != nullptr && children()->are_remote()},
         run_.private_memory);
   }
-  if (reducer_ == nullptr) rondo::fail(&error, RONDO_OUT_OF_MEMORY, "out of memory for reductions");
+  const Submission* body = reducer_ != nullptr ? reducer_->make_body(asked) : nullptr;
+  if (body == nullptr) {
+    rondo::fail(&error, RONDO_OUT_OF_MEMORY, "out of memory for its reductions");
+    return refuse_node(asked, error);
+  }
+  if (!reducer_->has_elements()) {
+    return admit(*body, reducer_->members(), &error) == RONDO_OK ? dispatch_watched(*body, out_id)
+                                                                 : refuse_node(asked, error);
+  }
   const bool is_rehearsal = listener_ != nullptr && listener_->is_rehearsal();
-  if (reducer_ == nullptr ||
-      (!is_rehearsal && reducer_->prepare(asked, listener_, &error) != RONDO_OK))
+  if (!is_rehearsal && reducer_->find_memory(listener_, &error) != RONDO_OK)
     return refuse_node(asked, error);
 
   RunObserver* const observer = run_.observer();
@@ -32,7 +39,7 @@ Status Orchestrator::dispatch_reduction(const Submission& submission, rondo_task
   } else {
     const Busy busy(*this);
     if (scheduler_.is_modelled()) run_.root.note_submit(asked);
-    status = reducer_->split(asked, table_.given_count,
+    status = reducer_->split(table_.given_count,
                              [&](const Submission& part, std::span<rondo_task> members) {
                                return add_part(part, members);
                              });
@@ -45,7 +52,7 @@ Status Orchestrator::dispatch_reduction(const Submission& submission, rondo_task
 
 Status Orchestrator::add_part(const Submission& part, std::span<rondo_task> members) {
   rondo_error error;
-  if (part.part == Part::kBody && admit(part, members, &error) != RONDO_OK)
+  if (!part.fills_or_folds() && admit(part, members, &error) != RONDO_OK)
     return refuse_node(part, error);
   if (listener_ != nullptr) listener_->add_node(part);
   const Submission* placed = placement() != nullptr ? placement()->place(part, &error) : &part;

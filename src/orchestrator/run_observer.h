@@ -27,7 +27,7 @@ class RunObserver : public TaskObserver {
   virtual void scope_ends() = 0;
   // After the heap has taken the block. `memory` is null if it was refused.
   virtual void allocates(std::byte* memory, uint64_t bytes) = 0;
-  virtual void releases(uint32_t /*ring*/, std::byte* /*memory*/, uint64_t /*bytes*/) {}
+  virtual void releases(uint32_t ring, std::byte* memory, uint64_t bytes) = 0;
   virtual void waits_for(const rondo_tensor& tensor, uint32_t access) = 0;
 
   virtual void stall_begins(Resource resource) = 0;

@@ -30,7 +30,8 @@ enum class Part : uint8_t {
   kAsked,  // The task as it was submitted, which is told of but not run.
   kFill,
   kBody,
-  kPartFold,  // A fold that is not the last.
+  kFoldOnRank,  // Of a pod's resident view, by the callable's table of kernels.
+  kPartFold,    // A fold that is not the last.
   kFold
 };
 
@@ -44,7 +45,9 @@ struct Submission {
 
   // One that does not is launched with the id of the next that does, which `after` names.
   [[nodiscard]] bool bears_id() const { return part <= Part::kAsked || part == Part::kFold; }
-  // Such a node stands outside any manual scope, and its kernel is one of kReductionKernels.
+  // Such a node stands outside any manual scope.
+  [[nodiscard]] bool serves_reduction() const { return part >= Part::kFill && part != Part::kBody; }
+  // Its kernel is then one of kReductionKernels.
   [[nodiscard]] bool fills_or_folds() const {
     return part == Part::kFill || part >= Part::kPartFold;
   }

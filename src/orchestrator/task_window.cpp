@@ -153,6 +153,8 @@ TaskIndex TaskWindow::add_inferred(const Submission& submission, rondo_task_id i
   const bool is_copy = !submission.is_plain && submission.is_copy();
   const TaskIndex task = open_slot(submission, is_copy ? id | kOfACopy : id, ring, spill);
   begin_in_map(task, manual);
+  if (submission.part != Part::kWhole) [[unlikely]]
+    map_.begin_part(submission);
   TaskLaunch& launch = launches_[task];
   write_launch(submission, states_[task], id, launch, inline_args_[task].args, spill,
                [&](const rondo_args& args, rondo_arg* interned) { map_.use_all(args, interned); });

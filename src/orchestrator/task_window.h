@@ -84,6 +84,11 @@ class TaskWindow {
   void wait_for(const rondo_tensor& tensor, bool write, rondo_task_id next_id);
   void wait_for_all();
 
+  bool skip_fill_if_ready(const rondo_args& args) {
+    list_predicted();
+    return map_.skip_fill_if_ready(args);
+  }
+
   // Whether an unretired task was given any of these bytes. The first call since a submit may wait.
   bool in_use(const Footprint& print) {
     list_predicted();

@@ -398,6 +398,55 @@ void TensorMap::query(ViewId view, bool write) {
     find_conflicts<false>(view, write);
 }
 
+void TensorMap::follow_as_write(const rondo_tensor& tensor) {
+  const ViewId view = intern(tensor);
+  if ((states_[view].unprepared & RONDO_OUT) == 0 || prepare(view, RONDO_OUT, false))
+    find_conflicts<false>(view, true);
+}
+
+void TensorMap::follow_as_fill(const rondo_args& args) {
+  for (const rondo_arg& arg : std::span(args.tensors, args.tensor_count).subspan(1))
+    follow_as_write(*arg.tensor);
+  const std::span<const TaskIndex> found = predecessors();
+  predecessor_count_ = unretired_predecessors_ = 0;
+  for (const TaskIndex task : found) tasks_[task].last_seen = tasks_[task].sequence;
+  for (const TaskIndex task : found) {
+    TaskState& earlier = tasks_[task];
+    const TaskIndex stand_in = earlier.stand_in.task;
+    if (stand_in == kOfNoFold) {
+      add_predecessor(earlier);
+    } else if (is_unretired_before(stand_in, earlier.sequence)) {
+      add_predecessor(stand_in);
+    }
+  }
+}
+
+bool TensorMap::skip_fill_if_ready(const rondo_args& args) {
+  begin_query();
+  manual_ = 0;
+  follow_as_fill(args);
+  if (predecessor_count_ == 0) follow_as_write(*args.tensors[0].tensor);
+  if (predecessor_count_ != 0) return false;
+  stand_in_ = kNoTask;
+  return true;
+}
+
+void TensorMap::begin_fill(const rondo_args& args) {
+  const auto own = static_cast<TaskIndex>(task_ - tasks_.data());
+  follow_as_fill(args);
+  // Naming a lone predecessor keeps the fills from forming a chain.
+  const bool is_first_fill = !std::exchange(awaits_fold_, true);
+  fill_sequence_ = sequence_;
+  stand_in_ = !is_first_fill || predecessor_count_ > 1 ? own
+              : predecessor_count_ == 1                ? predecessors_[0]
+                                                       : kNoTask;
+}
+
+void TensorMap::begin_fold() {
+  awaits_fold_ = false;
+  task_->stand_in.set(is_unretired_before(stand_in_, fill_sequence_ + 1) ? stand_in_ : kNoTask);
+}
+
 void TensorMap::drop_retired_predecessors() {
   const auto retired = [&](TaskIndex task) { return tasks_[task].last_seen != sequence_; };
   std::ignore = std::ranges::remove_if(predecessors_.data(),

@@ -16,6 +16,7 @@
 
 #include "memory/overlap_index.h"
 #include "memory/scanning_index.h"
+#include "orchestrator/submission.h"
 #include "ring/index_pool.h"
 #include "scheduler/task_slot.h"
 
@@ -69,7 +70,7 @@ class TensorMap {
     begin_query();
     manual_ = manual;
     task_ = &tasks_[task];
-    *task_ = {sequence_, sequence_, manual, uses, uses};
+    *task_ = {sequence_, sequence_, manual, uses, uses, {}};
   }
 
   // Interns and uses each view, and writes the same arguments with their lasting descriptors.
@@ -78,6 +79,16 @@ class TensorMap {
   void use(ViewId view, uint32_t access);
 
   void add_predecessor(TaskIndex task) { add_predecessor(tasks_[task]); }
+
+  // Before the uses of a reducing task's fill or fold; see reducer.h. A fill follows what a write
+  // of its real views would, but in place of an earlier fold, only what that one's fill followed.
+  void begin_part(const Submission& part) {
+    if (kIsMinimal || !part.fills_or_folds()) return;
+    part.part == Part::kFill ? begin_fill(part.members[0].args) : begin_fold();
+  }
+
+  // In place of a fill's task. True if it follows nothing, so that the submitter may do it now.
+  bool skip_fill_if_ready(const rondo_args& args);
 
   // In place of a task: finds what the orchestration must wait for before it touches the view.
   void query(ViewId view, bool write);
@@ -118,6 +129,19 @@ class TensorMap {
   static constexpr uint32_t kUnknown = UINT32_MAX;
   enum List : uint8_t { kReaders, kWriters };
 
+  // Of a fold: the one task that a later fill follows in its place, or kNoTask.
+  static constexpr TaskIndex kOfNoFold = kNoTask - 1;
+  struct KeptStandIn {
+    TaskIndex task = kOfNoFold;
+    void set(TaskIndex to) { task = to; }
+  };
+  // In the minimal library reducing tasks take turns.
+  struct NoStandIn {
+    static constexpr TaskIndex task = kOfNoFold;  // NOLINT(readability-identifier-naming)
+    static void set(TaskIndex /*to*/) {}
+  };
+  using StandIn = std::conditional_t<kIsMinimal, NoStandIn, KeptStandIn>;
+
   // Sequence numbers, from 1, order tasks and manual scopes over the map's whole life.
   struct TaskState {
     uint64_t sequence;
@@ -125,6 +149,7 @@ class TensorMap {
     uint64_t manual;
     Use* uses;
     Use* uses_end;
+    [[no_unique_address]] StandIn stand_in;
   };
 
   struct alignas(kCacheLine) ViewState {
@@ -167,6 +192,16 @@ class TensorMap {
     ++unretired_predecessors_;
   }
 
+  // Its slot may have gone to a later task.
+  [[nodiscard]] bool is_unretired_before(TaskIndex task, uint64_t sequence) const {
+    return task != kNoTask && tasks_[task].last_seen != 0 && tasks_[task].sequence < sequence;
+  }
+
+  void follow_as_write(const rondo_tensor& tensor);
+  void follow_as_fill(const rondo_args& args);
+  void begin_fill(const rondo_args& args);
+  void begin_fold();
+
   static void link(Use& use, Use*& head);
   void pin_repeated(ViewId view);
   ViewId use_pinned(ViewId view, uint32_t access);
@@ -202,6 +237,10 @@ class TensorMap {
   uint64_t sequence_ = 0;
   uint64_t manual_ = 0;
   TaskState* task_ = nullptr;
+  // For the fold that is to come.
+  TaskIndex stand_in_ = kNoTask;
+  uint64_t fill_sequence_ = 0;
+  bool awaits_fold_ = false;
   uint32_t predecessor_count_ = 0;
   uint32_t unretired_predecessors_ = 0;
   // Ends every list, with a task from before every horizon, so that walks need no other test.

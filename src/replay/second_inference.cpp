@@ -41,7 +41,8 @@ inline void SecondInference::infer_node() {
   const TaskIndex node = node_count_++;
   uint64_t manual = manual_[depth_];
   // The runtime's own nodes stand outside any manual scope.
-  if (!kIsMinimal && manual != 0 && (reader_.node().is_copy() || reader_.node().fills_or_folds())) {
+  if (!kIsMinimal && manual != 0 &&
+      (reader_.node().is_copy() || reader_.node().serves_reduction())) {
     map_.list_held_back(0);
     manual = 0;
   }
@@ -50,6 +51,7 @@ inline void SecondInference::infer_node() {
     is_prefix_[place] =
         uses[place].access() == RONDO_IN && prefixes_.take(node, uses[place].view(), found_);
   map_.begin_task(node, manual, uses_.data() + (uses.data() - calls_.uses.data()));
+  map_.begin_part(reader_.node());
   for (size_t place = 0; place < uses.size(); ++place) {
     if (may_have_prefixes && is_prefix_[place]) continue;
     // Only as they were asked for do tasks reduce, and then they run together.

@@ -8,8 +8,9 @@ bool Heap::scatter(const Allocator& allocator, const Allocator& source,
                    FunctionRef<void(BlockList::Block&)> stamp) {
   if (list_ == nullptr) list_.reset(allocator.create<BlockList>(allocator, source));
   const auto size = static_cast<size_t>(reservation_for(budget_));
-  if (list_ == nullptr || !list_->begin(reservation().first(size), kIsBare ? size : lap_))
-    return false;
+  // With full laps the addresses must not depend on timing, as a lap that grows would make them.
+  const uint64_t lap = kIsBare || lap_ == budget_ ? size : lap_;
+  if (list_ == nullptr || !list_->begin(reservation().first(size), lap)) return false;
   for (uint64_t offset = 0; offset < reach_;) {
     BlockList::Block block{at(offset), end_of_block(offset) - offset, 0, 0};
     if (offset >= first_held_ && offset < floor_) stamp(block);

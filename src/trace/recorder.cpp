@@ -287,6 +287,12 @@ void Recorder::allocates(std::byte* memory, uint64_t bytes) {
   }
 }
 
+void Recorder::releases(uint32_t ring, std::byte* memory, uint64_t bytes) {
+  if (!wants_.graph) return;
+  records_.log.add_release(ring, rings_[ring].heap, memory, bytes);
+  sample_rings();
+}
+
 void Recorder::waits_for(const rondo_tensor& tensor, uint32_t access) {
   if (wants_.graph) records_.log.add_wait(tensor, access);
 }

@@ -50,6 +50,7 @@ class Recorder final : public RunObserver {
   void scope_begins(bool manual) override;
   void scope_ends() override;
   void allocates(std::byte* memory, uint64_t bytes) override;
+  void releases(uint32_t ring, std::byte* memory, uint64_t bytes) override;
   void waits_for(const rondo_tensor& tensor, uint32_t access) override;
   void stall_begins(Resource resource) override;
   void reclaims() override { sample_rings(); }

@@ -2,7 +2,10 @@
 
 #include <map>
 
+#include "orchestrator/reduction_kernels.h"
 #include "orchestrator/task_window.h"
+#include "trace/heap_rehearsal.h"
+#include "trace/held_bytes.h"
 
 namespace rondo::trace {
 namespace {
@@ -27,9 +30,17 @@ struct Demand {
     }
     std::vector<uint32_t> held_edges(graph.tasks.size());
     const auto for_each_share = [&](uint32_t task, void (Quota::*change)(uint64_t)) {
-      (windows[graph.ring_of(task)].*change)(1 + copies[task + 1]);
-      (pools[graph.ring_of(task)].*change)(held_edges[task] + kEdgesACopy * copies[task + 1]);
-      (uses.*change)(graph.uses_of(task).size());
+      // A reducing task has fills and folds too. Each may have its edges again, and each view has
+      // some for the order of folds and the reuse of private memory.
+      constexpr uint64_t kEdgesAReduction = 8;
+      const auto reductions = static_cast<uint64_t>(std::ranges::count_if(
+          graph.uses_of(task), [](const TaskGraph::Use& use) { return reduces(use.access); }));
+      const uint64_t parts = 2 * ((reductions + kViewsAFold - 1) / kViewsAFold);
+      (windows[graph.ring_of(task)].*change)(1 + parts + copies[task + 1]);
+      (pools[graph.ring_of(task)].*change)((1 + parts) * held_edges[task] +
+                                           kEdgesAReduction * reductions +
+                                           kEdgesACopy * copies[task + 1]);
+      (uses.*change)(graph.uses_of(task).size() + parts + 2 * reductions);
       if (const uint32_t bytes = graph.tasks[task].spill_bytes)
         (spill_blocks[SpillArena::order_of(bytes)].*change)(1);
     };
@@ -79,21 +90,20 @@ class HeapNeed {
 
   uint64_t smallest_budget() {
     // Below `least` a request is refused. From `ample` on, no memory need ever come round again.
-    uint64_t least = kSmallest.ring_heap[ring_], ample = 0, held = 0, total = 0;
-    std::vector<uint64_t> marks;
-    for (const TaskGraph::HeapStep& step : steps_) {
+    uint64_t least = kSmallest.ring_heap[ring_], ample = 0, total = 0;
+    HeldBytes held;
+    bool is_scattered = false;
+    for (size_t index = 0; index < steps_.size(); ++index) {
+      const TaskGraph::HeapStep& step = steps_[index];
       if (step.ring != ring_) continue;
-      if (step.event == Call::kScopeBegin) {
-        marks.push_back(held);
-      } else if (step.event == Call::kScopeEnd) {
-        held = marks.back();
-        marks.pop_back();
-      } else {
-        least = std::max(least, held + step.bytes);
-        ample = std::max(ample, total - held);
-        held += align_up(step.bytes, RONDO_HEAP_ALIGN);
-        total += align_up(step.bytes, RONDO_HEAP_ALIGN);
+      is_scattered |= step.event == Call::kRelease;
+      if (step.event == Call::kAlloc) {
+        least = std::max(least, held.total() + step.bytes);
+        const uint64_t before =
+            std::exchange(total, total + align_up(step.bytes, RONDO_HEAP_ALIGN));
+        ample = std::max(ample, is_scattered ? total / 2 : before - held.total());
       }
+      held.follow(step, index);
     }
     // Between the two it depends on where the laps fall, so a larger heap is tried as well.
     for (uint64_t budget = least; budget < ample; budget = std::bit_ceil(budget + 1)) {
@@ -114,36 +124,14 @@ class HeapNeed {
     return !blocks(true, 0);
   }
 
-  // Rehearses the allocations on a real Heap, whose memory is never touched.
   bool blocks(bool full_laps, size_t slow_from) {
     constexpr size_t kStepsBetweenChecks = 1024;
     heap_.begin_run(full_laps);
-    std::vector<Heap::Mark> marks;
-    std::map<const std::byte*, uint32_t> placed;  // Each block with its `free_from`.
+    HeapRehearsal rehearsal(heap_, steps_);
     for (size_t index = 0; index < steps_.size(); ++index) {
       if (index % kStepsBetweenChecks == kStepsBetweenChecks - 1) limit_.check();
-      const TaskGraph::HeapStep& step = steps_[index];
-      if (step.ring != ring_) continue;
-      if (step.event == Call::kScopeBegin) {
-        marks.push_back(heap_.mark());
-      } else if (step.event == Call::kScopeEnd) {
-        heap_.restore(marks.back());
-        marks.pop_back();
-      } else if (step.bytes != 0) {
-        const uint64_t bytes = align_up(step.bytes, RONDO_HEAP_ALIGN);
-        const std::byte* memory = heap_.next_block();
-        const auto first = placed.lower_bound(memory), last = placed.lower_bound(memory + bytes);
-        const auto is_in_use = [&](const auto& block) { return block.second > index; };
-        if (index < slow_from || std::none_of(first, last, is_in_use)) {
-          placed.erase(first, last);
-        } else if (heap_.step_aside()) {
-          memory = heap_.next_block();
-        } else {
-          return true;
-        }
-        placed[memory] = step.free_from;
-        heap_.take(bytes);
-      }
+      if (steps_[index].ring == ring_ && !rehearsal.take_step(index, index >= slow_from))
+        return true;
     }
     return false;
   }

@@ -1,8 +1,10 @@
 #include "trace/task_graph.h"
 
 #include <optional>
+#include <unordered_map>
 
 #include "replay/second_inference.h"
+#include "trace/held_bytes.h"
 
 namespace rondo::trace {
 namespace {
@@ -12,6 +14,12 @@ constexpr uint32_t kNone = TaskGraph::kNone;
 
 void require_memory(bool reserved) {
   if (!reserved) throw std::bad_alloc();
+}
+
+// Of two uses that overlap. Reducing tasks run together, though their folds do not.
+bool are_ordered(uint32_t a, uint32_t b) {
+  const bool go_together = (reduces(a) && reduces(b)) || (a == RONDO_COMMUTE && b == RONDO_COMMUTE);
+  return ((a | b) & RONDO_NO_DEP) == 0 && (writes(a) || writes(b)) && !go_together;
 }
 
 class GraphBuilder {
@@ -27,7 +35,7 @@ class GraphBuilder {
     graph_.uses.reserve(calls_.uses.size());
     linked_to_.assign(task_count, kNone);
     graph_.scopes.push_back({kNone, 0, false, 0, 0, 0});
-    open_.push_back({0, 0});
+    open_.push_back(0);
 
     const CallReader& reader = inference_.reader();
     for (uint64_t calls = 1; inference_.next(); ++calls) {
@@ -46,6 +54,7 @@ class GraphBuilder {
           add_block(reader.alloc().bytes);
           break;
         case Call::kRelease:
+          release_block(reader.alloc());
           break;
         case Call::kWait:
           add_wait(with_block(reader.uses()[0]));
@@ -57,45 +66,41 @@ class GraphBuilder {
   }
 
  private:
-  struct OpenScope {
-    uint32_t index;
-
-    uint64_t heap_mark;
-  };
-
-  TaskGraph::Scope& scope() { return graph_.scopes[open_.back().index]; }
+  TaskGraph::Scope& scope() { return graph_.scopes[open_.back()]; }
 
   [[nodiscard]] TaskGraph::Use with_block(Calls::Use use) const {
     const HeapBlocks::Block* block = inference_.block_of(use.view());
     return {use.view(), use.access(), block != nullptr ? step_of_block_[block->number] : kNone};
   }
 
-  void add_heap_step(Call event, uint64_t bytes) {
-    graph_.heap_steps.push_back({event, scope().ring(), bytes, 0});
+  void add_heap_step(const TaskGraph::HeapStep& step) {
+    held_[step.ring].follow(step, graph_.heap_steps.size());
+    graph_.heap_steps.push_back(step);
     block_users_.push_back(0);
   }
 
   void begin_scope(bool manual) {
-    const auto index = static_cast<uint32_t>(graph_.scopes.size());
-    graph_.scopes.push_back({open_.back().index, scope().depth + 1, manual, 0, 0, 0});
-    const uint64_t held = graph_.scopes.back().heap_peak = held_[graph_.scopes.back().ring()];
-    open_.push_back({index, held});
-    add_heap_step(Call::kScopeBegin, 0);
+    graph_.scopes.push_back({open_.back(), scope().depth + 1, manual, 0, 0, 0});
+    open_.push_back(static_cast<uint32_t>(graph_.scopes.size() - 1));
+    scope().heap_peak = held_[scope().ring()].total();
+    add_heap_step({Call::kScopeBegin, scope().ring(), 0, 0});
   }
 
   void end_scope() {
-    add_heap_step(Call::kScopeEnd, 0);
-
-    held_[scope().ring()] = open_.back().heap_mark;
+    add_heap_step({Call::kScopeEnd, scope().ring(), 0, 0});
     open_.pop_back();
   }
 
   void add_block(uint64_t asked) {
     step_of_block_.push_back(static_cast<uint32_t>(graph_.heap_steps.size()));
-    add_heap_step(Call::kAlloc, asked);
-    const uint64_t bytes = align_up(asked, RONDO_HEAP_ALIGN);
-    scope().allocated_bytes += bytes;
-    scope().heap_peak = held_[scope().ring()] += bytes;
+    if (asked != 0) step_at_[inference_.allocated()] = step_of_block_.back();
+    add_heap_step({Call::kAlloc, scope().ring(), asked, 0});
+    scope().allocated_bytes += align_up(asked, RONDO_HEAP_ALIGN);
+    scope().heap_peak = std::max(scope().heap_peak, held_[scope().ring()].total());
+  }
+
+  void release_block(const CallReader::Alloc& block) {
+    add_heap_step({Call::kRelease, block.ring, block.bytes, 0, step_at_[inference_.allocated()]});
   }
 
   void add_task(const Submission& node) {
@@ -104,7 +109,7 @@ class GraphBuilder {
     for (const rondo_task& member : node.members)
       blocks += std::max<uint32_t>(member.block_count, 1);
     graph_.tasks.push_back({blocks, node.members[0].kernel,
-                            static_cast<uint32_t>(node.members.size()), open_.back().index,
+                            static_cast<uint32_t>(node.members.size()), open_.back(),
                             static_cast<uint32_t>(TaskWindow::spill_bytes_for(node)),
                             static_cast<uint32_t>(graph_.uses.size()),
                             static_cast<uint32_t>(graph_.edges.size()), kNone});
@@ -175,15 +180,13 @@ class GraphBuilder {
       std::optional<TaskGraph::Edge> after_read;
       for (uint32_t from_arg = 0; from_arg < earlier_uses.size(); ++from_arg) {
         const TaskGraph::Use& earlier = earlier_uses[from_arg];
-        const uint32_t both = use.access | earlier.access;
-        if ((both & (RONDO_NO_DEP | RONDO_OUT)) != RONDO_OUT || use.block != earlier.block ||
+        if (!are_ordered(use.access, earlier.access) || use.block != earlier.block ||
             !overlaps(footprints_[use.view], footprints_[earlier.view])) {
           continue;
         }
         if (writes(earlier.access)) {
-          return {
-              {from, to, arg, from_arg,
-               (use.access & RONDO_IN) != 0 ? Hazard::kReadAfterWrite : Hazard::kWriteAfterWrite}};
+          return {{from, to, arg, from_arg,
+                   reads(use.access) ? Hazard::kReadAfterWrite : Hazard::kWriteAfterWrite}};
         }
         if (!after_read) after_read = {from, to, arg, from_arg, Hazard::kWriteAfterRead};
       }
@@ -223,11 +226,12 @@ class GraphBuilder {
   std::vector<uint32_t> visited_by_;  // By task: the last search that reached it.
   uint32_t search_count_ = 0;
 
-  std::vector<OpenScope> open_;
-  uint64_t held_[RONDO_RING_COUNT] = {};
+  std::vector<uint32_t> open_;
+  HeldBytes held_[RONDO_RING_COUNT];
   // A block goes by the heap step that made it.
   std::vector<uint32_t> step_of_block_;
-  std::vector<uint32_t> block_users_;  // Not known to have finished.
+  std::unordered_map<const std::byte*, uint32_t> step_at_;  // The last block there.
+  std::vector<uint32_t> block_users_;                       // Not known to have finished.
 };
 
 }  // namespace

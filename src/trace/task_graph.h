@@ -50,13 +50,14 @@ struct TaskGraph {
     [[nodiscard]] uint32_t ring() const { return std::min<uint32_t>(depth, RONDO_RING_COUNT - 1); }
   };
 
-  // An allocation, or the beginning or end of a scope.
+  // An allocation, a release, or the beginning or end of a scope.
   struct HeapStep {
     Call event;
     uint32_t ring;
     uint64_t bytes;
     // The first step at which all the block's users are known to have finished.
     uint32_t free_from;
+    uint32_t block = kNone;  // Of a release: the step that allocated it.
   };
 
   [[nodiscard]] std::span<const Edge> edges_into(size_t task) const {

@@ -205,6 +205,19 @@ TEST_CASE("reducing tasks run together, and what follows one waits for its fold"
   CHECK(seen == 5);
 }
 
+TEST_CASE("a task whose reducing views are all empty is still waited for") {
+  int64_t value = 0;
+  std::string order;
+  Chip chip(kQueuedCore);
+  Graph graph(chip, kStatic, [&](Orch& orch) {
+    const rondo_task_id first = orch.submit({into_sum(words(&value, 0))}, [&] { order += 'a'; });
+    orch.submit({}, [&] { order += 'b'; }, {.after = {first}, .priority = 1});
+  });
+  CHECK_OK(graph.run());
+  CHECK_OK(graph.run());
+  CHECK(order == "abab");
+}
+
 TEST_CASE("a failed reducing task stops its dependants, and leaves the worker as good as new") {
   Chip chip;
   int64_t sum = 0;

@@ -77,7 +77,8 @@ RONDO_API rondo_status rondo_tensor_transpose(rondo_tensor* out, const rondo_ten
 RONDO_API rondo_status rondo_tensor_reshape(rondo_tensor* out, const rondo_tensor* in,
                                             uint32_t ndim, const int64_t* shape);
 
-/** How a task uses a view: the first four are a bit set, and each of the others stands alone. */
+/** How a task uses a view: the first four are a bit set, and each of the others stands alone.
+ * See @ref access. */
 enum {
   RONDO_IN = 1,     /**< Read. */
   RONDO_OUT = 2,    /**< Every element is written, and none is read first. */

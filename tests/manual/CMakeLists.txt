@@ -6,7 +6,7 @@ endif()
 rondo_add_plugin(manual_scale scale.c)
 set_target_properties(manual_scale PROPERTIES OUTPUT_NAME scale)
 
-foreach(name host tutorial from_openmp)
+foreach(name host tutorial from_openmp access)
   add_executable(manual_${name} ${name}.c)
   target_link_libraries(manual_${name} PRIVATE rondo::onboard)
   add_test(NAME manual.${name} COMMAND manual_${name})

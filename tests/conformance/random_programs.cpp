@@ -17,19 +17,59 @@ TEST_CASE("random programs equal their serial runs, streamed and replayed") {
         mix(first_seed()) + uint64_t{1000} * cores + uint64_t{100} * flags + index;
     CAPTURE(first_seed(), cores, flags, index);
     Random random(seed);
-    const Program program = generate_program(seed, {.step_count = random.one_of({10, 60, 150, 400}),
-                                                    .buffer_bytes = random.one_of({64, 256, 2048}),
-                                                    .cores = cores,
-                                                    .cubes = cubes,
-                                                    .repeat_percent = random.one_of({20, 60, 95}),
-                                                    .gang_permille = random.one_of({0, 10, 40}),
-                                                    .waits = random.percent(25)});
+    const Program program =
+        generate_program(seed, {.step_count = random.one_of({10, 60, 150, 400}),
+                                .buffer_bytes = random.one_of({64, 256, 2048}),
+                                .cores = cores,
+                                .cubes = cubes,
+                                .repeat_percent = random.one_of({20, 60, 95}),
+                                .gang_permille = random.one_of({0, 10, 40}),
+                                .waits = random.percent(25),
+                                .loop_percent = random.one_of({0, 0, 1}),
+                                .access_percent = random.one_of({0, 10, 40, 90})});
     const rondo_call_config config = random_rings(random, program);
     ProgramRunner streamed(program, chip, {});
     expect_serial(streamed, apart(random, program.buffer_bytes), config, "streamed");
     expect_serial(streamed, aliased(random, program.buffer_bytes), config, "streamed, aliased");
     check_static(chip, program, random, config);
   }
+}
+
+TEST_CASE("random programs whose runs overlap equal their serial runs") {
+  const uint32_t cores = GENERATE(1, 3);
+  Chip chip({.cores = cores, .cubes = 1});
+  constexpr uint64_t kThreads = 3;
+  std::string differences[kThreads];
+  const auto try_programs = [&](uint64_t thread) {
+    for (uint64_t index = 0; index < (kSanitized ? 3 : 8) && differences[thread].empty(); ++index) {
+      const uint64_t seed = mix(first_seed()) + uint64_t{1000} * cores + 100 * thread + index;
+      Random random(seed);
+      const Program program = generate_program(seed, {.step_count = random.one_of({10, 60, 150}),
+                                                      .buffer_bytes = 256,
+                                                      .cores = cores,
+                                                      .cubes = 1,
+                                                      .repeat_percent = 60,
+                                                      .gang_permille = random.one_of({0, 20}),
+                                                      .waits = random.percent(25),
+                                                      .access_percent = random.one_of({10, 50})});
+      rondo_call_config config = random_rings(random, program);
+      config.priority = random.between(-1, 1);
+      const uint32_t flags = random.one_of<uint32_t>({0, RONDO_CALLABLE_STATIC_GRAPH}) |
+                             (random.percent(85) ? RONDO_CALLABLE_CONCURRENT : 0);
+      ProgramRunner runner(program, chip, {.flags = flags});
+      // Runs of one program have the same arguments, so they must keep their order.
+      for (const int runs : {1, 3, 1}) {
+        const std::string difference = runner.compare(apart(random, 256), config, runs).difference;
+        if (!difference.empty())
+          differences[thread] = "program " + std::to_string(index) + ": " + difference;
+      }
+    }
+  };
+  std::vector<std::thread> threads;
+  for (uint64_t thread = 0; thread < kThreads; ++thread) threads.emplace_back(try_programs, thread);
+  for (std::thread& thread : threads) thread.join();
+  CAPTURE(first_seed(), cores);
+  for (const std::string& difference : differences) CHECK(difference == "");
 }
 
 TEST_CASE("programs with more distinct views than the view table holds equal their serial runs") {

@@ -1,7 +1,8 @@
 /* The work of the device tests' one kernel. It is plain enough to compile for a GPU too.
  *
  * It sums all that the task reads, and then makes each byte that it writes depend on that sum. So
- * one stale, misplaced or missing byte shows in the final memory. */
+ * one stale, misplaced or missing byte shows in the final memory. To a commuting view it only adds.
+ */
 #ifndef RONDO_TESTS_MIX_H
 #define RONDO_TESTS_MIX_H
 
@@ -9,7 +10,7 @@
 #define MIX_FUNCTION static inline
 #endif
 
-enum { MIX_MOST_VIEWS = 4, MIX_MOST_DIMS = 6, MIX_READS = 1, MIX_WRITES = 2 };
+enum { MIX_MOST_VIEWS = 4, MIX_MOST_DIMS = 6, MIX_READS = 1, MIX_WRITES = 2, MIX_ADDS = 4 };
 
 typedef struct mix_view {
   unsigned char* data;
@@ -52,11 +53,12 @@ MIX_FUNCTION void mix_run(const mix_work* work) {
   }
   for (int at = 0; at < work->view_count; ++at) {
     const mix_view* view = &work->views[at];
-    const long long count = (view->access & MIX_WRITES) != 0 ? mix_byte_count(view) : 0;
+    const long long count =
+        (view->access & (MIX_WRITES | MIX_ADDS)) != 0 ? mix_byte_count(view) : 0;
     for (long long index = 0; index < count; ++index) {
       unsigned char* byte = mix_byte(view, index);
       sum = (sum + ((view->access & MIX_READS) != 0 ? *byte : 1)) * 0x9E3779B97F4A7C15ULL;
-      *byte = (unsigned char)(sum >> 56);
+      *byte = (unsigned char)((sum >> 56) + (view->access == MIX_ADDS ? *byte : 0));
     }
   }
 }

@@ -3,6 +3,7 @@
 
 #include "devices/rig.h"
 #include "support/random.h"
+#include "support/serial_reduction.h"
 
 using namespace devices;
 
@@ -28,6 +29,7 @@ class Player {
 
   void play() {
     device_percent_ = random_.one_of({30, 70, 100});
+    access_percent_ = random_.one_of({0, 20, 60});
     play_steps(random_.between(5, 50), 0, false);
   }
 
@@ -41,11 +43,12 @@ class Player {
         allocate(is_manual);
       } else if (draw < 18 && waits_) {
         wait_and_touch();
+      } else if (draw < 24 && random_.percent(access_percent_)) {
+        release();
       } else {
         Uses uses;
         for (int left = random_.between(1, MIX_MOST_VIEWS); left != 0; --left)
-          uses.push_back({some_view(),
-                          random_.one_of<uint32_t>({RONDO_IN, RONDO_IN, RONDO_OUT, RONDO_INOUT})});
+          uses.push_back({some_view(), some_access()});
         add_task(uses, is_manual);
       }
     }
@@ -68,9 +71,33 @@ class Player {
     add_task({out(tile(block, kSide, 0, kSide / 2, kSide, kSide / 2))}, is_manual);
   }
 
+  // The first array takes its place.
+  void release() {
+    rondo_tensor& block = arrays_[random_.between(0, std::ssize(arrays_) - 1)];
+    if (&block < arrays_.data() + kArrayCount || block.data == arrays_[0].data) return;
+    if (orch_ != nullptr) rondo_release(orch_, &block);
+    block = arrays_[0];
+  }
+
+  uint32_t some_access() {
+    if (random_.percent(access_percent_))
+      return random_.one_of({RONDO_COMMUTE, RONDO_COMMUTE, RONDO_INTO_SUM, RONDO_INTO_MAX});
+    return random_.one_of({RONDO_IN, RONDO_IN, RONDO_OUT, RONDO_INOUT});
+  }
+
+  void run_serially(Uses uses, uint64_t salt) const {
+    std::deque<SerialReduction> reductions;
+    for (Use& use : uses) {
+      if (use.access >= RONDO_INTO_SUM)
+        use = inout(reductions.emplace_back(use.view, use.access).private_view());
+    }
+    mix_serially(uses, salt + run_scalar_);
+    for (const SerialReduction& reduction : reductions) reduction.fold();
+  }
+
   // Where inference is off, the task follows all that came before by hand, and so does the next.
   void add_task(Uses uses, bool is_manual) {
-    const bool is_unordered = random_.percent(4) && !waits_;
+    const bool is_unordered = random_.percent(4) && !waits_ && uses[0].access <= RONDO_INOUT;
     TaskOptions options;
     if (is_manual || is_unordered) options.after = all_tasks_;
     if (last_unordered_ != 0) options.after.push_back(last_unordered_);
@@ -82,7 +109,7 @@ class Player {
     if (where == kDevice && random_.percent(50))
       options.targets = {static_cast<uint32_t>(random_.between(0, device_count_ - 1))};
     const uint64_t salt = random_.next();
-    if (orch_ == nullptr) return mix_serially(uses, salt + run_scalar_);
+    if (orch_ == nullptr) return run_serially(uses, salt);
     all_tasks_.push_back(submit(orch_, where, uses, salt, options));
     if (is_unordered) last_unordered_ = all_tasks_.back();
   }
@@ -134,6 +161,7 @@ class Player {
   bool waits_;
   uint64_t run_scalar_;
   int device_percent_ = 0;
+  int access_percent_ = 0;
   std::deque<Bytes> blocks_;
   std::vector<rondo_task_id> all_tasks_;
   rondo_task_id last_unordered_ = 0;

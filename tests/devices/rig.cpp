@@ -47,6 +47,7 @@ mix_work work_of(const Uses& uses, uint64_t salt) {
     view.ndim = static_cast<int>(use.view.ndim);
     view.access =
         use.access == RONDO_NO_DEP ? RONDO_INOUT : static_cast<int>(use.access & RONDO_INOUT);
+    if (use.access == RONDO_COMMUTE) view.access = MIX_ADDS;
   }
   return work;
 }

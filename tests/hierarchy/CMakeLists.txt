@@ -8,8 +8,8 @@ endforeach()
 set_target_properties(child_plugin_2 PROPERTIES EXPORT_COMPILE_COMMANDS OFF) # Linted already.
 set(plugins $<TARGET_FILE:child_plugin_1> $<TARGET_FILE:child_plugin_2>)
 
-set(sources children.cpp collectives.cpp forks.cpp overlapping.cpp processes.cpp scale.cpp
-            staging.cpp stuck.cpp)
+set(sources access.cpp children.cpp collectives.cpp forks.cpp overlapping.cpp processes.cpp
+            scale.cpp staging.cpp stuck.cpp)
 add_library(rondo_hierarchy OBJECT ${sources})
 target_link_libraries(rondo_hierarchy PUBLIC rondo_catch)
 target_compile_definitions(rondo_hierarchy PUBLIC

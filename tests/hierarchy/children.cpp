@@ -24,7 +24,8 @@ TEST_CASE("random programs over children equal their serial runs", "[pod]") {
                                                     .cubes = 1,
                                                     .repeat_percent = random.one_of({20, 60, 95}),
                                                     .gang_permille = 10,
-                                                    .waits = random.percent(25)});
+                                                    .waits = random.percent(25),
+                                                    .access_percent = random.one_of({0, 15, 50})});
     const rondo_call_config config = random_rings(random, program);
     ProgramRunner streamed(program, family(), family().setup());
     expect_serial(streamed, aliased(random, program.buffer_bytes), config, "streamed");

@@ -93,7 +93,8 @@ TEST_CASE("random programs equal their serial runs under many seeds") {
                                                     .repeat_percent = random.one_of({20, 95}),
                                                     .gang_permille = random.one_of({0, 40}),
                                                     .waits = random.percent(25),
-                                                    .loop_percent = seed % 2 * 30});
+                                                    .loop_percent = seed % 2 * 30,
+                                                    .access_percent = seed % 3 * 20});
     const uint64_t window = random.one_of({4, 32, 1024});
     const uint64_t pool = random.one_of({4, 4096});
     const int64_t bytes = program.buffer_bytes;

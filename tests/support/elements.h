@@ -25,6 +25,7 @@ void for_each_byte(const rondo_tensor& view, Visit visit) {
 }
 
 // The work of a random program's job: hashes what it reads, and fills what it writes from the hash.
+// To a commuting view it only adds, which gives the same bytes in any order.
 inline uint64_t hash_and_fill(uint64_t job, const rondo_arg* args, size_t count) {
   uint64_t hash = mix(job + 1);
   for (const rondo_arg* arg = args; arg != args + count; ++arg) {
@@ -33,6 +34,8 @@ inline uint64_t hash_and_fill(uint64_t job, const rondo_arg* args, size_t count)
   }
   Random filler(hash);
   for (const rondo_arg* arg = args; arg != args + count; ++arg) {
+    if (arg->access == RONDO_COMMUTE)
+      for_each_byte(*arg->tensor, [&](unsigned char* byte) { *byte += filler.next() & 0xFF; });
     if ((arg->access & RONDO_OUT) == 0) continue;
     for_each_byte(*arg->tensor, [&](unsigned char* byte) { *byte = filler.next() & 0xFF; });
   }

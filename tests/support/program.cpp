@@ -11,9 +11,20 @@ constexpr uint32_t kThreeBytes = 0x30801;
 constexpr size_t kDeepestScope = 6;
 constexpr size_t kMostJobsInManualScope = 40;
 
+bool writes(const Operand& operand) { return (operand.access & RONDO_INOUT) != RONDO_IN; }
+
+bool go_together(const Operand& a, const Operand& b) {
+  return std::min(a.access, b.access) >= RONDO_INTO_SUM ||
+         (a.access == RONDO_COMMUTE && b.access == RONDO_COMMUTE);
+}
+
+uint64_t aligned(int64_t bytes) {
+  return (bytes + RONDO_HEAP_ALIGN - 1) / RONDO_HEAP_ALIGN * RONDO_HEAP_ALIGN;
+}
+
 // Arguments may alias in any way, so only heap blocks are known to be apart.
 bool may_conflict(const Operand& a, const Operand& b) {
-  if (!a.touched || !b.touched || ((a.access | b.access) & RONDO_OUT) == 0) return false;
+  if (!a.touched || !b.touched || !(writes(a) || writes(b)) || go_together(a, b)) return false;
   if (a.buffer == b.buffer) return a.low < b.high && b.low < a.high;
   return a.buffer < kFirstHeapBuffer && b.buffer < kFirstHeapBuffer;
 }
@@ -60,6 +71,7 @@ class Generator {
     if (roll < 12 && scopes_.size() <= kDeepestScope) return begin_scope();
     if (roll < 18) return alloc();
     if (roll < 21 && shape_.waits) return wait({.operands = {operand()}});
+    if (roll < 28 && sometimes()) return release();
     if (!rarely()) return submit(Step::kTask, 0, {plain_job()});
     if (random_.percent(50)) return group();
     Job job = new_job();
@@ -114,6 +126,8 @@ class Generator {
 
   bool rarely() { return random_.between(0, 999) < shape_.gang_permille; }
 
+  bool sometimes() { return shape_.access_percent != 0 && random_.percent(shape_.access_percent); }
+
   int add_buffer(int64_t bytes) {
     sizes_.push_back(bytes);
     live_.push_back(true);
@@ -139,8 +153,7 @@ class Generator {
     Operand whole{.buffer = add_buffer(bytes), .high = bytes, .access = RONDO_OUT};
     whole.geometry = {.dtype = RONDO_U8, .ndim = 1, .shape = {bytes}, .strides = {1}};
     scopes_.back().buffers.push_back(whole.buffer);
-    scopes_.back().heap_bytes +=
-        (bytes + RONDO_HEAP_ALIGN - 1) / RONDO_HEAP_ALIGN * RONDO_HEAP_ALIGN;
+    scopes_.back().heap_bytes += aligned(bytes);
 
     const size_t ring = std::min<size_t>(scopes_.size(), RONDO_RING_COUNT) - 1;
     uint64_t held = 0;
@@ -150,6 +163,16 @@ class Generator {
     program_.steps.push_back({.kind = Step::kAlloc, .bytes = bytes});
     submit(Step::kTask, 0, {{.operands = {whole}, .priority = random_.between(-2, 2)}});
     used_.push_back(whole);
+  }
+
+  void release() {
+    Scope& scope = scopes_[random_.next() % scopes_.size()];
+    if (scope.buffers.empty()) return;
+    const int buffer = scope.buffers[random_.next() % scope.buffers.size()];
+    std::erase(scope.buffers, buffer);
+    live_[buffer] = false;
+    scope.heap_bytes -= aligned(sizes_[buffer]);
+    program_.steps.push_back({.kind = Step::kRelease, .buffer = buffer});
   }
 
   void wait(const Job& job) {
@@ -191,6 +214,8 @@ class Generator {
     if (random_.percent(10)) spread(job, 5);
     if (random_.percent(3)) job.deferral = Deferral::kCompletedEarly;
     if (rarely()) job.deferral = Deferral::kWorkedOutside;
+    if (sometimes() && random_.percent(30))
+      job.deferral = random_.percent(80) ? Deferral::kNested : Deferral::kPolled;
     if (rarely()) job.targets.push_back(random_.between(0, shape_.cubes - 1));
     return job;
   }
@@ -201,12 +226,21 @@ class Generator {
       Operand& added = job.operands.emplace_back(operand());
       added.touched = !random_.percent(scopes_.back().manual ? 30 : 4);
       if (!added.touched && random_.percent(30)) added.access |= RONDO_NO_DEP;
+      if (sometimes()) commute_or_reduce(added);
     }
     if (random_.percent(40)) job.priority = random_.between(-3, 3);
     if (random_.percent(5)) {
       job.after.push_back(random_.between(0, static_cast<int64_t>(program_.task_count)));
     }
     return job;
+  }
+
+  void commute_or_reduce(Operand& operand) {
+    operand.access = RONDO_COMMUTE;
+    if (operand.geometry.dtype == kThreeBytes || random_.percent(50)) return;
+    operand.access = random_.one_of(
+        {RONDO_INTO_SUM, RONDO_INTO_SUM, RONDO_INTO_PRODUCT, RONDO_INTO_MIN, RONDO_INTO_MAX});
+    operand.geometry.dtype = (operand.geometry.dtype & ~0xFFU) | (RONDO_U8 & 0xFFU);  // Unsigned.
   }
 
   void spread(Job& job, uint32_t most_blocks) {

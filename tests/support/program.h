@@ -23,7 +23,7 @@ struct Operand {
   bool touched = true;  // A task may declare more than it uses.
 };
 
-enum class Deferral { kNone, kCompletedEarly, kWorkedOutside };
+enum class Deferral { kNone, kCompletedEarly, kWorkedOutside, kPolled, kNested };
 
 // One kernel: it hashes what it reads, and fills what it writes from the hash.
 struct Job {
@@ -37,13 +37,14 @@ struct Job {
 };
 
 struct Step {
-  enum Kind { kTask, kGroup, kBeginScope, kEndScope, kAlloc, kWait };
+  enum Kind { kTask, kGroup, kBeginScope, kEndScope, kAlloc, kRelease, kWait };
 
   Kind kind = kTask;
   uint32_t flags = 0;
   size_t first_job = 0;  // For kWait, a job that the orchestration does itself.
   size_t job_count = 0;
   int64_t bytes = 0;  // For kAlloc, which makes the next buffer.
+  int buffer = 0;     // For kRelease.
 };
 
 struct Program {
@@ -64,6 +65,9 @@ struct ProgramShape {
   int gang_permille;   // Gangs, and work done outside, are slow when threads outnumber processors.
   bool waits;
   int loop_percent = 0;  // How often a step is a whole loop, which now and then deviates.
+  // How often an operand commutes or reduces, a block is released early, or a job is left to
+  // nested tasks or to polling.
+  int access_percent = 0;
 };
 
 Program generate_program(uint64_t seed, const ProgramShape& shape);

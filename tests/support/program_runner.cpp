@@ -1,11 +1,13 @@
 #include "support/program_runner.h"
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "support/child_plugin.h"
 #include "support/elements.h"
 #include "support/sanitized.h"
+#include "support/serial_reduction.h"
 
 namespace harness {
 namespace {
@@ -26,11 +28,20 @@ Views views_of(const Job& job, const Views& buffers) {
   return views;
 }
 
+Views views_of(Call call) {
+  Views views;
+  for (uint32_t i = 0; i < call->args.tensor_count; ++i)
+    views.push_back(*call->args.tensors[i].tensor);
+  return views;
+}
+
 uint64_t work(const Program& program, size_t job, const Views& views) {
   std::vector<rondo_arg> touched;
   for (size_t i = 0; i < views.size(); ++i) {
     const Operand& operand = program.jobs[job].operands[i];
-    if (operand.touched) touched.push_back({&views[i], operand.access, 0});
+    const bool is_private = operand.access >= RONDO_INTO_SUM;
+    if (operand.touched)
+      touched.push_back({&views[i], is_private ? uint32_t{RONDO_INOUT} : operand.access, 0});
   }
   return hash_and_fill(job, touched.data(), touched.size());
 }
@@ -51,9 +62,17 @@ std::vector<uint64_t> run_serially(const Program& program, Views buffers) {
     if (step.kind == Step::kAlloc) {
       buffers.push_back(bytes_at(heap.emplace_back(step.bytes).data(), step.bytes));
     }
+    std::deque<SerialReduction> reductions;
     for (size_t job = step.first_job; job < step.first_job + step.job_count; ++job) {
-      hashes.push_back(work(program, job, views_of(program.jobs[job], buffers)));
+      Views views = views_of(program.jobs[job], buffers);
+      for (size_t i = 0; i < views.size(); ++i) {
+        const uint32_t access = program.jobs[job].operands[i].access;
+        if (access >= RONDO_INTO_SUM)
+          views[i] = reductions.emplace_back(views[i], access).private_view();
+      }
+      hashes.push_back(work(program, job, views));
     }
+    for (const SerialReduction& reduction : reductions) reduction.fold();
   }
   return hashes;
 }
@@ -66,33 +85,42 @@ ProgramRunner::ProgramRunner(const Program& program, rondo_worker* worker, Graph
       hashes_(program.jobs.size()),
       block_counts_(program.jobs.size()),
       is_for_child_(program.jobs.size()),
+      nested_bodies_(program.jobs.size()),
       child_count_(setup.child != nullptr ? rondo_worker_child_count(worker) : 0),
       graph_(worker, setup, [this](Orch& orch) { orchestrate(orch); }) {}
 
-Comparison ProgramRunner::compare(const Placement& placement, const rondo_call_config& config) {
+Comparison ProgramRunner::compare(const Placement& placement, const rondo_call_config& config,
+                                  int runs) {
   Random filler(++run_count_);
   for (unsigned char& byte : arena_) byte = filler.next() & 0xFF;
   std::fill(hashes_.begin(), hashes_.end(), 0);
   for (auto& count : block_counts_) count = 0;
 
   Bytes expected = arena_;
-  const auto hashes = run_serially(program_, placed_buffers(program_, expected.data(), placement));
+  std::vector<uint64_t> hashes;
+  for (int run = 0; run < runs; ++run)
+    hashes = run_serially(program_, placed_buffers(program_, expected.data(), placement));
 
   const Views buffers = placed_buffers(program_, arena_.data(), placement);
   Uses uses;
   for (int i = 0; i < kArgumentCount; ++i) uses.push_back(inout(buffers[i]));
-  const Outcome outcome = graph_.run({uses}, config);
+  std::deque<Started> earlier;
+  for (int run = 1; run < runs; ++run) earlier.emplace_back(graph_, Arguments(uses), config);
+  Outcome outcome = graph_.run({uses}, config);
+  for (Started& run : earlier) {
+    if (const Outcome other = run.wait(); other.status != RONDO_OK) outcome = other;
+  }
   if (outcome.status != RONDO_OK) return {outcome, "the run failed: " + outcome.message()};
   if (outcome.stats.task_count != program_.task_count) return {outcome, "task_count is wrong"};
-  return {outcome, difference(expected, hashes)};
+  return {outcome, difference(expected, hashes, runs)};
 }
 
-std::string ProgramRunner::difference(const Bytes& arena,
-                                      const std::vector<uint64_t>& hashes) const {
+std::string ProgramRunner::difference(const Bytes& arena, const std::vector<uint64_t>& hashes,
+                                      int runs) const {
   for (size_t job = 0; job < hashes.size(); ++job) {
     const char* fault = nullptr;
     if (hashes_[job] != hashes[job]) fault = " read other bytes than in a serial run";
-    if (block_counts_[job] != program_.jobs[job].blocks && !is_for_child_[job])
+    if (block_counts_[job] != runs * program_.jobs[job].blocks && !is_for_child_[job])
       fault = " ran the wrong number of blocks";
     if (fault != nullptr) return "job " + std::to_string(job) + fault;
   }
@@ -115,6 +143,9 @@ void ProgramRunner::orchestrate(Orch& orch) {
         break;
       case Step::kAlloc:
         buffers.push_back(orch.alloc_bytes(step.bytes));
+        break;
+      case Step::kRelease:
+        if (rondo_release(orch, &buffers[step.buffer]) != RONDO_OK) return;
         break;
       case Step::kWait: {
         const Views views = views_of(program_.jobs[first], buffers);
@@ -192,10 +223,9 @@ int32_t ProgramRunner::run_block(Call call, size_t job, bool in_gang) {
   }
   if (call->block_index != plan.working_block) return 0;
 
-  Views views;
-  for (uint32_t i = 0; i < call->args.tensor_count; ++i) {
-    views.push_back(*call->args.tensors[i].tensor);
-  }
+  if (plan.deferral == Deferral::kNested) return nest(call, job, 1 + mix(job) % 3);
+  if (plan.deferral == Deferral::kPolled) return poll(call, job);
+  const Views views = views_of(call);
   rondo_completion* completion = nullptr;
   if (plan.deferral != Deferral::kNone && rondo_kernel_defer(call, &completion) != RONDO_OK) {
     return rondo_kernel_fail(call, 3, "could not defer");
@@ -210,6 +240,55 @@ int32_t ProgramRunner::run_block(Call call, size_t job, bool in_gang) {
   if (completion != nullptr) rondo_complete(completion, 0);
   hashes_[job] = work(program_, job, views);
   return 0;
+}
+
+// A descendant does the job. At each level it must first see what some siblings have counted.
+int32_t ProgramRunner::nest(Call call, size_t job, uint64_t levels) {
+  const size_t operand_count = program_.jobs[job].operands.size();
+  if (levels == 0) {
+    Views views = views_of(call);
+    views.resize(operand_count);
+    hashes_[job] = work(program_, job, views);
+    return 0;
+  }
+  rondo_orch* handle = nullptr;
+  if (rondo_kernel_orch(call, &handle) != RONDO_OK) return rondo_kernel_fail(call, 4, "no handle");
+  Orch orch(handle, &call->args, nested_bodies_[job].emplace_back());
+  Random random(job + levels);
+  const rondo_tensor count = orch.alloc_words(1);
+  orch.submit({out(count)}, [](Call own) { at(tensor(own, 0)) = 0; });
+  const int counters = random.between(0, 5);
+  for (int counter = 0; counter < counters; ++counter) {
+    orch.submit({{count, random.one_of<uint32_t>({RONDO_INOUT, RONDO_COMMUTE, RONDO_INTO_SUM})}},
+                [](Call own) { ++at(tensor(own, 0)); }, {.priority = random.between(0, 1)});
+  }
+  if (random.percent(30) && (orch.wait(in(count)) != RONDO_OK || at(count) != counters))
+    return rondo_kernel_fail(call, 5, "a wait returned too soon");
+
+  Uses uses;
+  for (const rondo_arg& arg : std::span(call->args.tensors, operand_count))
+    uses.push_back({*arg.tensor, arg.access});
+  uses.push_back(in(count));
+  orch.submit(uses, [this, job, levels, counters, operand_count](Call own) {
+    if (at(tensor(own, static_cast<int>(operand_count))) != counters)
+      return rondo_kernel_fail(own, 6, "ran before its siblings");
+    return nest(own, job, levels - 1);
+  });
+  if (random.percent(50)) rondo_release(orch, &count);
+  return 0;
+}
+
+// The job is done by the last of a few tests.
+int32_t ProgramRunner::poll(Call call, size_t job) {
+  const auto test = [](void* body) { return (*static_cast<Body*>(body))(nullptr); };
+  Body& body = nested_bodies_[job].emplace_back().emplace_back(
+      [this, job, views = views_of(call),
+       tests_left = std::make_shared<uint64_t>(mix(job) % 4)]() -> int32_t {
+        if ((*tests_left)-- != 0) return RONDO_PENDING;
+        hashes_[job] = work(program_, job, views);
+        return RONDO_OK;
+      });
+  return rondo_kernel_poll(call, test, &body);
 }
 
 }  // namespace harness

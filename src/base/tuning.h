@@ -112,8 +112,9 @@ constexpr uint64_t kDrainPatienceNs = 10'000;
 
 // Submits between two looks at it. Fewer cost more looks; more let it outgrow the cache.
 constexpr uint32_t kTasksBetweenTrims = 64;
-// Tasks that a trim leaves for each core. Fewer stay warmer, but a core may run dry.
-constexpr uint32_t kTasksKeptACore = 32;
+// Tasks that a trim leaves for each core. Fewer stay warmer, but the cores then work on the lines
+// that the submitter is adding edges to.
+constexpr uint32_t kTasksKeptACore = 256;
 // What trimming is taken to save a task. Lower stops it for longer after it has starved a core.
 constexpr uint64_t kNsSavedByTrimming = 32;
 
@@ -206,8 +207,14 @@ constexpr uint32_t kSlotsFetchedAhead = 10;
 // The logs of finished tasks are read once in so many submits for each log that is being watched,
 // and once in so many tasks that core 0 runs while it waits. Each read costs the other cores cache
 // misses; fewer reads leave more finished tasks to be given needless edges.
-constexpr uint32_t kSubmitsALog = 24;
-constexpr uint32_t kTasksBetweenReclaims = 32;
+constexpr uint32_t kSubmitsALog = 64;
+constexpr uint32_t kTasksBetweenReclaims = 64;
+// With its window full, core 0 runs up to this many short tasks before it submits again. Fewer cost
+// cache misses at each turn; more may leave other cores without tasks.
+constexpr uint64_t kLargestBatch = 512;
+// Slots are given out in passes over about this many more than are in use. More leave the cores
+// further behind the slots that are being written; fewer touch less memory.
+constexpr uint32_t kSpareSlotsAPass = 1024;
 // A heap first reuses memory after this many bytes. Less stays in the cache; more makes fewer
 // scopes wait for earlier ones.
 constexpr uint64_t kFirstHeapLapBytes = 64 << 10;
@@ -297,6 +304,9 @@ constexpr uint64_t kStrandedTaskNs = 50'000'000;
 // Small runs on ever new addresses may grow the table only to the second.
 constexpr uint32_t kViewsKept = 16384;
 constexpr uint32_t kViewsKeptBySmallRuns = 4096;
+// While views do not come again, new ones replace as few as this, for so many laps of the clock.
+// Fewer views stay in a nearer cache; more laps notice later that a loop has begun.
+constexpr uint32_t kFewestViewsKept = 512, kShortLapsInARow = 1024;
 // Sliding windows would otherwise pile up idle views that every new one has to look at.
 constexpr uint32_t kIdleNeighboursKept = 32;
 // Room in the lists of overlapping views, for each view.
@@ -344,6 +354,11 @@ constexpr uint64_t kViewsAStep = 4, kEdgesAStep = 8;
 // that there is room for, with so many steps' worth allowed in advance. More learn tangled
 // programs, at a cost that can grow with the square of their length.
 constexpr uint64_t kNeighboursAStep = 128, kStepsOnTrust = 256;
+// An edge is left out if another predecessor has it, among no more than this many. More cost time
+// to learn; fewer leave more edges to make at each lap.
+constexpr uint32_t kMostEdgesCompared = 32;
+// The learnt arguments are fetched this many ahead. More hide a slower miss.
+constexpr uint32_t kStepViewsFetchedAhead = 32;
 // Steps that must repeat before they are taken for a loop. Fewer predict sooner; more learn a short
 // inner loop as part of the outer one, and so do not guess wrong at each of its ends.
 constexpr uint32_t kShortestRepeat = 256;

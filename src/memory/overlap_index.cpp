@@ -3,6 +3,7 @@
 #include <bit>
 #include <numeric>
 
+#include "base/build.h"
 #include "tensor/cover.h"
 
 namespace rondo {
@@ -14,9 +15,14 @@ constexpr uint64_t kFewestGrids = 48, kMostGrids = 1024, kViewsAGrid = 8;
 constexpr size_t kMissesBeforeBystanders = 256;
 
 // Neighbouring cells of a row fall in neighbouring buckets, which a search then reads together.
-uint32_t hash_cell(uint16_t grid, uint64_t row, uint64_t column) {
+inline uint32_t hash_cell(uint16_t grid, uint64_t row, uint64_t column) {
   const uint64_t mixed = (((row << 10 | grid) * kHashFactor) ^ column >> 4) * kHashFactor;
   return static_cast<uint32_t>(((mixed ^ mixed >> 32) * kHashFactor >> 32) + (column & 15));
+}
+
+// The same, given the hash of the cell before.
+inline uint32_t hash_next_cell(uint32_t before, uint16_t grid, uint64_t row, uint64_t column) {
+  return (column & 15) != 0 ? before + 1 : hash_cell(grid, row, column);
 }
 
 bool intersect(uint64_t a, uint64_t a_length, uint64_t b, uint64_t b_length) {
@@ -127,6 +133,52 @@ void OverlapIndex::unlink(ViewId view, ViewId& head, Links Entry::*list) {
   if (links.next != kNoView) (entries_[links.next].*list).previous = links.previous;
 }
 
+inline void OverlapIndex::list(ViewId view) {
+  Entry& entry = entries_[view];
+  Grid& grid = grids_[entry.grid];
+  entry.is_inside = false;
+  link(view, cells_[entry.cell_hash & mask_], &Entry::in_cell);
+  link(view, grid.first, &Entry::in_grid);
+  ++grid.size;
+}
+
+inline void OverlapIndex::unlist(ViewId view) {
+  const Entry& entry = entries_[view];
+  Grid& grid = grids_[entry.grid];
+  unlink(view, cells_[entry.cell_hash & mask_], &Entry::in_cell);
+  unlink(view, grid.first, &Entry::in_grid);
+  --grid.size;
+}
+
+// Before it is listed. The last of its series is among the newest of its cell.
+inline void OverlapIndex::take_in_smaller(ViewId view) {
+  constexpr int kMostLooks = 4;
+  Entry& entry = entries_[view];
+  ViewId smaller = cells_[entry.cell_hash & mask_];
+  for (int looks = 0; smaller != kNoView && looks < kMostLooks; ++looks) {
+    Entry& other = entries_[smaller];
+    if (other.box.column == entry.box.column && other.box.row == entry.box.row &&
+        other.grid == entry.grid && other.box.rows <= entry.box.rows &&
+        other.box.columns <= entry.box.columns) {
+      unlist(smaller);
+      other.is_inside = true;
+      other.in_cell.previous = view;
+      entry.inner = smaller;
+      return;
+    }
+    smaller = other.in_cell.next;
+  }
+}
+
+// Before the count of searches comes round.
+void OverlapIndex::forget_searches() {
+  for (const uint16_t grid : std::span(grid_order_.data(), grids_in_use_)) {
+    for (ViewId view = grids_[grid].first; view != kNoView; view = entries_[view].in_grid.next)
+      entries_[view].last_search = 0;
+  }
+  search_count_ = 1;
+}
+
 void OverlapIndex::double_cells() {
   mask_ = 2 * mask_ + 1;
   std::fill_n(cells_.data(), size_t{mask_} + 1, kNoView);
@@ -137,60 +189,82 @@ void OverlapIndex::double_cells() {
   }
 }
 
-void OverlapIndex::insert(ViewId view, const Footprint& print, bool is_written) {
-  entries_[view].grid = kNoGrid;
-  if (print.empty()) return;
-  const uint64_t pitch = best_pitch(print);
-  place(view, pitch, fold(print, pitch), is_written);
-}
-
-void OverlapIndex::place(ViewId view, uint64_t pitch, Folded folded, bool is_written) {
+RONDO_HOT_INLINE inline void OverlapIndex::place(ViewId view, uint64_t pitch, const Folded& folded,
+                                                 bool is_written) {
   // A few elements in a row share one grid, since a look at each of several costs a cache miss.
   constexpr uint64_t kSmallestRange = 32;
   if (++size_ > mask_ / 4 && mask_ + size_t{1} < cells_.size()) double_cells();
-  Rectangle& box = folded.box;
+  auto [box, is_exact] = folded;
   const uint64_t begin = box.row * pitch + box.column;
   const uint64_t end = begin + (box.rows - 1) * pitch + box.columns;
   const uint64_t columns = pitch == 0 ? std::max(box.columns, kSmallestRange) : box.columns;
-  uint16_t index = grid_for({pitch, floor_log2(box.rows), floor_log2(columns), is_written},
-                            size_t{2} * kSpareSizes);
-  if (index == kNoGrid) {
+  Kind kind{pitch, floor_log2(box.rows), floor_log2(columns), is_written};
+  uint16_t index = grid_for(kind, size_t{2} * kSpareSizes);
+  if (index == kNoGrid) [[unlikely]] {
     const int size = std::min(floor_log2(end - begin) / 3, kSpareSizes - 1);
-    index = grid_for({0, 0, static_cast<uint8_t>(3 * size + 1), is_written}, 0);
-    folded = {{0, begin, 1, end - begin}, folded.exact && pitch == 0};
+    kind = {0, 0, static_cast<uint8_t>(3 * size + 1), is_written};
+    index = grid_for(kind, 0);
+    box = {0, begin, 1, end - begin};
+    is_exact = is_exact && pitch == 0;
   }
 
   Grid& grid = grids_[index];
   Entry& entry = entries_[view];
   entry.grid = index;
   entry.box = box;
-  entry.exact = folded.exact;
+  entry.exact = is_exact;
+  entry.inner = kNoView;
   entry.last_search = 0;
-  entry.cell_hash =
-      hash_cell(index, box.row >> grid.kind.row_shift, box.column >> grid.kind.column_shift);
-  link(view, cells_[entry.cell_hash & mask_], &Entry::in_cell);
-  link(view, grid.first, &Entry::in_grid);
-  if (grid.size++ == 0) grid.phase = box.column;
+  entry.cell_hash = hash_cell(index, box.row >> kind.row_shift, box.column >> kind.column_shift);
+  if (grid.size == 0) grid.phase = box.column;
+  if (!kIsMinimal && !is_written && (pitch != 0 || box.columns > kSmallestRange))
+    take_in_smaller(view);
+  list(view);
   grid.begin = std::min(grid.begin, begin);
   grid.end = std::max(grid.end, end);
   grid.most_rows = std::max(grid.most_rows, box.rows);
   grid.most_columns = std::max(grid.most_columns, box.columns);
   // A period that is no more than a view's width tells nothing, and never will again.
-  if (grid.period > grid.most_columns)
+  if (pitch != 0 && grid.period > grid.most_columns)
     grid.period =
         std::gcd(grid.period, std::max(box.column, grid.phase) - std::min(box.column, grid.phase));
 }
 
+void OverlapIndex::insert(ViewId view, const Footprint& print, bool is_written) {
+  if (print.empty()) {
+    entries_[view].grid = kNoGrid;
+  } else if (!kIsMinimal && print.step_count == 0) {
+    place(view, 0, {{0, print.begin, 1, print.end - print.begin}, true}, is_written);
+  } else {
+    const uint64_t pitch = best_pitch(print);
+    place(view, pitch, fold(print, pitch), is_written);
+  }
+}
+
 void OverlapIndex::erase(ViewId view) {
   Entry& entry = entries_[view];
-  const uint16_t index = std::exchange(entry.grid, kNoGrid);
+  const uint16_t index = entry.grid;
   if (index == kNoGrid) return;
-  Grid& grid = grids_[index];
-  unlink(view, cells_[entry.cell_hash & mask_], &Entry::in_cell);
-  unlink(view, grid.first, &Entry::in_grid);
+  const bool has_inner = !kIsMinimal && entry.inner != kNoView;
+  if (!kIsMinimal && entry.is_inside) {
+    entries_[entry.in_cell.previous].inner = entry.inner;
+    if (has_inner) entries_[entry.inner].in_cell.previous = entry.in_cell.previous;
+  } else {
+    unlist(view);
+    if (has_inner) {
+      entries_[entry.inner].last_search = 0;
+      list(entry.inner);
+    }
+  }
+  entry.grid = kNoGrid;
   --size_;
+<<<<<<< HEAD
   if (--grid.size != 0) return;
   std::swap(*std::ranges::find(grid_order_.begin(), grid_order_.end(), index),
+=======
+  if (grids_[index].size != 0) return;
+  std::swap(*std::find(grid_order_.begin(), grid_order_.end(), index),
+>>>>>>> 1398ace (Cut the misses of a predicted task, and the cost of new views)
             grid_order_[--grids_in_use_]);
 }
 
@@ -232,8 +306,9 @@ std::span<ViewId> OverlapIndex::search(const Footprint& print, const ViewTable& 
                                        bool only_written) {
   bystander_count_ = 0;
   if (print.empty()) return {};
-  ++search_count_;
-  Search search{print, views, fold(print, 0), 0, 0, 0};
+  if (++search_count_ == 0) forget_searches();
+  Search search{print, views, {{0, print.begin, 1, print.end - print.begin}, print.step_count == 0},
+                0,     0,     0};
   for (const uint16_t index : std::span(grid_order_.data(), grids_in_use_)) {
     const Grid& grid = grids_[index];
     if (print.begin >= grid.end || grid.begin >= print.end ||
@@ -241,9 +316,28 @@ std::span<ViewId> OverlapIndex::search(const Footprint& print, const ViewTable& 
       continue;
     if (search.pitch != grid.kind.pitch)
       search.folded = fold(print, search.pitch = grid.kind.pitch);
-    search_grid(search, index);
+    if (kIsMinimal || search.pitch != 0 || !search_range(search, index)) search_grid(search, index);
   }
   return {found_.data(), search.found};
+}
+
+// The usual case, of a few cells in a grid without rows. False if there are more.
+inline bool OverlapIndex::search_range(Search& search, uint16_t index) {
+  constexpr uint64_t kFewCells = 8;
+  const Grid& grid = grids_[index];
+  const uint64_t begin = search.print.begin, end = search.print.end;
+  uint64_t cell = floored_difference(begin, grid.most_columns - 1) >> grid.kind.column_shift;
+  const uint64_t last = (end - 1) >> grid.kind.column_shift;
+  if (last - cell >= kFewCells) return false;
+  for (uint32_t hash = hash_cell(index, 0, cell);; hash = hash_next_cell(hash, index, 0, ++cell)) {
+    for (ViewId view = cells_[hash & mask_]; view != kNoView; view = entries_[view].in_cell.next) {
+      const Rectangle& box = entries_[view].box;
+      if (intersect(box.column, box.columns, begin, end - begin) ||
+          ++search.misses > kMissesBeforeBystanders)
+        examine(search, index, view);
+    }
+    if (cell == last) return true;
+  }
 }
 
 // Whether the view keeps to the gaps that all of the grid's views leave, as a row's even elements
@@ -324,8 +418,11 @@ bool OverlapIndex::search_cells(Search& search, uint16_t index, uint64_t row, ui
   const uint64_t columns = ((column_end - 1) >> grid.kind.column_shift) - first_column + 1;
   if (saturating_multiply(rows, columns) > most_cells) return false;
   for (uint64_t down = 0; down < rows; ++down) {
+    uint32_t hash = 0;
     for (uint64_t across = 0; across < columns; ++across) {
-      const uint32_t hash = hash_cell(index, first_row + down, first_column + across);
+      hash = across == 0 || kIsMinimal
+                 ? hash_cell(index, first_row + down, first_column + across)
+                 : hash_next_cell(hash, index, first_row + down, first_column + across);
       for (ViewId view = cells_[hash & mask_]; view != kNoView;
            view = entries_[view].in_cell.next) {
         examine(search, index, view);
@@ -339,6 +436,13 @@ inline void OverlapIndex::examine(Search& search, uint16_t grid, ViewId view) {
   Entry& entry = entries_[view];
   if (entry.grid != grid || std::exchange(entry.last_search, search_count_) == search_count_)
     return;
+  while (examine_one(search, view) && !kIsMinimal && (view = entries_[view].inner) != kNoView) {
+  }
+}
+
+// False if their rectangles do not even meet.
+RONDO_HOT_INLINE inline bool OverlapIndex::examine_one(Search& search, ViewId view) {
+  const Entry& entry = entries_[view];
   const auto meet = [](const Rectangle& a, const Rectangle& b, uint64_t wrap) {
     return intersect(a.column + wrap, a.columns, b.column, b.columns) &&
            intersect(a.row, a.rows, b.row + static_cast<uint64_t>(wrap != 0), b.rows);
@@ -354,6 +458,7 @@ inline void OverlapIndex::examine(Search& search, uint16_t grid, ViewId view) {
   } else if (++search.misses > kMissesBeforeBystanders) {
     *(found_.end() - ++bystander_count_) = view;
   }
+  return boxes_meet;
 }
 
 }  // namespace rondo

@@ -6,7 +6,9 @@
 // one hash table. A search looks at the few cells near the new view in each grid.
 //
 // Views that have only been read have grids of their own, so that a search for writers need not
-// look at them.
+// look at them. Of those that start together and grow, as reads of a key-value cache do, only the
+// largest is in its grid. The rest hang from it, and a search goes down them until one is too
+// small.
 #pragma once
 
 #include "memory/view_table.h"
@@ -60,12 +62,14 @@ class OverlapIndex {
 
   struct Entry {
     Rectangle box;
-    Links in_cell;
+    Links in_cell;  // If it is inside another, `previous` is that one, and it is on neither list.
     Links in_grid;
-    uint64_t last_search;
+    ViewId inner;
+    uint32_t last_search;
     uint32_t cell_hash;
     uint16_t grid;
     bool exact;
+    bool is_inside;
   };
 
   // What the views of one grid have in common.
@@ -88,7 +92,7 @@ class OverlapIndex {
     uint64_t phase;
     uint64_t period;
     ViewId first;
-    uint32_t size;
+    uint32_t size;  // Without those that are inside others.
   };
 
   struct Search;
@@ -101,15 +105,21 @@ class OverlapIndex {
   static uint64_t best_pitch(const Footprint& print);
   static bool falls_between(const Footprint& print, const Grid& grid);
   uint16_t grid_for(const Kind& kind, size_t grids_kept_free);
-  void place(ViewId view, uint64_t pitch, Folded folded, bool is_written);
+  void place(ViewId view, uint64_t pitch, const Folded& folded, bool is_written);
   void link(ViewId view, ViewId& head, Links Entry::*list);
   void unlink(ViewId view, ViewId& head, Links Entry::*list);
+  void list(ViewId view);
+  void unlist(ViewId view);
+  void take_in_smaller(ViewId view);
   void double_cells();
+  void forget_searches();
+  bool search_range(Search& search, uint16_t index);
   void search_grid(Search& search, uint16_t grid);
   bool search_runs(Search& search, uint16_t grid, uint32_t steps, uint64_t begin);
   bool search_box(Search& search, uint16_t grid, const Rectangle& box, uint64_t most_cells);
   bool search_cells(Search& search, uint16_t index, uint64_t row, uint64_t row_end, uint64_t column,
                     uint64_t column_end, uint64_t most_cells);
+  bool examine_one(Search& search, ViewId view);
   void examine(Search& search, uint16_t grid, ViewId view);
 
   SparseArray<Entry> entries_;
@@ -117,7 +127,7 @@ class OverlapIndex {
   SparseArray<ViewId> found_;
   uint32_t mask_ = 0;
   uint32_t size_ = 0;
-  uint64_t search_count_ = 0;
+  uint32_t search_count_ = 0;
   size_t bystander_count_ = 0;
   SparseArray<Grid> grids_;
   Array<uint16_t> grid_order_;  // Those in use come first.

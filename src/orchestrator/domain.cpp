@@ -81,6 +81,7 @@ void Domain::wait_for(const rondo_tensor& tensor, uint32_t access) {
 }
 
 void Domain::enter_scope(bool manual) {
+  if (manual) stop_predicting();
   ring_ = &rings_[ring_index()];
   scopes_[depth_] = {Origin::of_scope(worker_tag_, depth_, ++scope_serial_).bits(),
                      manual ? window_.map().new_manual_tag() : 0, ring_->heap.mark()};
@@ -96,6 +97,7 @@ void Domain::close_scope() {
   window_.map().list_held_back(scopes_[depth_].manual);
   ring_->heap.restore(scopes_[depth_--].heap_mark);
   ring_ = &rings_[ring_index()];
+  if (is_in_manual_scope()) stop_predicting();
 }
 
 Status Domain::allocate(uint64_t bytes, CallListener* listener, rondo_tensor& view) {

@@ -43,7 +43,8 @@ bool PredictedSteps::reserve(const Allocator& allocator, uint32_t capacity) {
   capacity_ = capacity;
   const uint64_t args = tuning::kViewsAStep * capacity;
   return map_.reserve(allocator, {capacity, capacity / 2, false, true}) &&
-         steps_.reserve(allocator, capacity + 1) && args_.reserve(allocator, args) &&
+         steps_.reserve(allocator, capacity + 1) &&
+         args_.reserve(allocator, args + tuning::kStepViewsFetchedAhead) &&
          uses_.reserve(allocator, args) &&
          distances_.reserve(allocator, tuning::kEdgesAStep * capacity) &&
          buckets_.reserve(allocator, std::bit_ceil(kBucketsAStep * capacity));
@@ -102,7 +103,7 @@ const PredictedStep* PredictedSteps::append(uint16_t key, const rondo_arg* args)
 // Where nothing retires, a task can have as many neighbours and edges as there are tasks before it.
 bool PredictedSteps::infer(Step& step, const rondo_arg* args) {
   const uint32_t count = step.view_count();
-  if (count_ == capacity_ || count > args_.size() - arg_count_ || count > map_.view_room() ||
+  if (count_ == capacity_ || count > uses_.size() - arg_count_ || count > map_.view_room() ||
       map_.neighbours_met() > tuning::kNeighboursAStep * (count_ + tuning::kStepsOnTrust) ||
       edge_count_ > 2 * tuning::kEdgesAStep * (count_ + tuning::kStepsOnTrust))
     return false;
@@ -116,11 +117,22 @@ bool PredictedSteps::infer(Step& step, const rondo_arg* args) {
   }
   const std::span<const TaskIndex> predecessors = map_.predecessors();
   if (predecessors.size() > distances_.size() - edge_count_) return false;
-  for (const TaskIndex earlier : predecessors)
-    distances_[edge_count_++] = static_cast<uint16_t>(count_ - earlier);
-  step.edge_count = static_cast<uint16_t>(predecessors.size());
+  if (predecessors.size() > 1) mark_covered(predecessors);
+  for (const TaskIndex earlier : predecessors) {
+    if (steps_[earlier].covered_for != count_)
+      step.distances[step.edge_count++] = static_cast<uint16_t>(count_ - earlier);
+  }
+  edge_count_ += step.edge_count;
   arg_count_ += count;
   return true;
+}
+
+inline void PredictedSteps::mark_covered(std::span<const TaskIndex> predecessors) {
+  for (const TaskIndex earlier : predecessors) {
+    if (steps_[earlier].edge_count > tuning::kMostEdgesCompared) continue;
+    for (const uint16_t distance : steps_[earlier].edges())
+      steps_[earlier - distance].covered_for = static_cast<uint16_t>(count_);
+  }
 }
 
 // Returns what the bucket of its context held.

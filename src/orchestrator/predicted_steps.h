@@ -34,7 +34,8 @@ struct PredictedStep {
   // The key again if views that equal these are valid but for their stamps, and have a dimension.
   uint16_t unchecked_key = kNoKey;
   uint16_t edge_count = 0;
-  uint16_t lap_length = 0;  // Of the loop that it is in, or 0.
+  uint16_t lap_length = 0;   // Of the loop that it is in, or 0.
+  uint16_t covered_for = 0;  // The latest step that follows it through another.
   Turn turn = Turn::kNone;
 
   [[nodiscard]] uint32_t view_count() const { return key == kWaitKey ? 1 : key; }
@@ -69,6 +70,7 @@ class PredictedSteps {
     return buckets_[static_cast<size_t>(hash * kHashFactor >> 32) & bucket_mask_];
   }
   [[nodiscard]] bool infer(Step& step, const rondo_arg* args);
+  void mark_covered(std::span<const TaskIndex> predecessors);
   uint16_t enter_in_buckets(uint32_t index);
   void double_buckets();
   void follow_twin(const Step& step, uint16_t candidate);

@@ -6,24 +6,32 @@
 namespace rondo {
 namespace {
 
-// Two neighbouring fields as one word.
-inline uint64_t pair_at(const uint32_t& first) {
-  uint64_t pair = 0;
-  std::memcpy(&pair, &first, sizeof pair);
-  return pair;
+// Keeps the compiler from loading two fields as one. The caller may just have stored one of them,
+// and the wider load would then wait until all earlier stores had reached the cache.
+inline uint32_t alone(uint32_t field) {
+  asm("" : "+r"(field));
+  return field;
 }
 
-// `known` has a dimension.
+// `known` has a dimension, and is in space 0.
 inline bool is_same_view(const rondo_tensor& given, const rondo_tensor& known) {
-  if (given.data != known.data || pair_at(given.dtype) != pair_at(known.dtype) ||
-      pair_at(given.space) != pair_at(known.space) || given.shape[0] != known.shape[0] ||
-      given.strides[0] != known.strides[0])
+  if (given.data != known.data ||
+      ((given.dtype ^ known.dtype) | (given.ndim ^ known.ndim) | (given.flags ^ known.flags) |
+       given.space) != 0 ||
+      given.shape[0] != known.shape[0] || given.strides[0] != known.strides[0])
     return false;
   for (size_t dim = known.ndim - 1; dim != 0; --dim) {
     if (given.shape[dim] != known.shape[dim] || given.strides[dim] != known.strides[dim])
       return false;
   }
   return true;
+}
+
+// True for most plain tasks. The window bounds their counts of arguments.
+inline bool has_no_options(const rondo_task& task) {
+  return (task.flags | static_cast<uint32_t>(task.priority) | task.target_count | task.reserved |
+          task.after_count | task.block_count / 2) == 0 &&
+         task.config == nullptr;
 }
 
 // Edges that are asked for, left out or shared among members are not those of the views alone.
@@ -45,13 +53,16 @@ bool is_predictable(const Submission& submission, uint64_t manual) {
 template <class FitStamps>
 RONDO_HOT_INLINE inline bool TaskWindow::expects(const rondo_args& args, FitStamps fit_stamps) {
   const PredictedStep& step = predictor().expected();
-  if (args.tensor_count != step.unchecked_key || args.scalar_count > kMostExpectedScalars ||
-      !predictor().is_sure())
+  if (args.tensor_count != step.unchecked_key || args.tensor_count == PredictedStep::kNoKey ||
+      args.scalar_count > kMostExpectedScalars || !predictor().is_sure() ||
+      (args.tensors == nullptr && args.tensor_count != 0) ||
+      (args.scalars == nullptr && args.scalar_count != 0))
     return false;
   const rondo_arg* known = step.args;
+  prefetch(known + tuning::kStepViewsFetchedAhead);
   uint64_t stamps = 0;
   for (const rondo_arg& arg : std::span(args.tensors, args.tensor_count)) {
-    if (arg.tensor == nullptr || pair_at(arg.access) != pair_at(known->access) ||
+    if (arg.tensor == nullptr || ((arg.access ^ known->access) | arg.reserved) != 0 ||
         !is_same_view(*arg.tensor, *known->tensor))
       return false;
     stamps |= arg.tensor->origin;
@@ -103,7 +114,7 @@ RONDO_HOT_INLINE inline void TaskWindow::add_expected(const Kernel& kernel, cons
     prefetch_for_write(&inline_args_[task] + tuning::kSlotsFetchedAhead);
     scalars = new (&inline_args_[task]) uint64_t[kMostExpectedScalars];
   }
-  launch.args = {predictor().expected().args, scalars, args.tensor_count, args.scalar_count};
+  launch.args = {predictor().expected().args, scalars, alone(args.tensor_count), args.scalar_count};
   for (uint32_t i = 0; i < args.scalar_count; ++i) {
     scalars[i] = args.scalars[i];
     asm("");  // Or the loop becomes a call of memcpy.
@@ -218,14 +229,12 @@ void TaskWindow::list_latest() {
 template <class FitStamps>
 RONDO_HOT_INLINE inline bool Domain::expects(const Kernel& kernel, const rondo_args& args,
                                              FitStamps fit_stamps) {
-  return !inline_.is_cheap(*kernel.profile) && !is_in_manual_scope() &&
-         window_.expects(args, fit_stamps);
+  return inline_.passes_up(kernel) && window_.expects(args, fit_stamps);
 }
 
 RONDO_HOT_INLINE inline rondo_task_id Domain::add_expected(const Kernel& kernel,
                                                            const rondo_args& args) {
   const rondo_task_id id = ++last_id_;
-  inline_.end_cheap_streak();
   window_.add_expected(kernel, args, id, *ring_);
   help_after_submit();
   return id;
@@ -240,7 +249,9 @@ RONDO_HOT_INLINE inline rondo_task_id Domain::add_expected(const Kernel& kernel,
 
 Status Orchestrator::submit_predicted(const rondo_task* task, rondo_task_id* out_id) {
   Domain& domain = run_.root;
-  if (is_watched_ || run_.state.halted() || !is_plain_but_for_views(task) ||
+  if (is_watched_ || run_.state.halted() || task == nullptr || task->struct_size != sizeof *task ||
+      task->kernel >= table_.given_count || !has_no_options(*task) ||
+      table_.kernels[task->kernel].core_kind != RONDO_CORE_ANY ||
       !domain.expects(table_.kernels[task->kernel], task->args,
                       [&] { return plainly_fit_stamps(task->args); })) [[unlikely]] {
     domain.stop_predicting();

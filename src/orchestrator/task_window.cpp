@@ -48,7 +48,7 @@ bool TaskWindow::reserve(const Allocator& allocator, const rondo_runtime_env& si
   }
   batch_ = static_cast<uint32_t>(std::clamp<uint64_t>(
       *std::min_element(sizes.ring_task_window, sizes.ring_task_window + RONDO_RING_COUNT) / 8, 1,
-      128));
+      tuning::kLargestBatch));
   if (slots <= slot_capacity_ && edges <= edge_capacity_) return true;
 
   slots = std::max(slots, std::exchange(slot_capacity_, 0));

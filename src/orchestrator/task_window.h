@@ -61,7 +61,7 @@ class TaskWindow {
 
   // ---- The shortest way for a plain task: if it is the expected one, add_expected() ----
 
-  // A hint, that the last task was predicted.
+  // That the last task was predicted. It must be stopped for a manual scope.
   [[nodiscard]] bool is_predicting() const { return !kIsMinimal && is_predicting_; }
   void stop_predicting() { is_predicting_ = false; }
   // Whether these are the arguments of the expected task, and so valid but for their stamps.

@@ -41,6 +41,7 @@ bool TensorMap::reserve(const Allocator& allocator, const Capacity& capacity) {
 
 void TensorMap::end_run() {
   if constexpr (kIsBare) return;  // It has no pages to keep untouched.
+  clock_end_ = kNoView;
   const uint64_t born = births_ - std::exchange(births_before_run_, births_);
   if (born == 0 || born > tuning::kViewsKeptBySmallRuns / 4 ||
       views_.size() <= tuning::kViewsKeptBySmallRuns)
@@ -161,15 +162,36 @@ void TensorMap::make_room() {
   const bool may_grow = free_views_.room() != 0;
   if (may_grow && count < tuning::kViewsKept) return;
   for (uint32_t busy = 0; busy < 64 || !may_grow;) {
-    const ViewId view = std::exchange(clock_hand_, clock_hand_ + 1 == count ? 0 : clock_hand_ + 1);
+    if (clock_hand_ >= std::min(count, clock_end_)) end_lap_of_clock();
+    const ViewId view = clock_hand_++;
     ViewState& state = states_[view];
     if (state.users != 0) {
-      ++busy;
+      if (++busy == 64 && !kIsMinimal && clock_end_ < count) {
+        clock_hand_ = std::exchange(clock_end_, 2 * clock_end_);
+        busy = 0;
+      }
     } else if (std::exchange(state.recent, 0) == 0) {
       evict(view);
       prefetch_evictions();
       return;
+    } else {
+      ++spared_;
     }
+  }
+}
+
+// While views do not come again, the clock goes round as few as it can, which stay in the cache.
+// Now and then it goes round all, so that a longer loop can settle.
+void TensorMap::end_lap_of_clock() {
+  const uint32_t length = std::exchange(clock_hand_, 0);
+  if constexpr (kIsMinimal) return;
+  if (std::exchange(spared_, 0) > length / 16 || ++short_laps_ % tuning::kShortLapsInARow == 0) {
+    clock_end_ = kNoView;
+  } else {
+    const auto in_use = static_cast<uint32_t>(
+        std::count_if(states_.data(), states_.data() + length,
+                      [](const ViewState& state) { return state.users != 0; }));
+    clock_end_ = std::max({length / 2, 2 * in_use, tuning::kFewestViewsKept});
   }
 }
 
@@ -217,7 +239,7 @@ std::span<ViewId> TensorMap::search_neighbours(ViewId view, const Footprint& pri
   state.first_neighbour = neighbours_used_;
   state.neighbour_count = count;
   state.listed = births_;
-  std::copy_n(found.data(), count, neighbours_.data() + neighbours_used_);
+  if (count != 0) std::copy_n(found.data(), count, neighbours_.data() + neighbours_used_);
   neighbours_used_ += count;
   return found.first(count);
 }

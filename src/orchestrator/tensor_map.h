@@ -222,6 +222,7 @@ class TensorMap {
   ViewId add_view(const rondo_tensor& tensor, uint32_t hash);
   void drop_retired_predecessors();
   void make_room();
+  void end_lap_of_clock();
   void prefetch_evictions() const;
   void evict(ViewId view);
   void move_held_back(List list, uint64_t horizon);
@@ -252,6 +253,9 @@ class TensorMap {
   SparseArray<ViewId> neighbours_;  // When it is full, all lists are forgotten.
   uint32_t neighbours_used_ = 0;
   ViewId clock_hand_ = 0;
+  ViewId clock_end_ = kNoView;  // Views from here on are left alone.
+  uint32_t spared_ = 0;         // In this lap of the clock.
+  uint32_t short_laps_ = 0;
   uint64_t neighbours_met_ = 0;
   uint64_t births_ = 0;
   uint64_t births_before_run_ = 0;

@@ -4,6 +4,8 @@
 
 #include <bit>
 
+#include "base/build.h"
+#include "base/tuning.h"
 #include "ring/sparse_array.h"
 
 namespace rondo {
@@ -44,6 +46,7 @@ class SlotPool {
 
  private:
   static constexpr uint32_t kWordBits = 8 * sizeof(size_t);
+  static constexpr uint32_t kSlack = kIsMinimal ? kWordBits : tuning::kSpareSlotsAPass;
 
   [[nodiscard]] uint32_t next() const {
     return first_ + static_cast<uint32_t>(std::countr_zero(word_));
@@ -61,7 +64,7 @@ class SlotPool {
   // A quarter of the slots that a pass looks at are free, so it costs the same however many are
   // not.
   [[gnu::noinline]] void open_next_word() {
-    const uint32_t end = std::min(in_use_ + in_use_ / 3 + kWordBits, capacity_);
+    const uint32_t end = std::min(in_use_ + in_use_ / 3 + kSlack, capacity_);
     do open_word(first_ + kWordBits < end ? first_ + kWordBits : 0);
     while (word_ == 0);
   }

@@ -66,7 +66,14 @@ class FinishedLog {
     RONDO_ASSERT((written - read_ * kEntry) / kEntry <= uint64_t{mask_} + 1);
     uint32_t read = read_;
     if (read * kEntry == written) return false;
-    do visit(entries_[read & mask_]);
+    // Another core wrote these lines, and each would be a miss of its own.
+    constexpr uint32_t kEntriesALine = 8, kMostFetched = 16 * kEntriesALine;
+    const uint32_t fetched =
+        kIsMinimal ? 0 : std::min((written - read * kEntry) / kEntry, kMostFetched);
+    for (uint32_t ahead = kEntriesALine; ahead < fetched; ahead += kEntriesALine)
+      prefetch_for_write(&entries_[(read + ahead) & mask_]);
+    // On some processors a line comes back far sooner from a core that has written it too.
+    do visit(std::exchange(entries_[read & mask_], {}));
     while (++read * kEntry != written);
     read_ = read;
     return true;

@@ -109,8 +109,13 @@ class SumSearch {
 Footprint footprint_of(const rondo_tensor& tensor) {
   Footprint print;
   print.begin = print.end = address_of(tensor);
-  print.run = 0;
   print.step_count = 0;
+  if (!kIsMinimal && tensor.ndim == 1 && tensor.strides[0] == 1) {
+    print.run = tensor.shape[0] * element_bytes(tensor.dtype);
+    print.end += static_cast<uint64_t>(print.run);
+    return print;
+  }
+  print.run = 0;
   if (is_empty(tensor)) return print;
 
   const int64_t element = element_bytes(tensor.dtype);

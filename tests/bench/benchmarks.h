@@ -7,6 +7,8 @@ void views();
 void scale();
 void scale_fresh();
 void columns();
+void growing_reads();
+void crossing_pencils();
 void callers();
 void kernels();
 void latency();

@@ -1,4 +1,5 @@
-// Column tiles of a row-major matrix interleave, so each one's address range meets every other's.
+// Views whose address ranges meet those of very many others: column tiles of a row-major matrix,
+// the growing reads of a key-value cache, and crossing pencils.
 #include <atomic>
 
 #include "benchmarks.h"
@@ -74,16 +75,76 @@ Workload repeated_tiles(int64_t tiles) {
           }};
 }
 
-}  // namespace
+// Each token writes its place in two caches of four heads, and reads each up to there. The gate
+// holds back the reads.
+Workload live_cache_reads(int64_t tokens, Gate& gate) {
+  constexpr int64_t kTokensAWait = 16;
+  const int64_t head_words = tokens * kTileColumns, cache_words = kRows * head_words;
+  return {2 * (cache_words + tokens) + 1, [=, &gate](Emitter& emitter, const rondo_tensor& words) {
+            rondo_orch* orch = emitter.orch();
+            const rondo_tensor latch = box(words, 2 * (cache_words + tokens), 1, 1, 1);
+            if (orch != nullptr) gate.close(orch, latch);
+            for (int64_t at = 0; at < 2 * tokens; ++at) {
+              const int64_t token = at / 2, cache = at % 2 * cache_words;
+              const rondo_tensor place = column_tile(words, cache, tokens, token);
+              emitter.submit({inout(place)});
+              emitter.submit({in(latch),
+                              in(box(words, cache, kRows, (token + 1) * kTileColumns, head_words)),
+                              out(box(words, 2 * cache_words + at, 1, 1, 1))});
+              if (orch != nullptr && token % kTokensAWait == 0) rondo_wait(orch, &place, RONDO_IN);
+            }
+            if (orch != nullptr) gate.open();
+          }};
+}
 
-void columns() {
-  Gate gate;
+// Sweeps of a cube along each axis in turn.
+Workload pencils(int64_t side) {
+  return {side * side * side, [=](Emitter& emitter, const rondo_tensor& words) {
+            const int64_t strides[] = {1, side, side * side};
+            for (int axis = 0; axis < 3; ++axis) {
+              for (int64_t at = 0; at < side * side; ++at) {
+                const int64_t first =
+                    at % side * strides[axis == 0 ? 1 : 0] + at / side * strides[axis == 2 ? 1 : 2];
+                emitter.submit({inout(box(words, first, side, 1, strides[axis]))});
+              }
+            }
+          }};
+}
+
+// Every held task must fit, or submit would wait for a gate that only it can open.
+rondo_call_config config_for(Gate& gate, uint64_t window) {
   rondo_call_config config{};
   config.struct_size = sizeof config;
   config.run_data = &gate;
-  // Every held task must fit, or submit would wait for a gate that only it can open.
-  config.runtime_env.ring_task_window[0] = 16'384;
-  config.runtime_env.ring_dep_pool[0] = 65'536;
+  config.runtime_env.ring_task_window[0] = window;
+  config.runtime_env.ring_dep_pool[0] = 4 * window;
+  return config;
+}
+
+}  // namespace
+
+void growing_reads() {
+  Gate gate;
+  rondo_call_config config = config_for(gate, 1 << 19);
+  config.runtime_env.ring_dep_pool[0] = 1 << 24;
+  const auto cost =
+      inferred_costs({live_cache_reads(15'000, gate), live_cache_reads(150'000, gate)},
+                     {mix_kernel, Gate::kernel}, &config);
+  print_figure("30,000 unfinished reads", cost[0].ns, "ns a task");
+  print_figure("300,000 unfinished reads", cost[1].ns, "ns a task");
+  print_at_most("300,000 / 30,000", cost[1].ns / cost[0].ns, 2);
+}
+
+void crossing_pencils() {
+  const auto cost = inferred_costs({pencils(58), pencils(183)});
+  print_figure("10,000 pencils", cost[0].ns, "ns a task");
+  print_figure("100,000 pencils", cost[1].ns, "ns a task");
+  print_at_most("100,000 / 10,000", cost[1].ns / cost[0].ns, 2);
+}
+
+void columns() {
+  Gate gate;
+  const rondo_call_config config = config_for(gate, 16'384);
   const auto live = inferred_costs({live_tiles(1'000, gate), live_tiles(10'000, gate)},
                                    {mix_kernel, Gate::kernel}, &config);
   print_figure("1,000 unfinished tiles", live[0].ns, "ns a task");

@@ -20,6 +20,8 @@ constexpr Benchmark kBenchmarks[] = {
     {"scale", bench::scale},
     {"scale_fresh", bench::scale_fresh},
     {"columns", bench::columns},
+    {"growing_reads", bench::growing_reads},
+    {"crossing_pencils", bench::crossing_pencils},
     {"callers", bench::callers},
     {"kernels", bench::kernels},
     {"cholesky", bench::cholesky},

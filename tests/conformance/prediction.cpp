@@ -41,6 +41,9 @@ TEST_CASE("a bad task is refused where a good one like it was predicted") {
   using Spoil = void (*)(rondo_task&, rondo_arg&, rondo_tensor&);
   const Spoil spoil = GENERATE(
       as<Spoil>(), [](rondo_task& task, rondo_arg&, rondo_tensor&) { task.kernel = 9; },
+      [](rondo_task& task, rondo_arg&, rondo_tensor&) { task.reserved = 1; },
+      [](rondo_task& task, rondo_arg&, rondo_tensor&) { task.after_count = 1; },
+      [](rondo_task& task, rondo_arg&, rondo_tensor&) { task.args.tensor_count = 0xFFFF; },
       [](rondo_task& task, rondo_arg&, rondo_tensor&) { task.args.tensors = nullptr; },
       [](rondo_task& task, rondo_arg&, rondo_tensor&) { task.args.scalars = nullptr; },
       [](rondo_task&, rondo_arg& arg, rondo_tensor&) { arg.tensor = nullptr; },
@@ -102,4 +105,21 @@ TEST_CASE("a predicted task that outlasts many laps still holds up what conflict
     held = 7;
   }));
   CHECK(seen == 7);
+}
+
+TEST_CASE("a manual scope infers no edges among tasks that were predicted outside it") {
+  int64_t cell = 0;
+  bool ran = false;
+  Chip chip(kQueuedCore);
+  CHECK_OK(chip.run([&](Orch& orch) {
+    for (int lap = 0; lap < kLaps; ++lap) orch.submit({inout(word(cell))});
+    orch.scope(
+        [&] {
+          const Gate gate = orch.hold({inout(word(cell))});
+          orch.submit({inout(word(cell))}, [&] { ran = true; });
+          orch.settle();
+          CHECK(ran);
+        },
+        RONDO_SCOPE_MANUAL);
+  }));
 }

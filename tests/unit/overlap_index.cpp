@@ -92,3 +92,42 @@ TEST_CASE("the index finds crossing pencils, and stepped rows among columns") {
     index.insert(view, prints.emplace_back(print), is_written);
   }
 }
+
+TEST_CASE("the index finds growing reads, as they come and go in any order") {
+  constexpr ViewId kViews = 200;
+  static char memory[1 << 14];
+  const int64_t rows = GENERATE(1, 3);
+  std::mt19937 random(1);
+  const auto below = [&](int64_t bound) { return static_cast<int64_t>(random() % bound); };
+  const auto box = [&](int64_t first, int64_t length) {
+    return rondo_tensor{.data = memory + first,
+                        .dtype = RONDO_U8,
+                        .ndim = 2,
+                        .shape = {rows, length},
+                        .strides = {4096, 1}};
+  };
+  ViewTable views;
+  OverlapIndex index;
+  REQUIRE(views.reserve(platform::system_allocator(), kViews));
+  REQUIRE(index.reserve(platform::system_allocator(), kViews));
+  std::vector<Footprint> prints(kViews);
+
+  for (int64_t step = 0; step < 1000; ++step) {
+    const auto view = static_cast<ViewId>(below(kViews));
+    if (!prints[view].empty()) {
+      index.erase(view);
+      views.erase(view);
+    }
+    const rondo_tensor read = box(1500 * below(2), 1 + step + below(3));
+    views.insert(view, read, ViewTable::hash_of(read));
+    index.insert(view, prints[view] = footprint_of(read), false);
+
+    const Footprint write = footprint_of(box(1500 * below(2) + below(step + 5), 1));
+    std::multiset<ViewId> expected;
+    for (ViewId other = 0; other < kViews; ++other) {
+      if (overlaps(write, prints[other])) expected.insert(other);
+    }
+    const std::span<ViewId> found = index.search(write, views);
+    REQUIRE(std::multiset<ViewId>(found.begin(), found.end()) == expected);
+  }
+}

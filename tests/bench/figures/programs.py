@@ -28,6 +28,13 @@ CASES = [
     Case("Quicksort of 3,000,000 numbers", "quicksort 3000000 2000", {"serial": 0, "omp": 0}),
     Case("Fibonacci of 32, with no cut-off", "fibonacci 32", {"tbb": 1.5, "omp": 0}),
     Case("A server: 100 requests from four threads", "server 25", {"rondo-worker-each": 1.1}),
+    Case(
+        "Assembly by commuting strips, on 8 threads whose kernels sleep",
+        "assembly",
+        {"rondo-colour": 1.3, "omp": 0},
+        {"NAP": "1", "OMP_NUM_THREADS": "8"},
+    ),
+    Case("Dot products in 128 blocks, by reduction", "dot", {"rondo-partial": 1.2, "omp": 0}),
 ]
 MODE_TITLES = {
     "tbb": "TBB's `task_group`",
@@ -36,6 +43,8 @@ MODE_TITLES = {
     "omp-for": "OpenMP loops",
     "rondo-replay": "its own replay",
     "rondo-worker-each": "a worker for each thread",
+    "rondo-colour": "colouring by hand",
+    "rondo-partial": "partial sums by hand",
 }
 
 # Rondo must add fewer instructions to these than either OpenMP library.

@@ -258,13 +258,8 @@ void OverlapIndex::erase(ViewId view) {
   }
   entry.grid = kNoGrid;
   --size_;
-<<<<<<< HEAD
-  if (--grid.size != 0) return;
-  std::swap(*std::ranges::find(grid_order_.begin(), grid_order_.end(), index),
-=======
   if (grids_[index].size != 0) return;
-  std::swap(*std::find(grid_order_.begin(), grid_order_.end(), index),
->>>>>>> 1398ace (Cut the misses of a predicted task, and the cost of new views)
+  std::swap(*std::ranges::find(grid_order_.begin(), grid_order_.end(), index),
             grid_order_[--grids_in_use_]);
 }
 

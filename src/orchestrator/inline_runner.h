@@ -18,17 +18,12 @@ class InlineRunner {
   void begin_run(std::span<KernelProfile> profiles);
   [[nodiscard]] bool enabled() const { return enabled_; }
 
-<<<<<<< HEAD
-  [[nodiscard]] bool is_cheap(const KernelProfile& profile) const {
-    return enabled_ && ((!kIsMinimal && profile.tasks_before_inline == 0) || alone_);
-=======
   // True if accepts() would be false, and need not be asked.
   bool passes_up(const Kernel& kernel) {
     if (is_cheap(*kernel.profile))
       return window_.in_flight() != 0 && ++history_.cheap_streak < history_.streak_wanted;
     history_.cheap_streak = 0;
     return true;
->>>>>>> 1398ace (Cut the misses of a predicted task, and the cost of new views)
   }
 
   // Whether the next plain task may run inline. It may first help the tasks in flight to finish.
@@ -67,7 +62,7 @@ class InlineRunner {
   };
 
   [[nodiscard]] bool is_cheap(const KernelProfile& profile) const {
-    return enabled_ && (profile.tasks_before_inline == 0 || alone_);
+    return enabled_ && ((!kIsMinimal && profile.tasks_before_inline == 0) || alone_);
   }
   bool call(const Kernel& kernel, const rondo_args& args, rondo_task_id id) {
     return scheduler_.run_here(kernel, args, id, window_.set(), TaskWindow::kInlineSlot, true);

@@ -41,28 +41,37 @@ Status PollList::Entry::ask(uint64_t now_ns) {
   return result;
 }
 
+// Others only append meanwhile, so the entries keep their places until the end.
+void PollList::ask_each(const Scheduler& scheduler, bool is_caller, uint64_t now_ns) {
+  const Lock lock(mutex_);
+  for (size_t index = 0, count = entries_.size(); index != count; ++index) {
+    Entry entry = entries_[index];
+    if (!entry.suits(scheduler, is_caller)) continue;
+    looked_ns_ = now_ns;
+    mutex_.unlock();
+    const Status result = entry.ask(now_ns);
+    mutex_.lock();
+    if (result != RONDO_PENDING) {
+      entry.scheduler->end_hold(*entry.task, result);
+      entry.test = nullptr;
+      count_.fetch_sub(1);
+      news_ns_ = now_ns;
+    }
+    entries_[index] = entry;
+  }
+  const auto is_over = [](const Entry& entry) { return entry.test == nullptr; };
+  entries_.truncate(static_cast<size_t>(std::remove_if(entries_.begin(), entries_.end(), is_over) -
+                                        entries_.begin()));
+}
+
 void PollList::look(Scheduler& scheduler, bool is_caller, bool has_task) {
   if (count_.load() == 0) return;
   // Only the caller can call some tests, so it waits its turn.
   if (is_looked_at_.exchange(true, std::memory_order_relaxed) && !is_caller) return;
-  const Lock lock(mutex_);
+  const Lock lock(look_mutex_);
   const uint64_t now_ns = platform::now_ns();
-  if (!has_task || now_ns - looked_ns_ >= tuning::kShortestPollGapNs) {
-    size_t kept = 0;
-    for (Entry& entry : entries_) {
-      const bool suits = entry.suits(scheduler, is_caller);
-      if (suits) looked_ns_ = now_ns;
-      const Status result = suits ? entry.ask(now_ns) : Status{RONDO_PENDING};
-      if (result == RONDO_PENDING) {
-        entries_[kept++] = entry;
-      } else {
-        entry.scheduler->end_hold(*entry.task, result);
-        count_.fetch_sub(1);
-        news_ns_ = now_ns;
-      }
-    }
-    entries_.truncate(kept);
-  }
+  if (!has_task || now_ns - looked_ns_ >= tuning::kShortestPollGapNs)
+    ask_each(scheduler, is_caller, now_ns);
   is_looked_at_.store(false, std::memory_order_relaxed);
 }
 
@@ -85,7 +94,6 @@ void PollList::kernel_returns(const ActiveCall& active) {
     while (entry != entries_.begin() && entry[-1].call != &active) --entry;
     if (entry == entries_.begin()) return;
     entry[-1].call = nullptr;
-
     news_ns_ = platform::now_ns();
   }
   // This core may go on to a long task, and the others be asleep for good.

@@ -19,7 +19,7 @@ class PollList final : public Polls {
 
  private:
   struct Entry {
-    rondo_poll_fn test;
+    rondo_poll_fn test;  // Null once it is over.
     void* context;
     TaskSlotState* task;
     Scheduler* scheduler;
@@ -31,14 +31,19 @@ class PollList final : public Polls {
     Status ask(uint64_t now_ns);
   };
 
+  void ask_each(const Scheduler& scheduler, bool is_caller, uint64_t now_ns);
+
   Allocator allocator_;
   std::atomic<uint32_t> count_{0};  // Of the entries. Sequentially consistent.
   // So that cores pass by, and do not queue for the lock. Relaxed: the lock orders the tests.
   std::atomic<bool> is_looked_at_{false};
-  Mutex mutex_;  // Guards the rest.
+  Mutex look_mutex_;  // Held for a whole look, so that tests never overlap. Guards `looked_ns_`.
+  uint64_t looked_ns_ = 0;
+  // Guards the rest. It is never held during a test, which may need a lock, such as Python's, that
+  // a kernel holds while it adds an entry.
+  Mutex mutex_;
   Vector<Entry> entries_;
   uint64_t news_ns_ = 0;  // When an entry last came or went.
-  uint64_t looked_ns_ = 0;
 };
 
 }  // namespace rondo

@@ -56,6 +56,29 @@ TEST_CASE("tests go on while the orchestration is away", "[onboard]") {
   CHECK(left == 0);
 }
 
+// As Python's lock is held by a kernel that polls, and wanted by a test.
+TEST_CASE("a kernel can begin to poll while another task's test is held up", "[onboard]") {
+  std::atomic<bool> is_testing = false, has_begun = false;
+  bool was_let_go = false;
+  Test held_up = [&] {
+    is_testing = true;
+    was_let_go = eventually(has_begun);
+    return RONDO_OK;
+  };
+  Test over = [] { return RONDO_OK; };
+  CHECK_OK(Chip({.cores = 3, .flags = RONDO_WORKER_NO_INLINE}).run([&](Orch& orch) {
+    orch.submit({}, [&](Call call) { return poll(call, held_up); });
+    CHECK(eventually(is_testing));
+    orch.submit({}, [&](Call call) {
+      const rondo_status status = poll(call, over);
+      has_begun = true;
+      return status;
+    });
+    CHECK(eventually(has_begun));
+  }));
+  CHECK(was_let_go);
+}
+
 TEST_CASE("a worker's tests never overlap, and each block may have one") {
   Chip chip({.cores = 4});
   std::atomic<int> inside = 0, overlaps = 0;

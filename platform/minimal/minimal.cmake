@@ -15,7 +15,9 @@ rondo_make_small(rondo_minimal)
 rondo_define_parts(rondo_minimal)
 if(CMAKE_CXX_LIBRARY_ARCHITECTURE MATCHES "^aarch64") # Each of these makes the code smaller there.
   target_compile_options(rondo_minimal PRIVATE -mno-outline-atomics
-    "$<$<CXX_COMPILER_ID:GNU>:-fno-shrink-wrap;-fno-schedule-insns2>")
+    "$<$<CXX_COMPILER_ID:GNU>:-fno-shrink-wrap;-fno-schedule-insns2;-fno-tree-pre;-fno-tree-loop-im>")
+elseif(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 12)
+  target_compile_options(rondo_minimal PRIVATE -Oz)
 endif()
 include(${CMAKE_CURRENT_LIST_DIR}/whole_program.cmake)
 rondo_compile_as_whole_program(rondo_minimal)

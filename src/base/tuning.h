@@ -113,8 +113,9 @@ constexpr uint64_t kDrainPatienceNs = 10'000;
 // Submits between two looks at it. Fewer cost more looks; more let it outgrow the cache.
 constexpr uint32_t kTasksBetweenTrims = 64;
 // Tasks that a trim leaves for each core. Fewer stay warmer, but the cores then work on the lines
-// that the submitter is adding edges to.
-constexpr uint32_t kTasksKeptACore = 256;
+// that the submitter is adding edges to. A seed keeps fewer, so that small programs are trimmed
+// too.
+constexpr uint32_t kTasksKeptACore = 256, kTasksKeptASeededCore = 32;
 // What trimming is taken to save a task. Lower stops it for longer after it has starved a core.
 constexpr uint64_t kNsSavedByTrimming = 32;
 
@@ -347,7 +348,7 @@ constexpr size_t kNestedBlocksASlab = 8;
 
 // Calls that can be learnt: so many for each slot, within bounds. More predict longer loops, and
 // cost a program that never repeats more memory and time before it is left alone.
-constexpr uint64_t kStepsASlot = 2, kFewestSteps = 256, kMostSteps = 32768;
+constexpr uint64_t kStepsASlot = 2, kMostSteps = 32768;
 // Room for the views and the edges of each, on average.
 constexpr uint64_t kViewsAStep = 4, kEdgesAStep = 8;
 // Learning stops where steps have more overlapping views than this on average, or twice the edges

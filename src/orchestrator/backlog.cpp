@@ -9,7 +9,9 @@ void Backlog::trim() {
     --trims_to_skip_;
     return;
   }
-  const uint32_t kept = tuning::kTasksKeptACore * scheduler_.chip_info().core_count;
+  const platform::ChipInfo& chip = scheduler_.chip_info();
+  const uint32_t kept =
+      (chip.is_seeded ? tuning::kTasksKeptASeededCore : tuning::kTasksKeptACore) * chip.core_count;
   const auto may_be_long = [](const KernelProfile& kernel) {
     return kernel.typical_ns == 0 || kernel.typical_ns > tuning::kLongTaskNs;
   };

@@ -7,8 +7,8 @@
 namespace rondo {
 
 bool Predictor::reserve(const Allocator& allocator, uint64_t slot_count) {
-  const auto cells = static_cast<uint32_t>(std::clamp<uint64_t>(
-      std::bit_floor(tuning::kStepsASlot * slot_count), tuning::kFewestSteps, tuning::kMostSteps));
+  const auto cells = static_cast<uint32_t>(
+      std::min(std::bit_floor(tuning::kStepsASlot * slot_count), tuning::kMostSteps));
   rest_ = kNever;
   if (!cells_.reserve(allocator, cells) || !steps_.reserve(allocator, cells - kCellsCleared))
     return false;

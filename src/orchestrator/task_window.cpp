@@ -71,8 +71,10 @@ bool TaskWindow::reserve(const Allocator& allocator, const rondo_runtime_env& si
       !logs_.reserve(allocator, scheduler_.log_count(), slots)) {
     return false;
   }
-  // The tasks of devices and children cost far more than their inference.
-  if (!kIsMinimal && scheduler_.attended() == nullptr && !predictor().reserve(allocator, slots))
+  // The tasks of devices and children cost far more than their inference, and small rings are
+  // chosen to save memory.
+  if (!kIsMinimal && scheduler_.attended() == nullptr && slots > tuning::kMostSlotsOfSmallRings &&
+      !predictor().reserve(allocator, slots))
     return false;
   set_.states = states_.data();
   set_.launches = launches_.data();

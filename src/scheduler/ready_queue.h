@@ -51,8 +51,7 @@ class ReadyQueue {
 
   // The owner's, when pop() has found nothing. Returns one of the victim's tasks, and moves up to
   // half of the rest here, unpublished. The victim may be this queue, for its overflow. One that
-  // has
-  // tasks, but not `fewest`, is left alone.
+  // has tasks, but not `fewest`, is left alone.
   TaskSlotState* steal_from(ReadyQueue& victim, Word fewest = 1) {
     RONDO_ASSERT(staged_count() == 0);
     const Word most = std::min(tuning::kMostStolen, mask_);

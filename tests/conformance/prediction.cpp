@@ -97,7 +97,7 @@ TEST_CASE("predicted tasks get their own scalars, however many") {
 TEST_CASE("a predicted task that outlasts many laps still holds up what conflicts with it") {
   int64_t held = 0, busy = 0, seen = -1;
   Chip chip(kQueuedCore);
-  CHECK_OK(chip.run(rings({.window = 16}), [&](Orch& orch) {
+  CHECK_OK(chip.run(rings({.window = 64}), [&](Orch& orch) {
     Gate gate = orch.hold({out(word(held))});
     for (int lap = 0; lap < 2 * kLaps; ++lap) orch.submit({inout(word(busy))});
     orch.submit({in(word(held))}, [&] { seen = held; });

@@ -14,6 +14,7 @@
 #include "../../src/hierarchical/manager_monitor.cpp"
 #include "../../src/hierarchical/merge.cpp"
 #include "../../src/hierarchical/order.cpp"
+#include "../../src/hierarchical/pod_calls.cpp"
 #include "../../src/hierarchical/pod_lifetime.cpp"
 #include "../../src/hierarchical/pod_protocol.cpp"
 #include "../../src/hierarchical/pod_transport.cpp"

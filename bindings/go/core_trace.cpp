@@ -6,6 +6,7 @@
 #include "../../src/trace/args_dump.cpp"
 #include "../../src/trace/clock.cpp"
 #include "../../src/trace/graph_files.cpp"
+#include "../../src/trace/heap_rehearsal.cpp"
 #include "../../src/trace/output.cpp"
 #include "../../src/trace/recorder.cpp"
 #include "../../src/trace/ring_files.cpp"

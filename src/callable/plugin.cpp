@@ -31,8 +31,12 @@ class LinkLock {
 };
 
 template <class Function>
-Function find_function(void* library, const char* name) {
-  return reinterpret_cast<Function>(platform::find_symbol(library, name));
+Function find_function([[maybe_unused]] void* library, [[maybe_unused]] const char* name) {
+  if constexpr (!platform::kHasLoader) {
+    return nullptr;
+  } else {
+    return reinterpret_cast<Function>(platform::find_symbol(library, name));
+  }
 }
 
 Status refuse_abi(unsigned version, rondo_error* error) {
@@ -76,7 +80,8 @@ Status Plugin::find_entry(rondo_error* error) {
   for (unsigned version = RONDO_ABI_VERSION + 1; version <= kLastAbiProbed; ++version) {
     char symbol[32];
     (void)std::snprintf(symbol, sizeof symbol, "rondo_plugin_v%u", version);
-    if (platform::find_symbol(library_, symbol) != nullptr) return refuse_abi(version, error);
+    if (find_function<rondo_plugin_fn>(library_, symbol) != nullptr)
+      return refuse_abi(version, error);
   }
   return fail(error, RONDO_NOT_FOUND,
               "it does not export the symbol rondo_plugin_v1; see RONDO_PLUGIN_CALLABLES");

@@ -37,8 +37,9 @@ endif()
 function(rondo_compile_by_folder target)
   get_target_property(sources ${target} SOURCES)
   list(FILTER sources INCLUDE REGEX "[.]cpp$")
-  # A static link takes whole objects, and must need cJSON only if the program reads JSON.
-  list(FILTER sources EXCLUDE REGEX "(_json|base/json[a-z_]*)[.]cpp$")
+  # A static link takes whole objects. It must need cJSON only if the program reads JSON, and the
+  # rondo program has its own copy of the reader.
+  list(FILTER sources EXCLUDE REGEX "(_json|base/json[a-z_]*|utf16)[.]cpp$")
   foreach(source ${sources})
     cmake_path(ABSOLUTE_PATH source NORMALIZE OUTPUT_VARIABLE path)
     cmake_path(GET path PARENT_PATH folder)

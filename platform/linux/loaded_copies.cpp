@@ -37,8 +37,8 @@ bool may_start_threads(const link_map& object) {
 }
 
 // Not memcpy, which a sanitizer would stop at the gaps between the plugin's variables.
-[[gnu::no_sanitize("address", "thread")]] void copy_words(void* to, const void* from,
-                                                          size_t bytes) {
+__attribute__((no_sanitize("address", "thread"))) void copy_words(void* to, const void* from,
+                                                                  size_t bytes) {
   for (size_t word = 0; word < bytes / sizeof(uintptr_t); ++word)
     static_cast<uintptr_t*>(to)[word] = static_cast<const volatile uintptr_t*>(from)[word];
 }

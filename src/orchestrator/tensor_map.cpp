@@ -471,8 +471,8 @@ void TensorMap::begin_fold() {
 
 void TensorMap::drop_retired_predecessors() {
   const auto retired = [&](TaskIndex task) { return tasks_[task].last_seen != sequence_; };
-  std::ignore = std::ranges::remove_if(predecessors_.data(),
-                                       predecessors_.data() + predecessor_count_, retired);
+  std::ignore =
+      std::remove_if(predecessors_.data(), predecessors_.data() + predecessor_count_, retired);
   predecessor_count_ = unretired_predecessors_;
 }
 

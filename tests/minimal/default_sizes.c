@@ -5,8 +5,9 @@ const rondo_runtime_env rondo_default_ring_sizes = {.ring_task_window = {8, 16, 
                                                     .ring_heap = {2048, 0, 3000, 0}};
 
 int main(void) {
-  CHECK(setenv("PTO2_RING_TASK_WINDOW", "0,128,128,0", 1) == 0);
-  CHECK(unsetenv("PTO2_RING_HEAP") == 0);
+  /* Windows has no setenv(). */
+  static char windows[] = "PTO2_RING_TASK_WINDOW=0,128,128,0", heaps[] = "PTO2_RING_HEAP=";
+  CHECK(putenv(windows) == 0 && putenv(heaps) == 0);
   const rondo_call_config config = {.struct_size = sizeof config,
                                     .runtime_env = {.ring_task_window = {0, 0, 4, 0}}};
   rondo_worker* worker;

@@ -204,13 +204,13 @@ TEST_CASE("a token may be triggered in a signal handler, and given up during the
   static std::atomic<rondo_cancel_token*> armed;
   Token token;
   armed = token.config().cancel;
-  const auto previous = std::signal(SIGUSR1, [](int) { rondo_cancel_token_trigger(armed); });
+  const auto previous = std::signal(SIGTERM, [](int) { rondo_cancel_token_trigger(armed); });
   const Outcome outcome = Chip().run(token.config(), [&](Orch& orch) {
-    CHECK(std::raise(SIGUSR1) == 0);
+    CHECK(std::raise(SIGTERM) == 0);
     token.destroy();
     while (orch.status() == RONDO_OK) orch.submit();
   });
-  CHECK(std::signal(SIGUSR1, previous) != SIG_ERR);
+  CHECK(std::signal(SIGTERM, previous) != SIG_ERR);
   CHECK_STATUS(outcome, RONDO_CANCELLED);
 }
 

@@ -2,7 +2,6 @@
 #ifndef RONDO_TEST_HOST_H
 #define RONDO_TEST_HOST_H
 
-#include <dlfcn.h>
 #include <rondo/api.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,6 +16,9 @@ static inline void require(int holds, const char* text, const char* file, int li
 }
 #define REQUIRE(condition) require((condition), #condition, __FILE__, __LINE__)
 
+#ifndef _WIN32
+#include <dlfcn.h>
+
 static inline const rondo_api* api_of(void* runtime) {
   const rondo_api* (*get_api)(uint32_t) = NULL;
   REQUIRE(runtime != NULL);
@@ -24,6 +26,7 @@ static inline const rondo_api* api_of(void* runtime) {
   REQUIRE(get_api != NULL);
   return get_api(RONDO_ABI_VERSION);
 }
+#endif
 
 static inline rondo_worker* create_worker(const rondo_api* api) {
   const rondo_worker_options options = {.struct_size = sizeof options, .core_count = 3};

@@ -50,7 +50,6 @@ void Orchestrator::stream(const Program& program, const rondo_args& args, CallLi
   run_.root.wait_for_all();
   if (observer != nullptr) observer->last_task_ends();
   run_.root.end();
-  run_.private_memory.drop_outgrown();
   is_in_run_.store(false, std::memory_order_relaxed);
   run_.state.halted();  // A last look at the token and the clock.
 }

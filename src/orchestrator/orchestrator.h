@@ -55,9 +55,7 @@ class Orchestrator {
 
   // For a replay's reducing tasks.
   [[nodiscard]] bool reserve_private_memory(uint64_t bytes) {
-    const bool has_room = run_.private_memory.reserve(spaces_.allocator(0), bytes);
-    run_.private_memory.drop_outgrown();
-    return has_room;
+    return run_.private_memory.grow(spaces_.allocator(0), bytes, bytes);
   }
 
   // Whether the orchestration that was called last asked for `run_data`.

@@ -60,11 +60,7 @@ bool Reducer::take_memory(uint64_t bytes, uint64_t block_count, CallListener* li
                      : std::max(saturating_multiply(bytes, tasks), tuning::kLeastPrivateBytes);
   if (lap > memory_.size()) {
     const std::span old(memory_.base(), static_cast<size_t>(memory_.reach()));
-    // At least doubling bounds what has been outgrown.
-    for (uint64_t wanted = std::max(lap, 2 * memory_.size());
-         !memory_.reserve(setting_.source, wanted); wanted = std::max(wanted / 2, bytes)) {
-      if (wanted == bytes) return false;
-    }
+    if (!memory_.grow(setting_.source, bytes, lap)) return false;
     lap = std::min(lap, memory_.size());
     if (listener != nullptr && !old.empty()) listener->move_private(old, memory_.base());
   }

@@ -7,6 +7,8 @@
 
 #include <rondo/types.h>
 
+#include <algorithm>
+
 #include "base/allocator.h"
 
 namespace rondo {
@@ -18,23 +20,32 @@ class PrivateMemory {
   PrivateMemory& operator=(const PrivateMemory&) = delete;
   ~PrivateMemory() { give_back(); }
 
-  // If it has to grow, base() moves. The old memory stays until drop_outgrown(), for the tasks that
-  // have it. On failure nothing changes.
-  [[nodiscard]] bool reserve(const Allocator& source, uint64_t bytes) {
-    if (bytes <= size()) return true;
-    void* memory = bytes < PTRDIFF_MAX ? source.allocate(sizeof(Header) + bytes) : nullptr;
-    if (memory == nullptr) return false;
-    source_ = source;
-    newest_ = new (memory) Header{newest_, bytes};
+  // Has `wanted` bytes if it can, and at least `needed`. If it grows, base() moves. The old memory
+  // stays until give_back(), for the tasks and the bindings' arrays that have it, and doubling
+  // bounds that. On failure nothing changes.
+  [[nodiscard]] bool grow(const Allocator& source, uint64_t needed, uint64_t wanted) {
+    if (wanted <= size()) return true;
+    for (uint64_t bytes = std::max(wanted, 2 * size()); bytes > size();
+         bytes = std::max(bytes / 2, needed)) {
+      if (void* memory = bytes < PTRDIFF_MAX ? source.allocate(sizeof(Header) + bytes) : nullptr) {
+        source_ = source;
+        newest_ = new (memory) Header{newest_, bytes};
+        return true;
+      }
+      if (bytes == needed) return false;
+    }
     return true;
   }
 
-  // These three are for when no task uses it.
+  // These two are for when no task uses it.
   void begin_run() { top_ = reach_ = 0; }
-  void drop_outgrown() {
-    if (newest_ != nullptr) free_from(newest_->outgrown);
+  void give_back() {
+    if constexpr (!kReduces) return;
+    while (Header* header = newest_) {
+      newest_ = header->outgrown;
+      source_.deallocate(header, sizeof(Header) + header->bytes);
+    }
   }
-  void give_back() { free_from(newest_); }
 
   // Goes round after `lap` bytes. `bytes` is aligned, and neither is above size().
   std::byte* take(uint64_t bytes, uint64_t lap) {
@@ -59,14 +70,6 @@ class PrivateMemory {
     Header* outgrown;
     uint64_t bytes;
   };
-
-  void free_from(Header*& link) {
-    if constexpr (!kReduces) return;
-    while (Header* header = link) {
-      link = header->outgrown;
-      source_.deallocate(header, sizeof(Header) + header->bytes);
-    }
-  }
 
   Header* newest_ = nullptr;
   uint64_t top_ = 0;

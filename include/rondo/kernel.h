@@ -47,7 +47,8 @@ RONDO_API int32_t rondo_kernel_fail(const rondo_kernel_call* call, int32_t code,
 /** 1 once the run has failed, timed out or been cancelled: long kernels poll it. */
 RONDO_API int32_t rondo_kernel_cancelled(const rondo_kernel_call* call);
 
-/** Blocks until every block of a sync-start task or group has arrived here or returned.
+/** Blocks until every block of a sync-start task or group has arrived here or returned. Once
+ * one of them has called rondo_kernel_orch, it may run other kernels on this thread meanwhile.
  * @return RONDO_OK; RONDO_CANCELLED if one of them has failed; RONDO_INVALID_STATE in any other
  * kind of task. */
 RONDO_API rondo_status rondo_kernel_barrier(const rondo_kernel_call* call);

@@ -15,7 +15,10 @@ rondo_status rondo_kernel_barrier(const rondo_kernel_call* call) {
   if (call == nullptr) return RONDO_INVALID_ARGUMENT;
   const ActiveCall& active = ActiveCall::of(call);
   if (active.plan == nullptr || !active.plan->is_gang) return RONDO_INVALID_STATE;
-  active.kernel->scheduler->gangs().wait_at_barrier(*active.plan, call->core);
+  rondo::Scheduler& scheduler = *active.kernel->scheduler;
+  const uint32_t round = scheduler.gangs().wait_at_barrier(*active.plan, call->core);
+  if (rondo::kNests && !rondo::Gangs::is_over(*active.plan, round))
+    scheduler.nested()->help_at_barrier(active, round);
   return active.run().halted() ? RONDO_CANCELLED : RONDO_OK;
 }
 

@@ -28,6 +28,8 @@ rondo_orch* NestedDomain::handle_of(ActiveCall& active) {
     void* memory = executor->per_core(active.call.core).cache.take(sizeof(NestedDomain));
     if (memory == nullptr) return nullptr;
     active.domain = new (memory) NestedDomain(*executor, active);
+    if (active.plan != nullptr && active.plan->is_gang) [[unlikely]]
+      executor->scheduler().gangs().note_nesting(*active.plan);
   }
   return reinterpret_cast<rondo_orch*>(&static_cast<NestedDomain*>(active.domain)->handle_);
 }

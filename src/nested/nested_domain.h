@@ -100,7 +100,7 @@ class NestedDomain final : public KernelOrch, public KernelDomain {
 
   [[nodiscard]] bool has_scopes();  // Makes them at their first use.
   uint64_t new_stamp();
-  void* take_block(uint64_t bytes, uint64_t stamp);
+  void* take_block(uint64_t bytes, uint64_t stamp, uint64_t budget);
   [[nodiscard]] uint64_t manual_scope(const Submission& submission) const {
     return scopes_ != nullptr && !submission.fills_or_folds() ? scopes_->manual_scope() : 0;
   }

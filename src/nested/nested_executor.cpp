@@ -4,10 +4,19 @@
 
 #include "nested/nested_domain.h"
 #include "scheduler/block_views.h"
-
 #include "scheduler/shared_run.h"
 
 namespace rondo {
+namespace {
+
+// Kept apart, or the error would take stack at each level of a recursion.
+[[gnu::cold, gnu::noinline]] void fail_for_frame(RunState& run, rondo_task_id id) {
+  rondo_error error;
+  fail(&error, RONDO_OUT_OF_MEMORY, "out of memory for a nested task of task %" PRIu64, id);
+  run.fail(error);
+}
+
+}  // namespace
 
 NestedExecutor::NestedExecutor(Scheduler& scheduler)
     : scheduler_(scheduler),
@@ -82,12 +91,7 @@ void NestedExecutor::run_block(const Taker& taker, TaskSlotState& task, Claim cl
   const TaskLaunch& launch = launch_of(task);
   TaskPlan* const plan = claim.plan;
   Frame* const frame = next_frame(taker.core, own);
-  if (frame == nullptr) {
-    rondo_error error;
-    fail(&error, RONDO_OUT_OF_MEMORY, "out of memory for a nested task of task %" PRIu64,
-         launch.id);
-    run.fail(error);
-  }
+  if (frame == nullptr) fail_for_frame(run, launch.id);
   bool is_held = plan != nullptr;
   const bool skip = plan != nullptr ? plan->skips_block(run.halted()) : run.halted();
   if (!skip && frame != nullptr) {
@@ -259,6 +263,11 @@ uint64_t NestedExecutor::help_until(const Taker& taker, FunctionRef<bool()> done
 uint64_t NestedExecutor::wait(const ActiveCall& waiter, uint32_t depth, FunctionRef<bool()> done) {
   const KernelPause pause(waiter);
   return help_until({waiter.call.core, depth, &waiter}, done);
+}
+
+void NestedExecutor::help_at_barrier(const ActiveCall& block, uint32_t round) {
+  const NestedTask* const own = NestedTask::of(*block.set);
+  wait(block, own != nullptr ? own->depth : 0, [&] { return Gangs::is_over(*block.plan, round); });
 }
 
 void NestedExecutor::stand_in(uint32_t core, const platform::Goal& goal) {

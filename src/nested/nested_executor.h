@@ -3,6 +3,7 @@
 // A kernel that waits runs other nested tasks on top of its own stack, but only deeper ones. So a
 // stack is bounded by the depth of the recursion. And no wait is for ever: the children of the
 // deepest kernel that waits are deeper than every other, so any core that suits them may run them.
+// A block at a barrier counts as such a kernel once any block of its gang has asked for a handle.
 #pragma once
 
 #include "base/function_ref.h"
@@ -93,6 +94,10 @@ class NestedExecutor final : public NestedWork {
   bool has_work_for(uint32_t core) override;
   TaskSlotState* task_ends(Core& core, TaskSlotState& task) override;
   void stand_in(uint32_t core, const platform::Goal& goal) override;
+  void help_at_barrier(const ActiveCall& block, uint32_t round) override;
+  void end_run() override {
+    if (!kIsMinimal) memory_.leave_room_to_double();
+  }
   void give_back_memory() override;
   void destroy() override;
 

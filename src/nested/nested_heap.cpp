@@ -40,9 +40,8 @@ uint64_t NestedDomain::new_stamp() {
   return Origin::of_scope(handle_.of_run->worker_tag(), NestedScopes::kStampDepth, serial).bits();
 }
 
-// Waits until the blocks whose life has ended are no more than the ring's size.
-void* NestedDomain::take_block(uint64_t bytes, uint64_t stamp) {
-  const uint64_t budget = handle_.of_run->run().rings()[scopes_->ring_index()].heap.budget();
+// Waits until the blocks whose life has ended take no more than `budget`.
+void* NestedDomain::take_block(uint64_t bytes, uint64_t stamp, uint64_t budget) {
   const Busy busy(*this);
   for (reclaim(); scopes_->ended_bytes() > budget;) wait_for_any();
   return bytes > SIZE_MAX ? nullptr
@@ -65,7 +64,7 @@ Status NestedDomain::alloc(uint32_t dtype, uint32_t ndim, const int64_t* shape, 
     return refuse(error, "rondo_alloc");
   }
   out->origin = new_stamp();
-  out->data = take_block(aligned, out->origin);
+  out->data = take_block(aligned, out->origin, budget);
   return out->data != nullptr ? enter() : run_out_of_memory("rondo_alloc");
 }
 
@@ -82,6 +81,7 @@ Status NestedDomain::release(const rondo_tensor* tensor) {
                 "the view is not of a block that this handle's rondo_alloc made");
     return refuse(error, "rondo_release");
   }
+  if (is_empty(*tensor)) return RONDO_OK;
   scopes_->end_life(*block, window_.users_of(block->reach()));
   reclaim();
   return RONDO_OK;

@@ -38,13 +38,19 @@ bool NestedMemory::add_slab(size_t block_bytes) {
   return false;
 }
 
+void NestedMemory::leave_room_to_double() {
+  const Lock lock(mutex_);
+  if (total_bytes_ != settled_bytes_ && unused_bytes_ < total_bytes_ / 2) add_slab(kCacheLine);
+  settled_bytes_ = total_bytes_;
+}
+
 void NestedMemory::give_back_slabs() {
   while (slabs_ != nullptr) {
     Slab* const slab = std::exchange(slabs_, slabs_->next);
     source_.deallocate(slab, slab->bytes);
   }
   std::ranges::fill(free_, nullptr);
-  unused_bytes_ = total_bytes_ = 0;
+  unused_bytes_ = total_bytes_ = settled_bytes_ = 0;
 }
 
 Allocator NestedMemory::as_allocator() {

@@ -27,6 +27,8 @@ class NestedMemory {
   void give_back(void* memory, size_t bytes);
   Allocator as_allocator();
 
+  // After a run. If that has made it grow, a later one can need twice as much and not allocate.
+  void leave_room_to_double();
   void give_back_slabs();  // Every block goes with them, also those in caches.
 
  private:
@@ -51,6 +53,7 @@ class NestedMemory {
   std::byte* unused_ = nullptr;
   size_t unused_bytes_ = 0;
   size_t total_bytes_ = 0;
+  size_t settled_bytes_ = 0;  // The total after the last run.
 };
 
 // A few small blocks that one core keeps, so that a task mostly takes no lock for its memory.

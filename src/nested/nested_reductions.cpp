@@ -59,7 +59,11 @@ Status NestedDomain::add_reduction(const Submission& asked, std::span<rondo_task
   ReducingLists lists(memory, count);
   const uint64_t bytes = lists.rewrite(members);
   const uint64_t stamp = new_stamp();
-  const rondo_tensor range = private_range(take_block(bytes, stamp), bytes);
+  const uint64_t budget =
+      std::max(saturating_multiply(bytes, tuning::kPrivateViewsAnExecutor *
+                                              executor_.scheduler().chip_info().core_count),
+               tuning::kLeastPrivateBytes);
+  const rondo_tensor range = private_range(take_block(bytes, stamp, budget), bytes);
 
   const auto add_both = [&]() -> Status {
     if (range.data == nullptr) return run_out_of_memory("rondo_submit");

@@ -106,8 +106,10 @@ void Scheduler::retire_recorded(Core& core,
     return;
   }
   if (kNests && set.nested != nullptr) [[unlikely]] {
-    if (TaskSlotState* ancestor = set.nested->task_ends(core, task))
-      retire<kIsOutside>(core, *ancestor);
+    TaskSlotState* const ancestor = set.nested->task_ends(core, task);
+    if (ancestor == nullptr) return;
+    if (TaskPlan* plan = launch_of(*ancestor).plan; commutes(plan)) leave_gate(core, *plan);
+    retire<kIsOutside>(core, *ancestor);
     return;
   }
   set.sinks[core.log].add(1);

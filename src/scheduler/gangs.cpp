@@ -26,6 +26,7 @@ bool Gangs::admit(TaskPlan& plan) {
 void Gangs::post(TaskPlan& plan) {
   plan.verdict.store(TaskPlan::Verdict::kOpen, std::memory_order_relaxed);
   plan.barrier_counts.store(static_cast<uint32_t>(plan.block_count), std::memory_order_relaxed);
+  if (kNests) plan.barrier_round.store(0, std::memory_order_relaxed);
   const Lock lock(mutex_);
   TaskPlan** link =
       last_ != nullptr && plan.priority <= last_->priority ? &last_->next_gang : &first_;
@@ -196,15 +197,21 @@ void Gangs::wake_everyone() {
 }
 
 // The barrier's operations are sequentially consistent, and pair with platform::await_gang().
-void Gangs::wait_at_barrier(TaskPlan& plan, uint32_t core) {
+uint32_t Gangs::wait_at_barrier(TaskPlan& plan, uint32_t core) {
   const uint32_t round = plan.barrier_round.load();
   const uint32_t counts = plan.barrier_counts.fetch_add(kOneWaiting) + kOneWaiting;
   RONDO_ASSERT(counts / kOneWaiting <= counts % kOneWaiting);
   if (counts / kOneWaiting == counts % kOneWaiting) {
     end_round(plan, counts % kOneWaiting);
-  } else {
+  } else if (!kNests || (round & kNestsBit) == 0) {
     platform::await_gang(*chip_, core, plan.barrier_round, round);
   }
+  return round;
+}
+
+void Gangs::note_nesting(TaskPlan& plan) {
+  if ((plan.barrier_round.fetch_or(kNestsBit) & kNestsBit) == 0)
+    platform::signal_gang(*chip_, plan.barrier_round);
 }
 
 void Gangs::drop_from_barrier(TaskPlan& plan) {
@@ -215,8 +222,9 @@ void Gangs::drop_from_barrier(TaskPlan& plan) {
 
 void Gangs::end_round(TaskPlan& plan, uint32_t running) {
   plan.barrier_counts.store(running);
-  plan.barrier_round.fetch_add(1);
+  const bool nests = (plan.barrier_round.fetch_add(kOneRound) & kNestsBit) != 0;
   platform::signal_gang(*chip_, plan.barrier_round);
+  if (kNests && nests) waiting_kernels_.wake_all(*chip_);
 }
 
 }  // namespace rondo

@@ -46,11 +46,18 @@ class Gangs {
   // They stand by for gangs too, so they are among everyone.
   WaitingKernels& waiting_kernels() { return waiting_kernels_; }
 
-  void wait_at_barrier(TaskPlan& plan, uint32_t core);
+  // Returns once the round that the block has joined is over, or as soon as the gang nests.
+  uint32_t wait_at_barrier(TaskPlan& plan, uint32_t core);
+  [[nodiscard]] static bool is_over(const TaskPlan& plan, uint32_t round) {
+    return (plan.barrier_round.load() ^ round) > kNestsBit;
+  }
   void drop_from_barrier(TaskPlan& plan);
+  // One of its blocks may now wait for tasks, which may need the cores of those at the barrier.
+  void note_nesting(TaskPlan& plan);
 
  private:
   static constexpr uint32_t kNoMember = UINT32_MAX;
+  static constexpr uint32_t kNestsBit = 1, kOneRound = 2;
 
   struct Seat {
     std::atomic<bool> involved{false};  // Standing by or seated.

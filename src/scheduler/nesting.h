@@ -37,6 +37,10 @@ class NestedWork {
   // reached. It is asked whenever a kernel that has made tasks returns.
   virtual void stand_in(uint32_t core, const platform::Goal& goal) = 0;
 
+  // The same for a block at the barrier of a gang that nests, until that round is over.
+  virtual void help_at_barrier(const ActiveCall& block, uint32_t round) = 0;
+
+  virtual void end_run() = 0;
   virtual void give_back_memory() = 0;  // While no run is in progress.
   virtual void destroy() = 0;           // Once the cores have stopped.
 

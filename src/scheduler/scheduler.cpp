@@ -66,6 +66,7 @@ void Scheduler::end_run(RunState& run) {
     run.has_nested.store(false);
     runs_with_plans_.fetch_sub(1);
   }
+  if (NestedWork* work = unless_minimal(nested())) work->end_run();
   deferral_watch_.end_run();
   if (!std::exchange(run.has_plans, false)) return;
   runs_with_plans_.fetch_sub(1);

@@ -84,7 +84,7 @@ struct TaskPlan {
   enum class Verdict : uint8_t { kOpen, kRun, kSkip };
   std::atomic<Verdict> verdict;
   std::atomic<uint32_t> barrier_counts;  // Blocks waiting << 16 | blocks still running.
-  std::atomic<uint32_t> barrier_round;
+  std::atomic<uint32_t> barrier_round;   // Rounds << 1 | whether a block has a handle for tasks.
 
   // Whether a block that is about to start is passed over, given that the run `has_halted`.
   bool skips_block(bool has_halted) {

@@ -1,5 +1,6 @@
-// Commuting and reducing arguments of children's tasks.
+// Commuting and reducing arguments of children's tasks, and nested tasks among them.
 #include "hierarchy/family.h"
+#include "support/nest.h"
 
 using namespace harness;
 
@@ -39,4 +40,18 @@ TEST_CASE("each member of a group of children has a private view", "[pod]") {
     orch.group({request({use}, {kAdd, 2}), request({use}, {kAdd, 4}), request({use}, {kAdd, 6})});
   }));
   CHECK(product == 2 * 3 * 5 * 7);
+}
+
+TEST_CASE("a plain kernel's own tasks come between those of children", "[pod]") {
+  Nest nest;
+  int64_t x = 1;
+  CHECK_OK(family().run([&](Orch& orch) {
+    ask(orch, {inout(word(x))}, {kAdd, 2});
+    orch.submit({inout(word(x))}, [&](Call call) {
+      Orch own = nest.orch(call);
+      for (int task = 0; task < 3; ++task) own.submit({inout(word(x))}, [&] { x *= 2; });
+    });
+    ask(orch, {inout(word(x))}, {kAdd, 5});
+  }));
+  CHECK(x == 29);
 }

@@ -28,8 +28,10 @@ namespace rondo {
 
 TaskSlotState* Scheduler::steal_by_distance(Core& core, bool is_thorough, Word fewest) {
   if (TaskSlotState* task = steal_in_group(core, core.group, fewest)) return task;
-  // A model has no second look, and core 0 may be about to leave.
-  if (is_thorough || info_.cores_take_turns || core.index == 0) {
+  // A model has no second look, and core 0 may be about to leave. A core that comes from its rest
+  // knows of a task, and on a slow machine its next spin might end before it got that far.
+  if (is_thorough || info_.cores_take_turns || core.index == 0 ||
+      core.search == Core::Search::kResting) {
     for (uint32_t step = 1; step < groups_[core.group].cube_group_count; ++step) {
       if (TaskSlotState* task = steal_in_group(core, groups_.by_distance(core.group, step), fewest))
         return task;

@@ -111,7 +111,7 @@ void StagedFile::finish() {
 void StagedFile::commit() {
   finish();
   std::error_code failure;
-  std::filesystem::rename(temporary_, target_, failure);
+  std::filesystem::rename(Path(temporary_), target_, failure);
   if (failure) cannot_write(target_, failure.message());
   temporary_.clear();
 }

@@ -9,7 +9,15 @@
 
 namespace rondo::cli {
 
-using Path = std::filesystem::path;
+// Takes text as UTF-8. On Windows, GCC 12's path would take each byte for a character, though its
+// string() gives UTF-8.
+class Path : public std::filesystem::path {
+ public:
+  Path() = default;
+  Path(std::filesystem::path other) : path(std::move(other)) {}
+  Path(const std::string& text) : path(std::u8string(text.begin(), text.end())) {}
+  Path(const char* text) : Path(std::string(text)) {}
+};
 
 // Opens a file for binary reading, or refuses it by name.
 std::ifstream open_input(const Path& path);

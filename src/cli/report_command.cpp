@@ -118,7 +118,7 @@ void run_report(const Arguments& arguments) {
     if (path != nullptr) resolve_output(path);
   }
   const Report report = make_report(folder);
-  const Path page = output == nullptr ? folder / "report.html" : output;
+  const Path page = output == nullptr ? Path(folder / "report.html") : Path(output);
   save(page, {kPageBeforeData, page_data(report), kPageAfterData});
   if (config != nullptr) save(config, {report.advice.as_json()});
 

@@ -18,7 +18,7 @@ std::string read_text(const json::Value& value) {
 }
 
 Path read_path(const json::Value* value, const Path& directory) {
-  return value == nullptr ? Path() : directory / read_text(*value);
+  return value == nullptr ? Path() : Path(directory / Path(read_text(*value)));
 }
 
 const Dtype& read_dtype(const json::Value& value) {

@@ -361,7 +361,7 @@ TEST_CASE("a run never writes into another's folder") {
   const uint64_t next = number_after(traces.text("run.json"), "\"inv\":") + 1;
   const std::string taken =
       traces.prefix() + "/chip-" + std::to_string(getpid()) + "-" + std::to_string(next);
-  REQUIRE(std::filesystem::create_directory(taken));
+  REQUIRE(std::filesystem::create_directory(path_of(taken)));
   CHECK_OK(chip.run(traces.config(kDeps), one_task));
-  CHECK(std::filesystem::exists(taken + ".2/run.json"));
+  CHECK(std::filesystem::exists(path_of(taken + ".2/run.json")));
 }

@@ -48,7 +48,7 @@ class InScratchFolder {
 
  private:
   fs::path before_ = fs::current_path();
-  fs::path folder_ = make_scratch_folder();
+  fs::path folder_ = path_of(make_scratch_folder());
 };
 
 }  // namespace
@@ -78,7 +78,11 @@ TEST_CASE("plugins in C, in C++ and by hand all run") {
 
 TEST_CASE("a plugin stays loaded exactly while a callable uses it, however many do") {
   Chip chip;
+#ifdef _WIN32  // MinGW's C++ library can start threads, so a plugin that holds it stays loaded.
+  const std::string path = built("sample");
+#else
   const std::string path = built("sample_cpp");
+#endif
   std::vector<Bound> callables;
   for (int i = 0; i < 1100; ++i) REQUIRE(callables.emplace_back(chip, path, "even").callable);
   callables.erase(callables.begin(), callables.end() - 1);

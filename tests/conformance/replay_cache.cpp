@@ -76,11 +76,11 @@ TEST_CASE("rondo_free drops the recordings that captured its memory, and no othe
   Chip chip;
   rondo_tensor weights = chip.malloc_words(4);
   Graph graph(chip, kStatic, [&](Orch& orch) { orch.submit({in(weights), out(orch.tensor(0))}); });
-  const rondo_tensor argument = chip.malloc_words(1);
+  const rondo_tensor argument = chip.malloc_words(1), moved = chip.malloc_words(1);
   CHECK(miss(graph.run({{out(argument)}})) == RONDO_MISS_NEW_KEY);
   REQUIRE(rondo_free(chip, &argument, nullptr) == RONDO_OK);
   CHECK_STATUS(graph.run({{out(argument)}}), RONDO_STALE_TENSOR);
-  CHECK(miss(graph.run({{out(chip.malloc_words(1))}})) == RONDO_MISS_ALIASING);  // Its first move.
+  CHECK(miss(graph.run({{out(moved)}})) == RONDO_MISS_ALIASING);  // Its first move.
   const Arguments other({out(chip.malloc_words(1))});
   CHECK(miss(graph.run(other)) == RONDO_MISS_NONE);
 

@@ -83,7 +83,7 @@ class Libraries(unittest.TestCase):
     def test_a_dll_exports_the_c_surface_and_needs_only_windows(self) -> None:
         headers = "".join(f"#include <rondo/{file.name}>\n" for file in INCLUDE.glob("rondo/*.h"))
         code = output_of("cc", "-E", "-P", "-DRONDO_PLUGIN=0", f"-I{INCLUDE}", "-", text=headers)
-        declared = set(re.findall(r"^(?!typedef|static)\w[\w *]*\b(rondo_\w+)\(", code, re.M))
+        declared = set(re.findall(r"^ ?(?!typedef|static)\w[\w *]*\b(rondo_\w+)\(", code, re.M))
         declared -= {"rondo_plugin_v1", "rondo_plugin_list_v1"}
         self.assertIn("rondo_submit", declared)
         for platform in "onboard", "sim":

@@ -13,10 +13,14 @@ extern "C" __declspec(dllimport) void* __stdcall GetModuleHandleW(const wchar_t*
 
 namespace harness {
 
+std::filesystem::path path_of(const std::string& text) {
+  return std::u8string(text.begin(), text.end());
+}
+
 std::string make_scratch_folder() {
   for (std::random_device random;;) {
     const auto folder =
-        std::filesystem::temp_directory_path() / ("rondo-é日-" + std::to_string(random()));
+        std::filesystem::temp_directory_path() / path_of("rondo-é日-" + std::to_string(random()));
     if (create_directory(folder)) return folder.string();
   }
 }
@@ -27,7 +31,7 @@ void* allocate_aligned(size_t bytes, size_t alignment) { return _aligned_malloc(
 void free_aligned(void* memory) { _aligned_free(memory); }
 
 bool is_library_loaded(const std::string& path) {
-  const std::filesystem::path name = std::filesystem::path(path).filename();
+  const std::filesystem::path name = path_of(path).filename();
   return !name.empty() && GetModuleHandleW(name.c_str()) != nullptr;
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <filesystem>
 #include <string>
 
 #ifdef _WIN32
@@ -18,6 +19,9 @@ namespace harness {
 // Null if there is no memory.
 void* allocate_aligned(size_t bytes, size_t alignment);
 void free_aligned(void* memory);
+
+// Takes the text as UTF-8, which on Windows a path by itself may not.
+std::filesystem::path path_of(const std::string& text);
 
 // A new folder among the temporary files. Its name is not ASCII.
 std::string make_scratch_folder();

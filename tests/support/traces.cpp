@@ -41,7 +41,7 @@ Traces::Traces() : prefix_(make_scratch_folder()) {}
 
 Traces::~Traces() {
   std::error_code ignored;
-  std::filesystem::remove_all(prefix_, ignored);
+  std::filesystem::remove_all(path_of(prefix_), ignored);
 }
 
 rondo_call_config Traces::config(uint32_t diagnostics, rondo_call_config base) const {
@@ -53,7 +53,7 @@ rondo_call_config Traces::config(uint32_t diagnostics, rondo_call_config base) c
 
 std::string Traces::path(const std::string& name) const {
   std::string latest;
-  for (const auto& entry : std::filesystem::directory_iterator(prefix_)) {
+  for (const auto& entry : std::filesystem::directory_iterator(path_of(prefix_))) {
     const std::string run = entry.path().filename().string();
     if (run.size() > latest.size() || (run.size() == latest.size() && run > latest)) latest = run;
   }
@@ -62,7 +62,7 @@ std::string Traces::path(const std::string& name) const {
 
 std::string Traces::text(const std::string& name) const {
   std::ostringstream text;
-  text << std::ifstream(std::filesystem::path(path(name)), std::ios::binary).rdbuf();
+  text << std::ifstream(path_of(path(name)), std::ios::binary).rdbuf();
   return text.str();
 }
 

@@ -54,7 +54,8 @@ impl<'env> Waiting<'env> {
 /// a worker that the process shares, with the result of running them one by one.
 ///
 /// Inside a closure, it makes that closure's children, on its worker. A child's error or panic then
-/// goes to the outermost graph's caller, and this one returns an error that says so.
+/// goes to the outermost graph's caller, and this one returns an error that says so. Directly inside
+/// another graph's `body`, it is a run of its own.
 ///
 /// # Panics
 ///
@@ -85,6 +86,8 @@ fn nest<'env, T>(
             let _ = self.0.wait_for_children();
         }
     }
+    // The parent has one stack of scopes, so a graph that `body` opens must not nest in it too.
+    let _outside = nested::Enclosing::none();
     let waiting = Arc::new(Waiting::default());
     let _wait = Wait(parent.call);
     // SAFETY: a graph gives out none of its handle's tensors.

@@ -71,7 +71,7 @@ pub(crate) fn is_in_callback() -> bool {
 pub(crate) struct Enclosing(*const ());
 
 impl Enclosing {
-    /// For all other code that the runtime calls, which it may do from inside a closure.
+    /// For a nested graph's body, and all other code that the runtime calls from inside a closure.
     #[inline]
     pub(crate) fn none() -> Self {
         Self(PARENT.replace(OTHER))

@@ -1,7 +1,7 @@
 use std::panic;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
-use rondo::{Arg, Call, Error, Result, ViewMut};
+use rondo::{Arg, Call, Error, Result, ViewMut, Worker};
 
 use crate::support::*;
 
@@ -80,6 +80,31 @@ fn a_childs_error_or_panic_reaches_the_outermost_caller() {
     };
     assert_eq!(refused(run(|| Err(Error::new(4, "deep down"))), "deep down").code(), 4);
     assert_eq!(panic_of(|| run(|| panic!("child"))), "child");
+}
+
+#[test]
+fn a_graph_in_a_nested_graphs_body_does_not_end_that_ones_memory() -> Result<()> {
+    for cores in [1, 3] {
+        let worker = Worker::options().core_count(cores).build()?;
+        let parent = |()| {
+            worker.graph(|outer| {
+                let kept = worker.graph(move |_| {
+                    let outer = outer;
+                    let block = outer.zeros::<u64>(&[64])?;
+                    outer.read(block)
+                })?;
+                let sevens = worker.graph(|other| {
+                    let block = other.zeros::<u64>(&[64])?;
+                    other.spawn(block.inout(), |mut all| all.iter_mut().for_each(|x| *x = 7))?;
+                    Ok(other.read(block)?.iter().sum::<u64>())
+                })?;
+                assert_eq!((kept.iter().sum::<u64>(), sevens), (0, 7 * 64));
+                Ok(())
+            })
+        };
+        worker.graph(|graph| graph.try_spawn((), parent))?;
+    }
+    Ok(())
 }
 
 #[test]

@@ -79,14 +79,15 @@ rondo_status bridge_poll(const rondo_kernel_call* call, uintptr_t handle) {
   return rondo_kernel_poll(call, call_test, (void*)handle);
 }
 
-static void tell_of_end(void* handle, rondo_status how) {
-  (void)how;
-  rondoGoDone((uintptr_t)handle);
+static void tell_of_end(void* run, rondo_status how) {
+  frame here;
+  rondoGoDone(enter(&here, run), how);
+  innermost = here.outer;
 }
 
-void bridge_set_on_done(rondo_call_config* config, uintptr_t handle) {
+void bridge_set_on_done(rondo_call_config* config, bridge_run* run) {
   config->on_done = tell_of_end;
-  config->done_data = (void*)handle;
+  config->done_data = run;
 }
 
 static void call_thread_hook(void* handle, uint32_t core, int32_t starting) {

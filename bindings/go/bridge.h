@@ -28,8 +28,8 @@ uint64_t bridge_cost(const rondo_kernel_call* call);
 /* Sets `on_thread` to call the function of that cgo.Handle. */
 void bridge_set_thread_hook(rondo_worker_options* options, uintptr_t handle);
 
-/* Sets `on_done` to tell the run of that cgo.Handle. */
-void bridge_set_on_done(rondo_call_config* config, uintptr_t handle);
+/* Sets `on_done` to tell that run. */
+void bridge_set_on_done(rondo_call_config* config, bridge_run* run);
 
 /* rondo_kernel_poll, for the test of that cgo.Handle. */
 rondo_status bridge_poll(const rondo_kernel_call* call, uintptr_t handle);

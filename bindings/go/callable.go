@@ -110,6 +110,9 @@ func (c *Callable) Run(ctx context.Context, config *Config, args ...Arg) (Stats,
 		return Stats{}, err
 	}
 	defer runtime.KeepAlive(c)
+	if r.onDone != nil {
+		r.hearOfEnd()
+	}
 	C.rondo_run_prepared(r.callable.raw, r.args, r.config, r.stats, r.failure)
 	return r.finish().deliver()
 }
@@ -121,7 +124,7 @@ func (c *Callable) Start(ctx context.Context, config *Config, args ...Arg) (*Run
 		return nil, err
 	}
 	r.ended = make(chan struct{})
-	C.bridge_set_on_done(r.config, C.uintptr_t(r.handle))
+	r.hearOfEnd()
 	r.worker.startMutex.Lock()
 	defer r.worker.startMutex.Unlock()
 	var raw *C.rondo_run

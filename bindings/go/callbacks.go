@@ -132,7 +132,20 @@ func rondoGoCost(handle C.uintptr_t, raw *C.rondo_kernel_call) (costNs C.uint64_
 }
 
 //export rondoGoDone
-func rondoGoDone(handle C.uintptr_t) { close(runOf(handle).ended) }
+func rondoGoDone(handle C.uintptr_t, how C.rondo_status) {
+	run := runOf(handle)
+	if run.onDone != nil {
+		// The runtime gives its message and its statistics only to the run's caller.
+		err := run.explain(refusal(Status(how), "the run has failed: %v", Status(how)))
+		run.protect(0, func() error {
+			run.onDone(err)
+			return nil
+		})
+	}
+	if run.ended != nil {
+		close(run.ended)
+	}
+}
 
 //export rondoGoThread
 func rondoGoThread(handle C.uintptr_t, core C.uint32_t, starting C.int32_t) {

@@ -53,8 +53,10 @@ type Config struct {
 
 	Priority int // Added to each task's, for runs that overlap.
 
-	// OnDone is called when a run has ended, before Run returns or Done is closed.
-	OnDone func(Stats, error)
+	// OnDone is called when a run has ended, before any run that must follow it begins and before any
+	// wait for it returns. So it can read the outputs. It may start runs, but not wait for the worker.
+	// Its error is nil, or an [*Error] with the Status; the run's result has the details.
+	OnDone func(error)
 
 	// Stream is a CUstream. The run's device work follows what it held at the call; 0 is each device's
 	// default stream.

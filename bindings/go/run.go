@@ -34,8 +34,8 @@ func (r *Run) Wait() (Stats, error) {
 	case <-r.done:
 	default:
 		if r.state.worker.isInside() {
-			if err := r.waitInside(); err != nil {
-				return Stats{}, err
+			if answer := r.waitInside(); answer != nil {
+				return answer.deliver()
 			}
 		}
 		<-r.done
@@ -44,17 +44,25 @@ func (r *Run) Wait() (Stats, error) {
 }
 
 // waitInside lends this callback's core to the run, and lets the runtime refuse a wait with no end.
-func (r *Run) waitInside() error {
+// It returns nil if the caller can wait for done.
+func (r *Run) waitInside() *outcome {
 	if !r.gate.enter() {
 		return nil
 	}
 	defer r.gate.leave()
 	stats := C.rondo_run_stats{struct_size: C.sizeof_rondo_run_stats}
-	err := checked(func(e *C.rondo_error) C.rondo_status { return C.rondo_run_wait(r.raw, math.MaxUint64, &stats, e) })
-	if stats.resolved.ring_task_window[0] != 0 { // Only a run that has ended has ring sizes.
+	var failure C.rondo_error
+	C.rondo_run_wait(r.raw, math.MaxUint64, &stats, &failure)
+	select {
+	case <-r.state.ended:
 		return nil
+	default:
 	}
-	return err
+	if stats.resolved.ring_task_window[0] == 0 { // Only a run that has ended has ring sizes.
+		return &outcome{err: newError(&failure)}
+	}
+	// This is the run's own OnDone, which done follows.
+	return &outcome{stats: newStats(&stats), err: r.state.explain(newError(&failure))}
 }
 
 // The runtime may refuse an endless wait on a thread that it does not know, and a goroutine has no

@@ -21,8 +21,8 @@ type runState struct {
 	callable *callableState
 	handle   cgo.Handle
 	timeout  time.Duration
-	onDone   func(Stats, error)
-	ended    chan struct{} // Closed by the runtime, in a run that was started.
+	onDone   func(error)
+	ended    chan struct{} // Closed by the runtime after onDone, in a run that was started.
 
 	runScalars []Scalar
 	polls      sync.Map // The cgo.Handles of the tests that cores are still to call.
@@ -48,6 +48,8 @@ type runState struct {
 	token    *C.rondo_cancel_token
 	causes   map[TaskID]error // What each failing callback returned; 0 is the orchestration.
 	panicked *Panic
+
+	isExplained, wasCutShort bool // Settled once, so that onDone and the caller hear the same.
 }
 
 type outcome struct {
@@ -133,30 +135,37 @@ func (r *runState) context() context.Context {
 	return r.ctx
 }
 
-func (r *runState) finish() outcome {
-	result := r.takeResult()
-	if r.onDone != nil {
-		r.onDone(result.stats, result.err)
-	}
-	return result
+func (r *runState) hearOfEnd() {
+	link := allocateOne[C.bridge_run](&r.given.arena)
+	*link = C.bridge_run{handle: C.uintptr_t(r.handle), worker: r.worker.raw}
+	C.bridge_set_on_done(r.config, link)
 }
 
-// takeResult reads the result that C has left, and releases everything.
-func (r *runState) takeResult() outcome {
+// finish reads the result that C has left, and releases everything.
+func (r *runState) finish() outcome {
 	defer r.release()
-	result := outcome{stats: newStats(r.stats)}
+	result := outcome{stats: newStats(r.stats), err: r.explain(newError(r.failure))}
 	if result.stats.Recorded {
 		r.callable.keep(&r.submitted.pins)
 	}
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	result.panicked = r.panicked
-	failure := newError(r.failure)
-	if failure.Status == C.RONDO_OK {
-		if !r.ctxWasTaken.Load() || r.ctx.Err() == nil {
-			return result
-		}
+	return result
+}
+
+// explain adds what Go knows to the runtime's word on a run that has ended. It is nil for success.
+func (r *runState) explain(failure *Error) error {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	if !r.isExplained {
 		// A callback may have seen its context end and left early, before the runtime looked.
+		r.isExplained, r.wasCutShort = true, r.ctxWasTaken.Load() && r.ctx.Err() != nil
+	}
+	if failure.Status == C.RONDO_OK {
+		if !r.wasCutShort {
+			return nil
+		}
 		failure = refusal(ErrCancelled, "the run was cancelled by its context")
 	}
 	switch failure.Status {
@@ -167,8 +176,7 @@ func (r *runState) takeResult() outcome {
 	case ErrKernelFailed, ErrOrchestrationFailed:
 		failure.Cause = r.causes[failure.Task]
 	}
-	result.err = failure
-	return result
+	return failure
 }
 
 func (r *runState) release() {

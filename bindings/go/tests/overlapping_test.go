@@ -28,7 +28,7 @@ func TestAShortRunEndsBeforeTheLongOneAheadOfIt(t *testing.T) {
 			return true, increment(later)
 		})
 	})
-	config := &Config{Priority: 1, Timeout: time.Minute, OnDone: func(Stats, error) { ended.Add(1) }}
+	config := &Config{Priority: 1, Timeout: time.Minute, OnDone: func(error) { ended.Add(1) }}
 	slow, quick := []int32{0}, []int32{5}
 	first := must(callable.Start(background, config, InOut(Wrap(slow))))
 	must(must(callable.Start(background, config, InOut(Wrap(quick)))).Wait())
@@ -42,6 +42,43 @@ func TestAShortRunEndsBeforeTheLongOneAheadOfIt(t *testing.T) {
 	must(first.Wait())
 	equal(t, slow[0], 1)
 	equal(t, worker.Trim(), nil)
+}
+
+func TestOnDoneComesBeforeTheNextRunAndAnyWait(t *testing.T) {
+	for _, cores := range []int{1, 2} {
+		worker := open(t, Options{CoreCount: cores})
+		for _, callable := range []*Callable{bindConcurrent(worker, increment), bindFunc(worker, increment)} {
+			values, seen := []int32{0}, make(chan int32, 4)
+			config := &Config{OnDone: func(err error) {
+				equal(t, err, nil)
+				time.Sleep(time.Millisecond) // A run that failed to wait for this would be first.
+				seen <- values[0]
+			}}
+			start := func() { must(callable.Start(background, config, InOut(Wrap(values)))) }
+			must(callable.Run(background, &Config{OnDone: func(err error) {
+				start()
+				config.OnDone(err)
+			}}, InOut(Wrap(values))))
+			start()
+			start()
+			equal(t, worker.Wait(background), nil)
+			equal(t, len(seen), 4)
+			equal(t, []int32{<-seen, <-seen, <-seen, <-seen}, []int32{1, 2, 3, 4})
+		}
+	}
+}
+
+func TestOnDoneReadsItsRunButCannotWaitForTheWorker(t *testing.T) {
+	cause, own, worker := errors.New("no luck"), make(chan *Run, 1), chip(t)
+	callable := bindFunc(worker, func(*Call) error { return cause })
+	started := must(callable.Start(background, &Config{OnDone: func(err error) {
+		fails(t, err, ErrKernelFailed, "failed")
+		fails(t, errorOf((<-own).Wait()), cause, "no luck")
+		fails(t, worker.Wait(background), ErrInvalidState, "on_done")
+		panic(cause)
+	}}))
+	own <- started
+	fails(t, panicOf(func() { _, _ = started.Wait() }), cause, "panicked")
 }
 
 func TestAKernelRunsAConcurrentProgramOnItsWorker(t *testing.T) {

@@ -24,6 +24,7 @@ from rondo._native import Feed
 from rondo._parameters import Parameters
 from rondo._progress import ProgressBar
 from rondo._stats import RunStats
+from rondo._targets import Targets
 from rondo._temporaries import Temporaries
 from rondo._worker import Worker, read_ordinals
 
@@ -79,6 +80,8 @@ class Graph:
         self._labels: dict[Kind, tuple[int, int]] = {}  # Each kind's kernel, and its place here.
         self._histories: dict[int, History] = {}
         self._held: list[object] = []
+        self._targets = Targets()  # A block that joins another shares that one's.
+        self._first_use = 0  # Their count of uses as this block began.
         self._task_count = 0
         self._process = os.getpid()
         self._polled = 0  # The last task that `done` has asked the run to take up.
@@ -95,6 +98,7 @@ class Graph:
         run: _Run | None = None
         if outer is not None and (Feed.is_in_job() or outer._admits(*settings)):
             self._outer, self._tasks_feed = outer, outer._tasks_feed
+            self._targets, self._first_use = outer._targets, outer._targets.use_count
         elif Feed.is_in_job():
             # On a device there is none, and calls are made one by one.
             feed = self._tasks_feed = Feed.of_job()
@@ -127,6 +131,8 @@ class Graph:
             inner, self._inner = self._inner, []
             for future in () if has_failed else inner:
                 future.result()
+            if not has_failed:
+                self._await_folds(self._targets.used_since(self._first_use))
             return
         try:
             if not has_failed and not run.must_drive:
@@ -142,6 +148,7 @@ class Graph:
                     self._bar = None
                 if run.is_over:
                     self._held.clear()
+                    self._targets.clear()
                     self._histories.clear()
                     self._temporaries.clear()
         if kind is None and run.failure is not None:
@@ -169,8 +176,26 @@ class Graph:
         elif run is not None:
             for task in sorted(run.feed.unfinished_tasks, reverse=True):
                 self._await_task(run, task, None)
+            self._await_folds(self._targets.used_since(0))
             if run.feed.has_ended:
                 self._raise_failure(run)
+
+    def _await_folds(self, targets: list[Any]) -> None:
+        """A task counts as finished before its private arrays are folded."""
+        run = self._run
+        if self._outer is not None:
+            self._outer._await_folds(targets)
+        elif run is not None and targets:
+            self._await_arrays(run, [(target, _abi.IN) for target in targets])
+            self._targets.drop(targets)
+
+    def _await_arrays(self, run: _Run, uses: Iterable[tuple[Any, int]]) -> None:
+        request = 0
+        for array, access in uses:
+            request = run.feed.request_array(array, access)
+        run.wait(lambda: run.feed.await_request(request))
+        if run.feed.has_ended:
+            self._raise_failure(run)
 
     def _submit(
         self,
@@ -197,6 +222,9 @@ class Graph:
         future._writer = number
         job.note_id(number)
         self._task_count += 1
+        if job.targets:
+            self._targets.add(job.targets)
+            self._await_folds(self._targets.excess(run.core_count))
         if run.reads_late:
             self._held += job.held, job.uses
         elif job.held and self._temporaries.add(number, job.held):
@@ -292,12 +320,7 @@ class Graph:
             job.take_to_touch(value)
         for task in set(job.after):
             self._await_task(run, task, None)
-        request = 0
-        for array, access in zip(job.uses[::2], job.uses[1::2], strict=True):
-            request = run.feed.request_array(array, access)
-        run.wait(lambda: run.feed.await_request(request))
-        if run.feed.has_ended:
-            self._raise_failure(run)
+        self._await_arrays(run, zip(job.uses[::2], job.uses[1::2], strict=True))
 
     @property
     def stats(self) -> RunStats | None:

@@ -74,6 +74,7 @@ class Job:
         "future",
         "held",
         "read",
+        "targets",
         "uses",
         "written",
     )
@@ -94,6 +95,7 @@ class Job:
         self._has_slots = False
         self._grad_mode: tuple[bool, bool] | None = None
         self.uses: list[Any] = []  # Each array, and then its access.
+        self.targets: tuple[Any, ...] = ()  # What is folded into after it has returned.
         self.after: list[int] = []
         self.read: list[History] = []
         self.written: list[History] = []
@@ -173,6 +175,7 @@ class Job:
         if not isinstance(value, np.ndarray):
             view = Tensor(value)
             self._view(value)
+        self.targets += (view,)
         index = len(self.uses) // 2
         self.uses += view, access
         self.held.append(value)

@@ -1,0 +1,94 @@
+"""A reduction's fold comes after its task has returned, and uses memory that the task does not."""
+
+import threading
+import time
+import weakref
+
+import numpy as np
+import pytest
+from support import merge_reference_counts
+
+import rondo
+from rondo import In, IntoSum
+
+
+@rondo.task
+def add_one(total: IntoSum) -> None:
+    total += 1
+
+
+@rondo.task
+def linger(total: IntoSum) -> None:
+    time.sleep(0.02)  # A later fold waits for this, and its task does not.
+
+
+def test_a_target_lives_until_it_is_folded() -> None:
+    @rondo.task
+    def hold(total: IntoSum, gate: threading.Event) -> None:
+        assert gate.wait(10)
+
+    @rondo.task
+    def add_to_both(total: IntoSum, unwanted: IntoSum) -> None:
+        total += 1
+
+    gate, total, unwanted = threading.Event(), np.zeros(1), np.zeros(1)
+    watched = weakref.ref(unwanted)
+    with rondo.graph(cores=2):
+        hold(total, gate)
+        future = add_to_both(total, unwanted)
+        del unwanted
+        future.result()
+        was_alive = watched() is not None
+        gate.set()
+    merge_reference_counts()
+    assert (was_alive, watched() is None, total[0]) == (True, True, 1)
+
+
+def test_targets_that_nobody_keeps_do_not_pile_up(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr("rondo._targets._ALLOWED_BYTES", 1 << 12)
+    watched = []
+    with rondo.graph(cores=2), rondo.graph():
+        for _ in range(100):
+            target = np.zeros(128)
+            watched.append(weakref.ref(target))
+            add_one(target)
+        merge_reference_counts()
+        assert sum(alive() is not None for alive in watched) < 10
+
+
+def count_in_a_block(total: np.ndarray) -> float:
+    with rondo.graph():
+        add_one(total)
+        add_one(total[:])
+    return float(total[0])
+
+
+def test_an_inner_block_waits_for_its_folds() -> None:
+    total = np.zeros(1)
+    with rondo.graph(cores=2):
+        linger(total)
+        assert count_in_a_block(total) == 2
+
+
+def test_an_inner_block_of_a_task_waits_for_its_folds(worker: rondo.Worker) -> None:
+    @rondo.task
+    def parent() -> float:
+        total = np.zeros(1)
+        with rondo.graph():
+            linger(total)
+            return count_in_a_block(total)
+
+    with rondo.graph(worker):
+        count = parent()
+    assert count.result() == 2
+
+
+def test_a_block_with_settings_of_its_own_follows_the_outer_folds() -> None:
+    for _ in range(5):
+        total = np.zeros(1 << 19)
+        with rondo.graph():
+            for _ in range(8):
+                add_one(total)
+            with rondo.graph(cores=1):
+                last = rondo.task(lambda array: float(array[-1]))(In(total))
+        assert last.result() == 8

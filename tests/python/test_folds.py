@@ -6,7 +6,7 @@ import weakref
 
 import numpy as np
 import pytest
-from support import merge_reference_counts
+from support import merge_reference_counts, run_script
 
 import rondo
 from rondo import In, IntoSum
@@ -92,3 +92,45 @@ def test_a_block_with_settings_of_its_own_follows_the_outer_folds() -> None:
             with rondo.graph(cores=1):
                 last = rondo.task(lambda array: float(array[-1]))(In(total))
         assert last.result() == 8
+
+
+def test_a_private_array_that_is_kept_outlives_its_worker() -> None:
+    ended = run_script("""
+        import numpy as np, rondo
+        kept = []
+
+        @rondo.task
+        def add(total: rondo.IntoSum, fails):
+            total += 1
+            if fails:
+                raise ValueError(total)
+            kept.append(total)
+
+        for fails in False, True:
+            try:
+                with rondo.Worker(2) as worker, rondo.graph(worker):
+                    add(np.zeros(1 << 17), fails)
+            except ValueError as error:
+                kept.append(error.args[0])
+            print(kept.pop().sum())
+    """)
+    assert (ended.returncode, ended.stdout.split()) == (0, ["131072.0"] * 2)
+
+
+def test_a_private_array_that_is_not_kept_lets_the_worker_trim(onboard: rondo.Worker) -> None:
+    with rondo.graph(onboard):
+        add_one(np.zeros(1))
+    assert onboard.trim()
+
+
+def test_a_private_array_that_is_kept_outlives_a_larger_reduction() -> None:
+    ended = run_script("""
+        import numpy as np, rondo
+        kept = []
+        keep = rondo.task(lambda total: kept.append(total))
+        for count in 1 << 17, 1 << 21:
+            with rondo.graph():
+                keep(rondo.IntoSum(np.zeros(count)))
+        print(kept[0].sum())
+    """)
+    assert (ended.returncode, ended.stdout.split()) == (0, ["0.0"])

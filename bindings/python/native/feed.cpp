@@ -286,10 +286,21 @@ void Feed::call(const Job& job, const rondo_kernel_call& call, bool is_on_device
     return;
   }
   const int32_t ordinal = ordinal_of(call, devices_);
-  nb::list arrays;
-  for (uint32_t i = 0; i < call.args.tensor_count; ++i)
-    arrays.append(kernel_array(call, i, nb::list(), ordinal));
-  job.function(is_on_device ? nb::cast(address_of(call.stream)) : nb::none(), ordinal, arrays);
+  // The arrays may be of the worker's memory, which must stay if one is kept, as by a traceback.
+  nb::list owner;
+  const auto pin_if_kept = [&] {
+    if (Py_REFCNT(owner.ptr()) > 1) owner.append(failures_.attr("pin")());
+  };
+  try {
+    nb::list arrays;
+    for (uint32_t i = 0; i < call.args.tensor_count; ++i)
+      arrays.append(kernel_array(call, i, owner, ordinal));
+    job.function(is_on_device ? nb::cast(address_of(call.stream)) : nb::none(), ordinal, arrays);
+  } catch (const std::exception&) {
+    pin_if_kept();
+    throw;
+  }
+  pin_if_kept();
 }
 
 int32_t Feed::run_job(const rondo_kernel_call* call, bool is_on_device) {

@@ -36,7 +36,7 @@ class Feed {
   // views that a task has no room for.
   static constexpr uint32_t kMarker = 0;
 
-  // `failures` has the method `fail(exception, task)`.
+  // `failures` has the methods `fail(exception, task)`, and `pin()` for the worker's memory.
   Feed(uintptr_t api, nb::object failures, Devices devices);
 
   // That of the job which this thread runs, made at the first call; None on a device.

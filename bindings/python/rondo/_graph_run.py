@@ -20,6 +20,7 @@ from rondo._config import CallConfig, Diagnostics
 from rondo._errors import Error, InvalidArgumentError, refusal
 from rondo._kernel import Program
 from rondo._library import platform_name
+from rondo._memory import Pin
 from rondo._run_state import RunState, describe
 from rondo._stats import RunStats
 from rondo._worker import Worker
@@ -82,6 +83,7 @@ class _Failures(list[BaseException]):
     """Every feed of a run has the same one, so it also carries what nested graphs need to know."""
 
     settings: tuple[dict[Kind, int], int, str | None, bool]
+    pin: Callable[[], Pin]  # For an array of the worker's memory that outlives its task.
 
     def fail(self, exception: BaseException, task: int) -> bytes:
         if not (isinstance(exception, Error) and exception._is_echo):
@@ -136,6 +138,7 @@ class GraphRun:
 
         config.run_data = self.feed.address
         self._state = RunState(bound)
+        self._raised.pin = functools.partial(Pin, handle, self._state.memory)
         try:
             self._state.begin(bound, (), config)
             threading.Thread(target=self._run, name="rondo.graph", daemon=True).start()

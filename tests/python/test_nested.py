@@ -203,3 +203,12 @@ def test_a_refused_child_is_reported_with_its_cause(worker):
 
     with pytest.raises(rondo.InvalidArgumentError, match="read-only"):
         one_task(worker, parent).run(np.zeros(1))
+
+
+def test_a_graph_on_a_kernels_own_worker_is_refused(worker: rondo.Worker) -> None:
+    def kernel(x: np.ndarray) -> None:
+        with rondo.graph(worker):
+            assign(x, 1)
+
+    with pytest.raises(rondo.InvalidStateError, match="inside a kernel"):
+        one_task(worker, kernel).run(np.zeros(1))

@@ -17,7 +17,7 @@ from typing import Any
 from rondo import _abi, _checks, _native
 from rondo._bound import Bound
 from rondo._config import CallConfig, Diagnostics
-from rondo._errors import Error, InvalidArgumentError, refusal
+from rondo._errors import Error, InvalidArgumentError, PendingError, refusal
 from rondo._kernel import Program
 from rondo._library import platform_name
 from rondo._memory import Pin
@@ -104,6 +104,10 @@ class GraphRun:
                 f"a graph runs on a chip, and this worker is a {worker.level}"
             )
         handle = self.handle = worker._handle
+        if self._key is None:
+            # The run has another thread, so the runtime would not see that a kernel called.
+            with handle.use(), contextlib.suppress(PendingError):
+                handle.await_runs(0)
         bound = _bound.get(worker)
         if bound is None or len(bound.kernels) < len(_kinds):
             bound = _bound[worker] = _FeedBound(worker)

@@ -1,7 +1,9 @@
 """Tasks that make tasks, in graphs and in kernels."""
 
+import contextlib
 import contextvars
 import gc
+import time
 import weakref
 
 import numpy as np
@@ -212,3 +214,57 @@ def test_a_graph_on_a_kernels_own_worker_is_refused(worker: rondo.Worker) -> Non
 
     with pytest.raises(rondo.InvalidStateError, match="inside a kernel"):
         one_task(worker, kernel).run(np.zeros(1))
+
+
+def test_a_graph_in_a_task_honours_its_config(worker: rondo.Worker) -> None:
+    token = rondo.CancelToken()
+    token.trigger()
+
+    @rondo.task
+    def library() -> int:
+        config = rondo.CallConfig(cancel=token)
+        with pytest.raises(rondo.CancelledError), rondo.graph(config=config):
+            fibonacci(1)
+        with rondo.graph(config=rondo.CallConfig(timeout_ms=60_000)), rondo.graph():
+            return fibonacci(5).result()
+
+    with rondo.graph(worker):
+        number = library()
+    assert number.result() == 5
+
+
+@pytest.mark.parametrize("is_joined", [False, True])
+def test_a_graph_in_a_task_honours_its_cores(onboard: rondo.Worker, is_joined: bool) -> None:
+    log = []
+
+    @rondo.task
+    def step(number: int) -> None:
+        log.append(number)
+        time.sleep(0.002)  # Another core would start the next meanwhile.
+        log.append(number)
+
+    @rondo.task
+    def library() -> None:
+        with rondo.graph() if is_joined else contextlib.nullcontext(), rondo.graph(cores=1):
+            for number in range(4):
+                step(number)
+
+    with rondo.graph(onboard):
+        library()
+    assert log == [0, 0, 1, 1, 2, 2, 3, 3]
+
+
+def test_a_graph_in_a_task_runs_on_the_worker_that_it_names(onboard: rondo.Worker) -> None:
+    @rondo.task
+    def descend(*workers: rondo.Worker) -> bool:
+        """Whether the next graph was a run of its own."""
+        with rondo.graph(workers[0]) as block:
+            descend(*workers[1:]) if workers[1:] else fibonacci(2)
+        return block.stats is not None
+
+    with rondo.Worker(2) as other:
+        with rondo.graph(onboard):
+            own_runs = descend(onboard), descend(other, other)
+        assert [future.result() for future in own_runs] == [False, True]
+        with pytest.raises(rondo.InvalidStateError, match="around this task"), rondo.graph(onboard):
+            descend(other, onboard)

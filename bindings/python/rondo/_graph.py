@@ -8,6 +8,7 @@ import os
 import threading
 import time
 import weakref
+from collections import deque
 from collections.abc import Iterable
 from typing import Any, NoReturn, Protocol, TypeAlias
 
@@ -20,6 +21,7 @@ from rondo._errors import CancelledError, InvalidArgumentError, InvalidStateErro
 from rondo._future import PENDING, Future, History
 from rondo._graph_run import GraphRun, Kind, NestedRun
 from rondo._job import Definition, Job
+from rondo._memory import WorkerHandle
 from rondo._native import Feed
 from rondo._parameters import Parameters
 from rondo._progress import ProgressBar
@@ -77,6 +79,8 @@ class Graph:
         self._outer: Graph | None = None
         self._tasks_feed: Feed | None = None  # Of the task that the block is in.
         self._run: _Run | None = None
+        self._handles: tuple[WorkerHandle, ...] = ()  # Of the runs around it, and last of its own.
+        self._latest: deque[int] | None = None  # In a task and with `cores`, so many last calls.
         self._labels: dict[Kind, tuple[int, int]] = {}  # Each kind's kernel, and its place here.
         self._histories: dict[int, History] = {}
         self._held: list[object] = []
@@ -92,21 +96,33 @@ class Graph:
         settings, self._settings = self._settings, None
         if settings is None:
             raise InvalidStateError("a graph serves one block; call rondo.graph() again")
-        outer = current.get()
+        worker, cores, *_ = settings
+        outer, is_in_job = current.get(), Feed.is_in_job()
+        if outer is not None and (is_in_job or outer._is_callers()):
+            self._handles = outer._handles
         if outer is not None and not outer._is_callers():
             outer = None
+        shares_run = self._can_share_run(is_in_job, *settings)
+        if shares_run and cores:
+            self._latest = deque(maxlen=cores)
         run: _Run | None = None
-        if outer is not None and (Feed.is_in_job() or outer._admits(*settings)):
+        if outer is not None and shares_run:
             self._outer, self._tasks_feed = outer, outer._tasks_feed
             self._targets, self._first_use = outer._targets, outer._targets.use_count
-        elif Feed.is_in_job():
+        elif is_in_job and shares_run:
             # On a device there is none, and calls are made one by one.
             feed = self._tasks_feed = Feed.of_job()
             run = None if feed is None else NestedRun(feed)
         else:
+            if is_in_job and worker is not None and worker._handle in self._handles:
+                raise InvalidStateError(
+                    "this graph needs a run of its own, for its config or its worker, and that "
+                    "worker is busy with a graph around this task; use another worker, or none"
+                )
             if outer is not None:
                 outer._await_all()
             run = GraphRun(*settings)
+            self._handles += (run.handle,)
         if run is not None:
             self._run = run
             self._temporaries = Temporaries(run.core_count)
@@ -115,9 +131,10 @@ class Graph:
             self._checked_task = 0
         self._thread = threading.get_ident()
         self._token = current.set(self)
-        if self._shows_progress and isinstance(run, GraphRun):
+        if self._shows_progress and run is not None:
+            feed, earlier = run.feed, run.feed.finished_count  # A task's blocks share a feed.
             try:
-                self._bar = ProgressBar(lambda: (run.feed.finished_count, self._task_count))
+                self._bar = ProgressBar(lambda: (feed.finished_count - earlier, self._task_count))
             except BaseException as exception:
                 self.__exit__(type(exception))
                 raise
@@ -159,15 +176,23 @@ class Graph:
             return False  # Its tasks may run on its thread.
         return self._thread == threading.get_ident() and self._process == os.getpid()
 
-    def _admits(
-        self, worker: Worker | None, cores: int, devices: tuple[int, ...], config: CallConfig | None
+    def _can_share_run(
+        self,
+        is_in_job: bool,
+        worker: Worker | None,
+        cores: int,
+        devices: tuple[int, ...],
+        config: CallConfig | None,
     ) -> bool:
-        """Whether a block inside this one, with those settings, can join it."""
-        if self._outer is not None:
-            return self._outer._admits(worker, cores, devices, config)
-        if worker is not None and self._run is not None and worker._handle is self._run.handle:
-            return config is None
-        return worker is None and not cores and not devices and config is None
+        """Whether the run around this block, if there is one, can honour those settings."""
+        around = self._handles[-1] if self._handles else None
+        if config is not None:
+            return False
+        if worker is not None:
+            return worker._handle is around
+        if not is_in_job:
+            return not cores and not devices
+        return not devices or (around is not None and around.ordinals == devices)
 
     def _await_all(self) -> None:
         run = self._run
@@ -204,9 +229,11 @@ class Graph:
         kwargs: dict[str, Any],
         after: Iterable[int] = (),
     ) -> Future[Any]:
-        run = self._run
+        run, latest = self._run, self._latest
+        if latest is not None and len(latest) == latest.maxlen:
+            after = *after, latest[0]  # The calls form one chain for each core.
         if run is None:
-            return self._submit_nested(task, args, kwargs)
+            return self._submit_nested(task, args, kwargs, after)
         kernel, label = self._labels.get(task._kind) or self._label(run, task._kind)
         job = Job(task, self, self._histories, run.device_platform)
         job.take_arguments(args, kwargs)
@@ -221,6 +248,8 @@ class Graph:
             self._raise_failure(run)
         future._writer = number
         job.note_id(number)
+        if latest is not None:
+            latest.append(number)
         self._task_count += 1
         if job.targets:
             self._targets.add(job.targets)
@@ -235,13 +264,16 @@ class Graph:
         return future
 
     def _submit_nested(
-        self, task: Submittable, args: tuple[Any, ...], kwargs: dict[str, Any]
+        self, task: Submittable, args: tuple[Any, ...], kwargs: dict[str, Any], after: Iterable[int]
     ) -> Future[Any]:
         outer = self._outer
         if outer is None:
             return Future(None, task._call_now(args, kwargs))
-        self._inner.append(outer._submit(task, args, kwargs))
-        return self._inner[-1]
+        future = outer._submit(task, args, kwargs, after)
+        self._inner.append(future)
+        if self._latest is not None:
+            self._latest.append(future._writer)
+        return future
 
     def _label(self, run: _Run, kind: Kind) -> tuple[int, int]:
         name, on_core, on_device = kind
@@ -289,7 +321,7 @@ class Graph:
         assert run is not None
         is_own_thread = self._is_callers()
         is_another_tasks = Feed.is_in_job() and not run.feed.is_of_this_job
-        if is_another_tasks and not run.feed.is_finished(future._writer):
+        if is_another_tasks and not is_own_thread and not run.feed.is_finished(future._writer):
             raise InvalidStateError("a task cannot wait for a future; it takes it as an argument")
         self._await_task(run, future._writer, timeout)
         if not run.feed.is_finished(future._writer):
@@ -347,7 +379,8 @@ def graph(
 
     The result is that of making the calls one by one. Leaving the block waits for them all, and
     raises the first exception. A block inside another joins it, or if it has settings of its own,
-    first waits for that one's tasks. In a block inside a task, calls make nested tasks.
+    first waits for that one's tasks. In a block inside a task, calls make nested tasks, unless a
+    config, another worker or other devices need a run of its own.
 
     Args:
         worker: A chip to run on, such as one on sim. By default Rondo keeps one.

@@ -3,13 +3,14 @@
 import threading
 import time
 import weakref
+from typing import Any
 
 import numpy as np
 import pytest
 from support import merge_reference_counts, run_script
 
 import rondo
-from rondo import In, IntoSum
+from rondo import In, IntoMax, IntoMin, IntoProduct, IntoSum
 
 
 @rondo.task
@@ -134,3 +135,24 @@ def test_a_private_array_that_is_kept_outlives_a_larger_reduction() -> None:
         print(kept[0].sum())
     """)
     assert (ended.returncode, ended.stdout.split()) == (0, ["0.0"])
+
+
+@pytest.mark.parametrize(
+    ("mark", "dtype"),
+    [(IntoProduct, "c8"), (IntoProduct, "c16")]
+    + [(mark, dtype) for mark in (IntoMin, IntoMax) for dtype in ("f2", "f4", "f8")],
+)
+def test_an_ordinary_call_folds_to_the_same_bits(mark: Any, dtype: str) -> None:
+    rows = np.random.default_rng(1).normal(size=(4, 64))
+    if mark is IntoProduct:
+        rows = rows + 1j * rows[::-1]
+    else:
+        rows[:, 0], rows[:, 1], rows[1, 2] = [0.0, 0.0, 0.0, -0.0], [-0.0, 0.0, 0.0, 0.0], np.nan
+    rows, put = rows.astype(dtype), rondo.task(np.copyto)
+    inside, outside = rows[0].copy(), rows[0].copy()
+    with rondo.graph(cores=2):
+        for row in rows[1:]:
+            put(mark(inside), row)
+    for row in rows[1:]:
+        put(mark(outside), row)
+    assert inside.tobytes() == outside.tobytes()

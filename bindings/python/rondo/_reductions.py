@@ -14,12 +14,7 @@ from rondo._errors import InvalidArgumentError
 from rondo._native import Tensor, Use
 from rondo._parameters import Parameters
 
-_FOLDS: dict[int, np.ufunc] = {
-    _abi.INTO_SUM: np.add,
-    _abi.INTO_PRODUCT: np.multiply,
-    _abi.INTO_MIN: np.minimum,
-    _abi.INTO_MAX: np.maximum,
-}
+_FOLDS = frozenset({_abi.INTO_SUM, _abi.INTO_PRODUCT, _abi.INTO_MIN, _abi.INTO_MAX})
 
 
 def check_reducible(value: Any) -> None:
@@ -45,6 +40,20 @@ def _identity(dtype: np.dtype[Any], access: int) -> object:
     return np.inf if access == _abi.INTO_MIN else -np.inf
 
 
+def _fold(target: NDArray[Any], private: NDArray[Any], access: int) -> None:
+    """As the runtime does it. NumPy may fuse a complex product, and take either of equal zeros."""
+    if access == _abi.INTO_SUM:
+        np.add(target, private, out=target)
+    elif access != _abi.INTO_PRODUCT:
+        is_better = private < target if access == _abi.INTO_MIN else private > target
+        np.copyto(target, private, where=is_better | np.isnan(private))
+    elif target.dtype.kind == "c":
+        a, b, c, d = target.real, target.imag, private.real, private.imag
+        a[...], b[...] = a * c - b * d, a * d + b * c
+    else:
+        np.multiply(target, private, out=target)
+
+
 def reduces(value: Any) -> bool:
     return type(value) is Use and value.access in _FOLDS
 
@@ -56,7 +65,7 @@ def call_reducing(
     kwargs: dict[str, Any],
 ) -> Any:
     """An ordinary call, which gives what the same call in a graph would."""
-    folds: list[tuple[np.ufunc, NDArray[Any], NDArray[Any]]] = []
+    folds: list[tuple[NDArray[Any], NDArray[Any], int]] = []
 
     def take(value: Any, access: int) -> Any:
         access, value = value.access if type(value) is Use else access, unwrap(value)
@@ -65,7 +74,7 @@ def call_reducing(
         check_reducible(value)
         target = value if isinstance(value, np.ndarray) else Tensor(value).numpy()
         private = np.full(target.shape, _identity(target.dtype, access), target.dtype)
-        folds.append((_FOLDS[access], target, private))
+        folds.append((target, private, access))
         return like(value, private)
 
     named = {
@@ -79,6 +88,6 @@ def call_reducing(
         **{k: take(v, parameters.by_name.get(k, parameters.other_names)) for k, v in named.items()},
     )
     with np.errstate(all="ignore"):
-        for fold, target, private in folds:
-            fold(target, private, out=target)
+        for fold in folds:
+            _fold(*fold)
     return result

@@ -156,3 +156,13 @@ def test_an_ordinary_call_folds_to_the_same_bits(mark: Any, dtype: str) -> None:
     for row in rows[1:]:
         put(mark(outside), row)
     assert inside.tobytes() == outside.tobytes()
+
+
+def test_a_future_can_be_reduced_into(worker: rondo.Worker) -> None:
+    with rondo.graph(worker):
+        total = rondo.task(np.ones)(2)
+        before = rondo.task(np.sum)(total)
+        add_one(total)
+        add_one(total)
+        after = rondo.task(np.sum)(total)
+    assert (before.result(), after.result(), total.result().tolist()) == (2, 6, [3, 3])

@@ -170,6 +170,8 @@ class Job:
         return self._slot(lambda moved: value if moved[index] is None else moved[index])
 
     def _take_reduced(self, value: Any, access: int) -> Slot:
+        if type(value) is Future:  # The runtime must know the target's bytes as it is submitted.
+            value = value.result()
         _reductions.check_reducible(value)
         view = value
         if not isinstance(value, np.ndarray):

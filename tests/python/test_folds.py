@@ -132,9 +132,9 @@ def test_a_private_array_that_is_kept_outlives_a_larger_reduction() -> None:
         for count in 1 << 17, 1 << 21:
             with rondo.graph():
                 keep(rondo.IntoSum(np.zeros(count)))
-        print(kept[0].sum())
+        print(len(kept[0].tobytes()))
     """)
-    assert (ended.returncode, ended.stdout.split()) == (0, ["0.0"])
+    assert (ended.returncode, ended.stdout.split()) == (0, [str(1 << 20)])
 
 
 @pytest.mark.parametrize(

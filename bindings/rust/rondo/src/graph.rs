@@ -55,7 +55,7 @@ impl<'env> Waiting<'env> {
 ///
 /// Inside a closure, it makes that closure's children, on its worker. A child's error or panic then
 /// goes to the outermost graph's caller, and this one returns an error that says so. Directly inside
-/// another graph's `body`, it is a run of its own.
+/// another graph's `body`, it is a run of its own, and a nested graph refuses calls meanwhile.
 ///
 /// # Panics
 ///

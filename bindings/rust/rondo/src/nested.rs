@@ -38,7 +38,7 @@ impl Call<'_> {
         unsafe {
             let status = sys::rondo_kernel_orch(self.handle, &mut raw);
             Error::check(status, "this kernel cannot submit tasks")?;
-            Ok(Orch::new(raw, self.arguments.raw, &self.settings.table))
+            Ok(Orch::new(raw, self.arguments.raw, &self.settings.table).of_kernel())
         }
     }
 
@@ -57,6 +57,28 @@ pub(crate) struct Parent<'call> {
 
 thread_local! {
     static PARENT: Cell<*const ()> = const { Cell::new(ptr::null()) };
+    static ORCHESTRATION_COUNT: Cell<usize> = const { Cell::new(0) };
+}
+
+/// Counts an orchestration as in progress on this thread, while it lives.
+pub(crate) struct Orchestrating(());
+
+impl Orchestrating {
+    pub(crate) fn begin() -> Self {
+        ORCHESTRATION_COUNT.set(Self::count() + 1);
+        Self(())
+    }
+
+    #[inline]
+    pub(crate) fn count() -> usize {
+        ORCHESTRATION_COUNT.get()
+    }
+}
+
+impl Drop for Orchestrating {
+    fn drop(&mut self) {
+        ORCHESTRATION_COUNT.set(Self::count() - 1);
+    }
 }
 
 /// In place of a parent, in other code that the runtime has called. No `Parent` has an odd address.

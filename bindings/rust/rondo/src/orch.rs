@@ -22,6 +22,8 @@ pub struct Orch<'run> {
     raw: *mut sys::rondo_orch,
     args: RawArgs,
     table: &'run Table,
+    /// In a kernel's handle, the number of orchestrations that were in progress on its thread.
+    kernels_depth: Option<usize>,
     run: Brand<'run>,
 }
 
@@ -61,6 +63,7 @@ pub(crate) unsafe extern "C" fn call_orchestration(
     // SAFETY: the same; the body cannot keep it.
     let mut orch = unsafe { Orch::new(raw, args, &this.table) };
     let _outside = nested::Enclosing::none();
+    let _counted = nested::Orchestrating::begin();
     outcome::catch(|| (this.body)(&mut orch)).map_or(0, |failure| {
         // SAFETY: `raw` is valid until this function returns, and its run has not ended.
         unsafe {
@@ -79,7 +82,21 @@ pub(crate) fn check(status: sys::rondo_status) -> Result<()> {
 impl<'run> Orch<'run> {
     /// The handle must be valid for `'run`, and nothing else may lend the arguments' elements.
     pub(crate) unsafe fn new(raw: *mut sys::rondo_orch, args: RawArgs, table: &'run Table) -> Self {
-        Self { raw, args, table, run: PhantomData }
+        Self { raw, args, table, kernels_depth: None, run: PhantomData }
+    }
+
+    pub(crate) fn of_kernel(self) -> Self {
+        Self { kernels_depth: Some(nested::Orchestrating::count()), ..self }
+    }
+
+    /// The C handle, unless its kernel has lent its core to a run, which a call would wait for.
+    #[inline]
+    pub(crate) fn open(&self) -> Result<*mut sys::rondo_orch> {
+        if self.kernels_depth.is_some_and(|depth| depth != nested::Orchestrating::count()) {
+            let cause = "a task's own graph or handle cannot be used inside another graph's body";
+            return Err(Error::of_kind(crate::ErrorKind::InvalidState, cause));
+        }
+        Ok(self.raw)
     }
 
     pub(crate) fn table(&self) -> &'run Table {
@@ -172,7 +189,7 @@ impl<'run> Orch<'run> {
     pub(crate) fn submit_raw(&mut self, task: &sys::rondo_task) -> Result<TaskId> {
         let mut id = 0;
         // SAFETY: the task borrows all that it points to, and its views are this run's.
-        check(unsafe { sys::rondo_submit(self.raw, task, &mut id) }).map(|()| TaskId(id))
+        check(unsafe { sys::rondo_submit(self.open()?, task, &mut id) }).map(|()| TaskId(id))
     }
 
     pub(crate) fn prepare<'t>(&self, task: &Task<'t, 'run>) -> Result<Prepared<'t>> {
@@ -211,7 +228,9 @@ impl<'run> Orch<'run> {
         let tasks: Vec<*const _> = prepared.iter().map(|task| &task.raw as _).collect();
         let (count, mut id) = (ffi::count(tasks.len()), 0);
         // SAFETY: as in `submit_raw`.
-        check(unsafe { sys::rondo_submit_group(self.raw, tasks.as_ptr(), count, flags, &mut id) })?;
+        check(unsafe {
+            sys::rondo_submit_group(self.open()?, tasks.as_ptr(), count, flags, &mut id)
+        })?;
         Ok(TaskId(id))
     }
 
@@ -248,7 +267,7 @@ impl<'run> Orch<'run> {
             }
         }
         // SAFETY: the orchestration has not returned.
-        check(unsafe { sys::rondo_scope_begin(self.raw, flags) })?;
+        check(unsafe { sys::rondo_scope_begin(self.open()?, flags) })?;
         let _end = End(self.raw);
         body(self)
     }
@@ -271,7 +290,9 @@ impl<'run> Orch<'run> {
         let (sizes, ndim) = (geometry::c_shape(shape)?, ffi::count(shape.len()));
         let mut block = sys::rondo_tensor::default();
         // SAFETY: the array has an entry for each dimension.
-        check(unsafe { sys::rondo_alloc(self.raw, T::DTYPE.0, ndim, sizes.as_ptr(), &mut block) })?;
+        check(unsafe {
+            sys::rondo_alloc(self.open()?, T::DTYPE.0, ndim, sizes.as_ptr(), &mut block)
+        })?;
         Ok(Tensor::with(block))
     }
 
@@ -279,7 +300,7 @@ impl<'run> Orch<'run> {
     /// its tasks. All views of it are stale afterwards, and are refused.
     pub fn release(&mut self, tensor: &Tensor<'run>) -> Result<()> {
         // SAFETY: the orchestration has not returned, and `&mut self` has ended its borrows.
-        check(unsafe { sys::rondo_release(self.raw, tensor.as_raw()) })
+        check(unsafe { sys::rondo_release(self.open()?, tensor.as_raw()) })
     }
 
     /// Blocks, running tasks, until none writes `tensor`, and lends its elements. No task can be
@@ -288,7 +309,7 @@ impl<'run> Orch<'run> {
         // SAFETY: the wait refuses a stale view, and outlasts the writers. Adding a writer or ending
         // a scope takes `&mut self`.
         unsafe {
-            check(sys::rondo_wait(self.raw, tensor.as_raw(), sys::RONDO_IN))?;
+            check(sys::rondo_wait(self.open()?, tensor.as_raw(), sys::RONDO_IN))?;
             View::from_raw(tensor.as_raw())
         }
     }
@@ -297,7 +318,7 @@ impl<'run> Orch<'run> {
     pub fn write<T: Element>(&mut self, tensor: &Tensor<'run>) -> Result<ViewMut<'_, T>> {
         // SAFETY: as in `read`; this wait also outlasts the readers, and refuses a read-only view.
         unsafe {
-            check(sys::rondo_wait(self.raw, tensor.as_raw(), sys::RONDO_INOUT))?;
+            check(sys::rondo_wait(self.open()?, tensor.as_raw(), sys::RONDO_INOUT))?;
             ViewMut::from_raw(tensor.as_raw())
         }
     }

@@ -250,7 +250,7 @@ impl<'run> Orch<'run> {
         let mut first = 0;
         // SAFETY: the arrays describe `tensor_count` tensors. The shards are ordinary tasks.
         orch::check(unsafe {
-            sys::rondo_submit_shards(self.as_raw(), &task.raw, &raw, &mut first)
+            sys::rondo_submit_shards(self.open()?, &task.raw, &raw, &mut first)
         })?;
         Ok(TaskId(first))
     }

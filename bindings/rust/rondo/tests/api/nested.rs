@@ -88,11 +88,10 @@ fn a_graph_in_a_nested_graphs_body_does_not_end_that_ones_memory() -> Result<()>
         let worker = Worker::options().core_count(cores).build()?;
         let parent = |()| {
             worker.graph(|outer| {
-                let kept = worker.graph(move |_| {
-                    let outer = outer;
-                    let block = outer.zeros::<u64>(&[64])?;
-                    outer.read(block)
-                })?;
+                // The inner graph's end would take this block back, if the two shared their scopes.
+                refused(worker.graph(|_| outer.zeros::<u64>(&[64]).map(drop)), "another graph's");
+                let block = outer.zeros::<u64>(&[64])?;
+                let kept = outer.read(block)?;
                 let sevens = worker.graph(|other| {
                     let block = other.zeros::<u64>(&[64])?;
                     other.spawn(block.inout(), |mut all| all.iter_mut().for_each(|x| *x = 7))?;

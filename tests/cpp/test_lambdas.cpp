@@ -203,6 +203,28 @@ TEST_CASE("what a lambda owns is released, whether or not it runs") {
                [&] { worker.bind(program.static_graph()).run(); });
 }
 
+TEST_CASE("what a lambda owns outlasts its fold and its own tasks") {
+  using rondo::View;
+  const bool nests = GENERATE(false, true);
+  double total = 0, when_let_go = -1;
+  rondo::WorkerOptions options;
+  options.core_count = 1;
+  options.flags = RONDO_WORKER_NO_INLINE;
+  const View<double> view = rondo::view_of(&total, {1});
+  rondo::Worker(options).run([&](rondo::Orch& orch) {
+    std::shared_ptr<double> owner(&total, [&](const double* value) { when_let_go = *value; });
+    const auto add = [](View<double> sum) { sum(0) += 1; };
+    if (nests) {
+      orch.submit([owner = std::move(owner), add](
+                      rondo::Call& call, View<double> sum) { call.orch().submit(add, inout(sum)); },
+                  inout(view));
+    } else {
+      orch.submit([owner = std::move(owner), add](View<double> sum) { add(sum); }, into_sum(view));
+    }
+  });
+  CHECK(when_let_go == 1);
+}
+
 TEST_CASE("lambdas of many types replay, on the views of each run") {
   const auto steps =
       []<int... N>(Orch & orch, const View<int32_t>& view, std::integer_sequence<int, N...>) {

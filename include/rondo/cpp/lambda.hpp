@@ -162,7 +162,8 @@ struct PackedLambda {
                                           (kBytes == alignof(Function) && kBytes <= 8) ||
                                           __has_unique_object_representations(Function);
 
-  PackedLambda(Function& function, const ProgramContext& /*program*/, bool /*is_recorded*/) {
+  PackedLambda(Function& function, const ProgramContext& /*program*/, bool /*is_recorded*/,
+               bool /*reduces*/) {
     clear_padding(function);
     if (kBytes != 0) std::memcpy(words + 1, static_cast<const void*>(&function), kBytes);
   }
@@ -192,9 +193,13 @@ template <class Function>
 struct PackedLambda<Function, false> {
   static constexpr bool kKnowsEveryByte = true;
 
-  PackedLambda(Function& function, const ProgramContext& program, bool is_recorded) {
+  // It may own the memory of its views, which a fold writes after it has returned. So one that
+  // reduces gets a second entry, which no call takes and the end of the run removes.
+  PackedLambda(Function& function, const ProgramContext& program, bool is_recorded, bool reduces) {
     if (is_recorded) HeldClosures::refuse_replay();
-    words[1] = program.held->add(share<Function>(std::move(function)));
+    const std::shared_ptr<void> lambda = share<Function>(std::move(function));
+    if (reduces) program.held->add(lambda);
+    words[1] = program.held->add(lambda);
   }
 
   // Its bytes may include spare room, which holds anything.
@@ -203,6 +208,9 @@ struct PackedLambda<Function, false> {
   template <class... Uses>
   static int32_t run(Call& call, HeldClosures& held) {
     const std::shared_ptr<void> lambda = held.take(call.raw().args.scalars[1], call.block_count());
+    // Its own tasks may use what it owns, too.
+    const std::unique_ptr<const rondo_kernel_call, rondo_status (*)(const rondo_kernel_call*)> wait(
+        &call.raw(), rondo_kernel_wait);
     return Invoker<Uses...>::run(*static_cast<Function*>(lambda.get()), call);
   }
 

@@ -186,10 +186,12 @@ class Orch {
     task.kernel = !Packed::kKnowsEveryByte && (promises & RONDO_CALLABLE_VERIFY_GRAPH) != 0
                       ? program_->lambdas.last()
                       : program_->lambdas.kernel_for(reinterpret_cast<uintptr_t>(runner));
-    Packed packed(function, *program_, (promises & RONDO_CALLABLE_STATIC_GRAPH) != 0);
-    packed.words[0] = reinterpret_cast<uintptr_t>(runner);
     const rondo_arg views[sizeof...(Uses) == 0 ? 1 : sizeof...(Uses)] = {
         static_cast<const Arg&>(uses).raw()...};
+    bool reduces = false;
+    for (const rondo_arg& view : views) reduces = reduces || view.access >= RONDO_INTO_SUM;
+    Packed packed(function, *program_, (promises & RONDO_CALLABLE_STATIC_GRAPH) != 0, reduces);
+    packed.words[0] = reinterpret_cast<uintptr_t>(runner);
     task.args = {views, packed.words, sizeof...(Uses), sizeof packed.words / sizeof(uint64_t)};
     const detail::LocalStack stack(frame_);
     const bool views_locals = stack.holds_any(task.args);

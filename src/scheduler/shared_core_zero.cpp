@@ -100,6 +100,15 @@ void SharedCoreZero::claim_if_waiting(Claimant& claimant, Urgency urgency) {
   if (is_wanted() && !platform::chip_info(chip_).is_modelled) platform::wake_core(chip_, 0);
 }
 
+bool SharedCoreZero::stop_claiming(Claimant& claimant) {
+  const Lock lock(mutex_);
+  if (claimant.urgency_ != kNoUrgency) {
+    unlist(claimant);
+    publish();
+  }
+  return std::exchange(claimant.is_waiting_, false);
+}
+
 bool SharedCoreZero::should_yield(Urgency own, uint64_t slice_ns) const {
   const Urgency best = best_urgency_.load();
   if (best == kNoUrgency) return false;

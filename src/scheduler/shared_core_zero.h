@@ -61,6 +61,9 @@ class SharedCoreZero {
   // that a less urgent run does not get ahead.
   void set_waiting(Claimant& claimant, bool is_waiting);
   void claim_if_waiting(Claimant& claimant, Urgency urgency);
+  // For a thread that turns to another run, and so could not give the core back. It keeps the core
+  // if it has it, but no claim, and nobody claims for it. Returns whether it was waiting.
+  [[nodiscard]] bool stop_claiming(Claimant& claimant);
 
   // These two are sequentially consistent with the bells.
   [[nodiscard]] bool is_held_by(const Claimant& claimant) const {

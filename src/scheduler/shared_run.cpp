@@ -10,13 +10,16 @@ void SharedRun::Pause::begin(Place place) {
   if (place.core != 0) {
     cores.count_waits(place.core, 1);
     holder_before_ = cores.set_holder(place.core, place.run);
-  } else if ((has_lent_ = cores.core_zero().is_held_by(place.run->claimant_))) {
-    cores.core_zero().give_up(place.run->claimant_);
+    return;
   }
+  was_waiting_ = cores.core_zero().stop_claiming(place.run->claimant_);
+  has_lent_ = cores.core_zero().is_held_by(place.run->claimant_);
+  if (has_lent_) cores.core_zero().give_up(place.run->claimant_);
 }
 
 void SharedRun::Pause::end() {
   if (has_lent_) place_.run->cores_.core_zero().acquire(place_.run->claimant_, kUtmostUrgency);
+  if (was_waiting_) place_.run->cores_.core_zero().set_waiting(place_.run->claimant_, true);
   if (!place_.is_on_other_core()) return;
   place_.run->cores_.count_waits(place_.core, -1);
   place_.run->cores_.set_holder(place_.core, holder_before_);
@@ -27,6 +30,7 @@ void SharedRun::begin(const platform::Caller* starter, Place outer) {
   priority_.store(run_.priority, std::memory_order_relaxed);
   has_begun_.store(true);
   outer_ = outer;
+  was_outer_waiting_ = outer.core == 0 && core_zero.stop_claiming(outer.run->claimant_);
   owes_core_zero_ = outer.core == 0 && core_zero.is_held_by(outer.run->claimant_);
   if (owes_core_zero_) core_zero.hand_over(outer.run->claimant_, claimant_);
   if (outer.is_on_other_core()) {
@@ -67,6 +71,7 @@ void SharedRun::end() {
   } else {
     core_zero.give_up(claimant_);
   }
+  if (std::exchange(was_outer_waiting_, false)) core_zero.set_waiting(outer_.run->claimant_, true);
   if (const Place outer = std::exchange(outer_, {}); outer.is_on_other_core()) {
     cores_.count_waits(outer.core, -1);
     cores_.set_holder(outer.core, holder_before_);

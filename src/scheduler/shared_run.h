@@ -44,6 +44,7 @@ class SharedRun {
     void end();
     Place place_;
     bool has_lent_ = false;
+    bool was_waiting_ = false;
     const SharedRun* holder_before_ = nullptr;
   };
 
@@ -168,6 +169,7 @@ class SharedRun {
   uint32_t own_core_ = 0;
   bool is_visited_ = false;
   bool owes_core_zero_ = false;  // To the outer run.
+  bool was_outer_waiting_ = false;
   bool has_used_grant_ = false;
   bool is_pinned_ = false;
   platform::FloatMode mode_before_ = 0;

@@ -272,3 +272,29 @@ TEST_CASE("of two inner runs that each wait for the other's outer run, one is re
   CHECK_OK(b.wait());
   CHECK_THAT(inner[0].message() + inner[1].message(), contains("conflict"));
 }
+
+TEST_CASE("an inner run keeps core 0 though a task of the outer run becomes ready meanwhile") {
+  Chip chip({.cores = GENERATE(1U, 4U)});
+  constexpr GraphSetup kOnCaller{.flags = RONDO_CALLABLE_CONCURRENT,
+                                 .kernel_flags = RONDO_KERNEL_ON_CALLER};
+  const bool starts = GENERATE(false, true);
+  int64_t x = 0, y = 0;
+  rondo_completion* completion = nullptr;
+  Graph library(chip, kOnCaller, [&](Orch& orch) {
+    for (int task = 0; task < 3; ++task) {
+      orch.submit({inout(word(y))}, [&] {
+        if (++y == 1) std::jthread([&] { rondo_complete(completion, 0); }).join();
+        nap_ms(20);  // Longer than a run keeps the core from its equals.
+      });
+    }
+  });
+  Graph outer(chip, kOnCaller, [&](Orch& orch) {
+    orch.submit({inout(word(x))}, [&](Call call) { rondo_kernel_defer(call, &completion); },
+                {.priority = 1});
+    orch.submit({inout(word(x))}, [&] { ++x; });
+    orch.submit({}, [&] { return (starts ? library.start().wait() : library.run()).status; });
+  });
+  CHECK_OK(outer.run());
+  CHECK(x == 1);
+  CHECK(y == 3);
+}

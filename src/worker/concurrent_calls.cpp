@@ -143,6 +143,7 @@ Worker::Inside Worker::locate_among_concurrent() const {
 bool Worker::begin_inner_wait(RunRecord& run, const Inside& inside, SharedRun::Pause& pause) {
   if (!run.overlaps() || inside.slot == nullptr || run.parent != parent_for(inside)) return false;
   ++run.inner_waits;
+  ++run.parent->inner.wait_count;
   pause.begin(inside.place());
   signal_change();
   return true;
@@ -180,14 +181,10 @@ bool Worker::carry_out_inner_run() {
   const Lock lock(mutex_);
   if (has_driver_ && !lacks_drivers_) return false;
   const RunRecord* const parent = parent_for(locate());
-  for (RunRecord* run = concurrent_->order.first_active(); run != nullptr; run = run->next_active) {
-    if (parent == nullptr || run->parent != parent) continue;
-    if (RunRecord* const next = concurrent_->order.next_for(*run, queue())) {
-      carry_out(*next, true);
-      return true;
-    }
-  }
-  return false;
+  RunRecord* const next =
+      parent != nullptr ? concurrent_->order.next_inside(*parent, queue()) : nullptr;
+  if (next != nullptr) carry_out(*next, true);
+  return next != nullptr;
 }
 
 // As many as the options ask for, or else one. The caller has the turn, so every slot is free.

@@ -31,6 +31,12 @@ RunRecord* live_blocker(const RunRecord& run) {
   return is_live ? blocker : nullptr;
 }
 
+// Either may be null, for that end of the list.
+void join(InnerRuns& list, RunRecord* earlier, RunRecord* later) {
+  (earlier != nullptr ? earlier->next_sibling : list.first) = later;
+  (later != nullptr ? later->previous_sibling : list.last) = earlier;
+}
+
 }  // namespace
 
 void RunOrder::add(RunRecord& run, RunRecord* parent) {
@@ -41,97 +47,106 @@ void RunOrder::add(RunRecord& run, RunRecord* parent) {
   run.blocker = nullptr;
   run.inner_waits = 0;
   run.slot = nullptr;
-  if (run.is_nested) append(run);
-}
-
-void RunOrder::append(RunRecord& run) {
-  RunRecord** link = &first_active_;
-  while (*link != nullptr) link = &(*link)->next_active;
-  *link = &run;
-  run.next_active = nullptr;
+  if (!run.is_nested) return;
+  join(parent->inner, parent->inner.last, &run);
+  join(parent->inner, &run, nullptr);
 }
 
 void RunOrder::begin(RunRecord& run) {
   run.began_ns = platform::now_ns();
   run.begin_count = ++begin_count_;
-  if (!run.is_nested) append(run);
+  RunRecord** link = &first_active_;
+  while (*link != nullptr) link = &(*link)->next_active;
+  *link = &run;
+  run.next_active = nullptr;
+  ++siblings_of(run).active_count;
 }
 
 void RunOrder::remove(RunRecord& run) {
-  for (RunRecord** link = &first_active_; *link != nullptr;) {
-    RunRecord& other = **link;
-    if (other.parent == &run) other.parent = run.parent;
-    if (&other == &run) {
-      *link = other.next_active;
-    } else {
-      link = &other.next_active;
-    }
+  InnerRuns& siblings = siblings_of(run);
+  RunRecord** link = &first_active_;
+  while (*link != nullptr && *link != &run) link = &(*link)->next_active;
+  if (*link != nullptr) {
+    *link = run.next_active;
+    --siblings.active_count;
   }
+
+  RunRecord* earlier = run.is_nested ? run.previous_sibling : siblings.last;
+  const InnerRuns inner = std::exchange(run.inner, {});
+  for (RunRecord* child = inner.first; child != nullptr; child = child->next_sibling)
+    child->parent = run.parent;
+  if (inner.first != nullptr) {
+    join(siblings, earlier, inner.first);
+    earlier = inner.last;
+  }
+  join(siblings, earlier, run.is_nested ? run.next_sibling : nullptr);
+  siblings.active_count += inner.active_count;
 }
 
-// It keeps the latest conflict that it finds, since that one will mostly end last. So a long chain
-// of queued runs is searched once for each.
-bool RunOrder::is_blocked(RunRecord& run, const Waiter* first_queued) const {
-  if (live_blocker(run) != nullptr) return true;
-  run.blocker = nullptr;
+// The nearest conflict comes first, since that one will mostly end last. So each run of a long
+// chain looks at one other.
+RunRecord* RunOrder::find_blocker(const RunRecord& run) const {
+  if (!run.is_nested) {
+    for (const Waiter* waiter = run.waiter.previous; waiter != nullptr; waiter = waiter->previous) {
+      if (waiter->run != nullptr && conflict(run, *waiter->run)) return waiter->run;
+    }
+    return find([&](const RunRecord& other) { return conflict(run, other); });
+  }
+  for (RunRecord* other = run.previous_sibling; other != nullptr; other = other->previous_sibling) {
+    if (conflict(run, *other)) return other;
+  }
+  RunRecord* latest = nullptr;
   for (RunRecord* other = first_active_; other != nullptr; other = other->next_active) {
-    const bool comes_first =
-        !run.is_nested ||
-        (other->state == State::kQueued ? other->parent == run.parent && other->serial < run.serial
-                                        : !is_within(run, *other));
-    if (comes_first && conflict(run, *other)) run.blocker = other;
+    if (conflict(run, *other) && !is_within(run, *other)) latest = other;
   }
-  for (const Waiter* waiter = first_queued; !run.is_nested && waiter != &run.waiter;
-       waiter = waiter->next) {
-    if (waiter->run != nullptr && conflict(run, *waiter->run)) run.blocker = waiter->run;
-  }
+  return latest;
+}
+
+bool RunOrder::is_blocked(RunRecord& run) const {
+  if (live_blocker(run) != nullptr) return true;
+  run.blocker = find_blocker(run);
   if (run.blocker != nullptr) run.blocker_serial = run.blocker->serial;
   return run.blocker != nullptr;
 }
 
-uint32_t RunOrder::count_in_progress() const {
-  uint32_t count = 0;
-  for (const RunRecord* run = first_active_; run != nullptr; run = run->next_active)
-    count += static_cast<uint32_t>(run->parent == nullptr && run->state != State::kQueued);
-  return count;
-}
-
 // A run that starts many and waits for none gets no more at once than the worker's callers do.
 bool RunOrder::has_room_in_parent(const RunRecord& run) const {
-  uint32_t count = 0;
-  for (const RunRecord* other = first_active_; other != nullptr; other = other->next_active)
-    count += static_cast<uint32_t>(other->parent == run.parent && other->state != State::kQueued);
-  return count < run_count_ || run.inner_waits != 0;
+  const InnerRuns& siblings = run.parent != nullptr ? run.parent->inner : outermost_;
+  return siblings.active_count < run_count_ || run.inner_waits != 0;
 }
 
 bool RunOrder::may_begin(RunRecord& run, const Queue& queue) const {
-  if (run.is_nested) return !is_blocked(run, nullptr) && has_room_in_parent(run);
+  if (run.is_nested) return has_room_in_parent(run) && !is_blocked(run);
   if (queue.is_turn_taken) return false;
-  uint32_t count = count_in_progress();
+  uint32_t count = outermost_.active_count;
   for (const Waiter* waiter = queue.first; waiter != &run.waiter && count < run_count_;
        waiter = waiter->next) {
     if (waiter->may_be_passed) continue;
     RunRecord* const other = waiter->run;
     if (other == nullptr || !other->is_concurrent) return false;
     count += static_cast<uint32_t>(other->state == State::kQueued &&
-                                   (other->is_blocking || queue.has_driver) &&
-                                   !is_blocked(*other, queue.first));
+                                   (other->is_blocking || queue.has_driver) && !is_blocked(*other));
   }
-  return count < run_count_ && !is_blocked(run, queue.first);
+  return count < run_count_ && !is_blocked(run);
 }
 
 RunRecord* RunOrder::next_started(const Queue& queue) const {
-  for (RunRecord* run = first_active_; run != nullptr; run = run->next_active) {
-    if (run->state == State::kQueued && !run->is_blocking && may_begin(*run, queue)) return run;
-  }
+  RunRecord* const nested = find_among_inner([&](const InnerRuns& inner) -> RunRecord* {
+    if (inner.active_count >= run_count_ && inner.wait_count == 0) return nullptr;
+    for (RunRecord* run = inner.first; run != nullptr; run = run->next_sibling) {
+      if (run->state == State::kQueued && !run->is_blocking && may_begin(*run, queue)) return run;
+    }
+    return nullptr;
+  });
+  if (nested != nullptr) return nested;
   if (queue.is_turn_taken) return nullptr;
-  uint32_t count = count_in_progress();
+  uint32_t count = outermost_.active_count;
   for (const Waiter* waiter = queue.first; waiter != nullptr && count < run_count_;
        waiter = waiter->next) {
     if (waiter->may_be_passed) continue;
     RunRecord* const run = waiter->run;
     if (run == nullptr || !run->is_concurrent) break;
-    if (run->state != State::kQueued || is_blocked(*run, queue.first)) continue;
+    if (run->state != State::kQueued || is_blocked(*run)) continue;
     if (!run->is_blocking) return run;
     ++count;
   }
@@ -139,32 +154,40 @@ RunRecord* RunOrder::next_started(const Queue& queue) const {
 }
 
 RunRecord* RunOrder::next_for(RunRecord& run, const Queue& queue) const {
-  for (RunRecord* next = &run; next->state == State::kQueued; next = live_blocker(*next)) {
-    if (may_begin(*next, queue)) return next->is_blocking ? nullptr : next;
-    if (live_blocker(*next) == nullptr) return run.is_nested ? nullptr : next_started(queue);
+  RunRecord* next = &run;
+  while (next->state == State::kQueued && is_blocked(*next)) next = next->blocker;
+  if (next->state != State::kQueued) return nullptr;
+  if (may_begin(*next, queue)) return next->is_blocking ? nullptr : next;
+  return run.is_nested ? nullptr : next_started(queue);
+}
+
+RunRecord* RunOrder::next_inside(const RunRecord& parent, const Queue& queue) const {
+  for (RunRecord* run = parent.inner.first; run != nullptr; run = run->next_sibling) {
+    // A sibling that it waits for is in progress, or has been tried already.
+    const RunRecord* const blocker = live_blocker(*run);
+    if (blocker != nullptr && blocker->parent == &parent) continue;
+    if (RunRecord* const next = next_for(*run, queue)) return next;
   }
   return nullptr;
 }
 
 bool RunOrder::waits_in_circle(RunRecord& run) const {
-  RunRecord* const blocker = run.state == State::kQueued ? live_blocker(run) : nullptr;
-  if (blocker == nullptr) return false;
+  if (run.state != State::kQueued || !is_blocked(run)) return false;
   for (RunRecord* other = first_active_; other != nullptr; other = other->next_active)
     other->is_visited = false;
-  return leads_to(*blocker, run);
+  return leads_to(*run.blocker, run);
 }
 
 // A queued run waits for its blocker, and one in progress for the runs that its threads wait for.
 // NOLINTNEXTLINE(misc-no-recursion): it visits each active run once.
 bool RunOrder::leads_to(RunRecord& from, const RunRecord& goal) const {
-  if (&from == &goal) return true;
-  if (std::exchange(from.is_visited, true)) return false;
-  if (from.state == State::kQueued) {
-    RunRecord* const blocker = live_blocker(from);
-    return blocker != nullptr && leads_to(*blocker, goal);
-  }
-  for (RunRecord* other = first_active_; other != nullptr; other = other->next_active) {
-    if (other->parent == &from && other->inner_waits != 0 && leads_to(*other, goal)) return true;
+  // Queued runs wait only for earlier ones and for those in progress, so this ends.
+  RunRecord* run = &from;
+  while (run != &goal && run->state == State::kQueued && is_blocked(*run)) run = run->blocker;
+  if (run == &goal) return true;
+  if (run->state == State::kQueued || std::exchange(run->is_visited, true)) return false;
+  for (RunRecord* other = run->inner.first; other != nullptr; other = other->next_sibling) {
+    if (other->inner_waits != 0 && leads_to(*other, goal)) return true;
   }
   return false;
 }

@@ -6,8 +6,8 @@ namespace rondo {
 
 ConcurrentRuns::ConcurrentRuns(Worker& worker, uint32_t run_count)
     : cores(*this, worker.engine().slot().scheduler()),
-      order(run_count),
       turn(worker),
+      order(run_count, turn),
       worker_(worker),
       engine_(worker.engine()),
       ports_(cores, engine_.slot()) {

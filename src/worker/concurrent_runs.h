@@ -24,8 +24,8 @@ class ConcurrentRuns final : private RunOwner {
   void give_back_memory();  // Of the free slots.
 
   SharedCores cores;
-  RunOrder order;
   RunRecord turn;  // Stands for the run that has the worker to itself, as a parent.
+  RunOrder order;
 
  private:
   struct Slot {

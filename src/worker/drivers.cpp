@@ -33,9 +33,8 @@ RunRecord* Worker::find_watched(Predicate holds) const {
   for (const Waiter* waiter = first_; waiter != nullptr; waiter = waiter->next) {
     if (is_found(waiter->run)) return waiter->run;
   }
-  RunRecord* run = concurrent() != nullptr ? concurrent_->order.first_active() : nullptr;
-  while (run != nullptr && !is_found(run)) run = run->next_active;
-  return run;
+  if (concurrent() == nullptr) return nullptr;
+  return concurrent_->order.find([&](const RunRecord& run) { return is_found(&run); });
 }
 
 void Worker::drive() {

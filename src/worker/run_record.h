@@ -25,8 +25,17 @@ struct BoundCallable {
 // A place in a worker's queue: a blocked thread's, or a recorded run's.
 struct Waiter {
   Waiter* next = nullptr;
+  Waiter* previous = nullptr;
   RunRecord* run = nullptr;
   bool may_be_passed = false;  // By concurrent runs.
+};
+
+// The nested runs that have one parent and have not ended, in the order that their conflicts keep.
+struct InnerRuns {
+  RunRecord* first = nullptr;
+  RunRecord* last = nullptr;
+  uint32_t active_count = 0;  // Those that are no longer queued.
+  uint32_t wait_count = 0;    // Threads inside the parent that wait for a started one.
 };
 
 struct RunRecord {
@@ -73,6 +82,9 @@ struct RunRecord {
   uint32_t inner_waits = 0;     // Threads inside its parent that wait for it.
   RunRecord* parent = nullptr;  // The nearest run around it that has not ended.
   RunRecord* next_active = nullptr;
+  RunRecord* next_sibling = nullptr;  // Among its parent's `inner`.
+  RunRecord* previous_sibling = nullptr;
+  InnerRuns inner;
   RunRecord* blocker = nullptr;  // It was last found to wait for this run, of this serial.
   uint64_t blocker_serial = 0;
   uint64_t serial = 0;       // Tells the uses of a record apart, in the order of their calls.

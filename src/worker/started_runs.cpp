@@ -96,6 +96,7 @@ void Worker::carry_out(RunRecord& run, bool may_begin, bool is_driver) {
   if constexpr (!kIsMinimal) {
     watched_count_ -= static_cast<uint32_t>(run.is_watched());
     if (may_begin && run.overlaps() && !(kernels = begin_concurrent(run)).empty()) slot = run.slot;
+    if (!may_begin && run.is_nested) concurrent_->order.begin(run);
   }
   run.carrier = platform::thread_id();
   run.state = may_begin ? RunStage::kRunning : RunStage::kReporting;
@@ -179,7 +180,10 @@ Status Worker::await_run(RunRecord& run, uint64_t patience_ns, Wariness wariness
     if (status == RONDO_OK)
       status = await(
           wait, [&] { return run.state == RunStage::kDone; }, error);
-    run.inner_waits -= static_cast<uint32_t>(static_cast<bool>(inside));
+    if (!kIsMinimal && inside) {
+      --run.inner_waits;
+      --run.parent->inner.wait_count;
+    }
     RONDO_TRY(status);
   }
   if (stats != nullptr) *stats = run.stats;

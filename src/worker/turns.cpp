@@ -43,15 +43,14 @@ Status Worker::check_usable(const Inside& inside, rondo_error* error) const {
 
 void Worker::enqueue(Waiter& waiter) {
   waiter.next = nullptr;
-  (first_ == nullptr ? first_ : last_->next) = &waiter;
+  waiter.previous = last_;
+  (last_ == nullptr ? first_ : last_->next) = &waiter;
   last_ = &waiter;
 }
 
 void Worker::dequeue(Waiter& waiter) {
-  Waiter* previous = nullptr;
-  for (Waiter* at = first_; at != &waiter; at = at->next) previous = at;
-  (previous == nullptr ? first_ : previous->next) = waiter.next;
-  if (last_ == &waiter) last_ = previous;
+  (waiter.previous == nullptr ? first_ : waiter.previous->next) = waiter.next;
+  (waiter.next == nullptr ? last_ : waiter.next->previous) = waiter.previous;
 }
 
 void Worker::begin_turn(const Interrupts& interrupts) {
@@ -88,7 +87,7 @@ void Worker::leave_turn() {
 
 void Worker::note_run_gone() {
   if (concurrent() != nullptr && !is_turn_taken())
-    turn_holder_ = concurrent_->order.first_active() != nullptr ? kOverlapping : 0;
+    turn_holder_ = concurrent_->order.is_empty() ? 0 : kOverlapping;
   if (has_blocks_to_free_ && is_idle()) {
     has_blocks_to_free_ = false;
     engine_->free_marked();
@@ -108,9 +107,9 @@ Status Worker::wait(uint64_t patience_ns, rondo_error* error) {
   const uint64_t last_serial = concurrent() != nullptr ? concurrent_->order.last_serial() : 0;
   Waiter self{.may_be_passed = true};
   const auto is_over = [&] {
-    const RunRecord* run = concurrent() != nullptr ? concurrent_->order.first_active() : nullptr;
-    while (run != nullptr && run->root_serial > last_serial) run = run->next_active;
-    return run == nullptr && first_ == &self && !is_turn_taken();
+    const auto is_earlier = [&](const RunRecord& run) { return run.root_serial <= last_serial; };
+    return first_ == &self && !is_turn_taken() &&
+           (concurrent() == nullptr || concurrent_->order.find(is_earlier) == nullptr);
   };
   enqueue(self);
   const Status status = await(

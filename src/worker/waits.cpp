@@ -61,9 +61,9 @@ Worker::Wariness Worker::wariness_of_caller(Wariness of_a_stranger) const {
       is_own(running_) || (of_a_stranger == Wariness::kSome && self == creating_thread_);
   for (const Waiter* waiter = first_; waiter != nullptr && !is_known; waiter = waiter->next)
     is_known = is_own(waiter->run);
-  for (const RunRecord* run = concurrent() != nullptr ? concurrent_->order.first_active() : nullptr;
-       run != nullptr && !is_known; run = run->next_active)
-    is_known = is_own(run);
+  if (!is_known && concurrent() != nullptr)
+    is_known =
+        concurrent_->order.find([&](const RunRecord& run) { return is_own(&run); }) != nullptr;
   return is_known ? Wariness::kNone : of_a_stranger;
 }
 

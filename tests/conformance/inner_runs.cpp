@@ -298,3 +298,44 @@ TEST_CASE("an inner run keeps core 0 though a task of the outer run becomes read
   CHECK(x == 1);
   CHECK(y == 3);
 }
+
+TEST_CASE("what an inner run starts comes before that run's later siblings") {
+  Chip chip({.cores = GENERATE(1U, 3U)});
+  int64_t digits = 0;
+  std::array<std::optional<Started>, 6> runs;
+  std::optional<Graph> graph;
+  const auto start = [&](uint64_t digit) {
+    runs[digit].emplace(*graph, Arguments({inout(word(digits))}, {digit}), rings());
+  };
+  graph.emplace(chip, kConcurrent, [&](Orch& orch) {
+    orch.submit({inout(word(digits))}, [&, digit = orch.scalar(0)] {
+      digits = digits * 10 + static_cast<int64_t>(digit);
+      if (digit == 1) start(2), start(4);
+      if (digit == 2) start(3);
+    });
+  });
+  Graph outer(chip, kConcurrent, [&](Orch& orch) { orch.submit({}, [&] { start(1), start(5); }); });
+  CHECK_OK(outer.run({{inout(word(digits))}}));
+  CHECK(rondo_worker_wait(chip, UINT64_MAX, nullptr) == RONDO_OK);
+  CHECK(digits == 12345);
+}
+
+// At a cubic cost this would outlast the suite's limit.
+TEST_CASE("thousands of started runs can be queued, inside a run or outside") {
+  constexpr size_t kCount = 3000;
+  Chip chip({.cores = GENERATE(1U, 2U), .runs = 2});
+  const bool is_inside = GENERATE(false, true);
+  const size_t width = GENERATE(size_t{1}, size_t{kCount});
+  std::vector<int64_t> data(width);
+  Graph library(chip, kConcurrent, [](Orch& orch) { ++at(orch.tensor(0)); });
+  std::list<Started> runs;
+  const auto start_all = [&] {
+    for (size_t index = 0; index < kCount; ++index)
+      runs.emplace_back(library, Arguments({inout(word(data[index % width]))}), rings());
+    return runs.back().wait().status;
+  };
+  CHECK((is_inside ? chip.run([&](Orch& orch) { orch.submit({}, start_all); }).status
+                   : start_all()) == RONDO_OK);
+  runs.clear();
+  CHECK(data == std::vector<int64_t>(width, static_cast<int64_t>(kCount / width)));
+}

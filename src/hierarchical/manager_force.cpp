@@ -30,10 +30,7 @@ void WorkerManager::kill_the_overdue() {
     if (child.plan == nullptr || child.is_killed || transport_.has_answered(index)) continue;
     // The child's task keeps its run, and so the token, from ending.
     ChildrenRun& run = ChildrenRun::of(*child.plan);
-    const rondo_cancel_token* token = run.state.interrupts().token;
-    // Relaxed: the token orders no other memory.
-    const uint32_t triggered =
-        token != nullptr ? token->triggered.load(std::memory_order_relaxed) : 0;
+    const uint32_t triggered = run.state.interrupts().read().triggered;
     const uint32_t cancel_count = triggered & ~(kHaltedByPod | kEndedByPod);
     if (cancel_count != 0) run.cancelled_ns = std::min(run.cancelled_ns, now_ns);
     const bool is_late = has_passed(deadline_of(index, now_ns), kTimeoutGraceNs);
@@ -59,7 +56,7 @@ void WorkerManager::kill_the_overdue() {
 uint64_t WorkerManager::deadline_of(uint32_t index, uint64_t now_ns) {
   constexpr uint64_t kNanosPerMilli = 1'000'000;
   Child& child = children_[index];
-  const uint64_t runs_ns = ChildrenRun::of(*child.plan).state.interrupts().deadline_ns;
+  const uint64_t runs_ns = ChildrenRun::of(*child.plan).state.interrupts().read().deadline_ns;
   if (child.timeout_ms == 0) return runs_ns;
   if (transport_.is_loading(index))
     child.loading_ns = std::min(now_ns - child.sent_ns, kLoadingAllowanceNs);

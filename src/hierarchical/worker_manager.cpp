@@ -238,7 +238,7 @@ Status WorkerManager::prepare(uint32_t index, TaskPlan& plan, uint32_t member, r
   } else {
     order.kind = OrderKind::kCollective;
   }
-  return transport_.prepare(index, order, run.state.interrupts().deadline_ns, error);
+  return transport_.prepare(index, order, run.state.interrupts().read().deadline_ns, error);
 }
 
 void WorkerManager::collect_replies() {

@@ -95,7 +95,7 @@ LogResult StaticRun::complete(Recording& recording, const RecordingLog& log) con
   // A timeout that comes now, when the tasks have run, does no harm. One before them would.
   const bool may_wait = !kIsMinimal && placement == nullptr &&
                         recording.calls.totals.nodes > tuning::kNodesCompiledAtOnce &&
-                        run.state.interrupts().deadline_ns == platform::kForever;
+                        run.state.interrupts().read().deadline_ns == platform::kForever;
   if (!may_wait) return compile(recording);
   return recording.bytes() > cache.byte_limit() ? LogResult::kTooLarge : LogResult::kDone;
 }

@@ -17,6 +17,7 @@ DeferralWatch::Verdict DeferralWatch::look(RunState& run, uint64_t& patience_ns)
   if (doubts != 0 && doubted_ns_ == 0) doubted_ns_ = now_ns;
   if (interrupted_ns_ == 0 && run.halted() && run.interrupts().check(nullptr) != RONDO_OK)
     interrupted_ns_ = now_ns;
+  if (!kIsMinimal && run.has_inner_runs.load()) return Verdict::kNone;
   if (interrupted_ns_ != 0 && now_ns - interrupted_ns_ >= tuning::kDeferralGraceNs)
     return Verdict::kGiveUpAll;
   const uint64_t grace_ns =

@@ -33,7 +33,9 @@ bool PollList::Entry::suits(const Scheduler& asking, bool is_caller) const {
 // The work may wait for something that a halted run will never do, such as to send a message.
 Status PollList::Entry::ask(uint64_t now_ns) {
   if (halted_ns == 0 && task->set->run->halted()) halted_ns = now_ns;
-  if (halted_ns != 0 && now_ns - halted_ns >= tuning::kDeferralGraceNs) return RONDO_OK;
+  if (halted_ns != 0 && now_ns - halted_ns >= tuning::kDeferralGraceNs &&
+      (kIsMinimal || !task->set->run->has_inner_runs.load()))
+    return RONDO_OK;
   Status result = RONDO_KERNEL_FAILED;  // If it throws.
   auto guarded = [&] { result = test(context); };
   platform::call_release([](void* pointer) { (*static_cast<decltype(guarded)*>(pointer))(); },

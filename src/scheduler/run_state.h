@@ -4,6 +4,7 @@
 #include <atomic>
 
 #include "base/build.h"
+#include "base/mutex.h"
 #include "base/status.h"
 #include "platform.h"
 #include "scheduler/commute_gate.h"
@@ -20,25 +21,54 @@ namespace rondo {
 void retain(rondo_cancel_token* token);
 void release(rondo_cancel_token* token);
 
+class OuterInterrupts;
+
 // The reasons for which a run may end from outside.
 struct Interrupts {
+  // How they stand, with those of the runs around.
+  struct Reading {
+    uint32_t triggered = 0;  // As a token has it.
+    uint64_t deadline_ns = platform::kForever;
+    uint64_t timeout_ms = 0;
+  };
+
   const rondo_cancel_token* token = nullptr;
   uint64_t deadline_ns = platform::kForever;
   uint64_t timeout_ms = 0;
+  OuterInterrupts* outer = nullptr;
 
-  [[nodiscard]] bool any() const { return token != nullptr || deadline_ns != platform::kForever; }
+  [[nodiscard]] bool has_outer() const { return !kIsMinimal && outer != nullptr; }
+  // Whether they may become due at a time that `deadline_ns` does not tell.
+  [[nodiscard]] bool need_polls() const { return token != nullptr || has_outer(); }
+  [[nodiscard]] bool any() const { return need_polls() || deadline_ns != platform::kForever; }
   // Given any(). Inline, so that a token costs a cheap task no call.
   [[nodiscard]] bool may_be_due() const {
-    return deadline_ns != platform::kForever ||
+    return deadline_ns != platform::kForever || has_outer() ||
            token->triggered.load(std::memory_order_relaxed) != 0;
   }
+  [[nodiscard]] Reading read() const;
   Status check(rondo_error* error) const;
+};
+
+// Leads from an inner run to the interrupts of the run around it, which may end first.
+class OuterInterrupts {
+ public:
+  void begin(const Interrupts& outer);
+  // The outer run ends, and `next` are those of the run around that, or null. What is due stays so.
+  void pass_to(const Interrupts* next);
+  [[nodiscard]] Interrupts::Reading read();
+
+ private:
+  Mutex mutex_;  // Guards the rest. It is taken before those of the runs around.
+  const Interrupts* outer_ = nullptr;
+  Interrupts::Reading due_;
 };
 
 class RunState {
  public:
   void begin(const rondo_call_config& config, const Interrupts& interrupts) {
     status_.store(RONDO_OK, std::memory_order_relaxed);
+    if constexpr (!kIsMinimal) has_had_inner_runs.store(false, std::memory_order_relaxed);
 
     polls_ = interrupts.any();
     interrupts_ = interrupts;
@@ -79,6 +109,7 @@ class RunState {
 
  private:
   bool poll();
+  Status keep_first(const rondo_error& error);
 
   std::atomic<Status> status_{RONDO_OK};
   bool polls_ = false;
@@ -92,6 +123,12 @@ class RunState {
 
   // The thread that last asked about a completion, until it completes one. Relaxed, as those are.
   std::atomic<uintptr_t> last_asker{0};
+
+  // Inner runs may be using the views of an open task, which is therefore not given up. The worker
+  // sets it; sequentially consistent, so that all they did comes before the run's end.
+  std::atomic<bool> has_inner_runs{false};
+  // Relaxed: the inner run's end orders it before the failure that it explains.
+  std::atomic<bool> has_had_inner_runs{false};
 
   CommuteGate gate;
 };

@@ -49,7 +49,7 @@ Status Worker::run_concurrently(BoundCallable& callable, const rondo_args* args,
   const auto may_begin = [&] { return concurrent_->order.may_begin(*run, queue()); };
   if (!may_begin()) {
     pause.begin(inside.place());
-    status = await({request.interrupts, Wariness::kNone, platform::kForever, run}, may_begin,
+    status = await({run->request.interrupts, Wariness::kNone, platform::kForever, run}, may_begin,
                    &run->error);
     if (status == RONDO_INVALID_STATE) run->request.config.on_done = nullptr;
   }
@@ -106,6 +106,35 @@ void Worker::add_concurrent(RunRecord& run, const Inside& inside) {
   run.uses_devices = uses_devices(run.callable->callable, run.request.args);
   concurrent_->order.add(run, parent_for(inside));
   if (inside.slot == &engine_->slot()) inside.slot->scheduler().shared()->take_core_zero();
+  if (run.parent == nullptr) return;
+  note_inner_runs(*run.parent);
+  const Interrupts& outer = interrupts_of(*run.parent);
+  if (!outer.any()) return;
+  run.outer_interrupts.begin(outer);
+  run.request.interrupts.outer = &run.outer_interrupts;
+}
+
+const Interrupts& Worker::interrupts_of(const RunRecord& parent) const {
+  return &parent == &concurrent_->turn ? turn_interrupts_ : parent.request.interrupts;
+}
+
+void Worker::note_inner_runs(const RunRecord& parent) {
+  RunSlot* const slot = &parent == &concurrent_->turn ? &engine_->slot() : parent.slot;
+  if (slot == nullptr) return;
+  RunState& state = slot->run().state;
+  state.has_inner_runs.store(parent.inner.first != nullptr);
+  state.has_had_inner_runs.store(true, std::memory_order_relaxed);
+}
+
+void Worker::remove_from_order(RunRecord& run) {
+  const bool has_inner_runs = run.inner.first != nullptr;
+  const Interrupts* const next = run.parent != nullptr ? &interrupts_of(*run.parent) : nullptr;
+  for (RunRecord* inner = run.inner.first; inner != nullptr; inner = inner->next_sibling) {
+    if (inner->request.interrupts.has_outer()) inner->outer_interrupts.pass_to(next);
+  }
+  concurrent_->order.remove(run);
+  if (has_inner_runs) note_inner_runs(run);
+  if (run.parent != nullptr) note_inner_runs(*run.parent);
 }
 
 Worker::Inside Worker::locate_among_concurrent() const {
@@ -170,11 +199,11 @@ std::span<Kernel> Worker::begin_concurrent(RunRecord& run) {
 }
 
 void Worker::end_concurrent(RunRecord& run) {
+  remove_from_order(run);
   if (RunSlot* const slot = std::exchange(run.slot, nullptr)) {
     slot->set_outer({}, false);
     concurrent_->give_back_slot(*slot);
   }
-  concurrent_->order.remove(run);
 }
 
 bool Worker::carry_out_inner_run() {

@@ -48,6 +48,7 @@ void Worker::drive() {
         const Interrupts& own = queued.request.interrupts;
         soonest.deadline_ns = std::min(soonest.deadline_ns, own.deadline_ns);
         if (own.token != nullptr) soonest.token = own.token;
+        if (own.has_outer()) soonest.outer = own.outer;
         return own.check(nullptr) != RONDO_OK;
       });
       if (run != nullptr) run->request.interrupts.check(&run->error);

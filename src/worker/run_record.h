@@ -85,7 +85,8 @@ struct RunRecord {
   RunRecord* next_sibling = nullptr;  // Among its parent's `inner`.
   RunRecord* previous_sibling = nullptr;
   InnerRuns inner;
-  RunRecord* blocker = nullptr;  // It was last found to wait for this run, of this serial.
+  OuterInterrupts outer_interrupts;  // Any thread reads them, through `request`.
+  RunRecord* blocker = nullptr;      // It was last found to wait for this run, of this serial.
   uint64_t blocker_serial = 0;
   uint64_t serial = 0;       // Tells the uses of a record apart, in the order of their calls.
   uint64_t root_serial = 0;  // That of the outermost run around it, or its own.

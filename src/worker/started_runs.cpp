@@ -57,8 +57,8 @@ Status Worker::add_record(BoundCallable& callable, const RunRequest& request, bo
   run->is_nested = run->orphaned = false;
   run->starting_thread = platform::thread_id();
   if constexpr (!kIsMinimal) {
-    watched_count_ += static_cast<uint32_t>(run->is_watched());
     if (run->overlaps()) add_concurrent(*run, inside);
+    watched_count_ += static_cast<uint32_t>(run->is_watched());
   }
   if (!run->is_nested) enqueue(run->waiter);
   out = run;
@@ -118,7 +118,6 @@ void Worker::carry_out(RunRecord& run, bool may_begin, bool is_driver) {
     report(run.request.config, run.error.status);
   }
   if (!kIsBare && is_driver) platform::block_own_signals();
-  release(run.request.config.cancel);
   run.callable->drop();
 
   mutex_.lock();
@@ -133,6 +132,7 @@ void Worker::carry_out(RunRecord& run, bool may_begin, bool is_driver) {
     turn_reports_ = false;
     leave_turn();
   }
+  release(run.request.config.cancel);  // Its inner runs have read it until now.
   note_run_gone();
   if (run.orphaned) recycle(run);
   signal_change();

@@ -56,7 +56,7 @@ void Worker::dequeue(Waiter& waiter) {
 void Worker::begin_turn(const Interrupts& interrupts) {
   turn_holder_ = platform::thread_id();
   turn_began_ns_ = platform::now_ns();
-  turn_deadline_ns_ = interrupts.deadline_ns;
+  turn_interrupts_ = interrupts;
 }
 
 Status Worker::take_turn(const Interrupts& interrupts, Wariness wariness, rondo_error* error) {
@@ -80,7 +80,7 @@ void Worker::leave_turn() {
   turn_holder_ = 0;
   running_ = nullptr;
   if constexpr (!kIsMinimal) {
-    if (concurrent_ != nullptr) concurrent_->order.remove(concurrent_->turn);
+    if (concurrent_ != nullptr) remove_from_order(concurrent_->turn);
   }
   note_run_gone();
 }

@@ -15,7 +15,7 @@ void Worker::await_change(const Interrupts& interrupts, uint64_t deadline_ns) {
   uint64_t patience_ns = deadline_ns == platform::kForever
                              ? deadline_ns
                              : deadline_ns - std::min(deadline_ns, platform::now_ns());
-  if (interrupts.token != nullptr) patience_ns = std::min(patience_ns, tuning::kTokenPollNs);
+  if (interrupts.need_polls()) patience_ns = std::min(patience_ns, tuning::kTokenPollNs);
   const uint32_t seen = changes_.load(std::memory_order_relaxed);
   ++sleeper_count_;
   mutex_.unlock();
@@ -105,7 +105,7 @@ Status Worker::check_for_stall(const Wait& wait, uint64_t began_ns, rondo_error*
       if (run->slot != nullptr) RONDO_TRY(check(*run->slot, run->request.interrupts.deadline_ns));
     }
   }
-  return is_turn_taken() ? check(engine_->slot(), turn_deadline_ns_) : Status{RONDO_OK};
+  return is_turn_taken() ? check(engine_->slot(), turn_interrupts_.deadline_ns) : Status{RONDO_OK};
 }
 
 }  // namespace rondo

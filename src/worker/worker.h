@@ -174,6 +174,9 @@ class Worker {
   bool begin_inner_wait(RunRecord& run, const Inside& inside, SharedRun::Pause& pause);
   std::span<Kernel> begin_concurrent(RunRecord& run);
   void end_concurrent(RunRecord& run);
+  void remove_from_order(RunRecord& run);
+  [[nodiscard]] const Interrupts& interrupts_of(const RunRecord& parent) const;
+  void note_inner_runs(const RunRecord& parent);
 
   Allocator allocator_;
   References references_;  // The user's, and one for each callable and run handle.
@@ -187,7 +190,7 @@ class Worker {
   Mutex mutex_;  // Guards all that follows.
   uintptr_t turn_holder_ = 0;
   uint64_t turn_began_ns_ = 0;
-  uint64_t turn_deadline_ns_ = 0;
+  Interrupts turn_interrupts_;
   const RunRecord* running_ = nullptr;  // If a started run has the turn.
   ConcurrentRuns* concurrent_ = nullptr;
   Blocked* first_blocked_ = nullptr;

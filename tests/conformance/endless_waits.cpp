@@ -2,6 +2,7 @@
 // cases in progress at once.
 #include <future>
 #include <list>
+#include <optional>
 
 #include "support/harness.h"
 
@@ -105,6 +106,33 @@ rondo_status complete_late(bool times_out) {
   return has_completed ? status : rondo_status{RONDO_PENDING};
 }
 
+// The status of a run that is cancelled while an inner run uses its open task's views for longer
+// than any grace, or RONDO_PENDING if it ends first.
+rondo_status lend_to_inner_run(uint32_t flags, bool polls) {
+  Chip chip;
+  Token token;
+  std::atomic<bool> has_written = false;
+  Graph library(chip, {.flags = RONDO_CALLABLE_CONCURRENT}, [&](Orch& orch) {
+    token.trigger();
+    nap_ms(2600);
+    at(orch.tensor(0)) = 1;
+    has_written = true;
+  });
+  std::optional<Started> inner;
+  Graph outer(chip, {.flags = flags}, [&](Orch& orch) {
+    orch.submit({out(orch.alloc_words(1))}, [&](Call call) {
+      rondo_completion* lost = nullptr;
+      if (polls)
+        rondo_kernel_poll(
+            call, [](void*) -> rondo_status { return RONDO_PENDING; }, nullptr);
+      if (!polls) rondo_kernel_defer(call, &lost);
+      inner.emplace(library, Arguments({out(tensor(call, 0))}), rings());
+    });
+  });
+  const rondo_status status = outer.run({}, token.config()).status;
+  return has_written ? status : rondo_status{RONDO_PENDING};
+}
+
 }  // namespace
 
 TEST_CASE("a wait that nothing would end is ended or refused, and a slow one is left alone") {
@@ -117,6 +145,7 @@ TEST_CASE("a wait that nothing would end is ended or refused, and a slow one is 
       expect("a code", RONDO_KERNEL_FAILED, abandon, 2, flags, Ending::kCode, polls);
       expect("a timeout", RONDO_TIMED_OUT, abandon, 2, flags, Ending::kTimeout, polls);
       expect("a cancel", RONDO_CANCELLED, abandon, 1, flags, Ending::kCancel, polls);
+      expect("an inner run", RONDO_CANCELLED, lend_to_inner_run, flags, polls);
     }
     const auto on_its_thread = [&](const char* name, rondo_status status, bool asks, Wait wait) {
       expect(name, status, wait_before_completing, flags, asks, std::move(wait));

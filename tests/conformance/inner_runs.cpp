@@ -339,3 +339,42 @@ TEST_CASE("thousands of started runs can be queued, inside a run or outside") {
   runs.clear();
   CHECK(data == std::vector<int64_t>(width, static_cast<int64_t>(kCount / width)));
 }
+
+TEST_CASE("a timeout or cancel ends the runs inside, and is the outer run's own status") {
+  Chip chip({.cores = GENERATE(1U, 2U)});
+  const bool starts = GENERATE(false, true), times_out = GENERATE(false, true);
+  Token token;
+  rondo_call_config config = token.config();
+  config.timeout_ms = times_out ? 30 : 0;
+  Graph endless(chip, kConcurrent, [&](Orch& orch) {
+    orch.submit({}, [&](Call call) {
+      if (!times_out) token.trigger();
+      while (rondo_kernel_cancelled(call) == 0) nap_ms(1);
+    });
+  });
+  const auto calling = [&](Graph& inner) {
+    return [&inner, starts](Orch& orch) {
+      orch.submit(
+          {}, [&inner, starts] { return (starts ? inner.start().wait() : inner.run()).status; });
+    };
+  };
+  Graph middle(chip, kConcurrent, calling(endless));
+  Graph outer(chip, GENERATE(GraphSetup{}, kConcurrent), calling(middle));
+  CHECK_STATUS(outer.run({}, config), times_out ? RONDO_TIMED_OUT : RONDO_CANCELLED);
+}
+
+TEST_CASE("an inner run that outlives the outer one is free of its token") {
+  Chip chip;
+  Gate gate;
+  Token token;
+  Graph held(chip, kConcurrent, [&](Orch& orch) { orch.submit({}, gate.body()); });
+  std::optional<Started> inner;
+  Graph outer(chip, GENERATE(GraphSetup{}, kConcurrent), [&](Orch& orch) {
+    orch.submit({}, [&] { inner.emplace(held, Arguments(), rings()); });
+  });
+  CHECK_OK(outer.run({}, token.config()));
+  token.trigger();
+  token.destroy();
+  gate.open();
+  CHECK_OK(inner->wait());
+}

@@ -1,5 +1,6 @@
 // The threads that carry out started runs in place of their callers. There is one for each such run
-// that is in progress at once, and they last as long as the worker.
+// that is in progress at once, and a bounded number for those that report without having begun.
+// They last as long as the worker.
 #include "base/tuning.h"
 #include "worker/worker.h"
 
@@ -37,22 +38,38 @@ RunRecord* Worker::find_watched(Predicate holds) const {
   return concurrent_->order.find([&](const RunRecord& run) { return is_found(&run); });
 }
 
+// A cancel may end thousands of queued runs at once, and each report takes a thread.
+bool Worker::should_watch() const {
+  return watched_count_ != 0 &&
+         placeless_report_count_ < std::max<uint32_t>(run_count_, tuning::kDefaultRunCount);
+}
+
+// A watched run that is to report now, with its `error`. Without one, `soonest` says when to ask.
+RunRecord* Worker::find_interrupted(Interrupts& soonest) {
+  // Every change wakes every free driver, and the search is as long as the queue.
+  if (platform::now_ns() < next_watch_ns_) {
+    soonest.deadline_ns = next_watch_ns_;
+    return nullptr;
+  }
+  RunRecord* const run = find_watched([&](const RunRecord& queued) {
+    const Interrupts& own = queued.request.interrupts;
+    soonest.deadline_ns = std::min(soonest.deadline_ns, own.deadline_ns);
+    if (own.token != nullptr) soonest.token = own.token;
+    if (own.has_outer()) soonest.outer = own.outer;
+    return own.check(nullptr) != RONDO_OK;
+  });
+  if (run != nullptr) run->request.interrupts.check(&run->error);
+  if (run == nullptr) next_watch_ns_ = platform::now_ns() + tuning::kTokenPollNs;
+  return run;
+}
+
 void Worker::drive() {
   const Lock lock(mutex_);
   while (!is_ending_) {
     RunRecord* run = next_started();
     const bool may_begin = run != nullptr;
     Interrupts soonest;
-    if (!kIsMinimal && !may_begin && watched_count_ != 0) {
-      run = find_watched([&](const RunRecord& queued) {
-        const Interrupts& own = queued.request.interrupts;
-        soonest.deadline_ns = std::min(soonest.deadline_ns, own.deadline_ns);
-        if (own.token != nullptr) soonest.token = own.token;
-        if (own.has_outer()) soonest.outer = own.outer;
-        return own.check(nullptr) != RONDO_OK;
-      });
-      if (run != nullptr) run->request.interrupts.check(&run->error);
-    }
+    if (!kIsMinimal && !may_begin && should_watch()) run = find_interrupted(soonest);
     if (run != nullptr) {
       carry_out(*run, may_begin, true);
     } else {
@@ -62,7 +79,7 @@ void Worker::drive() {
 }
 
 void Worker::keep_a_driver_free() {
-  if (has_driver_ && free_driver_count_ == 0 && (watched_count_ != 0 || next_started() != nullptr))
+  if (has_driver_ && free_driver_count_ == 0 && (should_watch() || next_started() != nullptr))
     add_driver();
 }
 

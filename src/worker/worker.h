@@ -152,6 +152,8 @@ class Worker {
   [[nodiscard]] RunRecord* next_started() const;
   template <class Predicate>
   RunRecord* find_watched(Predicate holds) const;
+  [[nodiscard]] bool should_watch() const;
+  RunRecord* find_interrupted(Interrupts& soonest);
   void keep_a_driver_free();
 
   // ---- concurrent_calls.cpp ----
@@ -206,6 +208,7 @@ class Worker {
   uint32_t free_driver_count_ = 0;
   uint32_t placeless_report_count_ = 0;  // Runs that never began, and are reporting that.
   uint32_t watched_count_ = 0;  // Started runs that must report a timeout or cancel unasked.
+  uint64_t next_watch_ns_ = 0;
   uint32_t sleeper_count_ = 0;
   std::atomic<uint32_t> changes_{0};  // What they sleep on; relaxed, since the lock orders it.
 };

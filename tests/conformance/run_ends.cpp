@@ -90,6 +90,31 @@ TEST_CASE("on_done tells of a queued run's timeout or cancel, though nobody wait
   gate.open();
 }
 
+TEST_CASE("cancelled runs report on a bounded number of threads") {
+  constexpr int kCount = 100;
+  Chip chip({.runs = 1});
+  Gate gate;
+  Graph graph(chip, GENERATE(GraphSetup{}, kConcurrent),
+              [&](Orch& orch) { orch.submit({}, gate.body()); });
+  std::atomic<int> reporting = 0, reported = 0;
+  std::atomic<bool> are_too_many = false;
+  Listener listener = [&](rondo_status how) {
+    if (++reporting > 16) are_too_many = true;
+    nap_ms(20);
+    --reporting;
+    if (how == RONDO_CANCELLED) ++reported;
+  };
+  Token token;
+  Started held = graph.start();
+  std::list<Started> runs;
+  for (int run = 0; run < kCount; ++run)
+    runs.emplace_back(graph, Arguments(), telling(listener, token.config()));
+  token.trigger();
+  CHECK(eventually([&] { return reported == kCount; }));
+  CHECK(!are_too_many);
+  gate.open();
+}
+
 TEST_CASE("a worker's wait is for the runs started before it, and holds no later one back") {
   Chip chip;
   std::array<Gate, 2> gates;

@@ -165,8 +165,9 @@ RONDO_API rondo_status rondo_copy(rondo_worker* worker, const rondo_tensor* to,
                                   const rondo_tensor* from, rondo_error* error);
 
 /** Frees the rondo_malloc block that `tensor` views, once the runs started before have ended. All
- * views of it are then stale. Where that wait might never end (see @ref concepts), it returns, and
- * the block is freed once no run is left.
+ * views of it are then stale. From an `on_done`, or where that wait might never end (see
+ * @ref concepts), it returns, and the block is freed when those runs have ended; in the minimal
+ * library, once no run is left. No later run may use it.
  * @return RONDO_OK, RONDO_INVALID_ARGUMENT, RONDO_STALE_TENSOR, or RONDO_INVALID_STATE from inside
  * a run. */
 RONDO_API rondo_status rondo_free(rondo_worker* worker, const rondo_tensor* tensor,

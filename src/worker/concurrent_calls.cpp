@@ -107,6 +107,7 @@ void Worker::add_concurrent(RunRecord& run, const Inside& inside) {
   concurrent_->order.add(run, parent_for(inside));
   if (inside.slot == &engine_->slot()) inside.slot->scheduler().shared()->take_core_zero();
   if (run.parent == nullptr) return;
+  run.root_call = run.parent == &concurrent_->turn ? turn_call_ : run.parent->root_call;
   note_inner_runs(*run.parent);
   const Interrupts& outer = interrupts_of(*run.parent);
   if (!outer.any()) return;

@@ -41,7 +41,6 @@ void join(InnerRuns& list, RunRecord* earlier, RunRecord* later) {
 
 void RunOrder::add(RunRecord& run, RunRecord* parent) {
   run.serial = ++last_serial_;
-  run.root_serial = parent != nullptr ? parent->root_serial : run.serial;
   run.parent = parent;
   run.is_nested = parent != nullptr;
   run.blocker = nullptr;

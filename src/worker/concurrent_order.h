@@ -43,7 +43,6 @@ class RunOrder {
   [[nodiscard]] bool is_empty() const {
     return find([](const RunRecord&) { return true; }) == nullptr;
   }
-  [[nodiscard]] uint64_t last_serial() const { return last_serial_; }
 
   void add(RunRecord& run, RunRecord* parent);
   [[nodiscard]] bool may_begin(RunRecord& run, const Queue& queue) const;

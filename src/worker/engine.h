@@ -40,9 +40,7 @@ class Engine {
                        rondo_error* error);
   Status check_own_block(const rondo_tensor* tensor, rondo_error* error) const;
   Status free(const rondo_tensor* tensor, rondo_error* error);
-  void free_later(const rondo_tensor& tensor) {
-    blocks_.mark(Origin(tensor.origin));
-  }  // Any thread.
+  void mark_to_free(Origin block) { blocks_.mark(block); }  // Any thread.
   void free_marked() { blocks_.free_marked(); }
 
   [[nodiscard]] platform::Chip& chip() const { return *chip_; }

@@ -27,6 +27,7 @@ struct Waiter {
   Waiter* next = nullptr;
   Waiter* previous = nullptr;
   RunRecord* run = nullptr;
+  uint64_t call = 0;           // Counts the calls from outside that have come to the worker.
   bool may_be_passed = false;  // By concurrent runs.
 };
 
@@ -88,8 +89,8 @@ struct RunRecord {
   OuterInterrupts outer_interrupts;  // Any thread reads them, through `request`.
   RunRecord* blocker = nullptr;      // It was last found to wait for this run, of this serial.
   uint64_t blocker_serial = 0;
-  uint64_t serial = 0;       // Tells the uses of a record apart, in the order of their calls.
-  uint64_t root_serial = 0;  // That of the outermost run around it, or its own.
+  uint64_t serial = 0;     // Tells the uses of a record apart, in the order of their calls.
+  uint64_t root_call = 0;  // The Waiter::call of the outermost run around it, or its own.
   uint64_t began_ns = 0;
   uint64_t begin_count = 0;  // Of the worker's concurrent runs, once it has begun.
   RunSlot* slot = nullptr;

@@ -89,7 +89,7 @@ void Worker::carry_out(RunRecord& run, bool may_begin, bool is_driver) {
   if (may_begin && !run.is_nested) dequeue(run.waiter);
   if (may_begin && !run.overlaps()) {
     running_ = &run;
-    begin_turn(run.request.interrupts);
+    begin_turn(run.request.interrupts, run.waiter.call);
     slot = &engine_->slot();
     kernels = run.callable->callable.kernels();
   }

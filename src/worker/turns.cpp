@@ -44,6 +44,10 @@ Status Worker::check_usable(const Inside& inside, rondo_error* error) const {
 void Worker::enqueue(Waiter& waiter) {
   waiter.next = nullptr;
   waiter.previous = last_;
+  if constexpr (!kIsMinimal) {
+    waiter.call = ++last_call_;
+    if (waiter.run != nullptr) waiter.run->root_call = waiter.call;
+  }
   (last_ == nullptr ? first_ : last_->next) = &waiter;
   last_ = &waiter;
 }
@@ -53,16 +57,19 @@ void Worker::dequeue(Waiter& waiter) {
   (waiter.next == nullptr ? last_ : waiter.next->previous) = waiter.previous;
 }
 
-void Worker::begin_turn(const Interrupts& interrupts) {
+void Worker::begin_turn(const Interrupts& interrupts, uint64_t call) {
+  if constexpr (!kIsMinimal) turn_call_ = call;
   turn_holder_ = platform::thread_id();
   turn_began_ns_ = platform::now_ns();
   turn_interrupts_ = interrupts;
 }
 
 Status Worker::take_turn(const Interrupts& interrupts, Wariness wariness, rondo_error* error) {
+  uint64_t call = kIsMinimal ? 0 : ++last_call_;
   if (!is_idle()) {
     Waiter self;
     enqueue(self);
+    call = self.call;
     const Status status = await(
         {interrupts, wariness_of_caller(wariness)},
         [&] { return turn_holder_ == 0 && first_ == &self; }, error);
@@ -72,7 +79,7 @@ Status Worker::take_turn(const Interrupts& interrupts, Wariness wariness, rondo_
       return status;
     }
   }
-  begin_turn(interrupts);
+  begin_turn(interrupts, call);
   return RONDO_OK;
 }
 
@@ -88,10 +95,22 @@ void Worker::leave_turn() {
 void Worker::note_run_gone() {
   if (concurrent() != nullptr && !is_turn_taken())
     turn_holder_ = concurrent_->order.is_empty() ? 0 : kOverlapping;
+  if constexpr (!kIsMinimal) {
+    if (!late_frees_.empty()) free_what_is_due();
+  }
   if (has_blocks_to_free_ && is_idle()) {
     has_blocks_to_free_ = false;
     engine_->free_marked();
   }
+}
+
+// Whether that call or an earlier one has not ended, with all the runs started inside it.
+bool Worker::has_call_up_to(uint64_t call) const {
+  const Waiter* waiter = first_;
+  while (waiter != nullptr && waiter->may_be_passed) waiter = waiter->next;
+  const auto is_earlier = [&](const RunRecord& run) { return run.root_call <= call; };
+  return (waiter != nullptr && waiter->call <= call) || (is_turn_taken() && turn_call_ <= call) ||
+         (concurrent() != nullptr && concurrent_->order.find(is_earlier) != nullptr);
 }
 
 void Worker::end_turn() {
@@ -104,12 +123,9 @@ Status Worker::wait(uint64_t patience_ns, rondo_error* error) {
   RONDO_TRY(check_process(error));
   const Lock lock(mutex_);
   RONDO_TRY(check_usable(locate(), error));
-  const uint64_t last_serial = concurrent() != nullptr ? concurrent_->order.last_serial() : 0;
   Waiter self{.may_be_passed = true};
   const auto is_over = [&] {
-    const auto is_earlier = [&](const RunRecord& run) { return run.root_serial <= last_serial; };
-    return first_ == &self && !is_turn_taken() &&
-           (concurrent() == nullptr || concurrent_->order.find(is_earlier) == nullptr);
+    return first_ == &self && !is_turn_taken() && (kIsMinimal || !has_call_up_to(self.call));
   };
   enqueue(self);
   const Status status = await(

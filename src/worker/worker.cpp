@@ -278,16 +278,34 @@ Status Worker::free(const rondo_tensor* tensor, rondo_error* error) {
     const Inside inside = locate();
     RONDO_TRY(check_usable(inside.reports ? Inside{} : inside, error));
     RONDO_TRY(engine_->check_own_block(tensor, error));
-    // Where it cannot wait, a later turn does it: a destructor or a finaliser could not try again.
+    // Where it cannot wait, the end of a run does it: a destructor or a finaliser could not try
+    // again.
     if (inside.reports || take_turn({}, Wariness::kFull, nullptr) != RONDO_OK) {
-      engine_->free_later(*tensor);
-      has_blocks_to_free_ = true;
+      free_later(*tensor);
       return succeed(error);
     }
   }
   const Status status = engine_->free(tensor, error);
   end_turn();
   return status;
+}
+
+// A block that cannot be listed waits until the worker is idle.
+void Worker::free_later(const rondo_tensor& tensor) {
+  const Origin block(tensor.origin);
+  if (!kIsMinimal && late_frees_.push({block, last_call_})) return;
+  engine_->mark_to_free(block);
+  has_blocks_to_free_ = true;
+}
+
+void Worker::free_what_is_due() {
+  LateFree* rest = late_frees_.begin();
+  for (; rest != late_frees_.end() && !has_call_up_to(rest->call); ++rest)
+    engine_->mark_to_free(rest->block);
+  if (rest == late_frees_.begin()) return;
+  const LateFree* const end = std::copy(rest, late_frees_.end(), late_frees_.begin());
+  late_frees_.truncate(static_cast<size_t>(end - late_frees_.begin()));
+  if (!has_blocks_to_free_) engine_->free_marked();
 }
 
 Status Worker::run_in_turn(BoundCallable& callable, const rondo_args* args,

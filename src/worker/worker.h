@@ -91,6 +91,12 @@ class Worker {
     RunRecord* run = nullptr;              // That it waits to begin, or to end.
   };
 
+  // A block to free once the calls up to `call` have ended.
+  struct LateFree {
+    Origin block;
+    uint64_t call;
+  };
+
   [[nodiscard]] bool is_inherited() const {
     return !kIsBare && epoch_ != platform::process_epoch();
   }
@@ -104,6 +110,9 @@ class Worker {
   // All that follow are called with the lock held, though those that wait or run let go of it
   // meanwhile.
 
+  void free_later(const rondo_tensor& tensor);
+  void free_what_is_due();
+
   // ---- turns.cpp ----
 
   [[nodiscard]] bool is_turn_taken() const {
@@ -114,9 +123,10 @@ class Worker {
   [[nodiscard]] Inside locate_in_runs() const;
   Status check_usable(const Inside& inside, rondo_error* error) const;
   Status take_turn(const Interrupts& interrupts, Wariness wariness, rondo_error* error);
-  void begin_turn(const Interrupts& interrupts);
+  void begin_turn(const Interrupts& interrupts, uint64_t call);
   void leave_turn();
   void note_run_gone();
+  [[nodiscard]] bool has_call_up_to(uint64_t call) const;
   void enqueue(Waiter& waiter);
   void dequeue(Waiter& waiter);
 
@@ -191,6 +201,8 @@ class Worker {
 
   Mutex mutex_;  // Guards all that follows.
   uintptr_t turn_holder_ = 0;
+  uint64_t last_call_ = 0;  // See Waiter::call.
+  uint64_t turn_call_ = 0;
   uint64_t turn_began_ns_ = 0;
   Interrupts turn_interrupts_;
   const RunRecord* running_ = nullptr;  // If a started run has the turn.
@@ -199,9 +211,10 @@ class Worker {
   Waiter* first_ = nullptr;
   Waiter* last_ = nullptr;
   Waiter* spare_runs_ = nullptr;
-  bool has_blocks_to_free_ = false;  // Once no run is left.
-  bool closed_ = false;              // It takes no more calls from outside.
-  bool is_ending_ = false;           // And none is left.
+  Vector<LateFree> late_frees_{allocator_};  // Oldest first.
+  bool has_blocks_to_free_ = false;          // Once no run is left.
+  bool closed_ = false;                      // It takes no more calls from outside.
+  bool is_ending_ = false;                   // And none is left.
   // Drivers carry out started runs. Without enough, whoever waits for one does.
   bool has_driver_ = false;
   bool lacks_drivers_ = false;

@@ -72,6 +72,29 @@ TEST_CASE("on_done can start the next run and free memory, and is refused a wait
   CHECK(rondo_free(chip, &block, nullptr) == RONDO_STALE_TENSOR);
 }
 
+TEST_CASE("what on_done frees goes when the earlier runs have ended, though later ones have not") {
+  Chip chip;
+  std::array<Gate, 3> gates;
+  Graph graph(chip, GENERATE(GraphSetup{}, kConcurrent),
+              [&](Orch& orch) { orch.submit({}, gates[orch.scalar(0)].body()); });
+  const rondo_tensor block = chip.malloc_words(1);
+  const auto is_live = [&] {
+    Chip other({.cores = 1});
+    Graph user(other, {}, [](Orch&) {});
+    return user.run({{in(block)}}).status == RONDO_OK;
+  };
+  Listener listener = [&](rondo_status) { rondo_free(chip, &block, nullptr); };
+  Started freeing = graph.start({{}, {0}}, telling(listener)), earlier = graph.start({{}, {1}});
+  gates[0].open();
+  CHECK_OK(freeing.wait());
+  Started later = graph.start({{}, {2}});
+  CHECK(is_live());
+  gates[1].open();
+  CHECK_OK(earlier.wait());
+  CHECK(!is_live());
+  gates[2].open();
+}
+
 TEST_CASE("on_done tells of a queued run's timeout or cancel, though nobody waits for it") {
   Chip chip({.runs = 1});
   Gate gate;

@@ -152,9 +152,14 @@ RunRecord* RunOrder::next_started(const Queue& queue) const {
   return nullptr;
 }
 
+RunRecord& RunOrder::last_awaited(RunRecord& run) const {
+  RunRecord* last = &run;
+  while (last->state == State::kQueued && is_blocked(*last)) last = last->blocker;
+  return *last;
+}
+
 RunRecord* RunOrder::next_for(RunRecord& run, const Queue& queue) const {
-  RunRecord* next = &run;
-  while (next->state == State::kQueued && is_blocked(*next)) next = next->blocker;
+  RunRecord* const next = &last_awaited(run);
   if (next->state != State::kQueued) return nullptr;
   if (may_begin(*next, queue)) return next->is_blocking ? nullptr : next;
   return run.is_nested ? nullptr : next_started(queue);

@@ -56,6 +56,8 @@ class RunOrder {
   [[nodiscard]] RunRecord* next_for(RunRecord& run, const Queue& queue) const;
   // The same for any of the runs inside `parent`.
   [[nodiscard]] RunRecord* next_inside(const RunRecord& parent, const Queue& queue) const;
+  // Follows the conflicts that `run` waits for, to a run that waits for none.
+  [[nodiscard]] RunRecord& last_awaited(RunRecord& run) const;
   // Whether a nested run waits for one that cannot end until it has.
   [[nodiscard]] bool waits_in_circle(RunRecord& run) const;
 

@@ -128,9 +128,12 @@ Status Worker::wait(uint64_t patience_ns, rondo_error* error) {
     return first_ == &self && !is_turn_taken() && (kIsMinimal || !has_call_up_to(self.call));
   };
   enqueue(self);
-  const Status status = await(
-      {{}, wariness_of_caller(Wariness::kSome), saturating_add(platform::now_ns(), patience_ns)},
-      is_over, error);
+  const Status status = await({{},
+                               wariness_of_caller(Wariness::kSome),
+                               saturating_add(platform::now_ns(), patience_ns),
+                               nullptr,
+                               self.call},
+                              is_over, error);
   dequeue(self);
   note_run_gone();
   signal_change();

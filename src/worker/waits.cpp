@@ -67,6 +67,31 @@ Worker::Wariness Worker::wariness_of_caller(Wariness of_a_stranger) const {
   return is_known ? Wariness::kNone : of_a_stranger;
 }
 
+// Whether a call that needs the worker to itself comes before a concurrent run that is not nested.
+bool Worker::waits_for_turn(const RunRecord& run) const {
+  if (run.state != RunRecord::State::kQueued) return false;
+  for (const Waiter* waiter = run.waiter.previous; waiter != nullptr; waiter = waiter->previous) {
+    if (!waiter->may_be_passed && (waiter->run == nullptr || !waiter->run->overlaps())) return true;
+  }
+  return is_turn_taken();
+}
+
+// Asks `check` of the runs in progress that a concurrent run waits for.
+Status Worker::check_awaited(RunRecord& run, FunctionRef<Status(const RunRecord&)> check) {
+  RunRecord& last = concurrent_->order.last_awaited(run);
+  if (last.state != RunRecord::State::kQueued) return check(last);
+  if (concurrent_->order.may_begin(last, queue())) return RONDO_OK;
+  // It waits for room, which any of its equals can make.
+  Status status = RONDO_OK;
+  for (const RunRecord* other = concurrent_->order.first_active(); other != nullptr;
+       other = other->next_active) {
+    if (other->parent != last.parent) continue;
+    status = check(*other);
+    if (status == RONDO_OK) break;
+  }
+  return status;
+}
+
 Status Worker::check_for_stall(const Wait& wait, uint64_t began_ns, rondo_error* error) {
   const uint64_t now_ns = platform::now_ns();
   const auto has_lasted = [&](uint64_t since_ns, uint64_t grace_ns) {
@@ -100,9 +125,17 @@ Status Worker::check_for_stall(const Wait& wait, uint64_t began_ns, rondo_error*
                   "its arguments conflict with those of a run that waits, through runs started "
                   "from kernels, for the run that this call is made from");
     }
+    const auto check_run = [&](const RunRecord& run) {
+      return run.slot != nullptr ? check(*run.slot, run.request.interrupts.deadline_ns)
+                                 : Status{RONDO_OK};
+    };
+    if (own != nullptr && !waits_for_turn(*own)) return check_awaited(*own, check_run);
+    // A queued run may wait for the room that a later one has.
+    const uint64_t last_call =
+        first_ != nullptr && first_->call < wait.last_call ? UINT64_MAX : wait.last_call;
     for (RunRecord* run = concurrent_ != nullptr ? concurrent_->order.first_active() : nullptr;
          run != nullptr; run = run->next_active) {
-      if (run->slot != nullptr) RONDO_TRY(check(*run->slot, run->request.interrupts.deadline_ns));
+      if (run->root_call <= last_call) RONDO_TRY(check_run(*run));
     }
   }
   return is_turn_taken() ? check(engine_->slot(), turn_interrupts_.deadline_ns) : Status{RONDO_OK};

@@ -89,6 +89,7 @@ class Worker {
     Wariness wariness = Wariness::kNone;
     uint64_t end_ns = platform::kForever;  // After that it is RONDO_PENDING.
     RunRecord* run = nullptr;              // That it waits to begin, or to end.
+    uint64_t last_call = UINT64_MAX;       // It does not wait for later ones.
   };
 
   // A block to free once the calls up to `call` have ended.
@@ -136,6 +137,8 @@ class Worker {
   void await_change(const Interrupts& interrupts, uint64_t deadline_ns);
   Status await(const Wait& wait, FunctionRef<bool()> is_over, rondo_error* error);
   [[nodiscard]] Wariness wariness_of_caller(Wariness of_a_stranger) const;
+  [[nodiscard]] bool waits_for_turn(const RunRecord& run) const;
+  Status check_awaited(RunRecord& run, FunctionRef<Status(const RunRecord&)> check);
   Status check_for_stall(const Wait& wait, uint64_t began_ns, rondo_error* error);
 
   // ---- cycles.cpp ----

@@ -133,6 +133,30 @@ rondo_status lend_to_inner_run(uint32_t flags, bool polls) {
   return has_written ? status : rondo_status{RONDO_PENDING};
 }
 
+// The status of a run that waits for a slow one, by a conflict or for room, on a thread that has
+// asked about the completion of a third.
+rondo_status wait_beside_deferral(bool conflicts) {
+  Chip chip({.runs = conflicts ? 3U : 2U});
+  std::atomic<rondo_completion*> completion = nullptr;
+  Graph deferring(chip, {.flags = RONDO_CALLABLE_CONCURRENT}, [&](Orch& orch) {
+    orch.submit({}, [&](Call call) {
+      rondo_completion* own = nullptr;
+      rondo_kernel_defer(call, &own);
+      completion = own;
+    });
+  });
+  Graph napping(chip, {.flags = RONDO_CALLABLE_CONCURRENT},
+                [](Orch& orch) { nap_ms(static_cast<int>(orch.scalar(0))); });
+  int64_t x = 0, y = 0;
+  Started open = deferring.start();
+  eventually([&] { return completion != nullptr; });
+  rondo_completion_cancelled(completion);
+  Started slow = napping.start({{inout(word(x))}, {2600}});
+  const rondo_status status = napping.run({{inout(word(conflicts ? x : y))}, {0}}).status;
+  rondo_complete(completion, 0);
+  return status;
+}
+
 }  // namespace
 
 TEST_CASE("a wait that nothing would end is ended or refused, and a slow one is left alone") {
@@ -167,6 +191,8 @@ TEST_CASE("a wait that nothing would end is ended or refused, and a slow one is 
     });
   }
   expect("another task's failure", RONDO_KERNEL_FAILED, poll_in_vain);
+  for (const bool conflicts : {false, true})
+    expect("another run's deferral", RONDO_OK, wait_beside_deferral, conflicts);
   expect("a slow completion", RONDO_OK, complete_late, false);
   expect("one that was asked about", RONDO_TIMED_OUT, complete_late, true);
   for (Expected& one : cases) {

@@ -238,8 +238,9 @@ struct ModelledRun {
   void (*block_ends)(void* context, uint32_t core, uint64_t sample_ns);
   void (*fail)(void* context, const rondo_error& error);
   // Other runs play models of their own, and only one at a time may call kernels. The first comes
-  // before each stretch of a kernel, and the second as the player leaves a submit.
-  void (*enter_kernels)(const rondo_kernel_call* call);
+  // before each stretch of a kernel, and the second as the player leaves a submit. If it
+  // `may_give_up`, the first is false when the run halts before its turn comes.
+  bool (*enter_kernels)(const rondo_kernel_call* call, bool may_give_up);
   void (*leave_kernels)(void* context);
   // No core has anything to do. Returns how long to sleep, in wall time, before asking again.
   uint64_t (*stands_still)(void* context);

@@ -26,10 +26,11 @@ bool needs_coroutine(const Chip& chip, const Core& core) {
 }
 
 // Around a kernel's running: the whole call, or from one wait to the next.
-void begin_stretch(Chip& chip, Core& core) {
-  chip.run.enter_kernels(core.hand.call);
+bool begin_stretch(Chip& chip, Core& core, bool may_give_up = false) {
+  if (!chip.run.enter_kernels(core.hand.call, may_give_up)) return false;
   if (chip.options.check) chip.access_check.before_call(core.index, core.hand.block);
   if (chip.options.measured_costs) core.hand.began_ns = platform::now_ns();
+  return true;
 }
 
 void end_stretch(Chip& chip, const Core& core) {
@@ -51,9 +52,11 @@ void call_here(Chip& chip, Core& core) {
   const bool could_bury = chip.burying_core != core.index;
   core.hand.stack_top = __builtin_frame_address(0);
   core.hand.is_in_call = true;
-  begin_stretch(chip, core);
-  core.hand.code = call_kernel(core.hand);
-  end_stretch(chip, core);
+  // The other blocks of a gang may be waiting for this one.
+  if (begin_stretch(chip, core, !core.hand.block.is_gang)) {
+    core.hand.code = call_kernel(core.hand);
+    end_stretch(chip, core);
+  }
   core.hand.is_in_call = false;
   if (could_bury && chip.burying_core == core.index) {
     chip.burying_core = 0;

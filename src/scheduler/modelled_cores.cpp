@@ -82,11 +82,11 @@ void ModelledCores::begin_run(RunState& run, platform::ModelledRun model) {
     of(context).scheduler_.nested()->stand_in(core, goal);
   };
   model.fail = [](void* context, const rondo_error& error) { of(context).run_->fail(error); };
-  model.enter_kernels = [](const rondo_kernel_call* call) {
+  model.enter_kernels = [](const rondo_kernel_call* call, bool may_give_up) {
     const ActiveCall& active = ActiveCall::of(call);
-    if (active.kernel->scheduler == nullptr) return;  // The runtime's own, which need no turn.
-    if (SharedRun* shared = active.kernel->scheduler->shared())
-      shared->enter_kernels(active.priority());
+    if (active.kernel->scheduler == nullptr) return true;  // The runtime's own need no turn.
+    SharedRun* const shared = active.kernel->scheduler->shared();
+    return shared == nullptr || shared->enter_kernels(active.priority(), may_give_up);
   };
   model.leave_kernels = [](void* context) {
     if (SharedRun* shared = of(context).scheduler_.shared()) shared->leave_kernels();

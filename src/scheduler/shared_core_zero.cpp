@@ -61,6 +61,14 @@ void SharedCoreZero::acquire(Claimant& claimant, Urgency urgency) {
   claimant.bell.disarm();
 }
 
+bool SharedCoreZero::acquire_within(Claimant& claimant, Urgency urgency, uint64_t patience_ns) {
+  if (claim(claimant, urgency)) return true;
+  claimant.bell.arm();
+  if (!is_held_by(claimant)) claimant.bell.sleep(patience_ns);
+  claimant.bell.disarm();
+  return is_held_by(claimant);
+}
+
 void SharedCoreZero::give_up(Claimant& claimant) {
   const Lock lock(mutex_);
   if (is_held_by(claimant)) {

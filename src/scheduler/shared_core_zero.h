@@ -53,6 +53,8 @@ class SharedCoreZero {
   bool claim(Claimant& claimant, Urgency urgency);
   void acquire(Claimant& claimant, Urgency urgency);  // Blocks.
   void give_up(Claimant& claimant);                   // The core, or the claim to it.
+  // It may return early. If it is false, the claim stands.
+  bool acquire_within(Claimant& claimant, Urgency urgency, uint64_t patience_ns);
   // Gives it to the best other claim, and claims it again. True if it is still the holder's.
   bool yield(Claimant& holder, Urgency urgency);
   void hand_over(Claimant& from, Claimant& to);  // Between runs of one thread.

@@ -151,14 +151,23 @@ void SharedRun::note_passed_over(uint32_t core, uint64_t now_ns) {
 
 // ---- Modelled chips ----
 
-void SharedRun::enter_kernels(int32_t task_priority) {
+bool SharedRun::enter_kernels(int32_t task_priority, bool may_give_up) {
   SharedCoreZero& core_zero = cores_.core_zero();
   const Urgency urgency = urgency_of(task_priority);
   if (core_zero.is_held_by(claimant_) && has_used_grant_ &&
       core_zero.should_yield(urgency, tuning::kSharedSliceNs))
     core_zero.yield(claimant_, urgency);
-  core_zero.acquire(claimant_, urgency);
+  if (may_give_up && run_.interrupts().any()) {
+    while (!core_zero.acquire_within(claimant_, urgency, tuning::kTokenPollNs)) {
+      if (!run_.halted()) continue;
+      leave_kernels();
+      return false;
+    }
+  } else {
+    core_zero.acquire(claimant_, urgency);
+  }
   has_used_grant_ = true;
+  return true;
 }
 
 void SharedRun::leave_kernels() {

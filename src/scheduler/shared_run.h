@@ -91,8 +91,8 @@ class SharedRun {
   // In place of the port's.
   void serve(const platform::Goal& goal);
 
-  // Around the calls of kernels on a modelled chip.
-  void enter_kernels(int32_t task_priority);
+  // Around the calls of kernels on a modelled chip; see platform::ModelledRun.
+  bool enter_kernels(int32_t task_priority, bool may_give_up);
   void leave_kernels();
 
   // ---- For any thread ----

@@ -406,3 +406,25 @@ TEST_CASE("prewarmed concurrent runs allocate nothing but their first records an
   run_two(2);
   CHECK(allocator.request_count() == count);
 }
+
+TEST_CASE("a timeout ends a run that waits for another run's kernel to leave the only core") {
+  Chip chip({.cores = 1});
+  std::atomic<bool> has_begun = false, may_end = false, was_called = false;
+  Graph slow(chip, kConcurrent, [&](Orch& orch) {
+    orch.submit({}, [&] {
+      has_begun = true;
+      return eventually(may_end) ? 0 : 1;
+    });
+  });
+  Graph timed(chip, kConcurrent, [&](Orch& orch) { orch.submit({}, [&] { was_called = true; }); });
+  Outcome first;
+  std::jthread other([&] { first = slow.run(); });
+  CHECK(eventually(has_begun));
+  rondo_call_config config = rings();
+  config.timeout_ms = 30;
+  CHECK_STATUS(timed.run({}, config), RONDO_TIMED_OUT);
+  may_end = true;
+  other.join();
+  CHECK_OK(first);
+  CHECK(!was_called);
+}

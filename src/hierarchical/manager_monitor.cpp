@@ -85,6 +85,7 @@ uint64_t WorkerManager::look_round(bool may_have_losses, bool is_attended) {
   if (is_stopping_) return 0;
   is_dormant_ = false;
   if (may_have_losses) note_losses();
+  if (may_wait_for_lost_child()) revive_for_runs_in_progress();
   if (std::exchange(errands_at_look_, errand_count_) != errand_count_)
     active_ns_ = platform::now_ns();
   kill_the_overdue();
@@ -158,6 +159,25 @@ Status WorkerManager::replace_lost(const Interrupts& interrupts, rondo_error* er
   const Lock lock(mutex_);
   if (unreported_loss_.status != RONDO_OK) return RONDO_OK;  // begin_run() will tell of it.
   return revive(interrupts, error);
+}
+
+// The run that lost it may take long to end. A rank cannot be replaced.
+bool WorkerManager::may_wait_for_lost_child() const {
+  const auto is_lost = [](const Child& child) { return child.is_lost; };
+  if (are_remote_ || std::none_of(children_.begin(), children_.end(), is_lost)) return false;
+  const ChildrenRun* run = first_in_progress_;
+  while (run != nullptr && (run->waiting.empty() || run->state.status() != RONDO_OK))
+    run = run->next_in_progress;
+  return run != nullptr;
+}
+
+void WorkerManager::revive_for_runs_in_progress() {
+  rondo_error error;
+  const bool has_failed = revive({}, &error) != RONDO_OK;
+  for (ChildrenRun* run = first_in_progress_; has_failed && run != nullptr;
+       run = run->next_in_progress)
+    run->state.fail(error);
+  advance();
 }
 
 Status WorkerManager::revive(const Interrupts& interrupts, rondo_error* error) {

@@ -52,12 +52,7 @@ void WorkerManager::end_run(RunState& run) {
     *link = (*link)->next_in_progress;
     // A child that was lost during this run's task may be what the others wait for.
     if (first_in_progress_ != nullptr && needs_mending_.load(std::memory_order_relaxed)) {
-      rondo_error error;
-      const bool has_failed = revive({}, &error) != RONDO_OK;
-      for (ChildrenRun* other = first_in_progress_; has_failed && other != nullptr;
-           other = other->next_in_progress)
-        other->state.fail(error);
-      advance();
+      revive_for_runs_in_progress();
       is_dormant_ = false;
       transport_.wake();
     }

@@ -107,6 +107,8 @@ class WorkerManager final : public Children {
                  const rondo_error& cause);
   void note_losses();
   Status revive(const Interrupts& interrupts, rondo_error* error);
+  void revive_for_runs_in_progress();
+  [[nodiscard]] bool may_wait_for_lost_child() const;
   [[nodiscard]] bool any_waiting() const;
   void kill_the_overdue();
   uint64_t deadline_of(uint32_t index, uint64_t now_ns);

@@ -95,6 +95,32 @@ TEST_CASE("a child that dies fails only the run whose task it had") {
   CHECK(x == 7);
 }
 
+TEST_CASE("a lost child is replaced for other runs before the run that lost it has ended") {
+  Family host(1);
+  Gate before;
+  Graph bystander(host, host.setup(kOverlaps), [&](Orch& orch) {
+    ask(orch, {inout(orch.tensor(0))}, {kAdd, 6}, {.after = {orch.submit({}, before.body())}});
+  });
+  int64_t x = 1;
+  Started waiting = bystander.start({{inout(word(x))}});
+  REQUIRE(eventually([&] { return before.reached(); }));
+  std::atomic<bool> is_lost = false, may_end = false;
+  Graph fatal(host, host.setup(kOverlaps), [&](Orch& orch) {
+    ask(orch, {inout(orch.tensor(0))}, {kRaise, SIGKILL});
+    rondo_wait(orch, &orch.tensor(0), RONDO_IN);
+    is_lost = true;
+    while (!may_end) nap_ms(1);
+  });
+  int64_t y = 0;
+  Started losing = fatal.start({{inout(word(y))}});
+  CHECK(eventually(is_lost));
+  before.open();
+  CHECK(eventually([&] { return waiting.wait(0).status == RONDO_OK; }));
+  may_end = true;
+  CHECK_STATUS(losing.wait(), RONDO_CHILD_LOST);
+  CHECK(x == 7);
+}
+
 TEST_CASE("a child takes the most urgent run's task, and each run's in turn among equals") {
   Family host(1);
   const int32_t priority = GENERATE(0, 1);

@@ -61,7 +61,8 @@ void Worker::begin_turn(const Interrupts& interrupts, uint64_t call) {
   if constexpr (!kIsMinimal) turn_call_ = call;
   turn_holder_ = platform::thread_id();
   turn_began_ns_ = platform::now_ns();
-  turn_interrupts_ = interrupts;
+  turn_interrupts_.deadline_ns = interrupts.deadline_ns;
+  if constexpr (!kIsMinimal) turn_interrupts_ = interrupts;
 }
 
 Status Worker::take_turn(const Interrupts& interrupts, Wariness wariness, rondo_error* error) {
@@ -132,7 +133,7 @@ Status Worker::wait(uint64_t patience_ns, rondo_error* error) {
                                wariness_of_caller(Wariness::kSome),
                                saturating_add(platform::now_ns(), patience_ns),
                                nullptr,
-                               self.call},
+                               kIsMinimal ? 0 : self.call},
                               is_over, error);
   dequeue(self);
   note_run_gone();

@@ -131,11 +131,10 @@ Status Worker::check_for_stall(const Wait& wait, uint64_t began_ns, rondo_error*
     };
     if (own != nullptr && !waits_for_turn(*own)) return check_awaited(*own, check_run);
     // A queued run may wait for the room that a later one has.
-    const uint64_t last_call =
-        first_ != nullptr && first_->call < wait.last_call ? UINT64_MAX : wait.last_call;
+    const bool waits_for_all = wait.last_call == 0 || first_->call < wait.last_call;
     for (RunRecord* run = concurrent_ != nullptr ? concurrent_->order.first_active() : nullptr;
          run != nullptr; run = run->next_active) {
-      if (run->root_call <= last_call) RONDO_TRY(check_run(*run));
+      if (waits_for_all || run->root_call <= wait.last_call) RONDO_TRY(check_run(*run));
     }
   }
   return is_turn_taken() ? check(engine_->slot(), turn_interrupts_.deadline_ns) : Status{RONDO_OK};

@@ -89,7 +89,7 @@ class Worker {
     Wariness wariness = Wariness::kNone;
     uint64_t end_ns = platform::kForever;  // After that it is RONDO_PENDING.
     RunRecord* run = nullptr;              // That it waits to begin, or to end.
-    uint64_t last_call = UINT64_MAX;       // It does not wait for later ones.
+    uint64_t last_call = 0;                // Unless it is 0, it waits for no later one.
   };
 
   // A block to free once the calls up to `call` have ended.
@@ -204,29 +204,30 @@ class Worker {
 
   Mutex mutex_;  // Guards all that follows.
   uintptr_t turn_holder_ = 0;
-  uint64_t last_call_ = 0;  // See Waiter::call.
-  uint64_t turn_call_ = 0;
   uint64_t turn_began_ns_ = 0;
-  Interrupts turn_interrupts_;
   const RunRecord* running_ = nullptr;  // If a started run has the turn.
   ConcurrentRuns* concurrent_ = nullptr;
   Blocked* first_blocked_ = nullptr;
   Waiter* first_ = nullptr;
   Waiter* last_ = nullptr;
   Waiter* spare_runs_ = nullptr;
-  Vector<LateFree> late_frees_{allocator_};  // Oldest first.
-  bool has_blocks_to_free_ = false;          // Once no run is left.
-  bool closed_ = false;                      // It takes no more calls from outside.
-  bool is_ending_ = false;                   // And none is left.
+  bool has_blocks_to_free_ = false;  // Once no run is left.
+  bool closed_ = false;              // It takes no more calls from outside.
+  bool is_ending_ = false;           // And none is left.
   // Drivers carry out started runs. Without enough, whoever waits for one does.
   bool has_driver_ = false;
   bool lacks_drivers_ = false;
   uint32_t free_driver_count_ = 0;
   uint32_t placeless_report_count_ = 0;  // Runs that never began, and are reporting that.
   uint32_t watched_count_ = 0;  // Started runs that must report a timeout or cancel unasked.
-  uint64_t next_watch_ns_ = 0;
   uint32_t sleeper_count_ = 0;
   std::atomic<uint32_t> changes_{0};  // What they sleep on; relaxed, since the lock orders it.
+  // The minimal library hardly uses these. Last, they leave the rest within reach of short offsets.
+  uint64_t last_call_ = 0;  // See Waiter::call.
+  uint64_t turn_call_ = 0;
+  uint64_t next_watch_ns_ = 0;
+  Interrupts turn_interrupts_;
+  Vector<LateFree> late_frees_{allocator_};  // Oldest first.
 };
 
 // Lists the calling thread, which has the worker's lock, as one that waits for the worker.

@@ -57,7 +57,7 @@ std::vector<RunFolder> find_runs(const Path& folder, std::vector<std::string>& n
   for (const auto& entry : entries) {
     if (!entry.is_directory(failure) || !may_search(entry.path())) continue;
     const std::string name = entry.path().filename().string();
-    if (!add_run(entry, runs) && std::ranges::count(name, '-') == 2) ++unfinished;
+    if (!add_run(entry.path(), runs) && std::ranges::count(name, '-') == 2) ++unfinished;
   }
   if (runs.empty()) {
     refuse(folder.string() + " holds no finished run; run the program with " +

@@ -30,7 +30,6 @@ RONDO_HOT_INLINE inline TaskIndex TaskWindow::take_slot(KernelProfile& profile, 
   if (indexes_ids_) [[unlikely]]
     slot.next_by_id = std::exchange(id_bucket(id), task);
   shared.successor_count.store(0, std::memory_order_relaxed);
-  shared.set = &set_;
   kernels_.add_task(profile);
   ring.task_window.take(1);
   return task;
@@ -99,6 +98,8 @@ RONDO_HOT_INLINE inline bool TaskWindow::add_edges(TaskIndex task,
                                                    std::span<const TaskIndex> predecessors,
                                                    Ring& ring, Add add) {
   const auto count = static_cast<uint32_t>(predecessors.size());
+  // Not in take_slot(): a task that has deferred inline has this, and its holder may be reading it.
+  states_[task].set = &set_;
   states_[task].pending.store(count, std::memory_order_relaxed);
   if (count == 0) return true;
   uint32_t met = 0;

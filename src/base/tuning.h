@@ -355,9 +355,10 @@ constexpr uint64_t kViewsAStep = 4, kEdgesAStep = 8;
 // that there is room for, with so many steps' worth allowed in advance. More learn tangled
 // programs, at a cost that can grow with the square of their length.
 constexpr uint64_t kNeighboursAStep = 128, kStepsOnTrust = 256;
-// An edge is left out if another predecessor has it, among no more than this many. More cost time
-// to learn; fewer leave more edges to make at each lap.
-constexpr uint32_t kMostEdgesCompared = 32;
+// An edge is left out if another predecessor has it. Up to this many of one's edges are looked
+// through; beyond that only the latest such follower is known. More cost time to learn; fewer
+// leave more edges to make at each lap.
+constexpr uint32_t kMostEdgesCompared = 6;
 // The learnt arguments are fetched this many ahead. More hide a slower miss.
 constexpr uint32_t kStepViewsFetchedAhead = 32;
 // Steps that must repeat before they are taken for a loop. Fewer predict sooner; more learn a short

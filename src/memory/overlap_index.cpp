@@ -57,6 +57,25 @@ struct OverlapIndex::Search {
   size_t misses;
 };
 
+// A period below the longest view's length saves little, and is given up.
+inline void OverlapIndex::Spacing::add(uint64_t place, uint64_t longest) {
+  if (period == 1) return;
+  const uint64_t distance = std::max(place, phase) - std::min(place, phase);
+  if (period == 0 || distance % period != 0) period = std::gcd(period, distance);
+  if (period != 0 && period < longest) period = 1;
+}
+
+// Moves both ends of a range in to the places where a view may begin.
+inline void OverlapIndex::Spacing::narrow(uint64_t& place, uint64_t& end) const {
+  if (period == 0) {
+    place = std::max(place, phase);
+    end = std::min(end, phase + 1);
+  } else if (period != 1) {
+    place += (phase % period + period - place % period) % period;
+    if (place < end) end -= (end - 1 - place) % period;
+  }
+}
+
 bool OverlapIndex::reserve(const Allocator& allocator, uint64_t capacity) {
   const uint64_t grids = std::clamp(capacity / kViewsAGrid, kFewestGrids, kMostGrids);
   if (!grids_.reserve(allocator, grids) || !grid_order_.reserve(allocator, grids) ||
@@ -117,7 +136,7 @@ inline uint16_t OverlapIndex::grid_for(const Kind& kind, size_t grids_kept_free)
   }
   if (grids_in_use_ + grids_kept_free >= grid_order_.size()) return kNoGrid;
   const uint16_t index = grid_order_[grids_in_use_++];
-  grids_[index] = {kind, UINT64_MAX, 0, 0, 0, 0, kind.pitch, kNoView, 0};
+  grids_[index] = {kind, UINT64_MAX, 0, 0, 0, {0, 0}, {0, kind.pitch}, kNoView, 0};
   return index;
 }
 
@@ -216,7 +235,10 @@ RONDO_HOT_INLINE inline void OverlapIndex::place(ViewId view, uint64_t pitch, co
   entry.inner = kNoView;
   entry.last_search = 0;
   entry.cell_hash = hash_cell(index, box.row >> kind.row_shift, box.column >> kind.column_shift);
-  if (grid.size == 0) grid.phase = box.column;
+  if (!kIsMinimal && grid.size == 0) {
+    grid.first_rows.phase = box.row;
+    grid.first_columns.phase = box.column;
+  }
   if (!kIsMinimal && !is_written && (pitch != 0 || box.columns > kSmallestRange))
     take_in_smaller(view);
   list(view);
@@ -224,10 +246,9 @@ RONDO_HOT_INLINE inline void OverlapIndex::place(ViewId view, uint64_t pitch, co
   grid.end = std::max(grid.end, end);
   grid.most_rows = std::max(grid.most_rows, box.rows);
   grid.most_columns = std::max(grid.most_columns, box.columns);
-  // A period that is no more than a view's width tells nothing, and never will again.
-  if (pitch != 0 && grid.period > grid.most_columns)
-    grid.period =
-        std::gcd(grid.period, std::max(box.column, grid.phase) - std::min(box.column, grid.phase));
+  if (kIsMinimal || pitch == 0) return;
+  grid.first_rows.add(box.row, grid.most_rows);
+  grid.first_columns.add(box.column, grid.most_columns);
 }
 
 void OverlapIndex::insert(ViewId view, const Footprint& print, bool is_written) {
@@ -338,11 +359,12 @@ inline bool OverlapIndex::search_range(Search& search, uint16_t index) {
 // Whether the view keeps to the gaps that all of the grid's views leave, as a row's even elements
 // do among odd columns.
 bool OverlapIndex::falls_between(const Footprint& print, const Grid& grid) {
-  uint64_t period = grid.period;
+  uint64_t period = grid.first_columns.period;
   for (uint32_t at = 0; at < print.step_count && period > grid.most_columns; ++at)
     period = std::gcd(period, static_cast<uint64_t>(print.steps[at].bytes));
   if (period <= grid.most_columns) return false;
-  const uint64_t offset = (print.begin % period + period - grid.phase % period) % period;
+  const uint64_t offset =
+      (print.begin % period + period - grid.first_columns.phase % period) % period;
   return offset >= grid.most_columns && offset + static_cast<uint64_t>(print.run) <= period;
 }
 
@@ -407,6 +429,11 @@ bool OverlapIndex::search_cells(Search& search, uint16_t index, uint64_t row, ui
   column = floored_difference(column, grid.most_columns - 1);
   if (grid.kind.pitch != 0) column_end = std::min(column_end, grid.kind.pitch);
   if (row >= row_end || column >= column_end) return true;
+  if (!kIsMinimal && grid.kind.pitch != 0) {
+    grid.first_rows.narrow(row, row_end);
+    grid.first_columns.narrow(column, column_end);
+    if (row >= row_end || column >= column_end) return true;
+  }
   const uint64_t first_row = row >> grid.kind.row_shift;
   const uint64_t rows = ((row_end - 1) >> grid.kind.row_shift) - first_row + 1;
   const uint64_t first_column = column >> grid.kind.column_shift;

@@ -82,15 +82,25 @@ class OverlapIndex {
     bool operator==(const Kind&) const = default;
   };
 
+  // Where a grid's views begin along one axis: a multiple of `period` from `phase`, as tiles do, or
+  // odd columns. A period of 0 means just there.
+  struct Spacing {
+    uint64_t phase;
+    uint64_t period;
+
+    void add(uint64_t place, uint64_t longest);
+    void narrow(uint64_t& place, uint64_t& end) const;
+  };
+
   struct Grid {
     Kind kind;
     uint64_t begin;  // The addresses that its views have spanned.
     uint64_t end;
     uint64_t most_rows;
     uint64_t most_columns;
-    // Their first columns are a multiple of `period` from `phase`, as where all are odd columns.
-    uint64_t phase;
-    uint64_t period;
+    // Not kept in a grid without rows.
+    Spacing first_rows;
+    Spacing first_columns;
     ViewId first;
     uint32_t size;  // Without those that are inside others.
   };

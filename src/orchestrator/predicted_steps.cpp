@@ -43,7 +43,7 @@ bool PredictedSteps::reserve(const Allocator& allocator, uint32_t capacity) {
   capacity_ = capacity;
   const uint64_t args = tuning::kViewsAStep * capacity;
   return map_.reserve(allocator, {capacity, capacity / 2, false, true}) &&
-         steps_.reserve(allocator, capacity + 1) &&
+         steps_.reserve(allocator, capacity + 1) && marks_.reserve(allocator, capacity) &&
          args_.reserve(allocator, args + tuning::kStepViewsFetchedAhead) &&
          uses_.reserve(allocator, args) &&
          distances_.reserve(allocator, tuning::kEdgesAStep * capacity) &&
@@ -118,9 +118,19 @@ bool PredictedSteps::infer(Step& step, const rondo_arg* args) {
   const std::span<const TaskIndex> predecessors = map_.predecessors();
   if (predecessors.size() > distances_.size() - edge_count_) return false;
   if (predecessors.size() > 1) mark_covered(predecessors);
+  const auto own = static_cast<uint16_t>(count_);
+  uint16_t edge_count = 0;
   for (const TaskIndex earlier : predecessors) {
-    if (steps_[earlier].covered_for != count_)
-      step.distances[step.edge_count++] = static_cast<uint16_t>(count_ - earlier);
+    const Marks& marks = marks_[earlier];
+    const bool is_covered =
+        marks.covered_for == own ||
+        (marks.wide_follower != 0 && marks_[marks.wide_follower].precedes == own);
+    if (!is_covered) step.distances[edge_count++] = static_cast<uint16_t>(own - earlier);
+  }
+  step.edge_count = edge_count;
+  marks_[own] = {};
+  if (edge_count > tuning::kMostEdgesCompared && step.key != Step::kWaitKey) {
+    for (const uint16_t distance : step.edges()) marks_[own - distance].wide_follower = own;
   }
   edge_count_ += step.edge_count;
   arg_count_ += count;
@@ -128,10 +138,12 @@ bool PredictedSteps::infer(Step& step, const rondo_arg* args) {
 }
 
 inline void PredictedSteps::mark_covered(std::span<const TaskIndex> predecessors) {
+  const auto own = static_cast<uint16_t>(count_);
   for (const TaskIndex earlier : predecessors) {
+    marks_[earlier].precedes = own;
     if (steps_[earlier].edge_count > tuning::kMostEdgesCompared) continue;
     for (const uint16_t distance : steps_[earlier].edges())
-      steps_[earlier - distance].covered_for = static_cast<uint16_t>(count_);
+      marks_[earlier - distance].covered_for = own;
   }
 }
 

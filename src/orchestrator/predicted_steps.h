@@ -34,8 +34,7 @@ struct PredictedStep {
   // The key again if views that equal these are valid but for their stamps, and have a dimension.
   uint16_t unchecked_key = kNoKey;
   uint16_t edge_count = 0;
-  uint16_t lap_length = 0;   // Of the loop that it is in, or 0.
-  uint16_t covered_for = 0;  // The latest step that follows it through another.
+  uint16_t lap_length = 0;  // Of the loop that it is in, or 0.
   Turn turn = Turn::kNone;
 
   [[nodiscard]] uint32_t view_count() const { return key == kWaitKey ? 1 : key; }
@@ -65,6 +64,13 @@ class PredictedSteps {
   const Step* append(uint16_t key, const rondo_arg* args);
 
  private:
+  // Of a step, for leaving out the edges that others imply. Each names a later step, or is 0.
+  struct Marks {
+    uint16_t precedes;       // The latest that had it as a predecessor.
+    uint16_t covered_for;    // The latest that follows it through another.
+    uint16_t wide_follower;  // The latest that has an edge from it, among very many.
+  };
+
   static uint32_t hash_of(uint16_t key, const rondo_arg* args);
   [[nodiscard]] uint16_t& bucket(uint32_t hash) const {
     return buckets_[static_cast<size_t>(hash * kHashFactor >> 32) & bucket_mask_];
@@ -78,6 +84,7 @@ class PredictedSteps {
 
   TensorMap map_;
   SparseArray<Step> steps_;
+  SparseArray<Marks> marks_;
   SparseArray<rondo_arg> args_;
   SparseArray<TensorMap::Use> uses_;  // One for each of `args_`.
   SparseArray<uint16_t> distances_;

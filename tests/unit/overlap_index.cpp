@@ -48,6 +48,48 @@ TEST_CASE("the index finds just the views that a test of every one would") {
   }
 }
 
+TEST_CASE("the index finds evenly spaced tiles from any box, also across the end of a row") {
+  constexpr ViewId kViews = 200;
+  constexpr int64_t kPitch = 96;
+  static char memory[1 << 16];
+  const int64_t side = GENERATE(1, 3, 8);
+  const int64_t spacing = side * GENERATE(1, 2);
+  const int64_t corner = GENERATE(0, 37);
+  std::mt19937 random(static_cast<unsigned>(spacing + corner));
+  const auto below = [&](int64_t bound) { return static_cast<int64_t>(random() >> 1) % bound; };
+  const auto box = [&](int64_t first, int64_t rows, int64_t columns) {
+    return rondo_tensor{.data = memory + first,
+                        .dtype = RONDO_U8,
+                        .ndim = 2,
+                        .shape = {rows, columns},
+                        .strides = {kPitch, 1}};
+  };
+  ViewTable views;
+  OverlapIndex index;
+  REQUIRE(views.reserve(platform::system_allocator(), kViews));
+  REQUIRE(index.reserve(platform::system_allocator(), kViews));
+  std::vector<Footprint> prints;
+
+  for (ViewId view = 0; view < kViews; ++view) {
+    // The last few are out of step.
+    const int64_t first = corner + (below(12) * kPitch + below(kPitch / spacing)) * spacing +
+                          (view > kViews - 20 ? below(2 * kPitch) : 0);
+    const rondo_tensor tile = box(first, std::max<int64_t>(side, 2), side);
+    views.insert(view, tile, ViewTable::hash_of(tile));
+    index.insert(view, prints.emplace_back(footprint_of(tile)));
+    for (int search = 0; search < 5; ++search) {
+      const Footprint print =
+          footprint_of(box(below(12 * spacing * kPitch), 1 + below(10), 1 + below(20)));
+      std::multiset<ViewId> expected;
+      for (ViewId other = 0; other <= view; ++other) {
+        if (overlaps(print, prints[other])) expected.insert(other);
+      }
+      const std::span<ViewId> found = index.search(print, views);
+      REQUIRE(std::multiset<ViewId>(found.begin(), found.end()) == expected);
+    }
+  }
+}
+
 TEST_CASE("the index finds crossing pencils, and stepped rows among columns") {
   constexpr int64_t kSide = 24;
   constexpr ViewId kViews = 1500;

@@ -11,7 +11,7 @@ TEST_CASE("random programs equal their serial runs, streamed and replayed") {
   Chip chip({.cores = cores, .flags = flags, .cubes = cubes});
   // Sanitizers are slow, and have the least to find on one core.
   const uint64_t on_one_core = kSanitized ? 8 : 60;
-  const uint64_t program_count = cores == 1 ? on_one_core : 24;
+  const uint64_t program_count = cores == 1 ? on_one_core : kSanitized ? 12 : 24;
   for (uint64_t index = 0; index < program_count; ++index) {
     const uint64_t seed =
         mix(first_seed()) + uint64_t{1000} * cores + uint64_t{100} * flags + index;

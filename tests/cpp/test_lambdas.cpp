@@ -228,8 +228,9 @@ TEST_CASE("what a lambda owns outlasts its fold and its own tasks") {
 TEST_CASE("lambdas of many types replay, on the views of each run") {
   const auto steps =
       []<int... N>(Orch & orch, const View<int32_t>& view, std::integer_sequence<int, N...>) {
-    char base = 2;  // With `one`, it leaves padding in the lambda.
-    int64_t one = 1;
+    // With `one`, it leaves padding in the lambda, if the compiler can clear that.
+    std::conditional_t<rondo::detail::kCanClearPadding, char, int> base = 2;
+    std::conditional_t<rondo::detail::kCanClearPadding, int64_t, int> one = 1;
     const auto step = [&](auto digit) {
       orch.submit(
           [base, one](View<int32_t> x) {

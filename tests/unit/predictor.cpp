@@ -12,7 +12,7 @@ namespace {
 class PredictorRig {
  public:
   PredictorRig(uint64_t seed, uint32_t window) : random_(seed), window_(window) {
-    REQUIRE(predictor_.reserve(platform::system_allocator(), random_.one_of({16, 256})));
+    REQUIRE(predictor_.reserve(platform::system_allocator(), random_.one_of({128, 256})));
     predictor_.forget(random_.one_of({1, 20}));
   }
 

@@ -33,7 +33,7 @@ mode_t mode_for(const Path& path) {
 std::ifstream open_input(const Path& path) {
   std::error_code ignored;
   if (is_directory(path, ignored)) refuse("cannot read " + path.string() + ": it is a directory");
-  std::ifstream in(path, std::ios::binary);
+  std::ifstream in(path.c_str(), std::ios::binary);
   if (!in) refuse("cannot read " + path.string() + ": " + last_error());
   return in;
 }

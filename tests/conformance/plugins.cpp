@@ -10,8 +10,12 @@ namespace fs = std::filesystem;
 
 namespace {
 
+// With its drive, on Windows, since some cases move to another.
+const std::string kBuiltFolder =
+    fs::absolute(RONDO_TEST_PLUGINS).string();  // NOLINT(cert-err58-cpp)
+
 std::string built(const std::string& name) {
-  return RONDO_TEST_PLUGINS "/" + name + RONDO_PLUGIN_SUFFIX;
+  return kBuiltFolder + "/" + name + RONDO_PLUGIN_SUFFIX;
 }
 
 struct Bound : Outcome {
@@ -79,14 +83,14 @@ TEST_CASE("plugins in C, in C++ and by hand all run") {
 TEST_CASE("a plugin stays loaded exactly while a callable uses it, however many do") {
   Chip chip;
 #ifdef _WIN32  // MinGW's C++ library can start threads, so a plugin that holds it stays loaded.
-  const std::string path = built("sample");
+  const std::string path = built("sample"), name = "odd";
 #else
-  const std::string path = built("sample_cpp");
+  const std::string path = built("sample_cpp"), name = "even";
 #endif
   std::vector<Bound> callables;
-  for (int i = 0; i < 1100; ++i) REQUIRE(callables.emplace_back(chip, path, "even").callable);
+  for (int i = 0; i < 1100; ++i) REQUIRE(callables.emplace_back(chip, path, name.c_str()).callable);
   callables.erase(callables.begin(), callables.end() - 1);
-  CHECK(callables[0].apply(4) == 8);
+  CHECK(callables[0].apply(4) == (name == "odd" ? 9 : 8));
   chip.destroy();
   CHECK(is_library_loaded(path));
   callables.clear();

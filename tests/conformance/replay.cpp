@@ -268,14 +268,14 @@ TEST_CASE("verification names the first task that differs") {
   CHECK((kept.stats.replay_miss == RONDO_MISS_VERIFYING && graph.orchestration_count() == 3));
 
   rondo_task_id differing = 3;
-  SECTION("a view") { third.uses = {in(word(x[1]))}; }
-  SECTION("an access") { third.uses = {out(word(x[0]))}; }
-  SECTION("a scalar") { third.options.scalars = {1}; }
-  SECTION("a priority") { third.options.priority = 1; }
-  SECTION("a block count") { third.options.blocks = 2; }
-  SECTION("an edge") { third.options.after = {1}; }
-  SECTION("a task fewer") { differing = task_count--; }
-  SECTION("a task more") { differing = ++task_count; }
+  const std::function<void()> changes[] = {
+      [&] { third.uses = {in(word(x[1]))}; }, [&] { third.uses = {out(word(x[0]))}; },
+      [&] { third.options.scalars = {1}; },   [&] { third.options.priority = 1; },
+      [&] { third.options.blocks = 2; },      [&] { third.options.after = {1}; },
+      [&] { differing = task_count--; },      [&] { differing = ++task_count; }};
+  const int change = GENERATE(range(0, 8));
+  CAPTURE(change);
+  changes[change]();
   const Outcome broken = graph.run({{inout(word(arguments[1]))}});
   CHECK_STATUS(broken, RONDO_ORCHESTRATION_FAILED);
   CHECK(broken.error.task == differing);

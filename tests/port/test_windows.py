@@ -63,7 +63,7 @@ class Program(unittest.TestCase):
         self.assertIn("</html>", (self.folder / "след/日/report.html").read_text())
         table = self.rondo("trace", "-", given=run.stderr.decode().encode("utf-16"))
         self.assertEqual(table.returncode, 0, table.stderr)
-        self.assertIn(b"chip.run", table.stdout)
+        self.assertIn(b"chip add", table.stdout)
 
     def test_a_path_may_be_longer_than_260_characters(self) -> None:
         deep = "/".join(["d" * 100] * 4)

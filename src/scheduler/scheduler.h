@@ -204,6 +204,8 @@ class Scheduler {
   void make_ready(Core& core, const ReleasedTasks& released);
   // True if those were the last `count` that the task waited for.
   static bool count_down(TaskSlotState& task, uint32_t count) {
+    // The last to come needs no write. Acquire pairs with the others' decrements.
+    if (!kIsMinimal && task.pending.load(std::memory_order_acquire) == count) return true;
     const uint32_t pending = task.pending.fetch_sub(count, std::memory_order_acq_rel);
     RONDO_ASSERT(pending >= count);
     return pending == count;

@@ -121,9 +121,6 @@ constexpr uint64_t kNsSavedByTrimming = 32;
 
 // ---- Recording ----
 
-// A graph with more nodes is compiled by its first replay. Fewer waste less on keys that never come
-// again; more keep that work, and its allocations, out of more first replays.
-constexpr uint64_t kNodesCompiledAtOnce = 4096;
 // A graph gets barriers once it has found more edges than the first, and the second for each
 // argument. It then has one before each task with more edges than the second. Higher keeps more
 // graphs exact and their barriers further apart, and costs more to compile and to replay.

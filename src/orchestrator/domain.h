@@ -65,6 +65,7 @@ class Domain {
   void stop_predicting() { window_.stop_predicting(); }
   template <class FitStamps>
   bool expects(const Kernel& kernel, const rondo_args& args, FitStamps fit_stamps);
+  [[nodiscard]] uint64_t name_of_expected() { return window_.name_of_expected(); }
   rondo_task_id add_expected(const Kernel& kernel, const rondo_args& args);
 
   // Tells a modelled chip of the node that is about to get the next id.

@@ -19,8 +19,10 @@ void Orchestrator::stream(const Program& program, const rondo_args& args, CallLi
   if constexpr (!kIsMinimal) use_watcher_ = program.use_watcher;
   has_callers_tasks_ = false;
   gave_run_data_.store(false, std::memory_order_relaxed);
-  is_watched_ = listener != nullptr || observer != nullptr || placement() != nullptr ||
-                scheduler_.is_modelled() || unless_minimal(use_watcher_) != nullptr;
+  bars_short_way_ = observer != nullptr || placement() != nullptr || scheduler_.is_modelled() ||
+                    unless_minimal(use_watcher_) != nullptr ||
+                    (!kIsMinimal && listener != nullptr && listener->is_rehearsal());
+  is_watched_ = bars_short_way_ || listener != nullptr;
   run_.empty_rings(listener != nullptr);
   run_.root.begin(table_.profiles);
   if (placement() != nullptr) placement()->begin(run_.root, table_);
@@ -112,7 +114,7 @@ Status Orchestrator::submit_checked(const rondo_task* const* members, uint32_t c
       uint32_t accesses = 0;
       for (const rondo_task& member : std::span(members_.data(), count)) {
         if (table_.kernels[member.kernel].core_kind == kCallerKind)
-          has_callers_tasks_ = is_watched_ = true;
+          has_callers_tasks_ = is_watched_ = bars_short_way_ = true;
         for (const rondo_arg& arg : std::span(member.args.tensors, member.args.tensor_count))
           accesses |= arg.access;
       }

@@ -241,6 +241,7 @@ class Orchestrator {
   UseWatcher* use_watcher_ = nullptr;
   bool has_callers_tasks_ = false;  // This run has submitted some. It is then watched too.
   bool is_watched_ = false;         // By a listener, an observer, a placement or a model.
+  bool bars_short_way_ = false;  // Of predicted tasks: any of those but a listener that only logs.
   mutable std::atomic<bool> gave_run_data_{false};  // Relaxed, as for `user_`.
   std::atomic<bool> is_open_{false};
   std::atomic<bool> is_in_run_{false};  // Relaxed: it only chooses between two refusals.

@@ -52,6 +52,7 @@ bool PredictedSteps::reserve(const Allocator& allocator, uint32_t capacity) {
 
 void PredictedSteps::clear(uint32_t shortest_repeat) {
   map_.clear();
+  ++clear_count_;
   steps_[0] = {};
   bucket_mask_ = kFirstStepBuckets - 1;
   std::fill_n(buckets_.data(), kFirstStepBuckets, 0);

@@ -56,6 +56,11 @@ class PredictedSteps {
   // Where the next step will be. Until then, it equals nothing.
   [[nodiscard]] const Step* end() const { return steps_.data() + count_; }
 
+  // Not 0, and never that of another step. Its low 16 bits are the step's place.
+  [[nodiscard]] uint64_t name_of(const Step& step) const {
+    return clear_count_ << 16 | static_cast<uint64_t>(&step - steps_.data());
+  }
+
   // The latest such step, or null. It may miss one.
   [[nodiscard]] const Step* find(uint16_t key, const rondo_arg* args) const;
 
@@ -90,6 +95,7 @@ class PredictedSteps {
   SparseArray<uint16_t> distances_;
   // A step's number plus one, or 0. Each is entered by its own hash, and by that of its context.
   SparseArray<uint16_t> buckets_;
+  uint64_t clear_count_ = 0;
   uint32_t bucket_mask_ = 0;
   uint32_t context_ = 0;  // A hash of the last few steps.
   uint32_t capacity_ = 0;

@@ -249,14 +249,16 @@ RONDO_HOT_INLINE inline rondo_task_id Domain::add_expected(const Kernel& kernel,
 
 Status Orchestrator::submit_predicted(const rondo_task* task, rondo_task_id* out_id) {
   Domain& domain = run_.root;
-  if (is_watched_ || run_.state.halted() || task == nullptr || task->struct_size != sizeof *task ||
-      task->kernel >= table_.given_count || !has_no_options(*task) ||
-      table_.kernels[task->kernel].core_kind != RONDO_CORE_ANY ||
+  if (bars_short_way_ || run_.state.halted() || task == nullptr ||
+      task->struct_size != sizeof *task || task->kernel >= table_.given_count ||
+      !has_no_options(*task) || table_.kernels[task->kernel].core_kind != RONDO_CORE_ANY ||
       !domain.expects(table_.kernels[task->kernel], task->args,
                       [&] { return plainly_fit_stamps(task->args); })) [[unlikely]] {
     domain.stop_predicting();
     return submit_unpredicted(task, out_id);
   }
+  if (listener_ != nullptr) [[unlikely]]
+    listener_->add_predicted_node({{task, 1}, table_.kernels.data()}, domain.name_of_expected());
   const Busy busy(*this);
   const rondo_task_id id = domain.add_expected(table_.kernels[task->kernel], task->args);
   if (out_id != nullptr) *out_id = id;

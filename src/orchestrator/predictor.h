@@ -37,6 +37,7 @@ class Predictor {
   // ---- For each call: meet() unless it is the expected one, the step's edges, then pass() ----
 
   [[nodiscard]] const Step& expected() const { return *expected_; }
+  [[nodiscard]] uint64_t name_of_expected() const { return steps_.name_of(*expected_); }
   // Whether this call is to be ignored.
   bool rests() {
     if (rest_ <= 1) return false;

@@ -67,6 +67,7 @@ class TaskWindow {
   // Whether these are the arguments of the expected task, and so valid but for their stamps.
   template <class FitStamps>
   bool expects(const rondo_args& args, FitStamps fit_stamps);
+  [[nodiscard]] uint64_t name_of_expected() { return predictor().name_of_expected(); }
   void add_expected(const Kernel& kernel, const rondo_args& args, rondo_task_id id, Ring& ring);
 
   // Keeps the predictor in step with a task that has run inline.

@@ -44,6 +44,7 @@ inline uint32_t StaticRun::prepare(Recording& recording, const RunInputs& inputs
   if (kIsMinimal || recording.is_compiled) [[likely]]
     return RONDO_MISS_NONE;
 
+  // This is a new copy, for a run that overlaps another of the same recording.
   const LogResult result = compile(recording);
   if (result == LogResult::kOutOfMemory || result == LogResult::kInterrupted) {
     cache.forget(recording);
@@ -73,7 +74,7 @@ LogResult StaticRun::compile(Recording& recording) const {
   return LogResult::kDone;
 }
 
-// Works out the key from the log, and perhaps the graph, unless it finds an obstacle.
+// Works out the key and the graph from the log, unless it finds an obstacle.
 LogResult StaticRun::complete(Recording& recording, const RecordingLog& log) const {
   const Run& run = orchestrator.run();
   recording.membership = run.membership;
@@ -90,14 +91,7 @@ LogResult StaticRun::complete(Recording& recording, const RecordingLog& log) con
                            nullptr, nullptr},
                           run, blocks))
     return LogResult::kOutOfMemory;
-  if (recording.obstacle != RONDO_MISS_NONE) return LogResult::kDone;
-
-  // A timeout that comes now, when the tasks have run, does no harm. One before them would.
-  const bool may_wait = !kIsMinimal && placement == nullptr &&
-                        recording.calls.totals.nodes > tuning::kNodesCompiledAtOnce &&
-                        run.state.interrupts().read().deadline_ns == platform::kForever;
-  if (!may_wait) return compile(recording);
-  return recording.bytes() > cache.byte_limit() ? LogResult::kTooLarge : LogResult::kDone;
+  return recording.obstacle != RONDO_MISS_NONE ? LogResult::kDone : compile(recording);
 }
 
 void StaticRun::record(const RunInputs& inputs, rondo_run_stats& stats) const {

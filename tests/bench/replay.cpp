@@ -91,7 +91,7 @@ void record() {
       15);
   print_figure("streamed", cost[0].ns, "ns a task");
   print_figure("recording", cost[1].ns, "ns a task");
-  print_figure("first replay, which compiles", cost[2].ns, "ns a task");
+  print_figure("first replay", cost[2].ns, "ns a task");
   print_at_most("recording / streamed", cost[1].ns / cost[0].ns, 1.5);
 }
 

@@ -176,7 +176,7 @@ TEST_CASE("the cache keeps to its bytes, and a graph too large for it streams") 
   CHECK(miss(run(300)) == RONDO_MISS_NONE);
 }
 
-TEST_CASE("a large graph is compiled by its first replay, wherever its arguments then are") {
+TEST_CASE("even the first replay of a large graph allocates nothing, wherever its arguments are") {
   constexpr int kTasks = 5000;
   TrackingAllocator allocator;
   const Chip chip({.allocator = allocator.hooks()});
@@ -192,46 +192,17 @@ TEST_CASE("a large graph is compiled by its first replay, wherever its arguments
     }
   });
   int64_t x[4] = {};
-  rondo_call_config config = rings({.heap = 4096});
+  const rondo_call_config config = rings({.heap = 4096});
   const auto run = [&](int index) {
     const uint32_t why = miss(graph.run({{inout(word(x[index]))}}, config));
     CHECK(x[index] == kTasks / 2);
     return why;
   };
-  bool is_compiled = false;
-  SECTION("as a rule") { CHECK(run(0) == RONDO_MISS_NEW_KEY); }
-  SECTION("unless the run that records it has a timeout") {
-    config.timeout_ms = 1'000'000;
-    CHECK(run(0) == RONDO_MISS_NEW_KEY);
-    is_compiled = true;
-  }
-  uint64_t requests = allocator.request_count();
+  CHECK(run(0) == RONDO_MISS_NEW_KEY);
+  const uint64_t requests = allocator.request_count();
   CHECK(run(1) == RONDO_MISS_NONE);
-  CHECK((allocator.request_count() == requests) == is_compiled);
-  requests = allocator.request_count();
   CHECK(run(2) == RONDO_MISS_NONE);
   CHECK(allocator.request_count() == requests);
-}
-
-TEST_CASE("a first replay that gets no memory to compile its graph streams instead") {
-  for (uint64_t granted = 0;; granted += 3) {
-    TrackingAllocator allocator;
-    {
-      const Chip chip({.cores = 1, .allocator = allocator.hooks()});
-      int64_t x = 0;
-      Graph graph(chip, kStatic, [&](Orch& orch) {
-        for (int i = 0; i < 4200; ++i) orch.submit({inout(orch.tensor(0))}, [&] { ++x; });
-      });
-      CHECK(graph.run({{inout(word(x))}}).stats.recorded == 1);
-      allocator.refuse(allocator.request_count() + granted, 1);
-      const uint32_t why = miss(graph.run({{inout(word(x))}}));
-      CHECK(x == 8400);
-      if (why == RONDO_MISS_NONE && granted != 0) break;
-      REQUIRE(why == RONDO_MISS_TOO_LARGE);
-      CHECK(graph.run({{inout(word(x))}}).stats.recorded == 1);
-    }
-    CHECK(allocator.balanced());
-  }
 }
 
 TEST_CASE("an argument that lay on captured memory in the first run does not take it along") {

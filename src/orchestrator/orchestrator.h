@@ -211,7 +211,7 @@ class Orchestrator {
     return RONDO_OK;
   }
 
-  Status dispatch_reduction(const Submission& asked, rondo_task_id* out_id);
+  Status dispatch_reduction(const Submission& submission, rondo_task_id* out_id);
   Status add_part(const Submission& part, std::span<rondo_task> members);
   Status refuse_node(const Submission& submission, rondo_error& error);
   Status submit_checked(const rondo_task* const* members, uint32_t count, bool is_group,

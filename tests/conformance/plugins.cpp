@@ -11,8 +11,7 @@ namespace fs = std::filesystem;
 namespace {
 
 // With its drive, on Windows, since some cases move to another.
-const std::string kBuiltFolder =
-    fs::absolute(RONDO_TEST_PLUGINS).string();  // NOLINT(cert-err58-cpp)
+const std::string kBuiltFolder = fs::absolute(RONDO_TEST_PLUGINS).string();
 
 std::string built(const std::string& name) {
   return kBuiltFolder + "/" + name + RONDO_PLUGIN_SUFFIX;

@@ -84,6 +84,7 @@ TEST_CASE("a worker's tests never overlap, and each block may have one") {
   std::atomic<int> inside = 0, overlaps = 0;
   std::vector<int> left(64, 20);
   std::vector<Test> tests;
+  tests.reserve(std::size(left));
   for (int& own : left) {
     tests.emplace_back([&] {
       overlaps += inside++;

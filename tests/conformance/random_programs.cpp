@@ -69,7 +69,10 @@ TEST_CASE("random programs whose runs overlap equal their serial runs") {
   for (uint64_t thread = 0; thread < kThreads; ++thread) threads.emplace_back(try_programs, thread);
   for (std::thread& thread : threads) thread.join();
   CAPTURE(first_seed(), cores);
-  for (const std::string& difference : differences) CHECK(difference == "");
+  for (const std::string& difference : differences) {
+    CAPTURE(difference);
+    CHECK(difference.empty());
+  }
 }
 
 TEST_CASE("programs with more distinct views than the view table holds equal their serial runs") {

@@ -272,7 +272,7 @@ void define_kernel_call(nb::module_& module) {
            "Ends the task, from any thread. The run's caller gets `exception`. Acts only once.")
       .def_prop_ro("cancelled", &Completion::cancelled);
 
-  nb::class_<Poll>(module, "_Poll", nb::is_final());
+  const nb::class_<Poll> poll_type(module, "_Poll", nb::is_final());
 
   using Self = const KernelCall&;
   nb::class_<KernelCall> type(

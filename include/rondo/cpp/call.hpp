@@ -41,6 +41,7 @@ struct Poll {
   TaskId task;
   uint64_t number;
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): take() throws only for an entry that is not there.
   static rondo_status run(void* context) noexcept {
     Poll& self = *static_cast<Poll*>(context);
     rondo_status status = RONDO_OK;

@@ -149,7 +149,7 @@ class Callable {
     raw_config.cancel = started.token_.raw();
     std::unique_ptr<detail::DoneHook> hook;
     if (config.on_done) {
-      hook.reset(new detail::DoneHook(config.on_done));
+      hook.reset(new detail::DoneHook(config.on_done));  // NOLINT(modernize-make-unique): C++11.
       raw_config.done_data = hook.get();
       raw_config.on_done = [](void* own, rondo_status how) {
         detail::call_done_hook(own, how);

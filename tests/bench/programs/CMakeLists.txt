@@ -10,6 +10,7 @@ file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
 foreach(source ${sources})
   cmake_path(GET source STEM name)
   rondo_add_compared(${name} ${source} ${libraries} rondo::onboard OpenMP::OpenMP_CXX TBB::tbb)
+  target_compile_options(bench_${name} PRIVATE -Wno-sign-compare) # Clang's own code for a taskloop.
   rondo_add_compared_by_clang(${name}_clang ${source} ${libraries} $<TARGET_FILE:TBB::tbb>
     $<TARGET_FILE:rondo::onboard> -Wl,-rpath,$<TARGET_FILE_DIR:rondo::onboard>)
 endforeach()

@@ -136,7 +136,7 @@ inline uint16_t OverlapIndex::grid_for(const Kind& kind, size_t grids_kept_free)
   }
   if (grids_in_use_ + grids_kept_free >= grid_order_.size()) return kNoGrid;
   const uint16_t index = grid_order_[grids_in_use_++];
-  grids_[index] = {kind, UINT64_MAX, 0, 0, 0, {0, 0}, {0, kind.pitch}, kNoView, 0};
+  grids_[index] = {kind, UINT64_MAX, 0, 0, 0, {0, 0}, {0, kind.pitch}, 0, kNoView, 0, false};
   return index;
 }
 
@@ -242,6 +242,8 @@ RONDO_HOT_INLINE inline void OverlapIndex::place(ViewId view, uint64_t pitch, co
   if (!kIsMinimal && !is_written && (pitch != 0 || box.columns > kSmallestRange))
     take_in_smaller(view);
   list(view);
+  if (!kIsMinimal && grid.may_have_gaps) [[unlikely]]
+    narrow_gaps(index, begin, end);
   grid.begin = std::min(grid.begin, begin);
   grid.end = std::max(grid.end, end);
   grid.most_rows = std::max(grid.most_rows, box.rows);
@@ -372,11 +374,16 @@ bool OverlapIndex::falls_between(const Footprint& print, const Grid& grid) {
 // runs of bytes, or every view of the grid. The second is for a view that fills little of its
 // rectangle here, such as a pencil of a 3-D array among pencils along another axis.
 void OverlapIndex::search_grid(Search& search, uint16_t grid) {
-  constexpr uint64_t kFewCells = 32, kCellsARun = 4;
+  constexpr uint64_t kFewCells = 32, kCellsARun = 4, kCellsAnEviction = 64;
   const Footprint& print = search.print;
   const uint64_t size = grids_[grid].size;
   if (search_box(search, grid, search.folded.box, std::min(size, kFewCells))) return;
-  if (size > kFewCells) {
+  if (!kIsMinimal && grids_[grid].may_have_gaps && lies_in_gap(print, grid)) return;
+  // Views elsewhere in the grid can make every search sweep empty cells. A look at them all finds
+  // the gap, or shows the idle ones as bystanders, so it is taken once sweeps have cost more.
+  if (!kIsMinimal && grids_[grid].cells_swept > kCellsAnEviction * size) {
+    grids_[grid].cells_swept = 0;
+  } else if (size > kFewCells) {
     if (!kIsMinimal && falls_between(print, grids_[grid])) return;
     uint64_t cost_by_runs = kIsMinimal || search.folded.exact ? size : kCellsARun;
     for (uint32_t at = 0; at < print.step_count; ++at)
@@ -390,6 +397,45 @@ void OverlapIndex::search_grid(Search& search, uint16_t grid) {
   }
   for (ViewId view = grids_[grid].first; view != kNoView; view = entries_[view].in_grid.next)
     examine(search, grid, view);
+  if (!kIsMinimal && size > kMissesBeforeBystanders) note_gap_around(print, grid);
+}
+
+bool OverlapIndex::lies_in_gap(const Footprint& print, uint16_t grid) const {
+  return std::ranges::any_of(gaps_, [&](const Gap& gap) {
+    return gap.grid == grid && gap.begin <= print.begin && print.end <= gap.end;
+  });
+}
+
+void OverlapIndex::note_gap_around(const Footprint& print, uint16_t grid) {
+  const uint64_t pitch = grids_[grid].kind.pitch;
+  Gap found{0, UINT64_MAX, grid};
+  for (ViewId view = grids_[grid].first; view != kNoView; view = entries_[view].in_grid.next) {
+    const Rectangle& box = entries_[view].box;
+    const uint64_t begin = box.row * pitch + box.column;
+    const uint64_t end = begin + (box.rows - 1) * pitch + box.columns;
+    if (end <= print.begin) {
+      found.begin = std::max(found.begin, end);
+    } else if (begin >= print.end) {
+      found.end = std::min(found.end, begin);
+    } else {
+      return;
+    }
+  }
+  // Any that bear its number are of an earlier grid.
+  if (!std::exchange(grids_[grid].may_have_gaps, true)) narrow_gaps(grid, 0, UINT64_MAX);
+  gaps_[gaps_noted_++ % kGapCount] = found;
+}
+
+// Each keeps its longer side.
+[[gnu::noinline]] void OverlapIndex::narrow_gaps(uint16_t grid, uint64_t begin, uint64_t end) {
+  for (Gap& gap : gaps_) {
+    if (gap.grid != grid || end <= gap.begin || begin >= gap.end) continue;
+    if (floored_difference(begin, gap.begin) > floored_difference(gap.end, end)) {
+      gap.end = begin;
+    } else {
+      gap.begin = std::min(end, gap.end);
+    }
+  }
 }
 
 // NOLINTNEXTLINE(misc-no-recursion): one level for each step.
@@ -439,6 +485,8 @@ bool OverlapIndex::search_cells(Search& search, uint16_t index, uint64_t row, ui
   const uint64_t first_column = column >> grid.kind.column_shift;
   const uint64_t columns = ((column_end - 1) >> grid.kind.column_shift) - first_column + 1;
   if (saturating_multiply(rows, columns) > most_cells) return false;
+  if (!kIsMinimal && rows * columns > kMissesBeforeBystanders)
+    grids_[index].cells_swept += rows * columns;
   for (uint64_t down = 0; down < rows; ++down) {
     uint32_t hash = 0;
     for (uint64_t across = 0; across < columns; ++across) {

@@ -92,6 +92,15 @@ class OverlapIndex {
     void narrow(uint64_t& place, uint64_t& end) const;
   };
 
+  // Addresses among a grid's that none of its views spans. A wide view that lies between very many
+  // small ones would otherwise look at them all, each time.
+  struct Gap {
+    uint64_t begin;
+    uint64_t end;
+    uint16_t grid;
+  };
+  static constexpr size_t kGapCount = 8;
+
   struct Grid {
     Kind kind;
     uint64_t begin;  // The addresses that its views have spanned.
@@ -101,8 +110,10 @@ class OverlapIndex {
     // Not kept in a grid without rows.
     Spacing first_rows;
     Spacing first_columns;
+    uint64_t cells_swept;  // By searches of very many, since one looked at all of its views.
     ViewId first;
     uint32_t size;  // Without those that are inside others.
+    bool may_have_gaps;
   };
 
   struct Search;
@@ -124,6 +135,9 @@ class OverlapIndex {
   void double_cells();
   void forget_searches();
   bool search_range(Search& search, uint16_t index);
+  [[nodiscard]] bool lies_in_gap(const Footprint& print, uint16_t grid) const;
+  void note_gap_around(const Footprint& print, uint16_t grid);
+  void narrow_gaps(uint16_t grid, uint64_t begin, uint64_t end);
   void search_grid(Search& search, uint16_t grid);
   bool search_runs(Search& search, uint16_t grid, uint32_t steps, uint64_t begin);
   bool search_box(Search& search, uint16_t grid, const Rectangle& box, uint64_t most_cells);
@@ -142,6 +156,8 @@ class OverlapIndex {
   SparseArray<Grid> grids_;
   Array<uint16_t> grid_order_;  // Those in use come first.
   size_t grids_in_use_ = 0;
+  Gap gaps_[kGapCount] = {};  // A new one replaces the oldest.
+  size_t gaps_noted_ = 0;
 };
 
 }  // namespace rondo

@@ -90,6 +90,41 @@ TEST_CASE("the index finds evenly spaced tiles from any box, also across the end
   }
 }
 
+TEST_CASE("a wide view finds the small ones that come to lie in the gaps between many others") {
+  constexpr ViewId kViews = 700, kClusters = 10;
+  constexpr int64_t kClusterBytes = 1 << 16;
+  static char memory[kClusters * kClusterBytes];
+  std::mt19937 random(1);
+  const auto below = [&](int64_t bound) { return static_cast<int64_t>(random() >> 1) % bound; };
+  const auto range = [&](int64_t first, int64_t length) {
+    return rondo_tensor{
+        .data = memory + first, .dtype = RONDO_U8, .ndim = 1, .shape = {length}, .strides = {1}};
+  };
+  ViewTable views;
+  OverlapIndex index;
+  REQUIRE(views.reserve(platform::system_allocator(), kViews));
+  REQUIRE(index.reserve(platform::system_allocator(), kViews));
+  for (int round = 0; round < 3; ++round) {
+    views.clear();
+    index.clear();
+    std::vector<Footprint> prints;
+    for (ViewId view = 0; view < kViews; ++view) {
+      const int64_t reach = view > 400 && view % 20 == 0 ? kClusterBytes - 4 : 1000;
+      const rondo_tensor small = range(below(kClusters) * kClusterBytes + below(reach), 4);
+      views.insert(view, small, ViewTable::hash_of(small));
+      index.insert(view, prints.emplace_back(footprint_of(small)));
+      const Footprint print =
+          footprint_of(range(below(kClusters) * kClusterBytes + 900 + below(30000), 30000));
+      std::multiset<ViewId> expected;
+      for (ViewId other = 0; other <= view; ++other) {
+        if (overlaps(print, prints[other])) expected.insert(other);
+      }
+      const std::span<ViewId> found = index.search(print, views);
+      REQUIRE(std::multiset<ViewId>(found.begin(), found.end()) == expected);
+    }
+  }
+}
+
 TEST_CASE("the index finds crossing pencils, and stepped rows among columns") {
   constexpr int64_t kSide = 24;
   constexpr ViewId kViews = 1500;

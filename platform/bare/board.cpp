@@ -46,6 +46,7 @@ void sleep_on(std::atomic<uint32_t>& word, uint32_t expected, uint64_t timeout_n
 }
 
 void wake_all(std::atomic<uint32_t>& /*word*/) { rondo_bare_board.wake(); }
+void wake_any(std::atomic<uint32_t>& word) { wake_all(word); }
 
 // Each processor keeps the floating-point mode that the firmware gave it.
 Caller describe_caller() { return {}; }

@@ -122,5 +122,6 @@ void sleep_on(std::atomic<uint32_t>& word, uint32_t expected, uint64_t timeout_n
 }
 
 void wake_all(std::atomic<uint32_t>& word) { WakeByAddressAll(&word); }
+void wake_any(std::atomic<uint32_t>& word) { WakeByAddressSingle(&word); }
 
 }  // namespace rondo::platform

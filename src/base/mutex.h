@@ -16,7 +16,7 @@ class Mutex {
 
   void unlock() {
     // Release pairs with the acquires in try_lock() and contend().
-    if (state_.exchange(kFree, std::memory_order_release) == kContended) platform::wake_all(state_);
+    if (state_.exchange(kFree, std::memory_order_release) == kContended) platform::wake_any(state_);
   }
 
  private:

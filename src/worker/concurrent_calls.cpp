@@ -209,7 +209,7 @@ void Worker::end_concurrent(RunRecord& run) {
 
 bool Worker::carry_out_inner_run() {
   const Lock lock(mutex_);
-  if (has_driver_ && !lacks_drivers_) return false;
+  if (!lacks_drivers_) return false;
   const RunRecord* const parent = parent_for(locate());
   RunRecord* const next =
       parent != nullptr ? concurrent_->order.next_inside(*parent, queue()) : nullptr;

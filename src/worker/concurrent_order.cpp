@@ -129,6 +129,23 @@ bool RunOrder::may_begin(RunRecord& run, const Queue& queue) const {
   return count < run_count_ && !is_blocked(run);
 }
 
+// Among the runs of the queue that may begin.
+template <class Predicate>
+RunRecord* RunOrder::find_due(const Queue& queue, Predicate holds) const {
+  if (queue.is_turn_taken) return nullptr;
+  uint32_t count = outermost_.active_count;
+  for (const Waiter* waiter = queue.first; waiter != nullptr && count < run_count_;
+       waiter = waiter->next) {
+    if (waiter->may_be_passed) continue;
+    RunRecord* const run = waiter->run;
+    if (run == nullptr || !run->is_concurrent) break;
+    if (run->state != State::kQueued || is_blocked(*run)) continue;
+    if (holds(*run)) return run;
+    ++count;
+  }
+  return nullptr;
+}
+
 RunRecord* RunOrder::next_started(const Queue& queue) const {
   RunRecord* const nested = find_among_inner([&](const InnerRuns& inner) -> RunRecord* {
     if (inner.active_count >= run_count_ && inner.wait_count == 0) return nullptr;
@@ -138,18 +155,14 @@ RunRecord* RunOrder::next_started(const Queue& queue) const {
     return nullptr;
   });
   if (nested != nullptr) return nested;
-  if (queue.is_turn_taken) return nullptr;
-  uint32_t count = outermost_.active_count;
-  for (const Waiter* waiter = queue.first; waiter != nullptr && count < run_count_;
-       waiter = waiter->next) {
-    if (waiter->may_be_passed) continue;
-    RunRecord* const run = waiter->run;
-    if (run == nullptr || !run->is_concurrent) break;
-    if (run->state != State::kQueued || is_blocked(*run)) continue;
-    if (!run->is_blocking) return run;
-    ++count;
-  }
-  return nullptr;
+  return find_due(queue, [](const RunRecord& run) { return !run.is_blocking; });
+}
+
+void RunOrder::wake_those_due(const Queue& queue) const {
+  find_due(queue, [](RunRecord& run) {
+    if (run.is_blocking) run.waiter.sleepers.wake();
+    return false;
+  });
 }
 
 RunRecord& RunOrder::last_awaited(RunRecord& run) const {

@@ -48,6 +48,8 @@ class RunOrder {
   [[nodiscard]] bool may_begin(RunRecord& run, const Queue& queue) const;
   // The first started run that may begin, or null.
   [[nodiscard]] RunRecord* next_started(const Queue& queue) const;
+  // Wakes the callers whose runs may begin, among those that are not nested.
+  void wake_those_due(const Queue& queue) const;
   void begin(RunRecord& run);  // Also for a nested run that only reports.
   // Whether or not it has begun. The runs that it has started pass to its own parent.
   void remove(RunRecord& run);
@@ -71,6 +73,8 @@ class RunOrder {
       found = search(run->inner);
     return found;
   }
+  template <class Predicate>
+  RunRecord* find_due(const Queue& queue, Predicate holds) const;
   InnerRuns& siblings_of(const RunRecord& run) {
     return run.parent != nullptr ? run.parent->inner : outermost_;
   }

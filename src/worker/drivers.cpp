@@ -10,6 +10,10 @@ Status Worker::add_driver() {
   const Status status = platform::start_driver(
       engine_->chip(), [](void* self) { static_cast<Worker*>(self)->drive(); }, this);
   has_driver_ |= status == RONDO_OK;
+  if (!kIsMinimal && status != RONDO_OK && !lacks_drivers_) {
+    // See sleepers_for().
+    for (Waiter* waiter = first_; waiter != nullptr; waiter = waiter->next) waiter->sleepers.wake();
+  }
   lacks_drivers_ = status != RONDO_OK;
   free_driver_count_ += static_cast<uint32_t>(status == RONDO_OK);
   return status;
@@ -73,7 +77,7 @@ void Worker::drive() {
     if (run != nullptr) {
       carry_out(*run, may_begin, true);
     } else {
-      await_change(soonest, platform::kForever);
+      await_change(sleepers_, soonest, platform::kForever);
     }
   }
 }

@@ -22,6 +22,20 @@ struct BoundCallable {
   KernelCopies copies;  // Guarded by the worker's lock.
 };
 
+// Threads that sleep until something changes under the worker's lock, which guards this too.
+struct Sleepers {
+  void wake() {
+    const uint32_t asleep = std::exchange(count, 0);
+    if (asleep == 0) return;
+    changes.fetch_add(1, std::memory_order_relaxed);
+    // To wake all, Linux looks through a good share of all the process's sleeping threads.
+    !kIsMinimal&& asleep == 1 ? platform::wake_any(changes) : platform::wake_all(changes);
+  }
+
+  uint32_t count = 0;                // Of those that have not been woken.
+  std::atomic<uint32_t> changes{0};  // What they sleep on; relaxed, since the lock orders it.
+};
+
 // A place in a worker's queue: a blocked thread's, or a recorded run's.
 struct Waiter {
   Waiter* next = nullptr;
@@ -29,6 +43,7 @@ struct Waiter {
   RunRecord* run = nullptr;
   uint64_t call = 0;           // Counts the calls from outside that have come to the worker.
   bool may_be_passed = false;  // By concurrent runs.
+  Sleepers sleepers{};         // Those who wait for nothing but its turn, or its run's end.
 };
 
 // The nested runs that have one parent and have not ended, in the order that their conflicts keep.

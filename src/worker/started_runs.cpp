@@ -67,7 +67,7 @@ Status Worker::add_record(BoundCallable& callable, const RunRequest& request, bo
 
 // Carries out a started run that `wanted`, or the turn if that is null, is waiting for.
 bool Worker::carry_out_for(RunRecord* wanted) {
-  if (has_driver_ && !lacks_drivers_) return false;
+  if (!lacks_drivers_) return false;  // Also where no run has ever been started.
   RunRecord* run = nullptr;
   if (wanted == nullptr || !wanted->overlaps()) {
     run = next_started();
@@ -134,6 +134,7 @@ void Worker::carry_out(RunRecord& run, bool may_begin, bool is_driver) {
   }
   release(run.request.config.cancel);  // Its inner runs have read it until now.
   note_run_gone();
+  if constexpr (!kIsMinimal) run.waiter.sleepers.wake();
   if (run.orphaned) recycle(run);
   signal_change();
 }
@@ -163,6 +164,7 @@ Status Worker::await_run(RunRecord& run, uint64_t patience_ns, Wariness wariness
                   "a run cannot be waited for from inside a run of the same worker, unless that "
                   "one has started it");
     }
+    if (!kIsMinimal && run.starting_thread == platform::thread_id()) wariness = Wariness::kNone;
     Wait wait{
         {}, wariness_of_caller(wariness), saturating_add(platform::now_ns(), patience_ns), &run};
     Status status = RONDO_OK;

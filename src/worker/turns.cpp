@@ -72,7 +72,7 @@ Status Worker::take_turn(const Interrupts& interrupts, Wariness wariness, rondo_
     enqueue(self);
     call = self.call;
     const Status status = await(
-        {interrupts, wariness_of_caller(wariness)},
+        {.interrupts = interrupts, .wariness = wariness_of_caller(wariness), .turn = &self},
         [&] { return turn_holder_ == 0 && first_ == &self; }, error);
     dequeue(self);
     if (status != RONDO_OK) {

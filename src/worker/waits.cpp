@@ -5,23 +5,36 @@
 namespace rondo {
 
 void Worker::signal_change() {
-  if constexpr (!kIsMinimal) keep_a_driver_free();
-  changes_.fetch_add(1, std::memory_order_relaxed);
-  if (sleeper_count_ != 0) platform::wake_all(changes_);
+  if constexpr (!kIsMinimal) {
+    keep_a_driver_free();
+    if (turn_holder_ == 0 && first_ != nullptr && first_->run == nullptr) first_->sleepers.wake();
+    if (concurrent_ != nullptr) concurrent_->order.wake_those_due(queue());
+  }
+  sleepers_.wake();
 }
 
-void Worker::await_change(const Interrupts& interrupts, uint64_t deadline_ns) {
+// Waking every caller at each change would make a run's cost grow with their number. Without a
+// driver, though, any of them may have to carry out a started run.
+Sleepers& Worker::sleepers_for(const Wait& wait) {
+  if (kIsMinimal || lacks_drivers_) return sleepers_;
+  if (wait.turn != nullptr) return wait.turn->sleepers;
+  return wait.run != nullptr && !wait.run->is_nested ? wait.run->waiter.sleepers : sleepers_;
+}
+
+void Worker::await_change(Sleepers& sleepers, const Interrupts& interrupts, uint64_t deadline_ns) {
   deadline_ns = std::min(deadline_ns, interrupts.deadline_ns);
   uint64_t patience_ns = deadline_ns == platform::kForever
                              ? deadline_ns
                              : deadline_ns - std::min(deadline_ns, platform::now_ns());
   if (interrupts.need_polls()) patience_ns = std::min(patience_ns, tuning::kTokenPollNs);
-  const uint32_t seen = changes_.load(std::memory_order_relaxed);
-  ++sleeper_count_;
+  const uint32_t seen = sleepers.changes.load(std::memory_order_relaxed);
+  ++sleepers.count;
+  if constexpr (!kIsMinimal) ++sleeping_count_;
   mutex_.unlock();
-  platform::sleep_on(changes_, seen, patience_ns);
+  platform::sleep_on(sleepers.changes, seen, patience_ns);
   mutex_.lock();
-  --sleeper_count_;
+  if (sleepers.changes.load(std::memory_order_relaxed) == seen) --sleepers.count;
+  if constexpr (!kIsMinimal) --sleeping_count_;
 }
 
 Status Worker::await(const Wait& wait, FunctionRef<bool()> is_over, rondo_error* error) {
@@ -31,6 +44,9 @@ Status Worker::await(const Wait& wait, FunctionRef<bool()> is_over, rondo_error*
   const uint64_t began_ns = platform::now_ns();
   // A circle through a worker need not hold up a concurrent run, so it is looked for only later.
   uint64_t next_search_ns = overlaps ? began_ns + tuning::kStallGraceNs : began_ns;
+  // That check walks the queue, and only a nested run can be refused at once.
+  const uint64_t first_check_ns =
+      overlaps && wait.run->is_nested ? began_ns : began_ns + tuning::kStallCheckNs;
   while (!is_over()) {
     RONDO_TRY(wait.interrupts.check(error));
     const uint64_t now_ns = platform::now_ns();
@@ -42,17 +58,21 @@ Status Worker::await(const Wait& wait, FunctionRef<bool()> is_over, rondo_error*
       continue;
     }
     // On bare metal an interrupt handler completes tasks, and it never waits here.
-    if (!kIsBare && is_endless) RONDO_TRY(check_for_stall(wait, began_ns, error));
+    if (!kIsBare && is_endless && (kIsMinimal || now_ns >= first_check_ns))
+      RONDO_TRY(check_for_stall(wait, began_ns, error));
     if (carry_out_for(wait.run)) continue;
     if (now_ns >= wait.end_ns) return fail(error, RONDO_PENDING, "a run has not finished yet");
-    await_change(wait.interrupts, std::min(wait.end_ns, now_ns + tuning::kStallCheckNs));
+    const uint64_t period_ns =
+        tuning::kStallCheckNs *
+        (1 + (kIsMinimal ? 0 : sleeping_count_ / tuning::kSleepersAStallCheck));
+    await_change(sleepers_for(wait), wait.interrupts, std::min(wait.end_ns, now_ns + period_ns));
   }
   return RONDO_OK;
 }
 
 // A thread that has started a run means to wait for it, and so does the one that made the worker.
 Worker::Wariness Worker::wariness_of_caller(Wariness of_a_stranger) const {
-  if constexpr (kIsBare) return Wariness::kNone;
+  if (kIsBare || of_a_stranger == Wariness::kNone) return Wariness::kNone;
   const uintptr_t self = platform::thread_id();
   const auto is_own = [&](const RunRecord* run) {
     return run != nullptr && run->starting_thread == self;

@@ -90,6 +90,7 @@ class Worker {
     uint64_t end_ns = platform::kForever;  // After that it is RONDO_PENDING.
     RunRecord* run = nullptr;              // That it waits to begin, or to end.
     uint64_t last_call = 0;                // Unless it is 0, it waits for no later one.
+    Waiter* turn = nullptr;                // If it waits for that place's turn.
   };
 
   // A block to free once the calls up to `call` have ended.
@@ -134,7 +135,8 @@ class Worker {
   // ---- waits.cpp ----
 
   void signal_change();
-  void await_change(const Interrupts& interrupts, uint64_t deadline_ns);
+  Sleepers& sleepers_for(const Wait& wait);
+  void await_change(Sleepers& sleepers, const Interrupts& interrupts, uint64_t deadline_ns);
   Status await(const Wait& wait, FunctionRef<bool()> is_over, rondo_error* error);
   [[nodiscard]] Wariness wariness_of_caller(Wariness of_a_stranger) const;
   [[nodiscard]] bool waits_for_turn(const RunRecord& run) const;
@@ -220,10 +222,10 @@ class Worker {
   uint32_t free_driver_count_ = 0;
   uint32_t placeless_report_count_ = 0;  // Runs that never began, and are reporting that.
   uint32_t watched_count_ = 0;  // Started runs that must report a timeout or cancel unasked.
-  uint32_t sleeper_count_ = 0;
-  std::atomic<uint32_t> changes_{0};  // What they sleep on; relaxed, since the lock orders it.
+  Sleepers sleepers_;           // Those whom any change may concern.
   // The minimal library hardly uses these. Last, they leave the rest within reach of short offsets.
-  uint64_t last_call_ = 0;  // See Waiter::call.
+  uint32_t sleeping_count_ = 0;  // Here and at the places of the queue.
+  uint64_t last_call_ = 0;       // See Waiter::call.
   uint64_t turn_call_ = 0;
   uint64_t next_watch_ns_ = 0;
   Interrupts turn_interrupts_;

@@ -12,7 +12,7 @@ namespace {
 
 // Its tasks count themselves in their view. Each runs the last of the kernels, and the run's scalar
 // says how many there are.
-Callable bind_counting(const Worker& worker, const uint32_t& kernel_count) {
+Callable bind_counting(const Worker& worker, const uint32_t& kernel_count, uint32_t flags = 0) {
   rondo_kernel_desc kernel{};
   kernel.struct_size = sizeof kernel;
   kernel.fn = [](const rondo_kernel_call* call) -> int32_t {
@@ -22,6 +22,7 @@ Callable bind_counting(const Worker& worker, const uint32_t& kernel_count) {
   const std::vector<rondo_kernel_desc> kernels(kernel_count, kernel);
   rondo_callable_desc desc{};
   desc.struct_size = sizeof desc;
+  desc.flags = flags;
   desc.kernels = kernels.data();
   desc.kernel_count = kernel_count;
   desc.user_data = const_cast<uint32_t*>(&kernel_count);
@@ -50,7 +51,7 @@ bool run_counting(const Callable& callable, uint64_t runs, uint64_t tasks_a_run)
 
 // Starting and joining the threads is not timed.
 Sample run_from_threads(const Callable& callable, int thread_count) {
-  constexpr int kRuns = 80'000;
+  constexpr int kRuns = 40'000;
   std::latch ready(thread_count + 1), done(thread_count + 1), timed(1);
   std::atomic<bool> is_right = true;
   std::vector<std::jthread> threads;
@@ -98,14 +99,17 @@ void compare_kernel_counts(const char* path, uint32_t worker_flags, uint64_t run
 void callers() {
   const uint32_t kernel_count = 1;
   const Worker worker = make_worker(0);
-  const Callable callable = bind_counting(worker, kernel_count);
-  const auto from = [&](int threads) -> Case {
-    return [&callable, threads] { return run_from_threads(callable, threads); };
-  };
-  const auto cost = medians({from(4), from(400), from(4'000)}, 5);
-  print_figure("4 calling threads", cost[0].ns, "ns a run");
-  print_at_most("400 / 4", cost[1].ns / cost[0].ns, 3);
-  print_at_most("4,000 / 4", cost[2].ns / cost[0].ns, 3);
+  for (const uint32_t flags : {0U, uint32_t{RONDO_CALLABLE_CONCURRENT}}) {
+    const Callable callable = bind_counting(worker, kernel_count, flags);
+    const auto from = [&](int threads) -> Case {
+      return [&callable, threads] { return run_from_threads(callable, threads); };
+    };
+    std::puts(flags == 0 ? " taking turns" : " overlapping");
+    const auto cost = medians({from(4), from(400), from(4'000)}, 5);
+    print_figure("4 calling threads", cost[0].ns, "ns a run");
+    print_at_most("400 / 4", cost[1].ns / cost[0].ns, 3);
+    print_at_most("4,000 / 4", cost[2].ns / cost[0].ns, 3);
+  }
 }
 
 void kernels() {

@@ -53,6 +53,8 @@ void wake_all(std::atomic<uint32_t>& /*word*/) {
   wakeup.notify_all();
 }
 
+void wake_any(std::atomic<uint32_t>& word) { wake_all(word); }
+
 // It knows of neither forks nor signals.
 uint32_t process_epoch() { return 0; }
 bool count_forks() { return true; }

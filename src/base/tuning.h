@@ -260,8 +260,14 @@ constexpr int kLooksForAReply = 64;
 // that was handed it; shorter ends the run sooner if there is no such thread.
 constexpr uint64_t kThrownDeferralGraceNs = 500'000'000;
 constexpr uint64_t kDeferralGraceNs = 2'000'000'000;
+// The first polled task makes room for this many. Fewer let timing decide whether a later run
+// allocates; more take memory.
+constexpr uint32_t kPollsReserved = kIsMinimal ? 0 : 4096;
 // A thread that waits looks this often whether it does so in vain. More often costs wake-ups.
 constexpr uint64_t kStallCheckNs = 100'000'000;
+// That time grows by as much for each so many threads that wait. Fewer keep a crowd of them from
+// slowing the runs; more refuse a wait among them sooner.
+constexpr uint32_t kSleepersAStallCheck = 200;
 // A wait is refused once its run has stood still for this long, or for the second where there is
 // less to go by. Shorter ends a hang sooner, but takes more slow deferrals for one.
 constexpr uint64_t kStallGraceNs = 2'000'000'000;

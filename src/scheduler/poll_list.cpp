@@ -11,7 +11,8 @@ bool PollList::add(ActiveCall& active, rondo_poll_fn test, void* context) {
   }
   auto& self = *static_cast<PollList*>(scheduler.polls());
   const Lock lock(self.mutex_);
-  if (!self.entries_.push({test, context, active.task, &scheduler, &active,
+  if (!self.entries_.reserve(tuning::kPollsReserved) ||
+      !self.entries_.push({test, context, active.task, &scheduler, &active,
                            active.kernel->core_kind == kCallerKind, 0}))
     return false;
   self.count_.fetch_add(1);

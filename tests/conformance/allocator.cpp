@@ -86,6 +86,27 @@ TEST_CASE("a warm run allocates nothing, however large its graph") {
   CHECK(allocator.balanced());
 }
 
+TEST_CASE("a warm run that polls and commutes allocates nothing") {
+  TrackingAllocator allocator;
+  const Chip chip({.flags = RONDO_WORKER_NO_INLINE, .allocator = allocator.hooks()});
+  int64_t total = 0, rounds = 1;
+  Graph graph(chip, {}, [&](Orch& orch) {
+    for (int64_t round = 0; round < rounds; ++round) {
+      orch.submit({commute(word(total))}, [&] { ++total; });
+      orch.submit({}, [](Call call) {
+        return rondo_kernel_poll(
+            call, [](void*) -> rondo_status { return RONDO_OK; }, nullptr);
+      });
+    }
+  });
+  CHECK_OK(graph.run({}, kRings));
+  const uint64_t requests = allocator.request_count();
+  rounds = 500;
+  CHECK_OK(graph.run({}, kRings));
+  CHECK(total == 501);
+  CHECK(allocator.request_count() == requests);
+}
+
 TEST_CASE("a replay allocates nothing") {
   TrackingAllocator allocator;
   const Chip chip({.allocator = allocator.hooks()});

@@ -143,11 +143,14 @@ var scalarParameter = regexp.MustCompile(`\b([a-z]+[0-9]*)[\s&]+([sr])([0-9]{1,3
 func (r *scalarReader) include(signature, source string) {
 	for _, match := range scalarParameter.FindAllStringSubmatch(signature, -1) {
 		if index, _ := strconv.Atoi(match[3]); match[2] == source {
-			kind := integerKind
-			if match[1][0] == 'f' {
-				kind = floatKind
+			switch match[1] {
+			case "f32", "f64":
+				r.parameters = append(r.parameters, parameter{index, floatKind})
+			case "c64", "c128":
+				r.parameters = append(r.parameters, parameter{index, floatKind}, parameter{index + 1, floatKind})
+			default:
+				r.parameters = append(r.parameters, parameter{index, integerKind})
 			}
-			r.parameters = append(r.parameters, parameter{index, kind})
 		}
 	}
 }

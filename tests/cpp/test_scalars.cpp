@@ -1,4 +1,6 @@
 // A number arrives as that number, or is refused.
+#include <complex>
+
 #include "fixtures.h"
 
 namespace {
@@ -63,6 +65,29 @@ TEST_CASE("a scalar is converted to the type in a foreign signature") {
   whole = 0.5;
   check_throws(RONDO_INVALID_ARGUMENT, "scalar 0 is not a whole number",
                [&] { chip().bind(program).run(); });
+}
+
+TEST_CASE("both parts of a complex number are converted, and a run's are checked") {
+  using Complex = std::complex<double>;
+  static Complex product;
+  Program program;
+  const Kernel multiply = program.foreign(
+      "multiply", +[](const Complex* a, const Complex* b) { product = *a * *b; },
+      "void(c128& s0, c128& r0)");
+  program.orchestration([&](Orch& orch) { orch.submit(multiply, {0.5, -3}); });
+  const Worker worker = chip();
+  const Callable callable = worker.bind(program);
+  callable.run({}, {.run_scalars = {scalar_bits(2.0), 0}});
+  CHECK(product == Complex(1, -6));
+  const Config wrong{.run_scalars = {0, 2}};
+  const char* fault = "run scalar 1 was given as an integer";
+  check_throws(RONDO_INVALID_ARGUMENT, fault, [&] { callable.run({}, wrong); });
+  check_throws(RONDO_INVALID_ARGUMENT, fault, [&] { callable.start({}, wrong); });
+}
+
+TEST_CASE("one scalar cannot go to a foreign function as both kinds") {
+  check_throws(RONDO_INVALID_ARGUMENT, "scalar 0 is declared both",
+               [] { Program().foreign("add", &add_mixed, "void(f64 s0, i64 s0, f32& s1)"); });
 }
 
 TEST_CASE("a signature that would hand its function garbage is refused") {

@@ -68,6 +68,16 @@ def test_a_number_that_its_type_cannot_hold_is_refused(onboard, declared, value,
         received(onboard, declared, value, source)
 
 
+@pytest.mark.parametrize(("declared", "part"), [("c64", "f32"), ("c128", "f64")])
+def test_both_parts_of_a_complex_number_are_converted(onboard, declared, part):
+    seen = []
+    pointer = ctypes.POINTER(C_TYPES[part])
+    function = ctypes.CFUNCTYPE(None, pointer, pointer)(lambda a, b: seen.extend(a[:2] + b[:2]))
+    kernel = rondo.Kernel(function, signature=f"void({declared}& s1, {declared}& r0)")
+    one_task(onboard, kernel).run(0, 2, -3, config=rondo.CallConfig(run_scalars=[0.5, 4]))
+    assert seen == [2, -3, 0.5, 4]
+
+
 def test_a_scalar_of_two_types_is_refused(onboard):
     function = ctypes.CFUNCTYPE(None, ctypes.c_int64, ctypes.c_double)(print)
     with pytest.raises(rondo.InvalidArgumentError, match="s0 is declared both"):

@@ -2,6 +2,8 @@
 
 import asyncio
 import contextvars
+import ctypes
+import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -130,6 +132,25 @@ def test_rings_are_not_trimmed_under_an_array(worker):
     assert (worker.trim(), kept[0][-1]) == (False, 3)
     kept.clear()
     assert worker.trim()
+
+
+def test_a_core_gets_the_processor_and_stack_that_were_asked_for():
+    libc, seen = ctypes.CDLL(None), {}
+    libc.pthread_self.restype = ctypes.c_void_p
+    processor = max(os.sched_getaffinity(0))
+
+    @rondo.kernel(takes_call=True)
+    def look(call):
+        attributes, size = (ctypes.c_uint64 * 16)(), ctypes.c_size_t()
+        libc.pthread_getattr_np(ctypes.c_void_p(libc.pthread_self()), attributes)
+        libc.pthread_attr_getstacksize(attributes, ctypes.byref(size))
+        libc.pthread_attr_destroy(attributes)
+        seen[call.core] = (os.sched_getaffinity(0), size.value >> 20)
+
+    options = {"processors": [processor] * 2, "stack_bytes": 48 << 20}
+    with rondo.Worker(platform="onboard", **options) as worker:
+        one_task(worker, look, blocks=2, sync_start=True).run()
+    assert seen[1] == ({processor}, 48)
 
 
 def test_the_thread_hook_prepares_each_thread_for_its_kernels():

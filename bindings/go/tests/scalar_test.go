@@ -50,3 +50,10 @@ func TestAForeignKernelGetsTheTypesOfItsSignature(t *testing.T) {
 	equal(t, []any{whole[0], exponent[0], bytes[0]}, []any{7.0, int32(4), uint8(3)})
 	fails(t, run(bindKernel(worker, memset), InOut(Wrap(bytes)), Float(3.5)), ErrInvalidArgument, "reads it as an integer")
 }
+
+func TestBothPartsOfAComplexNumberAreConverted(t *testing.T) {
+	memcpy := &Kernel{Foreign: must(Symbol("libc.so.6", "memcpy")), Signature: "void(c128* t0, c128& s0, u64 16)"}
+	seen := []complex128{0}
+	equal(t, run(bindKernel(chip(t), memcpy), InOut(Wrap(seen)), Float(0.5), Int(-3)), nil)
+	equal(t, seen[0], complex(0.5, -3))
+}

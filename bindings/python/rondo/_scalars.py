@@ -6,7 +6,7 @@ from typing import Any
 
 from rondo._errors import InvalidArgumentError
 
-_PARAMETER = re.compile(r"\b([fiu](?:8|16|32|64)|bool|char|ptr)\s*&?\s*([sr])(\d{1,3})\b")
+_PARAMETER = re.compile(r"\b([fiu](?:8|16|32|64)|c64|c128|bool|char|ptr)\s*&?\s*([sr])(\d{1,3})\b")
 ANY_TYPE = " "
 CONFLICT = "!"
 
@@ -24,10 +24,12 @@ def declared_types(signatures: Iterable[str], source: str) -> str:
     found: dict[int, set[str]] = {}
     for signature in signatures:
         for name, letter, index in _PARAMETER.findall(signature):
-            if letter == source:
-                found.setdefault(int(index), set()).add(
-                    "p" if name in ("bool", "char") else name[0]
-                )
+            if letter != source:
+                continue
+            # A complex number takes two scalars.
+            types = {"bool": "p", "char": "p", "c64": "ff", "c128": "ff"}.get(name, name[0])
+            for place, wanted in enumerate(types, int(index)):
+                found.setdefault(place, set()).add(wanted)
     return "".join(_common_type(found.get(i, set())) for i in range(max(found, default=-1) + 1))
 
 

@@ -112,7 +112,8 @@ class Callable {
   Callable() = default;
 
   /** Binds to a worker of the C surface; otherwise use Worker::bind(). */
-  Callable(rondo_worker* worker, const Program& program) : program_(program.state_.get()) {
+  Callable(rondo_worker* worker, const Program& program)
+      : program_(program.state_.get()), run_rules_(program_->run_rules) {
     rondo_callable_desc desc = *program.desc();
     desc.user_data = new Binding{program.state_, desc.orchestration, desc.user_data};
     desc.release = &Binding::release;
@@ -127,6 +128,7 @@ class Callable {
   Stats run(ArgList args = {}, const Config& config = {}) const {
     const detail::PackedArgs packed(args, program().scalar_rule());
     const rondo_args raw_args = packed.raw();
+    check_run_scalars(config.run_scalars);
     rondo_call_config raw_config = config.raw();
     if (config.on_done) {
       raw_config.on_done = &detail::call_done_hook;
@@ -144,6 +146,7 @@ class Callable {
   Run start(ArgList args = {}, const Config& config = {}) const {
     const detail::PackedArgs packed(args, program().scalar_rule());
     const rondo_args raw_args = packed.raw();
+    check_run_scalars(config.run_scalars);
     rondo_call_config raw_config = config.raw();
     Run started(raw_config.cancel != nullptr ? config.cancel : CancelToken(), program());
     raw_config.cancel = started.token_.raw();
@@ -197,7 +200,19 @@ class Callable {
     return *program_;
   }
 
+  // They are bare bits, so they cannot be converted, and only some mistakes show.
+  void check_run_scalars(const std::vector<uint64_t>& given) const {
+    for (const detail::ScalarRule& rule : run_rules_) {
+      for (size_t index = 0; index < given.size() && index < rule.wanted.size(); ++index) {
+        if (rule.wanted[index] != detail::Kind::floating) continue;
+        detail::from_bits<double>(given[index], detail::Kind::unknown, "run scalar", index,
+                                  std::true_type());
+      }
+    }
+  }
+
   const detail::ProgramState* program_ = nullptr;  // The Binding keeps it.
+  std::vector<detail::ScalarRule> run_rules_;
   std::unique_ptr<rondo_callable, Unbind> raw_;
 };
 

@@ -29,6 +29,7 @@ struct ProgramState : ProgramContext {
   std::vector<rondo_kernel_desc> kernels;
   // Whatever the descs point to, or once did: a callable bound earlier may still use it.
   std::vector<std::shared_ptr<const void>> kept;
+  std::vector<ScalarRule> run_rules;  // Of its foreign kernels and its children's.
 
   // For the orchestration. A plugin's may be in any language.
   const ScalarRule* scalar_rule() const {
@@ -141,16 +142,21 @@ class Program {
     desc.name = state_->keep_text(name);
     desc.child = program.desc();
     state_->kept.push_back(program.state_);
+    const std::vector<detail::ScalarRule> rules = program.state_->run_rules;
+    state_->run_rules.insert(state_->run_rules.end(), rules.begin(), rules.end());
     return {kernel(desc).index, program.state_->scalar_rule()};
   }
 
   /** Adds a kernel of the C surface. What `desc` points to stays the caller's. */
   Kernel kernel(const rondo_kernel_desc& desc) {
+    const detail::ScalarRule* rule = nullptr;
+    if (desc.signature != nullptr) {
+      rule = state_->keep<detail::ScalarRule>(detail::scalar_rule_of(desc.signature, 's'));
+      state_->run_rules.push_back(detail::scalar_rule_of(desc.signature, 'r'));
+    }
     state_->kernels.push_back(desc);
     state_->desc.kernels = state_->kernels.data();
-    if (desc.signature == nullptr) return {state_->desc.kernel_count++};
-    return {state_->desc.kernel_count++,
-            state_->keep<detail::ScalarRule>(detail::scalar_rule_of(desc.signature))};
+    return {state_->desc.kernel_count++, rule};
   }
 
   /** Sets the orchestration, which takes `(Orch&)` or `(Orch&, const Args&)`, and returns nothing

@@ -17,7 +17,8 @@ namespace detail {
 
 struct ForeignParameter {
   std::string type;  // Such as "f64", or "f64*" for a pointer or a reference.
-  long scalar = -1;  // N, if the source is sN.
+  char source = 0;   // 's' for sN, and 'r' for rN.
+  size_t scalar = 0;
 };
 
 inline std::vector<ForeignParameter> parameters_of(const std::string& signature) {
@@ -31,24 +32,31 @@ inline std::vector<ForeignParameter> parameters_of(const std::string& signature)
     if (std::sscanf(text, " %7[a-z0-9] %c", type, &next) != 2 || next == ')') continue;
     ForeignParameter parameter;
     parameter.type = std::string(type) + (next == '*' || next == '&' ? "*" : "");
-    if (std::sscanf(text, " %*[a-z0-9]%*[& \t\n\v\f\r]s%3[0-9]", digits) == 1)
-      parameter.scalar = std::strtol(digits, nullptr, 10);
+    if (std::sscanf(text, " %*[a-z0-9]%*[& \t\n\v\f\r]%c%3[0-9]", &next, digits) == 2) {
+      parameter.source = next;
+      parameter.scalar = std::strtoul(digits, nullptr, 10);
+    }
     parameters.push_back(parameter);
   }
   return parameters;
 }
 
-// A scalar that is named as both kinds goes as it was given.
-inline ScalarRule scalar_rule_of(const std::string& signature) {
+// How it wants the scalars of a task, for the source 's', or of the run, for 'r'.
+inline ScalarRule scalar_rule_of(const std::string& signature, char source) {
   ScalarRule rule;
-  std::vector<bool> is_named;
   for (const ForeignParameter& parameter : parameters_of(signature)) {
-    if (parameter.scalar < 0) continue;
-    const auto index = static_cast<size_t>(parameter.scalar);
-    const Kind kind = parameter.type[0] == 'f' ? Kind::floating : Kind::integer;
-    if (index >= is_named.size()) is_named.resize(index + 1), rule.wanted.resize(index + 1);
-    rule.wanted[index] = !is_named[index] || rule.wanted[index] == kind ? kind : Kind::unknown;
-    is_named[index] = true;
+    if (parameter.source != source) continue;
+    const bool is_complex = parameter.type == "c64*" || parameter.type == "c128*";
+    const Kind kind = is_complex || parameter.type[0] == 'f' ? Kind::floating : Kind::integer;
+    const size_t end = parameter.scalar + (is_complex ? 2 : 1);
+    if (end > rule.wanted.size()) rule.wanted.resize(end);
+    for (size_t index = parameter.scalar; index < end; ++index) {
+      if (rule.wanted[index] != Kind::unknown && rule.wanted[index] != kind) {
+        refuse_scalar(source == 's' ? "scalar" : "run scalar", index,
+                      "is declared both as an integer and as floating-point; pass it twice");
+      }
+      rule.wanted[index] = kind;
+    }
   }
   return rule;
 }

@@ -65,9 +65,18 @@ impl Reader {
     pub(crate) fn of_signature(signature: &str, letter: char) -> Self {
         let words = signature.split(|c: char| !c.is_ascii_alphanumeric());
         let words: Vec<_> = words.filter(|word| !word.is_empty()).collect();
-        let parameter =
-            |pair: &[&str]| Some((pair[1].strip_prefix(letter)?.parse().ok()?, pair[0].into()));
-        Self { is_closure: false, parameters: words.windows(2).filter_map(parameter).collect() }
+        let mut parameters = Vec::new();
+        for pair in words.windows(2) {
+            let Some(Ok(index)) = pair[1].strip_prefix(letter).map(str::parse::<u16>) else {
+                continue;
+            };
+            let index = usize::from(index);
+            match pair[0] {
+                "c64" | "c128" => parameters.extend([index, index + 1].map(|i| (i, "f64".into()))),
+                other => parameters.push((index, other.into())),
+            }
+        }
+        Self { is_closure: false, parameters }
     }
 
     pub(crate) fn include(&mut self, other: &Self) {

@@ -63,6 +63,19 @@ fn a_number_arrives_with_its_value_or_is_refused() -> Result<()> {
 }
 
 #[test]
+fn both_parts_of_a_complex_number_are_converted() -> Result<()> {
+    extern "C" fn report_parts(seen: &mut [f64; 4], own: &[f64; 2], run: &[f32; 2]) {
+        *seen = [own[0], own[1], run[0].into(), run[1].into()];
+    }
+    let (mut kernels, signature) = (Kernels::new(), "void(f64* t0, c128& s0, c64& r0)");
+    // SAFETY: that is the function's signature, and it is given four floats to write.
+    let kernel = kernels.insert(unsafe { KernelDef::foreign("c", report_parts as _, signature) });
+    let callable = worker().bind(Definition::new("test", kernels, move |o| pass_on(o, kernel)))?;
+    assert_eq!(arrive(&callable, [0.5.into(), (-3).into()])?, [0.5, -3.0]);
+    Ok(())
+}
+
+#[test]
 fn one_scalar_cannot_go_to_c_as_two_types() -> Result<()> {
     let callable = worker().bind(foreign("void(f64* t0, f64 s0, i64 s0, f64 r0, i64 r1)"))?;
     refused(arrive(&callable, [2.into(), 2.into()]), "both as an integer and as a float");

@@ -26,11 +26,23 @@ typedef struct fortran_use {
   uint64_t access;
 } fortran_use;
 
-/* A run's `run_data`. The runtime times and names tasks by kernel, so each procedure gets its own,
- * while they last. */
-typedef struct kernel_owners {
-  _Atomic(procedure) of[KERNEL_COUNT - 1];
-} kernel_owners;
+/* A polled task's copy of its arguments. The three lists follow. */
+typedef struct polled_task {
+  struct polled_task* next;
+  size_t bytes;
+  atomic_bool is_taken;
+  procedure test;
+  rondo_args args;
+  rondo_tensor views[];
+} polled_task;
+
+typedef struct run_data {
+  /* The runtime times and names tasks by kernel, so each procedure gets its own, while they last.
+   */
+  _Atomic(procedure) owners[KERNEL_COUNT - 1];
+  /* They are used again, and freed after the run, since a failed one may give up a test. */
+  _Atomic(polled_task*) polled;
+} run_data;
 
 /* One call of an orchestration, a kernel or a test. */
 typedef struct frame {
@@ -41,13 +53,6 @@ typedef struct frame {
   volatile int32_t code;
   jmp_buf way_out;
 } frame;
-
-/* A polled task's copy of its arguments. The three lists follow. */
-typedef struct polled_task {
-  procedure test;
-  rondo_args args;
-  rondo_tensor views[];
-} polled_task;
 
 typedef struct packed_args {
   rondo_args args;
@@ -77,16 +82,29 @@ static rondo_status run_test(void* context) {
   polled_task* task = context;
   frame self = {.args = &task->args};
   if (!ask(&self, task->test) && self.code == 0) return RONDO_PENDING;
-  free(task);
+  task->is_taken = false;
   return self.code != RONDO_PENDING ? self.code : 1;
 }
 
-/* Only for a kernel that has returned well. Then the test is sure to be called to its end. */
+static polled_task* take_polled(run_data* run, size_t bytes) {
+  for (polled_task* task = run->polled; task != NULL; task = task->next) {
+    if (task->bytes >= bytes && !atomic_exchange(&task->is_taken, true)) return task;
+  }
+  polled_task* task = malloc(bytes);
+  if (task == NULL) return NULL;
+  task->bytes = bytes;
+  atomic_init(&task->is_taken, true);
+  task->next = run->polled;
+  while (!atomic_compare_exchange_weak(&run->polled, &task->next, task)) continue;
+  return task;
+}
+
 static int32_t begin_polling(const rondo_kernel_call* call, procedure test) {
   const uint32_t views = call->args.tensor_count;
   const size_t scalar_bytes = call->args.scalar_count * sizeof(uint64_t);
   polled_task* task =
-      malloc(sizeof *task + views * (sizeof(rondo_tensor) + sizeof(rondo_arg)) + scalar_bytes);
+      take_polled(call->run_data,
+                  sizeof *task + views * (sizeof(rondo_tensor) + sizeof(rondo_arg)) + scalar_bytes);
   if (task == NULL) return rondo_kernel_fail(call, -1, "out of memory for rondo_poll");
   uint64_t* scalars = memcpy(task->views + views, call->args.scalars, scalar_bytes);
   rondo_arg* uses = (rondo_arg*)(scalars + call->args.scalar_count);
@@ -97,7 +115,6 @@ static int32_t begin_polling(const rondo_kernel_call* call, procedure test) {
   task->test = test;
   task->args = (rondo_args){uses, scalars, views, call->args.scalar_count};
   if (rondo_kernel_poll(call, run_test, task) == RONDO_OK) return 0;
-  free(task);
   return rondo_kernel_fail(call, -1, "this task cannot be polled");
 }
 
@@ -252,11 +269,11 @@ static const char* pack(packed_args* out, procedure code, const CFI_cdesc_t* use
 /* ---- Submitting and waiting ---- */
 
 /* Relaxed: an entry is set once, and is only compared. */
-static uint32_t kernel_for(kernel_owners* owners, procedure code) {
+static uint32_t kernel_for(run_data* run, procedure code) {
   uint32_t index = 0;
   for (; index < KERNEL_COUNT - 1; ++index) {
-    procedure owner = atomic_load_explicit(&owners->of[index], memory_order_relaxed);
-    if (owner == NULL && atomic_compare_exchange_strong(&owners->of[index], &owner, code)) break;
+    procedure owner = atomic_load_explicit(&run->owners[index], memory_order_relaxed);
+    if (owner == NULL && atomic_compare_exchange_strong(&run->owners[index], &owner, code)) break;
     if (owner == code) break;
   }
   return index;
@@ -372,10 +389,14 @@ int rondo_fortran_run(const fortran_worker* self, procedure code, const CFI_cdes
                                            : pack(&packed, code, uses, integers, reals);
   if (fault != NULL) return report(RONDO_INVALID_ARGUMENT, fault, text);
   rondo_error error;
-  kernel_owners owners = {{NULL}};
-  const rondo_call_config config = {.struct_size = sizeof config,
-                                    .run_data = &owners,
-                                    .priority = priority != NULL ? *priority : 0};
+  run_data run = {{NULL}, NULL};
+  const rondo_call_config config = {
+      .struct_size = sizeof config, .run_data = &run, .priority = priority != NULL ? *priority : 0};
   rondo_run_prepared(self->callables[is_concurrent], &packed.args, &config, NULL, &error);
+  while (run.polled != NULL) {
+    polled_task* task = run.polled;
+    run.polled = task->next;
+    free(task);
+  }
   return report(error.status, error.message, text);
 }

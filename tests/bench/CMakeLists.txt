@@ -12,7 +12,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
 endif()
 
 add_executable(rondo_bench main.cpp measure.cpp job.cpp workloads.cpp
-  columns.cpp diagnostics.cpp ffi.cpp growth.cpp inference.cpp peers.cpp replay.cpp)
+  cliffs.cpp columns.cpp diagnostics.cpp ffi.cpp growth.cpp inference.cpp peers.cpp replay.cpp)
 target_link_libraries(rondo_bench PRIVATE cholesky_parts ffi)
 target_include_directories(rondo_bench SYSTEM PRIVATE ${RONDO_FFI_INCLUDE_DIR})
 rondo_compile_by_folder(rondo_bench)

@@ -8,7 +8,7 @@ void scale();
 void scale_fresh();
 void columns();
 void growing_reads();
-void crossing_pencils();
+void cliffs();
 void callers();
 void kernels();
 void latency();

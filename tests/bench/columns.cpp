@@ -1,5 +1,5 @@
 // Views whose address ranges meet those of very many others: column tiles of a row-major matrix,
-// the growing reads of a key-value cache, and crossing pencils.
+// and the growing reads of a key-value cache.
 #include <atomic>
 
 #include "benchmarks.h"
@@ -97,20 +97,6 @@ Workload live_cache_reads(int64_t tokens, Gate& gate) {
           }};
 }
 
-// Sweeps of a cube along each axis in turn.
-Workload pencils(int64_t side) {
-  return {side * side * side, [=](Emitter& emitter, const rondo_tensor& words) {
-            const int64_t strides[] = {1, side, side * side};
-            for (int axis = 0; axis < 3; ++axis) {
-              for (int64_t at = 0; at < side * side; ++at) {
-                const int64_t first =
-                    at % side * strides[axis == 0 ? 1 : 0] + at / side * strides[axis == 2 ? 1 : 2];
-                emitter.submit({inout(box(words, first, side, 1, strides[axis]))});
-              }
-            }
-          }};
-}
-
 // Every held task must fit, or submit would wait for a gate that only it can open.
 rondo_call_config config_for(Gate& gate, uint64_t window) {
   rondo_call_config config{};
@@ -133,13 +119,6 @@ void growing_reads() {
   print_figure("30,000 unfinished reads", cost[0].ns, "ns a task");
   print_figure("300,000 unfinished reads", cost[1].ns, "ns a task");
   print_at_most("300,000 / 30,000", cost[1].ns / cost[0].ns, 2);
-}
-
-void crossing_pencils() {
-  const auto cost = inferred_costs({pencils(58), pencils(183)});
-  print_figure("10,000 pencils", cost[0].ns, "ns a task");
-  print_figure("100,000 pencils", cost[1].ns, "ns a task");
-  print_at_most("100,000 / 10,000", cost[1].ns / cost[0].ns, 2);
 }
 
 void columns() {

@@ -41,7 +41,7 @@ void views() {
   print_figure("views that never repeat", cost[1].ns, "ns a task");
   print_figure("tiles with halos", cost[2].ns, "ns a task");
   print_figure("scopes and allocations", cost[3].ns, "ns a task");
-  print_at_most("never repeated / stencil", cost[1].ns / cost[0].ns, 4);
+  print_at_most("never repeated / stencil", cost[1].ns / cost[0].ns, 2);
   print_at_most("halos / stencil", cost[2].ns / cost[0].ns, 4);
   print_at_most("scopes / stencil", cost[3].ns / cost[0].ns, 4);
 }

@@ -44,7 +44,7 @@ inline Sample per_task(const rondo_run_stats& stats) {
   return {static_cast<double>(stats.host_wall_ns) / static_cast<double>(stats.task_count)};
 }
 
-// The median time per task of each workload, warm, with inference on and nothing run inline.
+// The median time per task of each workload, warm, with nothing run inline.
 std::vector<Sample> inferred_costs(std::initializer_list<Workload> workloads,
                                    std::initializer_list<rondo_kernel_fn> kernels = {mix_kernel},
                                    const rondo_call_config* config = nullptr);

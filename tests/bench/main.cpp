@@ -21,7 +21,7 @@ constexpr Benchmark kBenchmarks[] = {
     {"scale_fresh", bench::scale_fresh},
     {"columns", bench::columns},
     {"growing_reads", bench::growing_reads},
-    {"crossing_pencils", bench::crossing_pencils},
+    {"cliffs", bench::cliffs},
     {"callers", bench::callers},
     {"kernels", bench::kernels},
     {"cholesky", bench::cholesky},

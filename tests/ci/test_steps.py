@@ -15,7 +15,7 @@ SOURCES = {
     "src/cli/main.c": "",
     "src/ring/ring.h": '#include "base/low.h"\n',
     "src/ring/ring.cpp": '#include "ring.h"\n',
-    "src/mesh/mesh.cpp": "#include <vector>\n",
+    "src/trace/trace.cpp": "#include <vector>\n",
     "tests/fuzz/corpus/npy/seed": "",
 }
 
@@ -64,7 +64,7 @@ class Steps(unittest.TestCase):
         self.assertEqual(self.steps("fuzz"), {"fuzz"})
 
     def test_a_change_counts_until_the_base_moves(self):
-        self.write("src/mesh/mesh.cpp", "// Edited.\n")
+        self.write("src/trace/trace.cpp", "// Edited.\n")
         self.assertEqual(self.steps(), ALWAYS | {"format", "tidy", "go", "cross"})
         self.commit()
         self.write("pyproject.toml")

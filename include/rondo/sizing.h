@@ -24,6 +24,7 @@ __attribute__((visibility("default")))
  * bind `desc` (unless NULL), and to run it any number of times under `config`. Each request counts
  * as a multiple of RONDO_HEAP_ALIGN, so an arena so aligned that never frees is exactly filled.
  * Recordings, rondo_malloc, rondo_run_start and a rondo_copy between overlapping views take more.
+ * So does the first run that nests, reduces, polls, overlaps another or calls rondo_release.
  *
  * It rehearses those steps in address space of its own, and so starts and joins the worker's
  * threads. It calls neither `options->allocator` nor any function of `desc`. Any thread.

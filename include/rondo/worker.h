@@ -24,7 +24,7 @@ enum {
 enum {
   RONDO_WORKER_FORK = 1, /**< A host's children are forked at the first run, not spawned. */
   RONDO_WORKER_PIN = 2,  /**< Pin the worker's own threads, where the system allows it. */
-  /** Send every task through inference and the scheduler, however cheap its kernel has been. */
+  /** Send every task through the scheduler, however cheap its kernel has been. */
   RONDO_WORKER_NO_INLINE = 4
 };
 

@@ -73,6 +73,9 @@ class Analysis(ReportTest):
         names = [core["name"] for core in data["cores"]]
         self.assertEqual(names, ["core 0", "child 0", "child 1", "child 2"])
         self.assertIn("3 children", data["facts"])
+        run["cores"][0]["child"] = 3
+        (self.run_folder / "run.json").write_text(json.dumps(run))
+        self.assertEqual(self.report()["verdict"], "Bound by the children")
 
     def test_a_failed_run(self):
         env = {"RONDO_TRACE": "swimlane,deps", "RONDO_TRACE_DIR": str(self.out)}

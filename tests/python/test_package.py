@@ -101,3 +101,11 @@ def test_the_stub_is_that_of_the_module():
     if os.environ.get("RONDO_RENEW_STUB"):
         stub.write_text(text)
     assert stub.read_text() == text
+
+
+def test_the_decode_example_installs_all_that_building_the_binding_needs():
+    line = re.search(r"^requires = (.*)", (ROOT / "pyproject.toml").read_text(), re.MULTILINE)[1]
+    needed = set(re.findall(r'"([\w-]+)', line)) - {"scikit-build-core"}
+    listed = (ROOT / "examples/decode/requirements.txt").read_text()
+    assert "nanobind" in needed
+    assert needed <= set(re.findall(r"^[\w-]+", listed, re.MULTILINE))

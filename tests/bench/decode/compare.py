@@ -107,7 +107,7 @@ def main() -> int:
     options = parser.parse_args()
     plugin, peer = Path(os.environ["DECODE_PLUGIN"]), Path(os.environ["DECODE_OPENMP_PEER"])
 
-    folder = files.locate(DEFAULT_MODEL, files.SETTINGS + files.WEIGHTS)
+    folder = files.locate(DEFAULT_MODEL, [*files.SETTINGS, files.WHOLE])
     config = read_config(folder)
     weights = lay_out(config, Checkpoint(folder))
     prompt = Text(folder).encode(DEFAULT_PROMPT, raw=False)

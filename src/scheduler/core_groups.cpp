@@ -24,6 +24,7 @@ bool CoreGroups::create(const Allocator& allocator, const platform::ChipInfo& ch
   if (groups == nullptr) return false;
   std::uninitialized_value_construct_n(groups, total);
   groups_ = {groups, total};
+  cores_search_ = !chip.cores_take_turns;
   allocator_ = allocator;
 
   uint32_t made = 0;
@@ -47,7 +48,7 @@ bool CoreGroups::create(const Allocator& allocator, const platform::ChipInfo& ch
 
 Word CoreGroups::count_searching(uint32_t own, Word enough) const {
   Word found = 0;
-  for (uint32_t step = 0; step < count() && found < enough; ++step)
+  for (uint32_t step = 0; cores_search_ && step < count() && found < enough; ++step)
     found += groups_[by_distance(own, step)].searching.load();
   return std::min(found, enough);
 }

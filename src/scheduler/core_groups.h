@@ -70,6 +70,7 @@ class CoreGroups {
 
  private:
   std::span<Group> groups_;
+  bool cores_search_ = false;  // A modelled one never does.
 
   Allocator allocator_;
   alignas(kCacheLine) uint32_t dealt_ = 0;

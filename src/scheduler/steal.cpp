@@ -28,6 +28,8 @@ namespace rondo {
 
 TaskSlotState* Scheduler::steal_by_distance(Core& core, bool is_thorough, Word fewest) {
   if (TaskSlotState* task = steal_in_group(core, core.group, fewest)) return task;
+  // A model's many cores seldom rest, so the bits of emptied queues would pile up.
+  if (info_.cores_take_turns && !queues_hold_work(true)) return nullptr;
   // A model has no second look, and core 0 may be about to leave. A core that comes from its rest
   // knows of a task, and on a slow machine its next spin might end before it got that far.
   if (is_thorough || info_.cores_take_turns || core.index == 0 ||

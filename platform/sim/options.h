@@ -40,8 +40,8 @@ struct Options {
   CostTable costs;
   uint64_t default_cost_ns = 1000;
   // As `tests/sim/figures/run costs` measured them on two EPYC cores, to one figure.
-  uint64_t submit_ns = 500;
-  uint64_t dispatch_ns = 200;
+  uint64_t submit_ns = 300;
+  uint64_t dispatch_ns = 150;
   bool measured_costs = false;
   uint64_t seed = 0;
   bool check = false;

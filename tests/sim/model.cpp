@@ -105,9 +105,9 @@ TEST_CASE("the makespan counts overheads, cores and full rings") {
   const Script chain = [&](Orch& orch) {
     for (int task = 0; task < 10; ++task) orch.submit({inout(word(value))});
   };
-  CHECK(makespan_ns(sim_chip(""), chain) == 500 + 10 * 1200);
-  CHECK(makespan_ns(sim_chip(""), independent(50)) == 50 * 500 + 1200);
-  CHECK(makespan_ns(sim_chip("", 1), independent(50)) == 50 * (500 + 1200));
+  CHECK(makespan_ns(sim_chip(""), chain) == 300 + 10 * 1150);
+  CHECK(makespan_ns(sim_chip(""), independent(50)) == 50 * 300 + 1150);
+  CHECK(makespan_ns(sim_chip("", 1), independent(50)) == 50 * (300 + 1150));
   const char* stored = R"("version": 1, "submit_ns": 100, "dispatch_ns": 100)";
   CHECK(makespan_ns(sim_chip(stored), independent(50)) == 50 * 100 + 1100);
 
@@ -120,8 +120,8 @@ TEST_CASE("the makespan counts overheads, cores and full rings") {
 TEST_CASE("a replay pays for no submits") {
   Chip chip = sim_chip("");
   Graph graph(chip, kStatic, independent(50));
-  CHECK(graph.run().stats.device_wall_ns == 26'200);
-  CHECK(graph.run().stats.device_wall_ns == 1200);
+  CHECK(graph.run().stats.device_wall_ns == 16'150);
+  CHECK(graph.run().stats.device_wall_ns == 1150);
 }
 
 TEST_CASE("stats give each kind's utilisation") {

@@ -84,6 +84,8 @@ def smallest_task_ns(way: str, cores: int) -> int:
 
 
 def sizes(path: str) -> None:
+    # The model runs one thread at a time, and they hand over fastest on one processor.
+    os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
     counts = (2, 4, 8, 16, 32, 64)
     curves = {
         way: {cores: smallest_task_ns(way, cores) / 1000 for cores in counts}

@@ -98,6 +98,7 @@ bool Worker::waits_for_turn(const RunRecord& run) const {
 
 // Asks `check` of the runs in progress that a concurrent run waits for.
 Status Worker::check_awaited(RunRecord& run, FunctionRef<Status(const RunRecord&)> check) {
+  if (kIsMinimal) return RONDO_OK;  // It has no RunOrder to link to.
   RunRecord& last = concurrent_->order.last_awaited(run);
   if (last.state != RunRecord::State::kQueued) return check(last);
   if (concurrent_->order.may_begin(last, queue())) return RONDO_OK;

@@ -9,7 +9,8 @@ import unittest
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
-ALWAYS = {"tests", "asan", "tsan"}
+ALWAYS = {"tests"}
+SANITIZERS = {"asan", "tsan"}
 SOURCES = {
     "src/base/low.h": "",
     "src/cli/main.c": "",
@@ -65,12 +66,12 @@ class Steps(unittest.TestCase):
 
     def test_a_change_counts_until_the_base_moves(self):
         self.write("src/trace/trace.cpp", "// Edited.\n")
-        self.assertEqual(self.steps(), ALWAYS | {"format", "tidy", "go", "cross"})
+        self.assertEqual(self.steps(), ALWAYS | SANITIZERS | {"format", "tidy", "go", "cross"})
         self.commit()
         self.write("pyproject.toml")
         self.commit()
         self.assertEqual(
-            self.steps(), ALWAYS | {"format", "tidy", "go", "cross", "python", "package"}
+            self.steps(), ALWAYS | SANITIZERS | {"format", "tidy", "go", "cross", "python", "package"}
         )
 
     def test_the_boards_run_for_the_core_that_they_hold(self):
@@ -80,7 +81,7 @@ class Steps(unittest.TestCase):
     def test_new_and_deleted_files_count(self):
         self.write("bindings/go/é new.go")
         (self.folder / "tests/fuzz/corpus/npy/seed").unlink()
-        self.assertEqual(self.steps(), ALWAYS | {"go", "go_package", "fuzz"})
+        self.assertEqual(self.steps(), ALWAYS | SANITIZERS | {"go", "go_package", "fuzz"})
 
     def test_everything_runs_without_a_base_or_with_other_checks(self):
         self.write(".ci/constraints.txt")

@@ -54,7 +54,7 @@ uintptr_t thread_id();  // Never 0.
 // Sleeps while `word` holds `expected`, for at most `timeout_ns`. It may return early.
 void sleep_on(std::atomic<uint32_t>& word, uint32_t expected, uint64_t timeout_ns);
 void wake_all(std::atomic<uint32_t>& word);
-void wake_any(std::atomic<uint32_t>& word);  // At least one.
+void wake_any(std::atomic<uint32_t>& word);  // At least one of those that still sleep.
 
 inline void nap(uint64_t ns) {
   std::atomic<uint32_t> never{0};

@@ -122,6 +122,7 @@ void sleep_on(std::atomic<uint32_t>& word, uint32_t expected, uint64_t timeout_n
 }
 
 void wake_all(std::atomic<uint32_t>& word) { WakeByAddressAll(&word); }
-void wake_any(std::atomic<uint32_t>& word) { WakeByAddressSingle(&word); }
+// Under Wine, WakeByAddressSingle may pick a thread that an earlier call has woken already.
+void wake_any(std::atomic<uint32_t>& word) { wake_all(word); }
 
 }  // namespace rondo::platform

@@ -29,7 +29,8 @@ struct Sleepers {
     if (asleep == 0) return;
     changes.fetch_add(1, std::memory_order_relaxed);
     // To wake all, Linux looks through a good share of all the process's sleeping threads.
-    !kIsMinimal&& asleep == 1 ? platform::wake_any(changes) : platform::wake_all(changes);
+    if (kIsMinimal || asleep > 1) return platform::wake_all(changes);
+    platform::wake_any(changes);
   }
 
   uint32_t count = 0;                // Of those that have not been woken.

@@ -71,7 +71,8 @@ class Steps(unittest.TestCase):
         self.write("pyproject.toml")
         self.commit()
         self.assertEqual(
-            self.steps(), ALWAYS | SANITIZERS | {"format", "tidy", "go", "cross", "python", "package"}
+            self.steps(),
+            ALWAYS | SANITIZERS | {"format", "tidy", "go", "cross", "python", "package"},
         )
 
     def test_the_boards_run_for_the_core_that_they_hold(self):

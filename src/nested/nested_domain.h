@@ -53,7 +53,8 @@ class NestedDomain final : public KernelOrch, public KernelDomain {
 
   // Relaxed: any other thread needs only to find that it is not the user.
   [[nodiscard]] bool is_open_here() const {
-    return user_.load(std::memory_order_relaxed) == thread_pointer();
+    return user_.load(std::memory_order_relaxed) == thread_pointer() &&
+           (kIsMinimal || !run_.is_model_held);
   }
   void set_user(void* thread) { user_.store(thread, std::memory_order_relaxed); }
   [[gnu::cold]] Status refuse_stranger();

@@ -98,11 +98,13 @@ class RunState {
   void* run_data = nullptr;
   const uint64_t* run_scalars = nullptr;
   uint32_t run_scalar_count = 0;
-  int32_t priority = 0;         // Against other runs' tasks. Within the run it changes no order.
-  bool overlaps = false;        // Its scheduler shares the cores with others; see SharedCores.
-  bool is_nested = false;       // It was started from inside another run.
-  void* of_children = nullptr;  // What a host or pod keeps for it.
-  bool has_plans = false;       // Set by the submitter, before it links such a task.
+  int32_t priority = 0;    // Against other runs' tasks. Within the run it changes no order.
+  bool overlaps = false;   // Its scheduler shares the cores with others; see SharedCores.
+  bool is_nested = false;  // It was started from inside another run.
+  // Its model cannot move, since the one thread that was running in it is inside an inner run.
+  bool is_model_held = false;
+  void* of_children = nullptr;          // What a host or pod keeps for it.
+  bool has_plans = false;               // Set by the submitter, before it links such a task.
   std::atomic<bool> has_nested{false};  // See Scheduler::expect_nested().
   rondo_orch* orch = nullptr;           // The orchestration's handle.
   TaskObserver* observer = nullptr;     // Set between runs, and mostly null.

@@ -30,6 +30,7 @@ void SharedRun::begin(const platform::Caller* starter, Place outer) {
   priority_.store(run_.priority, std::memory_order_relaxed);
   has_begun_.store(true);
   outer_ = outer;
+  if (outer.run != nullptr && scheduler_.is_modelled()) outer.run->run_.is_model_held = true;
   was_outer_waiting_ = outer.core == 0 && core_zero.stop_claiming(outer.run->claimant_);
   owes_core_zero_ = outer.core == 0 && core_zero.is_held_by(outer.run->claimant_);
   if (owes_core_zero_) core_zero.hand_over(outer.run->claimant_, claimant_);
@@ -71,6 +72,7 @@ void SharedRun::end() {
   } else {
     core_zero.give_up(claimant_);
   }
+  if (outer_.run != nullptr && scheduler_.is_modelled()) outer_.run->run_.is_model_held = false;
   if (std::exchange(was_outer_waiting_, false)) core_zero.set_waiting(outer_.run->claimant_, true);
   if (const Place outer = std::exchange(outer_, {}); outer.is_on_other_core()) {
     cores_.count_waits(outer.core, -1);

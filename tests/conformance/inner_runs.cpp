@@ -378,3 +378,24 @@ TEST_CASE("an inner run that outlives the outer one is free of its token") {
   gate.open();
   CHECK_OK(inner->wait());
 }
+
+TEST_CASE("a model refuses a kernel's handle in the orchestration of its inner run", "[sim]") {
+  Chip chip({.cores = GENERATE(1U, 3U)});
+  int64_t x = 0;
+  std::deque<Body> bodies;
+  std::optional<Orch> own;
+  Graph library(chip, kConcurrent, [&](Orch& /*orch*/) {
+    own->submit({out(word(x))}, [&] { x = 1; });
+    own->wait(in(word(x)));
+  });
+  Graph graph(chip, GENERATE(GraphSetup{}, kConcurrent), [&](Orch& orch) {
+    orch.submit({out(word(x))}, [&](Call call) {
+      rondo_orch* handle = nullptr;
+      rondo_kernel_orch(call, &handle);
+      own.emplace(handle, &call->args, bodies);
+      library.run();
+    });
+  });
+  CHECK_THAT(graph.run().message(), contains("a kernel's handle was used by another"));
+  CHECK(x == 0);
+}

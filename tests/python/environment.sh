@@ -26,7 +26,9 @@ prepare_python_tests() {
   local python='' torch=''
   if need_python -r tests/python/requirements.txt; then
     python=$python_folder/bin/python
-    torch=$(need_torch) || skip_python_tests "the PyTorch test: build-python has no torch"
+    if [[ ${RONDO_TEST_TORCH-} != no ]]; then
+      torch=$(need_torch) || skip_python_tests "the PyTorch test: build-python has no torch"
+    fi
   else
     skip_python_tests "the Python binding: it needs Python 3.10 or later, with venv and pip"
   fi

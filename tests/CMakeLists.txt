@@ -150,11 +150,3 @@ foreach(folder_list ${folder_lists})
     add_subdirectory(${folder})
   endif()
 endforeach()
-
-# These hold none of the product's code, and checking their arithmetic takes long to compile.
-if(RONDO_SANITIZER STREQUAL address)
-  foreach(target rondo_conformance rondo_harness rondo_hierarchy rondo_sim_tests rondo_device_cases
-                 rondo_devices_sim rondo_devices_cuda rondo_cuda_stand_in)
-    target_compile_options(${target} PRIVATE -fno-sanitize=undefined)
-  endforeach()
-endif()

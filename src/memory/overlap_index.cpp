@@ -214,8 +214,7 @@ RONDO_HOT_INLINE inline void OverlapIndex::place(ViewId view, uint64_t pitch, co
   constexpr uint64_t kSmallestRange = 32;
   if (++size_ > mask_ / 4 && mask_ + size_t{1} < cells_.size()) double_cells();
   auto [box, is_exact] = folded;
-  const uint64_t begin = box.row * pitch + box.column;
-  const uint64_t end = begin + (box.rows - 1) * pitch + box.columns;
+  const uint64_t begin = box.begin(pitch), end = box.end(pitch);
   const uint64_t columns = pitch == 0 ? std::max(box.columns, kSmallestRange) : box.columns;
   Kind kind{pitch, floor_log2(box.rows), floor_log2(columns), is_written};
   uint16_t index = grid_for(kind, size_t{2} * kSpareSizes);
@@ -411,8 +410,7 @@ void OverlapIndex::note_gap_around(const Footprint& print, uint16_t grid) {
   Gap found{0, UINT64_MAX, grid};
   for (ViewId view = grids_[grid].first; view != kNoView; view = entries_[view].in_grid.next) {
     const Rectangle& box = entries_[view].box;
-    const uint64_t begin = box.row * pitch + box.column;
-    const uint64_t end = begin + (box.rows - 1) * pitch + box.columns;
+    const uint64_t begin = box.begin(pitch), end = box.end(pitch);
     if (end <= print.begin) {
       found.begin = std::max(found.begin, end);
     } else if (begin >= print.end) {

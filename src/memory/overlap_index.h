@@ -48,6 +48,11 @@ class OverlapIndex {
     uint64_t column;
     uint64_t rows;
     uint64_t columns;
+
+    [[nodiscard]] uint64_t begin(uint64_t pitch) const { return row * pitch + column; }
+    [[nodiscard]] uint64_t end(uint64_t pitch) const {
+      return begin(pitch) + (rows - 1) * pitch + columns;
+    }
   };
 
   struct Folded {

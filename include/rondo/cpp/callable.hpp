@@ -113,7 +113,7 @@ class Callable {
 
   /** Binds to a worker of the C surface; otherwise use Worker::bind(). */
   Callable(rondo_worker* worker, const Program& program)
-      : program_(program.state_.get()), run_rules_(program_->run_rules) {
+      : program_(program.state_.get()), floating_run_scalars_(program_->floating_run_scalars) {
     rondo_callable_desc desc = *program.desc();
     desc.user_data = new Binding{program.state_, desc.orchestration, desc.user_data};
     desc.release = &Binding::release;
@@ -202,17 +202,15 @@ class Callable {
 
   // They are bare bits, so they cannot be converted, and only some mistakes show.
   void check_run_scalars(const std::vector<uint64_t>& given) const {
-    for (const detail::ScalarRule& rule : run_rules_) {
-      for (size_t index = 0; index < given.size() && index < rule.wanted.size(); ++index) {
-        if (rule.wanted[index] != detail::Kind::floating) continue;
-        detail::from_bits<double>(given[index], detail::Kind::unknown, "run scalar", index,
-                                  std::true_type());
-      }
+    for (const size_t index : floating_run_scalars_) {
+      if (index >= given.size()) break;
+      detail::from_bits<double>(given[index], detail::Kind::unknown, "run scalar", index,
+                                std::true_type());
     }
   }
 
   const detail::ProgramState* program_ = nullptr;  // The Binding keeps it.
-  std::vector<detail::ScalarRule> run_rules_;
+  std::set<size_t> floating_run_scalars_;  // A copy, since the program may gain kernels later.
   std::unique_ptr<rondo_callable, Unbind> raw_;
 };
 

@@ -9,6 +9,7 @@
 #include <rondo/cpp/signature.hpp>
 
 #include <functional>
+#include <set>
 
 namespace rondo {
 inline namespace v1 {
@@ -29,7 +30,7 @@ struct ProgramState : ProgramContext {
   std::vector<rondo_kernel_desc> kernels;
   // Whatever the descs point to, or once did: a callable bound earlier may still use it.
   std::vector<std::shared_ptr<const void>> kept;
-  std::vector<ScalarRule> run_rules;  // Of its foreign kernels and its children's.
+  std::set<size_t> floating_run_scalars;  // As its foreign kernels and its children's read them.
 
   // For the orchestration. A plugin's may be in any language.
   const ScalarRule* scalar_rule() const {
@@ -142,8 +143,8 @@ class Program {
     desc.name = state_->keep_text(name);
     desc.child = program.desc();
     state_->kept.push_back(program.state_);
-    const std::vector<detail::ScalarRule> rules = program.state_->run_rules;
-    state_->run_rules.insert(state_->run_rules.end(), rules.begin(), rules.end());
+    for (const size_t index : program.state_->floating_run_scalars)
+      state_->floating_run_scalars.insert(index);
     return {kernel(desc).index, program.state_->scalar_rule()};
   }
 
@@ -152,7 +153,10 @@ class Program {
     const detail::ScalarRule* rule = nullptr;
     if (desc.signature != nullptr) {
       rule = state_->keep<detail::ScalarRule>(detail::scalar_rule_of(desc.signature, 's'));
-      state_->run_rules.push_back(detail::scalar_rule_of(desc.signature, 'r'));
+      const auto wanted = detail::scalar_rule_of(desc.signature, 'r').wanted;
+      for (size_t index = 0; index < wanted.size(); ++index) {
+        if (wanted[index] == detail::Kind::floating) state_->floating_run_scalars.insert(index);
+      }
     }
     state_->kernels.push_back(desc);
     state_->desc.kernels = state_->kernels.data();
